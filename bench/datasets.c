@@ -1,0 +1,212 @@
+#include "datasets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support.h"
+
+enum {
+    FLUSH_BYTES = 1 << 20,
+    SPARE_BYTES = 256, // Writers may put this much at `end` between calls of output_advance.
+    BATCH_WORDS = 256,
+};
+
+typedef struct {
+    int file;
+    char *buffer, *end;
+    uint64_t flushed_bytes;
+} output;
+
+static output output_open(int file) {
+    char *buffer = map_huge_pages(FLUSH_BYTES + SPARE_BYTES);
+    return (output){.file = file, .buffer = buffer, .end = buffer};
+}
+
+static inline uint64_t output_bytes(const output *out) {
+    return out->flushed_bytes + (uint64_t)(out->end - out->buffer);
+}
+
+static inline void output_flush(output *out) {
+    write_part(out->file, out->buffer, (size_t)(out->end - out->buffer));
+    out->flushed_bytes = output_bytes(out);
+    out->end = out->buffer;
+}
+
+static inline void output_advance(output *out, size_t bytes) {
+    out->end += bytes;
+    if (out->end - out->buffer >= FLUSH_BYTES)
+        output_flush(out);
+}
+
+static inline void output_word(output *out, const word *text, char separator) {
+    memcpy(out->end, text, sizeof *text);
+    out->end[text->length] = separator;
+    output_advance(out, text->length + 1u);
+}
+
+// Words are drawn a batch at a time, so that their cache misses overlap.
+typedef struct word_source word_source;
+typedef void batch_drawer(word_source *source);
+struct word_source {
+    const part_plan *plan;
+    batch_drawer *draw_batch;
+    random_stream random;
+    uint64_t taken;
+    word batch[BATCH_WORDS];
+};
+
+// Zipf with s = 1, by rejection: pick an octave [2^k, 2^(k+1)), pick a rank in it, and keep that
+// with probability 2^k / rank. Unlike an alias table, this touches no memory.
+static void draw_zipf(word_source *source) {
+    uint32_t key_count = source->plan->key_count;
+    uint32_t octaves = 32 - (uint32_t)__builtin_clz(key_count);
+    uint32_t ranks[BATCH_WORDS];
+    for (size_t kept = 0; kept < BATCH_WORDS;) {
+        uint64_t first = 1u << random_below(&source->random, octaves);
+        uint64_t bits = random_bits(&source->random);
+        uint64_t rank = first + (bits & (first - 1));
+        ranks[kept] = (uint32_t)rank;
+        kept += (rank <= key_count) & ((bits >> 32) * rank < first << 32);
+    }
+    for (size_t i = 0; i < BATCH_WORDS; i++)
+        source->batch[i] = source->plan->keys[ranks[i] - 1];
+}
+
+static void draw_uniform(word_source *source) {
+    const part_plan *plan = source->plan;
+    for (size_t i = 0; i < BATCH_WORDS; i++)
+        source->batch[i] = plan->keys[random_below(&source->random, plan->key_count)];
+}
+
+// Spells a serial number in eight letters, after a one-to-one scramble that hides its order.
+static void draw_distinct(word_source *source) {
+    enum { LETTERS = 8, BITS = 37 }; // 2^37 < 26^8
+    const uint64_t mask = (UINT64_C(1) << BITS) - 1;
+    for (size_t i = 0; i < BATCH_WORDS; i++) {
+        uint64_t serial = (source->taken + i) * PART_COUNT + source->plan->number;
+        uint64_t code = serial * 0x9E3779B97F4A7C15u & mask;
+        code = (code ^ code >> 19) * 0xBF58476D1CE4E5B9u & mask;
+        code ^= code >> 19;
+        source->batch[i].length = LETTERS;
+        for (size_t letter = 0; letter < LETTERS; letter++, code /= 26)
+            source->batch[i].text[letter] = (char)('a' + code % 26);
+    }
+}
+
+// Ends the line with the first word that brings it to `bytes`.
+static void write_word_line(output *out, word_source *source, uint64_t bytes) {
+    for (uint64_t length = 0; length < bytes; source->taken++) {
+        if (source->taken % BATCH_WORDS == 0)
+            source->draw_batch(source);
+        const word *next = &source->batch[source->taken % BATCH_WORDS];
+        length += next->length + 1u;
+        output_word(out, next, length < bytes ? ' ' : '\n');
+    }
+}
+
+static void write_short_lines_until(output *out, word_source *source, uint64_t total_bytes) {
+    while (output_bytes(out) < total_bytes)
+        write_word_line(out, source, 37 + random_below(&source->random, 81));
+}
+
+static void write_words(const part_plan *plan, int file, batch_drawer *draw_batch) {
+    word_source source = {.plan = plan, .draw_batch = draw_batch, .random = plan->random};
+    output out = output_open(file);
+    write_short_lines_until(&out, &source, plan->size);
+    output_flush(&out);
+}
+
+static void write_zipf_words(const part_plan *plan, int file) {
+    write_words(plan, file, draw_zipf);
+}
+
+static void write_uniform_words(const part_plan *plan, int file) {
+    write_words(plan, file, draw_uniform);
+}
+
+static void write_distinct_words(const part_plan *plan, int file) {
+    write_words(plan, file, draw_distinct);
+}
+
+// Every part gives up a tenth of its size to the one line in the middle of the middle part.
+static void write_long_line(const part_plan *plan, int file) {
+    word_source source = {.plan = plan, .draw_batch = draw_zipf, .random = plan->random};
+    output out = output_open(file);
+    uint64_t short_bytes = plan->size - plan->size / 10;
+    uint64_t long_bytes = plan->number == PART_COUNT / 2 ? plan->size / 10 * PART_COUNT : 0;
+    write_short_lines_until(&out, &source, short_bytes / 2);
+    write_word_line(&out, &source, long_bytes);
+    write_short_lines_until(&out, &source, short_bytes + long_bytes);
+    output_flush(&out);
+}
+
+// Close to normal, with a standard deviation of 10 degrees: the sum of four uniform numbers.
+static int random_deviation_tenths(random_stream *random) {
+    uint64_t bits = random_bits(random);
+    uint64_t sum = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48);
+    return (int)(sum * 173 >> 16) - 346;
+}
+
+// From -6 to 30 degrees, and more often warm than cold.
+static int station_mean_tenths(uint32_t station) {
+    int coldness = (int)(station * 151 % 361);
+    return 300 - (coldness + coldness * coldness / 360) / 2;
+}
+
+static void write_stations(const part_plan *plan, int file) {
+    enum { MAX_TENTHS = 999 };
+    word readings[2 * MAX_TENTHS + 1] = {0};
+    for (int tenths = -MAX_TENTHS; tenths <= MAX_TENTHS; tenths++) {
+        word *reading = &readings[MAX_TENTHS + tenths];
+        reading->length =
+            (uint8_t)snprintf(reading->text, sizeof reading->text, "%s%d.%d", tenths < 0 ? "-" : "",
+                              abs(tenths) / 10, abs(tenths) % 10);
+    }
+    random_stream random = plan->random;
+    output out = output_open(file);
+    for (uint64_t row = 0; row < plan->size; row++) {
+        uint32_t station = random_below(&random, plan->key_count);
+        int tenths = station_mean_tenths(station) + random_deviation_tenths(&random);
+        output_word(&out, &plan->keys[station], ';');
+        output_word(&out, &readings[MAX_TENTHS + tenths], '\n');
+    }
+    output_flush(&out);
+}
+
+// Scales each of eight random bytes to the 94 characters from '!' to '~'.
+static uint64_t printable_bytes(uint64_t bits) {
+    const uint64_t low_bytes = 0x00FF00FF00FF00FFu;
+    uint64_t even = (bits & low_bytes) * 94 >> 8 & low_bytes;
+    uint64_t odd = (bits >> 8 & low_bytes) * 94 & ~low_bytes;
+    return (even | odd) + 0x2121212121212121u;
+}
+
+static void write_random_lines(const part_plan *plan, int file) {
+    enum { LINE_BYTES = 100 };
+    random_stream random = plan->random;
+    output out = output_open(file);
+    while (output_bytes(&out) < plan->size) {
+        for (size_t i = 0; i < LINE_BYTES; i += sizeof(uint64_t)) {
+            uint64_t text = printable_bytes(random_bits(&random));
+            memcpy(out.end + i, &text, sizeof text);
+        }
+        out.end[LINE_BYTES - 1] = '\n';
+        output_advance(&out, LINE_BYTES);
+    }
+    output_flush(&out);
+}
+
+const dataset datasets[] = {
+    {"words", "Zipf over 4 million words", make_words, 4000000, write_zipf_words},
+    {"stations", "name;-12.3 for 413 names; SIZE counts rows", make_place_names, 413,
+     write_stations},
+    {"lines", "random lines of 100 bytes", NULL, 0, write_random_lines},
+    {"one-key", "one word, over and over", make_words, 1, write_uniform_words},
+    {"10k-keys", "10,000 equally likely words", make_words, 10000, write_uniform_words},
+    {"distinct-keys", "no word twice; the same for every seed but for line ends", NULL, 0,
+     write_distinct_words},
+    {"long-line", "like words, but one line is a tenth of SIZE", make_words, 4000000,
+     write_long_line},
+};
+const size_t dataset_count = sizeof datasets / sizeof *datasets;

@@ -1,0 +1,84 @@
+"""What a run of the benchmarks found, and whether that meets the targets."""
+
+from dataclasses import dataclass, field
+
+from harness.process import Timing
+from harness.rows import COMPILE_TARGET_SECONDS, FLOOR_ALLOWANCE
+
+PEER = "DuckDB"
+FLOOR = "floor"
+
+
+@dataclass
+class RowResult:
+    """A contender is a back end, PEER or FLOOR. One with neither timing nor error was skipped."""
+
+    name: str
+    description: str
+    input_bytes: int
+    target_speedups: dict[str, float]
+    memory_limit_bytes: int | None
+    timings: dict[str, Timing] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    reference: str = ""  # The contender whose output the others had to match.
+
+    def speedup(self, backend: str) -> float | None:
+        if PEER not in self.timings:
+            return None
+        return self.timings[PEER].median / self.timings[backend].median
+
+    def times_floor(self, backend: str) -> float | None:
+        if backend != "cuda" or FLOOR not in self.timings:
+            return None
+        return self.timings[backend].median / self.timings[FLOOR].median
+
+    def speed_holds(self, backend: str) -> bool | None:
+        """None if the row has no target, or if telling needs the peer and it did not run."""
+        if backend not in self.target_speedups:
+            return None
+        speedup, times_floor = self.speedup(backend), self.times_floor(backend)
+        if times_floor is not None and times_floor <= FLOOR_ALLOWANCE:
+            return True
+        return None if speedup is None else speedup >= self.target_speedups[backend]
+
+    def memory_holds(self, backend: str) -> bool | None:
+        if self.memory_limit_bytes is None:
+            return None
+        return self.timings[backend].peak_rss_bytes < self.memory_limit_bytes
+
+
+@dataclass
+class CompileResult:
+    """With neither timings nor an error, it was skipped."""
+
+    example: str
+    backend: str
+    cold: Timing = field(default_factory=lambda: Timing([]))
+    warm: Timing = field(default_factory=lambda: Timing([]))
+    error: str = ""
+
+    @property
+    def added_seconds(self) -> float:
+        return self.cold.median - self.warm.median
+
+    @property
+    def holds(self) -> bool:
+        return self.added_seconds <= COMPILE_TARGET_SECONDS
+
+
+@dataclass
+class Results:
+    machine: dict[str, str]
+    backends: list[str]
+    scale: float
+    with_peer: bool
+    skipped: dict[str, str]  # From a back end, or FLOOR, to the reason.
+    rows: list[RowResult] = field(default_factory=list)
+    compiles: list[CompileResult] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[str]:
+        return [
+            *(f"{row.name}, {who}: {why}" for row in self.rows for who, why in row.errors.items()),
+            *(f"compile {c.example}, {c.backend}: {c.error}" for c in self.compiles if c.error),
+        ]
