@@ -1,0 +1,77 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpmill VERSION 0.1.0 LANGUAGES C)
+
+option(WARPMILL_CUDA "Build the GPU plug-in if the CUDA toolkit is found" ON)
+option(WARPMILL_WERROR "Treat warnings as errors" OFF)
+option(WARPMILL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-strict-aliasing>")
+if(WARPMILL_WERROR)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
+endif()
+if(WARPMILL_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "xxhash.h is missing: install libxxhash-dev, or run scripts/quickstart")
+endif()
+
+if(WARPMILL_CUDA)
+    include(CheckLanguage)
+    check_language(CUDA)
+endif()
+set(nvrtc_path "")
+if(WARPMILL_CUDA AND CMAKE_CUDA_COMPILER)
+    include(cmake/cuda.cmake)
+else()
+    message(STATUS "No CUDA toolkit in use: the GPU plug-in is left out, and jobs run on the CPU")
+endif()
+
+# What a job is compiled with travels inside the library.
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+     examples/*.[ch] include/warpmill/job*.h src/job/*.h)
+add_custom_command(
+    OUTPUT embedded.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+            -DOUTPUT=${PROJECT_BINARY_DIR}/embedded.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${embedded} cmake/embed.cmake
+    VERBATIM)
+
+file(GLOB library_sources CONFIGURE_DEPENDS
+     src/engine/*.c src/store/*.c src/backend/*.c src/backend/cpu/*.c src/compile/*.c
+     src/format/*.c src/storage/*.c src/base/*.c)
+add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_include_directories(warpmill_objects PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(warpmill_objects PRIVATE
+    WM__VERSION="${PROJECT_VERSION}"
+    WM__MACHINE="${CMAKE_SYSTEM_PROCESSOR}"
+    WM__NVRTC_BUILT_WITH="${nvrtc_path}")
+target_link_libraries(warpmill_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(warpmill SHARED)
+target_link_libraries(warpmill PRIVATE warpmill_objects)
+target_include_directories(warpmill PUBLIC include)
+
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(warpmill_command ${command_sources})
+set_target_properties(warpmill_command PROPERTIES OUTPUT_NAME warpmill)
+target_include_directories(warpmill_command PRIVATE src)
+target_link_libraries(warpmill_command PRIVATE warpmill Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(bench)

@@ -1,0 +1,12 @@
+# Writes OUTPUT, a C file with the FILES (relative to ROOT) as wm__embedded_files.
+set(arrays "#include \"compile/embedded.h\"\n")
+set(table "")
+set(index 0)
+foreach(path IN LISTS FILES)
+    file(READ "${ROOT}/${path}" hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    string(APPEND arrays "static const unsigned char file_${index}[] = {${bytes}0};\n")
+    string(APPEND table "{\"${path}\", (const char *)file_${index}, sizeof file_${index} - 1},\n")
+    math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE "${OUTPUT}" "${arrays}const wm__embedded_file wm__embedded_files[] = {\n${table}{0}};\n")

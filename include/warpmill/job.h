@@ -1,0 +1,187 @@
+/* Everything a warpmill job can use. A whole job:
+ *
+ *     #include <warpmill/job.h>
+ *
+ *     WM_PAIRS(wm_bytes, int64_t);
+ *
+ *     static void split_words(wm_task *task, wm_bytes line) {
+ *         for (wm_bytes word; wm_next_word(&line, &word);)
+ *             wm_emit(task, word, 1);
+ *     }
+ *
+ *     WM_JOB(.map = split_words, .combine = wm_sum);
+ *
+ * A job is written in the part of C that C++ shares, because GPUs compile C++. Its functions run
+ * many at a time, in any order, and may run again for the same record, so they keep no state
+ * between calls. Every pointer a function is given is valid until it returns.
+ */
+#ifndef WARPMILL_JOB_H
+#define WARPMILL_JOB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Types ---- */
+
+/* A view of bytes, with no terminator. `{pointer, size}` and any C string convert to it. */
+struct wm_bytes {
+    const char *data;
+    size_t size;
+
+    wm_bytes() = default;
+    template <class Size>
+    constexpr wm_bytes(const char *first, Size count) : data(first), size((size_t)count) {}
+    constexpr wm_bytes(const char *text) : data(text), size(0) {
+        while (text && text[size])
+            size++;
+    }
+};
+
+/* The type of a key or value that is absent. It prints nothing, not even a separator. */
+struct wm_none {};
+#define WM_NONE (wm_none{})
+
+struct wm_task;   /* One call of map or reduce. */
+struct wm_values; /* The values of one group. */
+
+#include "job_detail.h"
+
+/* ---- Declaring a job ---- */
+
+/* WM_PAIRS(Key, Value) declares what map emits. Each is an integer, enum, float, double, wm_bytes,
+ * wm_none, or a struct of up to 16 of these, arrays of them or such structs. Keys sort field by
+ * field. It provides:
+ *
+ *     void wm_emit(wm_task *task, Key key, Value value);   In map. Copies the key and value.
+ *     bool wm_next_value(wm_values *values, Value *value); In reduce. False after the last value.
+ *     bool wm_next_pair(wm_values *values, Key *key, Value *value);
+ *                              Also gives the value's whole key. Either pointer may be NULL.
+ */
+#define WM_PAIRS(Key, Value) WM__PAIRS(Key, Value)
+
+/* WM_OUTPUT(Key, Value) declares what reduce writes, if it writes pairs. It provides:
+ *
+ *     void wm_write(wm_task *task, Key key, Value value);  One line, fields separated by tabs.
+ */
+#define WM_OUTPUT(Key, Value) WM__OUTPUT(Key, Value)
+
+/* WM_JOB(...) ends the file. Its fields come in any order, and only .map is required.
+ *
+ *     .map = f          void f(wm_task *task, wm_bytes record)
+ *     .combine = f      void f(Value *into, const Value *from), associative and commutative, or
+ *                       wm_sum, wm_min or wm_max, which work on each number of a struct or array
+ *     .reduce = f       void f(wm_task *task, Key key, wm_values *values)
+ *     .sorted = true    sort the pairs, though there is no combine or reduce
+ *     .group_fields = n keys whose first n fields are equal form one group (a secondary sort)
+ *     .descending = WM_FIELD(2) | ...   these fields of the key, from 1, sort largest first
+ *     .partition = f    uint32_t f(Key key, uint32_t parts): the part for a key, with --reducers
+ */
+#define WM_JOB(...) WM__JOB(__VA_ARGS__)
+#define WM_FIELD(number) (1u << ((number)-1))
+
+/* ---- In reduce ---- */
+
+static uint64_t wm_value_count(const wm_values *values);
+/* Makes the value at `index` the next one; 0 starts over. Takes constant time. */
+static void wm_seek_value(wm_values *values, uint64_t index);
+
+/* ---- Printing ----
+ *
+ * Formats are printf's (%d %i %u %x %X %o %c %s %f %e %g %%, flags, width, precision and `*`),
+ * but the argument's own type decides its size, so %d prints any integer. Also:
+ *
+ *     %s  takes wm_bytes, a C string, or a number, which prints as it would in a pair
+ *     %x  on wm_bytes gives `61 0a ff`
+ *     %D  seconds since 1970 as 2026-01-31          %T  as 2026-01-31T23:59:59Z
+ */
+
+/* Adds text to the output, from reduce or from the map of a map-only job. */
+template <class... Args> static void wm_printf(wm_task *task, const char *format, Args... args);
+/* Returns the text, in scratch memory. */
+template <class... Args> static wm_bytes wm_format(wm_task *task, const char *format, Args... args);
+/* Shows a line on standard error. A run shows the first 1,000. */
+template <class... Args> static void wm_log(wm_task *task, const char *format, Args... args);
+/* Stops the job. From map, the message gains the record's file and offset. */
+template <class... Args>
+[[noreturn]] static void wm_fail(wm_task *task, const char *format, Args... args);
+
+/* ---- The task ---- */
+
+/* In map: the input's path as it was listed, and the record's byte offset in it. */
+static wm_bytes wm_file_name(wm_task *task);
+static uint64_t wm_offset(wm_task *task);
+
+/* The value of -D name=value. The job fails if it was not given and there is no fallback, or if a
+ * number does not parse. */
+static wm_bytes wm_param(wm_task *task, wm_bytes name);
+static wm_bytes wm_param(wm_task *task, wm_bytes name, wm_bytes fallback);
+static int64_t wm_param_int(wm_task *task, wm_bytes name, int64_t fallback);
+static double wm_param_double(wm_task *task, wm_bytes name, double fallback);
+
+/* Adds to a counter of the summary. Up to 120 names of up to 96 bytes. */
+static void wm_count(wm_task *task, wm_bytes name, int64_t amount);
+
+/* An array of `count` zeroed elements. Never NULL. */
+#define wm_scratch(task, Type, count) ((Type *)wm__scratch(task, sizeof(Type), count))
+
+/* ---- Text ---- */
+
+/* Takes the next word off `rest`. Space, tab, CR, LF and form feed separate words. */
+static bool wm_next_word(wm_bytes *rest, wm_bytes *word);
+/* Takes the next field off `rest`. Empty fields count: "a,,b," has four. */
+static bool wm_next_field(wm_bytes *rest, char separator, wm_bytes *field);
+/* Stores the first `most` fields, and returns how many the text has. */
+static size_t wm_split(wm_bytes text, char separator, wm_bytes *fields, size_t most);
+/* Stores the first `most` fields of a log line, and returns how many it stored. Blanks separate
+ * them; "quoted" and [bracketed] text is one field, without its marks. */
+static size_t wm_split_log(wm_bytes line, wm_bytes *fields, size_t most);
+
+/* Bytes `from` up to `to`, cut to fit the text. */
+static wm_bytes wm_slice(wm_bytes text, size_t from, size_t to);
+static wm_bytes wm_trim(wm_bytes text);
+/* A copy in scratch memory with A to Z in lower case. */
+static wm_bytes wm_lower(wm_task *task, wm_bytes text);
+
+static bool wm_equal(wm_bytes a, wm_bytes b);
+/* Negative, zero or positive, in the order that keys sort. */
+static int wm_compare(wm_bytes a, wm_bytes b);
+static bool wm_starts_with(wm_bytes text, wm_bytes prefix);
+static bool wm_ends_with(wm_bytes text, wm_bytes suffix);
+static bool wm_contains(wm_bytes text, wm_bytes part);
+/* The index of the first `part`, or -1. */
+static int64_t wm_find(wm_bytes text, wm_bytes part);
+
+/* ---- Numbers and times ----
+ *
+ * A parser takes the whole text, apart from blanks around it. If the text is anything else, or
+ * out of range, it returns false and leaves the result alone. */
+
+static bool wm_parse_int(wm_bytes text, int64_t *number);
+/* Correctly rounded. Takes exponents, inf and nan. */
+static bool wm_parse_double(wm_bytes text, double *number);
+/* Exact decimals: "12.3" with 2 places is 1230. False if a digit would be lost. */
+static bool wm_parse_fixed(wm_bytes text, int places, int64_t *number);
+
+/* Seconds since 1970, from 2026-01-31, 2026/01/31, 31/Jan/2026, 31 January 2026 or Jan 31, 2026,
+ * then an optional 23:59[:59[.999]] [AM|PM] and Z, UTC, GMT or +01[:00]. UTC if it names no zone.
+ * False for 01/02/2026, which is ambiguous. */
+static bool wm_parse_time(wm_bytes text, int64_t *seconds);
+
+/* A moment in UTC. Months and days count from 1; Monday is weekday 1 and Sunday 7. */
+struct wm_calendar {
+    int year, month, day, hour, minute, second, weekday;
+};
+static wm_calendar wm_calendar_of(int64_t seconds);
+static int64_t wm_seconds_of(wm_calendar moment);
+
+/* The same on every back end and in every release. Not for cryptography. */
+static uint64_t wm_hash(wm_bytes text, uint64_t seed);
+/* The next of a sequence of random numbers (SplitMix64), which `state` seeds and remembers. */
+static uint64_t wm_random(uint64_t *state);
+
+/* Sorts in place, as keys of that type sort or by `before`. Equal elements may swap. */
+template <class T> static void wm_sort(T *array, size_t count);
+template <class T>
+static void wm_sort(T *array, size_t count, bool (*before)(const T *a, const T *b));
+
+#endif

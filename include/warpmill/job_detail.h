@@ -1,0 +1,212 @@
+/* What job.h's macros expand to, and the reflection that walks a plain struct. Not an interface. */
+#ifndef WARPMILL_JOB_DETAIL_H
+#define WARPMILL_JOB_DETAIL_H
+
+// C spellings that mean the same in C++.
+#define restrict __restrict__
+#define register
+#define _Bool bool
+#define _Noreturn
+#define _Static_assert static_assert
+#define _Alignof alignof
+
+template <class A, class B> constexpr bool wm__same = false;
+template <class A> constexpr bool wm__same<A, A> = true;
+template <class T, class... Any> constexpr bool wm__one_of = (wm__same<T, Any> || ...);
+
+template <class T> struct wm__plain_type { using type = T; };
+template <class T> struct wm__plain_type<const T> { using type = T; };
+template <class T> struct wm__plain_type<T &> : wm__plain_type<T> {};
+template <class T> using wm__plain = typename wm__plain_type<T>::type;
+
+template <class T> constexpr size_t wm__array_size = 0;
+template <class T, size_t N> constexpr size_t wm__array_size<T[N]> = N;
+template <class T> constexpr bool wm__is_string = false;
+template <size_t N> constexpr bool wm__is_string<char[N]> = true;
+
+template <class T> constexpr bool wm__is_float = wm__one_of<T, float, double>;
+template <class T>
+constexpr bool wm__is_integer =
+    __is_enum(T) || wm__one_of<T, bool, char, signed char, unsigned char, short, unsigned short,
+                               int, unsigned, long, unsigned long, long long, unsigned long long>;
+template <class T>
+constexpr bool wm__is_struct = __is_class(T) && !wm__one_of<T, wm_bytes, wm_none>;
+
+// Each `{}` initialises one whole field, array or not, so the longest valid list counts the fields.
+// clang-format off
+#define WM__4 {}, {}, {}, {}
+#define WM__IF_HOLDS(count, ...) if constexpr (requires { T{__VA_ARGS__}; }) return count; else
+template <class T> constexpr unsigned wm__field_count() {
+    if constexpr (!wm__is_struct<T>) return 1; else
+    WM__IF_HOLDS(17, WM__4, WM__4, WM__4, WM__4, {})
+    WM__IF_HOLDS(16, WM__4, WM__4, WM__4, WM__4)
+    WM__IF_HOLDS(15, WM__4, WM__4, WM__4, {}, {}, {})
+    WM__IF_HOLDS(14, WM__4, WM__4, WM__4, {}, {})
+    WM__IF_HOLDS(13, WM__4, WM__4, WM__4, {})
+    WM__IF_HOLDS(12, WM__4, WM__4, WM__4)
+    WM__IF_HOLDS(11, WM__4, WM__4, {}, {}, {})
+    WM__IF_HOLDS(10, WM__4, WM__4, {}, {})
+    WM__IF_HOLDS(9, WM__4, WM__4, {})
+    WM__IF_HOLDS(8, WM__4, WM__4)
+    WM__IF_HOLDS(7, WM__4, {}, {}, {})
+    WM__IF_HOLDS(6, WM__4, {}, {})
+    WM__IF_HOLDS(5, WM__4, {})
+    WM__IF_HOLDS(4, WM__4)
+    WM__IF_HOLDS(3, {}, {}, {})
+    WM__IF_HOLDS(2, {}, {})
+    return 1;
+}
+
+// Calls `visit` once with every field. A type that is not a struct is its own one field.
+#define WM__IF_HAS(count, ...) \
+    if constexpr (fields == count) { auto &[__VA_ARGS__] = whole; return visit(__VA_ARGS__); } else
+template <class T, class Visit> static inline auto wm__with_fields(T &whole, Visit visit) {
+    constexpr unsigned fields = wm__is_struct<wm__plain<T>> ? wm__field_count<wm__plain<T>>() : 0;
+    WM__IF_HAS(1, a)
+    WM__IF_HAS(2, a, b)
+    WM__IF_HAS(3, a, b, c)
+    WM__IF_HAS(4, a, b, c, d)
+    WM__IF_HAS(5, a, b, c, d, e)
+    WM__IF_HAS(6, a, b, c, d, e, f)
+    WM__IF_HAS(7, a, b, c, d, e, f, g)
+    WM__IF_HAS(8, a, b, c, d, e, f, g, h)
+    WM__IF_HAS(9, a, b, c, d, e, f, g, h, i)
+    WM__IF_HAS(10, a, b, c, d, e, f, g, h, i, j)
+    WM__IF_HAS(11, a, b, c, d, e, f, g, h, i, j, k)
+    WM__IF_HAS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+    WM__IF_HAS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+    WM__IF_HAS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+    WM__IF_HAS(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+    WM__IF_HAS(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+    return visit(whole);
+}
+// clang-format on
+
+// What a type holds, at any depth.
+enum : unsigned {
+    WM__HAS_WIDE_INTEGER = 1,
+    WM__HAS_OTHER_NUMBER = 2,
+    WM__HAS_BYTES = 4,
+    WM__HAS_REFUSED = 8,
+};
+template <class T> constexpr unsigned wm__contents();
+template <unsigned Flags> struct wm__flags { static constexpr unsigned value = Flags; };
+struct wm__field_contents {
+    template <class... Field> auto operator()(Field &...) const {
+        return wm__flags<(wm__contents<wm__plain<Field>>() | ...)>{};
+    }
+};
+template <class T> T &wm__any_value();
+template <class T> constexpr unsigned wm__contents() {
+    if constexpr (wm__same<T, wm_none>)
+        return 0;
+    else if constexpr (wm__same<T, wm_bytes>)
+        return WM__HAS_BYTES;
+    else if constexpr (wm__is_integer<T> && !__is_enum(T) && sizeof(T) >= 4)
+        return WM__HAS_WIDE_INTEGER;
+    else if constexpr (wm__is_integer<T> || wm__is_float<T>)
+        return WM__HAS_OTHER_NUMBER;
+    else if constexpr (wm__array_size<T> > 0)
+        return wm__contents<wm__plain<decltype(wm__any_value<T>()[0])>>();
+    else if constexpr (wm__is_struct<T> && wm__field_count<T>() <= 16 && alignof(T) <= 8)
+        return decltype(wm__with_fields(wm__any_value<T>(), wm__field_contents{}))::value;
+    else
+        return WM__HAS_REFUSED;
+}
+
+template <class Key, class Value> struct wm__pair_types {
+    static_assert(!((wm__contents<Key>() | wm__contents<Value>()) & WM__HAS_REFUSED),
+                  "a key or value cannot hold a pointer, a union, a long double or a struct of "
+                  "over 16 fields; use wm_bytes for text, and nest larger structs");
+    static_assert(!wm__array_size<Key> && !wm__array_size<Value>,
+                  "a key or value cannot be a bare array; put it in a struct");
+    using key = Key;
+    using value = Value;
+    static constexpr bool declared = true;
+};
+
+// The macros specialise these.
+template <int> struct wm__pairs : wm__pair_types<wm_none, wm_none> {
+    static constexpr bool declared = false;
+};
+template <int> struct wm__output : wm__pair_types<wm_none, wm_none> {};
+
+#define WM__PAIRS(Key, Value)                                                                      \
+    template <> struct wm__pairs<0> : wm__pair_types<Key, Value> {};                               \
+    static void wm_emit(wm_task *, Key const &, Value const &);                                    \
+    static bool wm_next_value(wm_values *, Value *);                                               \
+    static bool wm_next_pair(wm_values *, Key *, Value *)
+
+#define WM__OUTPUT(Key, Value)                                                                     \
+    template <> struct wm__output<0> : wm__pair_types<Key, Value> {};                              \
+    static void wm_write(wm_task *, Key const &, Value const &)
+
+enum wm__builtin { wm__own_combine, wm_sum, wm_min, wm_max };
+
+// `set` spares comparing a function's address, which sanitizers make a run-time matter.
+template <class Function> struct wm__hook {
+    Function *call;
+    bool set;
+    constexpr void operator=(Function *function) { call = function, set = true; }
+};
+
+template <class Function> struct wm__combine_hook : wm__hook<Function> {
+    wm__builtin builtin;
+    using wm__hook<Function>::operator=;
+    constexpr void operator=(wm__builtin which) { builtin = which, this->set = true; }
+};
+
+template <class Pairs> struct wm__job_fields {
+    using key = typename Pairs::key;
+    using value = typename Pairs::value;
+    wm__hook<void(wm_task *, wm_bytes)> map;
+    wm__combine_hook<void(value *, const value *)> combine;
+    wm__hook<void(wm_task *, key, wm_values *)> reduce;
+    wm__hook<uint32_t(key, uint32_t)> partition;
+    bool sorted;
+    unsigned group_fields, descending;
+
+    constexpr bool groups() const { return combine.set || reduce.set || sorted; }
+};
+
+template <class Declaration> constexpr bool wm__check_job() {
+    constexpr auto job = Declaration::fields();
+    using Pairs = typename Declaration::pairs;
+    constexpr unsigned fields = wm__field_count<typename Pairs::key>();
+    static_assert(job.map.set, "the job needs a .map function");
+    static_assert(Pairs::declared || !job.groups(),
+                  "declare what map emits with WM_PAIRS(key type, value type) above");
+    static_assert(job.groups() || !(job.partition.set || job.group_fields || job.descending),
+                  "a job with only .map does not sort or partition; add .sorted = true");
+    static_assert(job.group_fields <= fields, ".group_fields is more than the key's fields");
+    static_assert(job.descending >> fields == 0, ".descending names a field that the key lacks");
+    static_assert(!job.combine.set || !(wm__contents<typename Pairs::value>() & WM__HAS_BYTES),
+                  ".combine needs a value of fixed size; use a char array, or .reduce");
+    static_assert(!job.combine.set || sizeof(typename Pairs::value) <= 16384,
+                  ".combine takes values of up to 16 KiB; move part of the value into the key");
+    return true;
+}
+
+// Assignments, unlike C++'s designated initialisers, may come in any order.
+#define WM__SET_1(field, ...) wm__fields field;
+#define WM__SET_2(field, ...) wm__fields field __VA_OPT__(; WM__SET_1(__VA_ARGS__, ));
+#define WM__SET_3(field, ...) wm__fields field __VA_OPT__(; WM__SET_2(__VA_ARGS__));
+#define WM__SET_4(field, ...) wm__fields field __VA_OPT__(; WM__SET_3(__VA_ARGS__));
+#define WM__SET_5(field, ...) wm__fields field __VA_OPT__(; WM__SET_4(__VA_ARGS__));
+#define WM__SET_6(field, ...) wm__fields field __VA_OPT__(; WM__SET_5(__VA_ARGS__));
+#define WM__SET_7(field, ...) wm__fields field __VA_OPT__(; WM__SET_6(__VA_ARGS__));
+
+#define WM__JOB(...)                                                                               \
+    struct wm__declaration {                                                                       \
+        using pairs = wm__pairs<0>;                                                                \
+        static constexpr wm__job_fields<pairs> fields() {                                          \
+            wm__job_fields<pairs> wm__fields = {};                                                 \
+            __VA_OPT__(WM__SET_7(__VA_ARGS__))                                                     \
+            return wm__fields;                                                                     \
+        }                                                                                          \
+    };                                                                                             \
+    static_assert(wm__check_job<wm__declaration>())
+
+static void *wm__scratch(wm_task *task, size_t element_bytes, size_t count);
+
+#endif

@@ -1,0 +1,142 @@
+/* Runs warpmill jobs from a program. The shortest use, without its checks:
+ *
+ *     wm_engine *engine;
+ *     wm_job *job;
+ *     wm_run *run;
+ *     wm_engine_create(&engine);
+ *     wm_job_create(engine, "wordcount.c", &job);
+ *     wm_run_create(job, &run);
+ *     wm_run_add_input(run, "books");
+ *     if (wm_run_execute(run, "out") != WM_OK)
+ *         fprintf(stderr, "%s\n", wm_last_error());
+ *     wm_run_destroy(run);
+ *     wm_job_destroy(job);
+ *     wm_engine_destroy(engine);
+ *
+ * Destroy runs before their job, and jobs before their engine; each destroy accepts NULL. Strings
+ * that you pass are copied. An engine and all that belongs to it serve one thread at a time, except
+ * where a function says otherwise. The library never prints, exits or handles a signal.
+ */
+#ifndef WARPMILL_H
+#define WARPMILL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef enum {
+    WM_OK,
+    WM_EARGUMENT, /* An option, its value or the job's name is wrong. */
+    WM_EINPUT,    /* An input is missing or is not what the job can read. */
+    WM_EOUTPUT,   /* The output exists, or may not be replaced. */
+    WM_EIO,       /* A system call failed. */
+    WM_EPIPE,     /* Standard output's reader has gone. */
+    WM_ENOMEM,
+    WM_ECOMPILE, /* The job does not compile, or a compiler is missing. */
+    WM_EJOB,     /* The job called wm_fail, or passed a limit. */
+    WM_ECRASH,   /* The job crashed on the GPU, which this process cannot use again. */
+    WM_EDEVICE,  /* The GPU is missing or failed. */
+    WM_ESTOPPED, /* The run was abandoned. */
+} wm_status;
+
+/* Describes this thread's latest failure: its cause, its place and a remedy. */
+const char *wm_last_error(void);
+const char *wm_version(void);
+
+/* ---- An engine holds the devices and their memory, for any number of runs. ---- */
+
+typedef struct wm_engine wm_engine;
+
+wm_status wm_engine_create(wm_engine **engine);
+void wm_engine_destroy(wm_engine *engine);
+
+/* Sets backend, threads, memory, gpu-memory or debug, before the engine's first use. Options have
+ * the names and values of the command's flags; a switch is "true" or "false". For debug, the
+ * process must have started with the library at wm_sanitizer_path in LD_PRELOAD. */
+wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value);
+wm_status wm_sanitizer_path(char *path, size_t size);
+
+typedef enum {
+    WM_NOTICE, /* Something the user should know, such as why the CPU was chosen. */
+    WM_LOG,    /* From the job's wm_log. */
+} wm_message_kind;
+
+/* `receive` is called from any thread, one call at a time. */
+void wm_engine_on_message(wm_engine *engine,
+                          void (*receive)(void *context, wm_message_kind kind, const char *text),
+                          void *context);
+
+/* Reports on each thing that jobs need: what was found, or what is wrong and how to mend it. */
+void wm_engine_inspect(wm_engine *engine,
+                       void (*report)(void *context, const char *subject, bool usable,
+                                      const char *text),
+                       void *context);
+
+/* ---- A job is a C file written against job.h. ---- */
+
+typedef struct wm_job wm_job;
+
+/* `name` is a file's path or an example's name. The file is read and compiled on first use. */
+wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job);
+void wm_job_destroy(wm_job *job);
+
+/* Compiles into the cache without running. `target` is "cpu" or a GPU architecture such as
+ * "sm_90", which needs NVRTC but no GPU. */
+wm_status wm_job_compile(wm_job *job, const char *target);
+
+/* The files of the examples, from index 0: each NAME.c and the headers they include. False after
+ * the last. The strings are static. */
+bool wm_example_file(size_t index, const char **name, const char **text);
+
+/* ---- A run is one execution of a job. ---- */
+
+typedef struct wm_run wm_run;
+
+wm_status wm_run_create(wm_job *job, wm_run **run);
+void wm_run_destroy(wm_run *run);
+
+/* A file, folder, named pipe, glob, comma-separated list of those, or "-" for standard input. */
+wm_status wm_run_add_input(wm_run *run, const char *input);
+
+/* Sets reducers, limit, split-size, max-record, delimiter, separator, recursive or overwrite. */
+wm_status wm_run_set(wm_run *run, const char *option, const char *value);
+
+/* Sets a parameter of the job, which may also be a Hadoop setting. The last value counts. */
+wm_status wm_run_define(wm_run *run, const char *name, const char *value);
+
+/* Runs the job, once. `output` is a folder to create, or "-" for standard output. After a failure
+ * there is no new folder, and an old one is unchanged. */
+wm_status wm_run_execute(wm_run *run, const char *output);
+
+/* After wm_run_execute: the counters in order, from index 0. False after the last. The strings
+ * belong to the run. */
+bool wm_run_counter(const wm_run *run, size_t index, const char **group, const char **name,
+                    int64_t *value);
+
+/* After wm_run_execute: the device that ran it. */
+const char *wm_run_device(const wm_run *run);
+
+typedef enum { WM_STARTING, WM_MAPPING, WM_REDUCING, WM_FINISHED } wm_phase;
+
+/* From any thread. The bytes are of the current phase; the total is 0 if it is unknown. */
+wm_phase wm_run_progress(const wm_run *run, uint64_t *done_bytes, uint64_t *total_bytes);
+
+/* From another thread, for a process about to exit: removes the unfinished output and makes the
+ * run fail. It does not wait for the job's functions, which may never return. */
+void wm_run_abandon(wm_run *run);
+
+/* For the handler of SIGSEGV and its like. If this thread was in a job's function, says which and
+ * on what input, and returns true. The engine's threads have alternate signal stacks. */
+bool wm_describe_crash(char *text, size_t size);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

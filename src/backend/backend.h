@@ -1,0 +1,99 @@
+/* What a device must do. The engine is written once, above this table.
+ *
+ * A lane belongs to one worker thread. Between `enter` and `leave` its operations run in order, and
+ * perhaps after they return. Uploads and downloads happen outside such a step, and finish before
+ * they return. Device memory may be out of the host's reach. */
+#ifndef WM_BACKEND_BACKEND_H
+#define WM_BACKEND_BACKEND_H
+
+#include "backend/kernels.h"
+
+#include <warpmill/warpmill.h>
+
+typedef enum { WM__MAP, WM__FOLD, WM__REDUCE, WM__COMBINE, WM__ENTRY_COUNT } wm__entry;
+
+#define WM__ENTRY_NAMES                                                                            \
+    { "wm__map", "wm__fold", "wm__reduce", "wm__combine" }
+
+/* The sizes at which a device works best. Budgets and small inputs lower them. */
+typedef struct {
+    uint64_t split_bytes;
+    uint64_t fold_room, room; /* For each half of a fold's log, and of any other attempt's. */
+    uint64_t table_bytes;     /* A fold's table becomes runs instead of growing past this. */
+    uint64_t drain_slots;     /* Of a table, for one run. */
+    uint64_t range_bytes;
+    uint64_t least_batch_bytes; /* Splits and ranges shrink to this to give every worker some. */
+    uint64_t long_bytes;        /* A longer record or group goes to the CPU. */
+    uint64_t slab_bytes;        /* What the pool asks for at a time. */
+} wm__tuning;
+
+typedef struct {
+    char name[128];
+    uint64_t free_bytes;
+    unsigned architecture, driver_version; /* A GPU's: 90 for sm_90, 13000 for CUDA 13.0. */
+    unsigned steps;                        /* How many lanes can be in a step; 0 for all. */
+    unsigned most_workers, spare_workers;  /* The default is the cores plus the spare ones. */
+} wm__device_info;
+
+typedef struct {
+    const char *library;   /* For the CPU. */
+    const void *images[2]; /* For a GPU: map and fold, then reduce and combine. */
+    bool needs_deep_stack;
+} wm__job_code;
+
+/* Produces or consumes the next `size` bytes of a transfer. */
+typedef wm_status wm__fill(void *context, char *to, size_t size);
+typedef wm_status wm__drain(void *context, const char *from, size_t size);
+
+typedef void wm__describer(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+typedef struct {
+    const char *name, *memory_option;
+    wm__tuning tuning;
+
+    /* A plug-in reports failures through `describe`. */
+    wm_status (*open)(wm__describer *describe, wm__device_info *info, void **device);
+    void (*close)(void *device);
+    wm_status (*allocate)(void *device, size_t bytes, void **memory);
+    void (*release)(void *device, void *memory, size_t bytes);
+    wm_status (*load)(void *device, const wm__job_code *code, void **program);
+    void (*unload)(void *device, void *program);
+
+    wm_status (*open_lane)(void *device, void **lane);
+    void (*close_lane)(void *lane);
+    wm_status (*upload)(void *lane, void *to, size_t size, wm__fill *fill, void *context);
+    wm_status (*download)(void *lane, const void *from, size_t size, wm__drain *drain,
+                          void *context);
+
+    /* `leave` waits for the step's work. It follows every `enter`, even one that failed. */
+    wm_status (*enter)(void *lane);
+    wm_status (*leave)(void *lane);
+    /* Waits for the work so far, and copies a small result to the host. */
+    wm_status (*read)(void *lane, void *to, const void *from, size_t size);
+    wm_status (*zero)(void *lane, void *memory, size_t size);
+    wm_status (*launch)(void *lane, wm__kernel kernel, uint64_t count, const void *args);
+    wm_status (*call_job)(void *lane, void *program, wm__entry entry, uint64_t count,
+                          const void *args);
+    /* Copies source i, which is aligned to 8, to out + offsets[i] up to out + offsets[i + 1].
+     * `out` has room for `total` rounded up to 16. */
+    wm_status (*concatenate)(void *lane, char *out, const void *const *sources,
+                             const uint64_t *offsets, uint64_t count, uint64_t total);
+
+    /* With NULL scratch, these two only set `*scratch_bytes`. */
+    /* Replaces each of `count` + 1 numbers by the sum of those before it. */
+    wm_status (*scan)(void *lane, uint64_t *numbers, uint64_t count, void *scratch,
+                      size_t *scratch_bytes);
+    /* Stable. */
+    wm_status (*sort)(void *lane, wm__item *items, uint64_t count, void *scratch,
+                      size_t *scratch_bytes);
+} wm__backend;
+
+extern const wm__backend wm__cpu_backend;
+
+/* The CPU's program is the one that says what kind of job it is. */
+const wm__job_info *wm__cpu_job_info(const void *program);
+
+/* Loads the plug-in that lies beside the library. */
+wm_status wm__load_cuda_backend(const wm__backend **backend);
+
+#endif

@@ -1,0 +1,204 @@
+/* The CPU as a device. A lane is its worker's own thread, working on batches that fit its cache. */
+#include "backend/backend.h"
+
+#include "backend/cpu/sort.h"
+#include "base/error.h"
+#include "base/host.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    void *library;
+    void (*entries[WM__ENTRY_COUNT])(const void *args, uint64_t count);
+    const wm__job_info *info;
+} cpu_program;
+
+static wm_status open_device(wm__describer *describe, wm__device_info *info, void **device) {
+    (void)describe;
+    *info =
+        (wm__device_info){.name = "the CPU", .free_bytes = wm__host_memory(), .most_workers = 256};
+    *device = NULL;
+    return WM_OK;
+}
+
+static void close_nothing(void *handle) {
+    (void)handle;
+}
+
+// Small blocks come from malloc, where AddressSanitizer can watch their edges.
+static bool is_large(size_t bytes) {
+    return bytes >= 4 * WM__MIB;
+}
+
+static wm_status allocate(void *device, size_t bytes, void **memory) {
+    (void)device;
+    *memory = is_large(bytes) ? wm__map_huge(wm__round_up(bytes, 2 * WM__MIB)) : malloc(bytes);
+    return *memory ? WM_OK : wm__fail_memory();
+}
+
+static void release(void *device, void *memory, size_t bytes) {
+    (void)device;
+    if (is_large(bytes))
+        munmap(memory, wm__round_up(bytes, 2 * WM__MIB));
+    else
+        free(memory);
+}
+
+static void unload(void *device, void *handle) {
+    (void)device;
+    cpu_program *program = handle;
+    if (program->library)
+        dlclose(program->library);
+    free(program);
+}
+
+static wm_status load(void *device, const wm__job_code *code, void **handle) {
+    static const char *const names[] = WM__ENTRY_NAMES;
+    cpu_program *program = calloc(1, sizeof *program);
+    if (!program)
+        return wm__fail_memory();
+    bool whole = (program->library = dlopen(code->library, RTLD_NOW)) &&
+                 (program->info = dlsym(program->library, "wm__info"));
+    for (int entry = 0; whole && entry < WM__ENTRY_COUNT; entry++)
+        whole = (*(void **)&program->entries[entry] = dlsym(program->library, names[entry]));
+    if (whole)
+        return *handle = program, WM_OK;
+    wm__describe("cannot load the compiled job: %s; set WARPMILL_CACHE to a folder where programs "
+                 "may run",
+                 dlerror());
+    unload(device, program);
+    return WM_ECOMPILE;
+}
+
+const wm__job_info *wm__cpu_job_info(const void *program) {
+    return ((const cpu_program *)program)->info;
+}
+
+static wm_status open_lane(void *device, void **lane) {
+    *lane = device;
+    return WM_OK;
+}
+
+static wm_status upload(void *lane, void *to, size_t size, wm__fill *fill, void *context) {
+    (void)lane;
+    return fill(context, to, size);
+}
+
+static wm_status download(void *lane, const void *from, size_t size, wm__drain *drain,
+                          void *context) {
+    (void)lane;
+    return drain(context, from, size);
+}
+
+static wm_status wait_for_nothing(void *lane) {
+    (void)lane;
+    return WM_OK;
+}
+
+static wm_status read_memory(void *lane, void *to, const void *from, size_t size) {
+    (void)lane;
+    memcpy(to, from, size);
+    return WM_OK;
+}
+
+static wm_status zero(void *lane, void *memory, size_t size) {
+    (void)lane;
+    memset(memory, 0, size);
+    return WM_OK;
+}
+
+// A copy of the arguments cannot alias what the kernel writes, so they stay in registers.
+#define DEFINE_LOOP(name)                                                                          \
+    static void loop_##name(const void *args, uint64_t count) {                                    \
+        const wm__##name##_args copy = *(const wm__##name##_args *)args;                           \
+        for (uint64_t i = 0; i < count; i++)                                                       \
+            wm__##name(&copy, i);                                                                  \
+    }
+#define LIST_LOOP(name) loop_##name,
+WM__KERNELS(DEFINE_LOOP)
+
+static wm_status launch(void *lane, wm__kernel kernel, uint64_t count, const void *args) {
+    static void (*const loops[])(const void *, uint64_t) = {WM__KERNELS(LIST_LOOP)};
+    (void)lane;
+    loops[kernel](args, count);
+    return WM_OK;
+}
+
+static wm_status call_job(void *lane, void *program, wm__entry entry, uint64_t count,
+                          const void *args) {
+    (void)lane;
+    ((cpu_program *)program)->entries[entry](args, count);
+    return WM_OK;
+}
+
+static wm_status concatenate(void *lane, char *out, const void *const *sources,
+                             const uint64_t *offsets, uint64_t count, uint64_t total) {
+    enum { PREFETCH_DISTANCE = 8 };
+    (void)lane, (void)total;
+    for (uint64_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(sources[i + PREFETCH_DISTANCE]);
+        memcpy(out + offsets[i], sources[i], offsets[i + 1] - offsets[i]);
+    }
+    return WM_OK;
+}
+
+static wm_status scan(void *lane, uint64_t *numbers, uint64_t count, void *scratch,
+                      size_t *scratch_bytes) {
+    (void)lane;
+    *scratch_bytes = 0;
+    if (!scratch)
+        return WM_OK;
+    uint64_t sum = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t number = numbers[i];
+        numbers[i] = sum, sum += number;
+    }
+    numbers[count] = sum;
+    return WM_OK;
+}
+
+static wm_status sort(void *lane, wm__item *items, uint64_t count, void *scratch,
+                      size_t *scratch_bytes) {
+    (void)lane;
+    *scratch_bytes = count * sizeof *items;
+    if (scratch)
+        wm__cpu_sort(items, scratch, count);
+    return WM_OK;
+}
+
+const wm__backend wm__cpu_backend = {
+    .name = "cpu",
+    .memory_option = "--memory",
+    .tuning = {.split_bytes = 8 * WM__MIB,
+               .fold_room = 2 * WM__MIB,
+               .room = 16 * WM__MIB,
+               .table_bytes = WM__GIB / 2,
+               .drain_slots = 256 * WM__KIB,
+               .range_bytes = 16 * WM__MIB,
+               .least_batch_bytes = WM__MIB / 2,
+               .long_bytes = UINT32_MAX,
+               .slab_bytes = 64 * WM__MIB},
+    .open = open_device,
+    .close = close_nothing,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .unload = unload,
+    .open_lane = open_lane,
+    .close_lane = close_nothing,
+    .upload = upload,
+    .download = download,
+    .enter = wait_for_nothing,
+    .leave = wait_for_nothing,
+    .read = read_memory,
+    .zero = zero,
+    .launch = launch,
+    .call_job = call_job,
+    .concatenate = concatenate,
+    .scan = scan,
+    .sort = sort,
+};

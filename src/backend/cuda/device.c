@@ -1,0 +1,195 @@
+/* Starts a GPU, and loads compiled jobs onto it. */
+#include "backend/cuda/cuda_backend.h"
+
+#include "base/common.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+
+enum { LEAST_ARCHITECTURE = 75, DEEP_STACK_BYTES = 16 << 10 };
+
+static bool is_crash(int result) {
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+wm_status wm__gpu_check(const wm__gpu *gpu, int result, const char *action) {
+    const char *cause;
+    if (result == 0)
+        return WM_OK;
+    if (cuGetErrorString((CUresult)result, &cause) != CUDA_SUCCESS)
+        cause = cudaGetErrorString((cudaError_t)result);
+    if (is_crash(result))
+        return gpu->describe("%s", cause), WM_ECRASH;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return gpu->describe("the GPU has no memory left to %s; stop other programs that use it, "
+                             "or use --backend cpu",
+                             action),
+               WM_ENOMEM;
+    if (result == CUDA_ERROR_NO_DEVICE)
+        gpu->describe("no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    else
+        gpu->describe("the GPU failed to %s: %s; check nvidia-smi, or use --backend cpu", action,
+                      cause);
+    return WM_EDEVICE;
+}
+
+static wm_status read_attribute(const wm__gpu *gpu, CUdevice_attribute which, unsigned *value) {
+    return wm__gpu_check(gpu, cuDeviceGetAttribute((int *)value, which, gpu->handle), "answer");
+}
+
+static wm_status identify(wm__gpu *gpu, wm__device_info *info) {
+    WM__GPU_TRY(gpu, cuDriverGetVersion((int *)&info->driver_version), "start");
+    if (info->driver_version / 1000 < CUDA_VERSION / 1000)
+        return gpu->describe("the NVIDIA driver supports CUDA %u, but this build needs %d; update "
+                             "the driver, or build with an older toolkit",
+                             info->driver_version / 1000, CUDA_VERSION / 1000),
+               WM_EDEVICE;
+    unsigned major, minor;
+    WM__GPU_TRY(gpu, cuInit(0), "start");
+    WM__GPU_TRY(gpu, cuDeviceGet(&gpu->handle, 0), "start");
+    WM__GPU_TRY(gpu, cuDeviceGetName(info->name, sizeof info->name, gpu->handle), "answer");
+    WM__TRY(read_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+    WM__TRY(read_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
+    WM__TRY(read_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &gpu->multiprocessors));
+    info->architecture = 10 * major + minor;
+    if (info->architecture < LEAST_ARCHITECTURE)
+        return gpu->describe("%s is sm_%u, and warpmill needs sm_%d (Turing) or later", info->name,
+                             info->architecture, LEAST_ARCHITECTURE),
+               WM_EDEVICE;
+    return WM_OK;
+}
+
+static wm_status start(wm__gpu *gpu, wm__device_info *info) {
+    WM__TRY(identify(gpu, info));
+    WM__GPU_TRY(gpu, cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle), "start");
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "start");
+    for (int i = 0; i < WM__COPY_STREAMS; i++)
+        WM__GPU_TRY(gpu, cuStreamCreate(&gpu->copy_streams[i], CU_STREAM_NON_BLOCKING), "start");
+    for (int i = 0; i < WM__STEP_STREAMS; i++)
+        WM__GPU_TRY(gpu, cuStreamCreate(&gpu->step_streams[i], CU_STREAM_NON_BLOCKING), "start");
+    size_t free_bytes, total_bytes;
+    WM__GPU_TRY(gpu, cuMemGetInfo(&free_bytes, &total_bytes), "answer");
+    info->free_bytes = free_bytes;
+    return WM_OK;
+}
+
+// Releasing fails only after a fault, when nothing is left to release. The same goes below.
+static void close_device(void *device) {
+    wm__gpu *gpu = device;
+    if (gpu->context && cuCtxSetCurrent(gpu->context) == CUDA_SUCCESS) {
+        for (int i = 0; i < WM__COPY_STREAMS && gpu->copy_streams[i]; i++)
+            cuStreamDestroy(gpu->copy_streams[i]);
+        for (int i = 0; i < WM__STEP_STREAMS && gpu->step_streams[i]; i++)
+            cuStreamDestroy(gpu->step_streams[i]);
+        cuDevicePrimaryCtxRelease(gpu->handle);
+    }
+    free(gpu);
+}
+
+static wm_status open_device(wm__describer *describe, wm__device_info *info, void **device) {
+    wm__gpu *gpu = malloc(sizeof *gpu);
+    if (!gpu)
+        return describe("out of host memory"), WM_ENOMEM;
+    *gpu = (wm__gpu){.describe = describe,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .stream_freed = PTHREAD_COND_INITIALIZER,
+                     .free_streams = WM__STEP_STREAMS};
+    *info = (wm__device_info){.steps = WM__STEP_STREAMS, .most_workers = 24, .spare_workers = 0};
+    wm_status status = start(gpu, info);
+    if (status == WM_OK)
+        *device = gpu;
+    else
+        close_device(gpu);
+    return status;
+}
+
+static wm_status allocate(void *device, size_t bytes, void **memory) {
+    wm__gpu *gpu = device;
+    CUdeviceptr address;
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "hold the job's data");
+    WM__GPU_TRY(gpu, cuMemAlloc(&address, bytes), "hold the job's data");
+    *memory = (void *)address;
+    return WM_OK;
+}
+
+static void release(void *device, void *memory, size_t bytes) {
+    (void)bytes;
+    if (cuCtxSetCurrent(((wm__gpu *)device)->context) == CUDA_SUCCESS)
+        cuMemFree((CUdeviceptr)memory);
+}
+
+static void unload(void *device, void *handle) {
+    wm__gpu_program *program = handle;
+    if (cuCtxSetCurrent(((wm__gpu *)device)->context) == CUDA_SUCCESS)
+        for (size_t i = 0; i < WM__COUNT(program->modules) && program->modules[i]; i++)
+            cuModuleUnload(program->modules[i]);
+    free(program);
+}
+
+static wm_status load_modules(wm__gpu *gpu, const wm__job_code *code, wm__gpu_program *program) {
+    static const char *const names[] = WM__ENTRY_NAMES;
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "load the job");
+    for (size_t i = 0; i < WM__COUNT(program->modules); i++)
+        WM__GPU_TRY(gpu, cuModuleLoadData(&program->modules[i], code->images[i]), "load the job");
+    for (int entry = 0; entry < WM__ENTRY_COUNT; entry++) {
+        CUfunction *function = &program->entries[entry];
+        CUmodule module = program->modules[entry >= WM__REDUCE];
+        WM__GPU_TRY(gpu, cuModuleGetFunction(function, module, names[entry]), "load the job");
+        WM__GPU_TRY(gpu,
+                    cuFuncGetAttribute(&program->threads[entry],
+                                       CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *function),
+                    "load the job");
+    }
+    // The driver sizes stacks by itself, except for recursion. This costs gigabytes.
+    if (code->needs_deep_stack)
+        WM__GPU_TRY(gpu, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES),
+                    "give the job's threads a stack");
+    return WM_OK;
+}
+
+static wm_status load(void *device, const wm__job_code *code, void **handle) {
+    wm__gpu *gpu = device;
+    wm__gpu_program *program = calloc(1, sizeof *program);
+    if (!program)
+        return gpu->describe("out of host memory"), WM_ENOMEM;
+    wm_status status = load_modules(gpu, code, program);
+    if (status == WM_OK)
+        *handle = program;
+    else
+        unload(gpu, program);
+    return status;
+}
+
+__attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
+    .name = "cuda",
+    .memory_option = "--gpu-memory",
+    .tuning = {.split_bytes = 32 * WM__MIB,
+               .fold_room = 240 * WM__MIB,
+               .room = 240 * WM__MIB,
+               .table_bytes = 8 * WM__GIB,
+               .drain_slots = 4 * WM__MIB,
+               .range_bytes = 64 * WM__MIB,
+               .least_batch_bytes = 4 * WM__MIB,
+               .long_bytes = 256 * WM__KIB,
+               .slab_bytes = WM__GIB},
+    .open = open_device,
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .unload = unload,
+    .open_lane = wm__gpu_open_lane,
+    .close_lane = wm__gpu_close_lane,
+    .upload = wm__gpu_upload,
+    .download = wm__gpu_download,
+    .enter = wm__gpu_enter,
+    .leave = wm__gpu_leave,
+    .read = wm__gpu_read,
+    .zero = wm__gpu_zero,
+    .launch = wm__gpu_launch,
+    .call_job = wm__gpu_call_job,
+    .concatenate = wm__gpu_concatenate,
+    .scan = wm__gpu_scan,
+    .sort = wm__gpu_sort,
+};

@@ -1,0 +1,212 @@
+/* One worker's way to the GPU: two pinned blocks for transfers, so that one fills while the other
+ * travels, and a stream borrowed for each step. */
+#include "backend/cuda/cuda_backend.h"
+
+#include "base/error.h"
+#include "base/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Smaller blocks cannot keep the link busy.
+enum { BLOCK_BYTES = 4 << 20, BLOCKS = 2, PINNED_BYTES = BLOCKS * BLOCK_BYTES };
+// A team's cache pays off only over many entries; two teams fill a multiprocessor.
+enum { LEAST_FOLD_ROUNDS = 8, FOLD_TEAMS_PER_MULTIPROCESSOR = 2 };
+
+typedef struct {
+    wm__gpu *gpu;
+    char *pinned, *pinned_on_device; /* During a step, it carries the results of reads. */
+    bool registered;
+    CUevent copied[BLOCKS];
+    CUstream up, down, stream;
+} gpu_lane;
+
+static wm_status prepare(gpu_lane *lane) {
+    wm__gpu *gpu = lane->gpu;
+    unsigned number = __atomic_fetch_add(&gpu->lanes_opened, 1, __ATOMIC_RELAXED);
+    lane->up = gpu->copy_streams[number % (WM__COPY_STREAMS - 1)];
+    lane->down = gpu->copy_streams[WM__COPY_STREAMS - 1];
+    if (!(lane->pinned = wm__map_huge(PINNED_BYTES)))
+        return gpu->describe("out of host memory; lower --threads"), WM_ENOMEM;
+    // Lanes can fault their pages in side by side here, but not inside the driver.
+    for (size_t at = 0; at < PINNED_BYTES; at += 4 * WM__KIB)
+        lane->pinned[at] = 0;
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "start");
+    WM__GPU_TRY(gpu, cuMemHostRegister(lane->pinned, PINNED_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP),
+                "pin host memory");
+    lane->registered = true;
+    CUdeviceptr address;
+    WM__GPU_TRY(gpu, cuMemHostGetDevicePointer(&address, lane->pinned, 0), "pin host memory");
+    lane->pinned_on_device = (char *)address;
+    for (int i = 0; i < BLOCKS; i++)
+        WM__GPU_TRY(gpu, cuEventCreate(&lane->copied[i], CU_EVENT_DISABLE_TIMING), "start");
+    return WM_OK;
+}
+
+void wm__gpu_close_lane(void *handle) {
+    gpu_lane *lane = handle;
+    if (cuCtxSetCurrent(lane->gpu->context) == CUDA_SUCCESS) {
+        for (int i = 0; i < BLOCKS && lane->copied[i]; i++)
+            cuEventDestroy(lane->copied[i]);
+        if (lane->registered)
+            cuMemHostUnregister(lane->pinned);
+    }
+    if (lane->pinned)
+        munmap(lane->pinned, PINNED_BYTES);
+    free(lane);
+}
+
+wm_status wm__gpu_open_lane(void *device, void **handle) {
+    gpu_lane *lane = calloc(1, sizeof *lane);
+    if (!lane)
+        return ((wm__gpu *)device)->describe("out of host memory"), WM_ENOMEM;
+    lane->gpu = device;
+    wm_status status = prepare(lane);
+    if (status == WM_OK)
+        *handle = lane;
+    else
+        wm__gpu_close_lane(lane);
+    return status;
+}
+
+static int block_of(size_t offset) {
+    return (int)(offset / BLOCK_BYTES % BLOCKS);
+}
+
+static char *staging_for(const gpu_lane *lane, size_t offset) {
+    return lane->pinned + (size_t)block_of(offset) * BLOCK_BYTES;
+}
+
+// Even after a failure, no copy may still be under way when its memory is given back.
+static wm_status finish_copies(gpu_lane *lane, wm_status status) {
+    for (int i = 0; i < BLOCKS; i++) {
+        CUresult result = cuEventSynchronize(lane->copied[i]);
+        if (status == WM_OK)
+            status = wm__gpu_check(lane->gpu, result, "copy");
+    }
+    return status;
+}
+
+static wm_status send(gpu_lane *lane, char *to, size_t size, wm__fill *fill, void *context) {
+    wm__gpu *gpu = lane->gpu;
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "copy");
+    for (size_t at = 0; at < size; at += BLOCK_BYTES) {
+        size_t bytes = wm__min(BLOCK_BYTES, size - at);
+        CUevent copied = lane->copied[block_of(at)];
+        if (at >= PINNED_BYTES)
+            WM__GPU_TRY(gpu, cuEventSynchronize(copied), "copy");
+        WM__TRY(fill(context, staging_for(lane, at), bytes));
+        WM__GPU_TRY(
+            gpu, cuMemcpyHtoDAsync((CUdeviceptr)(to + at), staging_for(lane, at), bytes, lane->up),
+            "copy");
+        WM__GPU_TRY(gpu, cuEventRecord(copied, lane->up), "copy");
+    }
+    return WM_OK;
+}
+
+wm_status wm__gpu_upload(void *handle, void *to, size_t size, wm__fill *fill, void *context) {
+    return finish_copies(handle, send(handle, to, size, fill, context));
+}
+
+static wm_status receive(gpu_lane *lane, const char *from, size_t size, wm__drain *drain,
+                         void *context) {
+    wm__gpu *gpu = lane->gpu;
+    WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "copy");
+    for (size_t at = 0, asked = 0; at < size; at += BLOCK_BYTES) {
+        for (; asked < size && asked < at + PINNED_BYTES; asked += BLOCK_BYTES) {
+            WM__GPU_TRY(gpu,
+                        cuMemcpyDtoHAsync(staging_for(lane, asked), (CUdeviceptr)(from + asked),
+                                          wm__min(BLOCK_BYTES, size - asked), lane->down),
+                        "copy");
+            WM__GPU_TRY(gpu, cuEventRecord(lane->copied[block_of(asked)], lane->down), "copy");
+        }
+        WM__GPU_TRY(gpu, cuEventSynchronize(lane->copied[block_of(at)]), "copy");
+        WM__TRY(drain(context, staging_for(lane, at), wm__min(BLOCK_BYTES, size - at)));
+    }
+    return WM_OK;
+}
+
+wm_status wm__gpu_download(void *handle, const void *from, size_t size, wm__drain *drain,
+                           void *context) {
+    return finish_copies(handle, receive(handle, from, size, drain, context));
+}
+
+static wm_status check(const gpu_lane *lane, int result) {
+    return wm__gpu_check(lane->gpu, result, "run a kernel");
+}
+
+wm_status wm__gpu_enter(void *handle) {
+    gpu_lane *lane = handle;
+    wm__gpu *gpu = lane->gpu;
+    pthread_mutex_lock(&gpu->lock);
+    while (gpu->free_streams == 0)
+        pthread_cond_wait(&gpu->stream_freed, &gpu->lock);
+    lane->stream = gpu->step_streams[--gpu->free_streams];
+    pthread_mutex_unlock(&gpu->lock);
+    return check(lane, cuCtxSetCurrent(gpu->context));
+}
+
+wm_status wm__gpu_leave(void *handle) {
+    gpu_lane *lane = handle;
+    wm__gpu *gpu = lane->gpu;
+    CUresult result = cuStreamSynchronize(lane->stream);
+    pthread_mutex_lock(&gpu->lock);
+    gpu->step_streams[gpu->free_streams++] = lane->stream;
+    pthread_cond_signal(&gpu->stream_freed);
+    pthread_mutex_unlock(&gpu->lock);
+    return check(lane, result);
+}
+
+wm_status wm__gpu_read(void *handle, void *to, const void *from, size_t size) {
+    gpu_lane *lane = handle;
+    for (size_t at = 0; at < size; at += PINNED_BYTES) {
+        size_t bytes = wm__min(PINNED_BYTES, size - at);
+        WM__TRY(check(lane, wm__cuda_copy(lane->stream, lane->pinned_on_device,
+                                          (const char *)from + at, bytes)));
+        WM__TRY(check(lane, cuStreamSynchronize(lane->stream)));
+        memcpy((char *)to + at, lane->pinned, bytes);
+    }
+    return WM_OK;
+}
+
+wm_status wm__gpu_zero(void *handle, void *memory, size_t size) {
+    gpu_lane *lane = handle;
+    return check(lane, cuMemsetD8Async((CUdeviceptr)memory, 0, size, lane->stream));
+}
+
+wm_status wm__gpu_launch(void *handle, wm__kernel kernel, uint64_t count, const void *args) {
+    gpu_lane *lane = handle;
+    return check(lane, wm__cuda_launch(lane->stream, kernel, count, args));
+}
+
+wm_status wm__gpu_call_job(void *handle, void *program, wm__entry entry, uint64_t count,
+                           const void *args) {
+    gpu_lane *lane = handle;
+    const wm__gpu_program *job = program;
+    unsigned threads = (unsigned)job->threads[entry];
+    uint64_t blocks = wm__divide_up(count, threads);
+    if (entry == WM__FOLD)
+        blocks = wm__min(wm__divide_up(blocks, LEAST_FOLD_ROUNDS),
+                         (uint64_t)FOLD_TEAMS_PER_MULTIPROCESSOR * lane->gpu->multiprocessors);
+    void *all[] = {(void *)args, &count};
+    return check(lane, cuLaunchKernel(job->entries[entry], (unsigned)blocks, 1, 1, threads, 1, 1, 0,
+                                      lane->stream, all, NULL));
+}
+
+wm_status wm__gpu_concatenate(void *handle, char *out, const void *const *sources,
+                              const uint64_t *offsets, uint64_t count, uint64_t total) {
+    gpu_lane *lane = handle;
+    return check(lane, wm__cuda_concatenate(lane->stream, out, sources, offsets, count, total));
+}
+
+wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *scratch,
+                       size_t *scratch_bytes) {
+    gpu_lane *lane = handle;
+    return check(lane, wm__cuda_scan(lane->stream, numbers, count, scratch, scratch_bytes));
+}
+
+wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, void *scratch,
+                       size_t *scratch_bytes) {
+    gpu_lane *lane = handle;
+    return check(lane, wm__cuda_sort(lane->stream, items, count, scratch, scratch_bytes));
+}

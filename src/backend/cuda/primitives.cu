@@ -1,0 +1,92 @@
+#include "backend/cuda/primitives.h"
+
+#include <cub/device/device_merge_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+namespace {
+
+constexpr unsigned block_threads = 256;
+
+__device__ uint64_t thread_index() {
+    return (uint64_t)blockIdx.x * block_threads + threadIdx.x;
+}
+
+cudaError_t launch(const void *kernel, cudaStream_t stream, uint64_t threads, void **args) {
+    unsigned blocks = (unsigned)((threads + block_threads - 1) / block_threads);
+    return cudaLaunchKernel(kernel, blocks, block_threads, args, 0, stream);
+}
+
+#define DEFINE_KERNEL(name)                                                                        \
+    __global__ void name(const __grid_constant__ wm__##name##_args args, uint64_t count) {         \
+        if (thread_index() < count)                                                                \
+            wm__##name(&args, thread_index());                                                     \
+    }
+#define LIST_KERNEL(name) (const void *)name,
+WM__KERNELS(DEFINE_KERNEL)
+
+__global__ void copy_bytes(char *to, const char *from, size_t size) {
+    if (thread_index() < size)
+        to[thread_index()] = from[thread_index()];
+}
+
+// A thread makes 16 bytes of the output, so writes are wide and long sources are shared out.
+__global__ void concatenate(ulonglong2 *out, const void *const *sources, const uint64_t *offsets,
+                            uint64_t count, uint64_t total) {
+    uint64_t at = 16 * thread_index();
+    if (at >= total)
+        return;
+    uint64_t source = wm__find_place(offsets, count, at), words[2] = {};
+#pragma unroll
+    for (uint64_t &word : words) {
+        for (uint32_t filled = 0; filled < 8 && at < total;) {
+            while (offsets[source + 1] <= at)
+                source++;
+            uint64_t skipped = at - offsets[source], left = offsets[source + 1] - at;
+            uint32_t taken = 8 - max(filled, (uint32_t)skipped % 8);
+            taken = left < taken ? (uint32_t)left : taken;
+            uint64_t bytes = ((const uint64_t *)sources[source])[skipped / 8] >> 8 * (skipped % 8);
+            word |= (bytes & ~0ull >> (64 - 8 * taken)) << 8 * filled;
+            filled += taken, at += taken;
+        }
+    }
+    out[thread_index()] = {words[0], words[1]};
+}
+
+struct item_before {
+    __device__ bool operator()(const wm__item &a, const wm__item &b) const {
+        return wm__compare_items(&a, &b) < 0;
+    }
+};
+
+} // namespace
+
+cudaError_t wm__cuda_launch(cudaStream_t stream, wm__kernel kernel, uint64_t count,
+                            const void *args) {
+    static const void *const kernels[] = {WM__KERNELS(LIST_KERNEL)};
+    void *all[] = {(void *)args, &count};
+    return launch(kernels[kernel], stream, count, all);
+}
+
+cudaError_t wm__cuda_copy(cudaStream_t stream, void *to, const void *from, size_t size) {
+    void *args[] = {&to, &from, &size};
+    return launch((const void *)copy_bytes, stream, size, args);
+}
+
+cudaError_t wm__cuda_concatenate(cudaStream_t stream, char *out, const void *const *sources,
+                                 const uint64_t *offsets, uint64_t count, uint64_t total) {
+    void *args[] = {&out, &sources, &offsets, &count, &total};
+    return launch((const void *)concatenate, stream, (total + 15) / 16, args);
+}
+
+cudaError_t wm__cuda_scan(cudaStream_t stream, uint64_t *numbers, uint64_t count, void *scratch,
+                          size_t *scratch_bytes) {
+    return cub::DeviceScan::ExclusiveSum(scratch, *scratch_bytes, numbers, numbers, count + 1,
+                                         stream);
+}
+
+// A merge sort, because keys of any length then take one call and no round trip to the host.
+cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, void *scratch,
+                          size_t *scratch_bytes) {
+    return cub::DeviceMergeSort::StableSortKeys(scratch, *scratch_bytes, items, count,
+                                                item_before{}, stream);
+}

@@ -1,0 +1,22 @@
+/* The engine's kernels that are the same for every job. Each is a function of an index, written
+ * once: the CPU back end compiles it as C and loops over it, and the CUDA back end as a kernel. */
+#ifndef WM_BACKEND_KERNELS_H
+#define WM_BACKEND_KERNELS_H
+
+#include "backend/kernels/groups.h"
+#include "backend/kernels/logs.h"
+#include "backend/kernels/records.h"
+#include "backend/kernels/tables.h"
+
+// clang-format off
+#define WM__KERNELS(X) \
+    X(mark_lines) X(list_lines) X(measure_records) \
+    X(arrange_text) X(arrange_pairs) X(measure_pairs) \
+    X(move_slots) X(measure_slots) X(drain_slots) \
+    X(sample_runs) X(bound_runs) X(gather_runs) X(mark_groups) X(list_groups) X(list_long_groups)
+// clang-format on
+
+#define WM__KERNEL_ID(name) wm__kernel_##name,
+typedef enum { WM__KERNELS(WM__KERNEL_ID) WM__KERNEL_COUNT } wm__kernel;
+
+#endif

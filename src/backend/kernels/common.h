@@ -1,0 +1,84 @@
+/* What the engine's kernels need from the machine, and the order of keys. */
+#ifndef WM_BACKEND_KERNELS_COMMON_H
+#define WM_BACKEND_KERNELS_COMMON_H
+
+#include "job/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// clang-format off
+#ifdef __CUDA_ARCH__
+#define wm__swap(word) ((uint64_t)__byte_perm((uint32_t)(word), 0, 0x123) << 32 | \
+                        __byte_perm((uint32_t)((word) >> 32), 0, 0x123))
+#define wm__count_bits(word) __popcll(word)
+#define wm__lowest_bit(word) (__ffsll((long long)(word)) - 1)
+#define wm__raise(place, value) atomicMax(place, value)
+#define wm__take_next(cursor) atomicAdd(cursor, 1)
+#define wm__take_slot(state, value) (atomicCAS(state, WM__SLOT_EMPTY, value) == WM__SLOT_EMPTY)
+#else // One thread runs a whole launch.
+#define wm__swap(word) __builtin_bswap64(word)
+#define wm__count_bits(word) __builtin_popcountll(word)
+#define wm__lowest_bit(word) __builtin_ctzll(word)
+#define wm__raise(place, value) (*(place) = *(place) > (value) ? *(place) : (value))
+#define wm__take_next(cursor) ((*(cursor))++)
+#define wm__take_slot(state, value) (*(state) == WM__SLOT_EMPTY && (*(state) = (value)))
+#endif
+
+#define WM__KERNEL(name) WM__SHARED_FUNCTION void wm__##name(const wm__##name##_args *a, uint64_t i)
+// clang-format on
+
+/* Compares the first `a_bytes` of one key with the first `b_bytes` of another. */
+WM__SHARED_FUNCTION int wm__compare_keys(const uint64_t *a, uint32_t a_bytes, const uint64_t *b,
+                                         uint32_t b_bytes) {
+    uint32_t common = a_bytes < b_bytes ? a_bytes : b_bytes;
+    for (uint32_t at = 0; at < common; at += 8) {
+        uint64_t mask = common - at < 8 ? ((uint64_t)1 << 8 * (common - at)) - 1 : ~(uint64_t)0;
+        uint64_t x = a[at / 8] & mask, y = b[at / 8] & mask;
+        if (x != y)
+            return wm__swap(x) < wm__swap(y) ? -1 : 1;
+    }
+    return (a_bytes > b_bytes) - (a_bytes < b_bytes);
+}
+
+/* The bytes of the key that decide its group. */
+WM__SHARED_FUNCTION uint32_t wm__group_bytes(const wm__pair *pair, bool has_group_fields) {
+    if (!has_group_fields)
+        return pair->key_bytes;
+    const uint8_t *end = (const uint8_t *)wm__pair_key(pair) + pair->key_bytes;
+    return end[-4] | (uint32_t)end[-3] << 8 | (uint32_t)end[-2] << 16 | (uint32_t)end[-1] << 24;
+}
+
+WM__SHARED_FUNCTION int wm__compare_groups(const wm__pair *a, const wm__pair *b,
+                                           bool has_group_fields) {
+    return wm__compare_keys(wm__pair_key(a), wm__group_bytes(a, has_group_fields), wm__pair_key(b),
+                            wm__group_bytes(b, has_group_fields));
+}
+
+WM__SHARED_FUNCTION wm__item wm__make_item(const wm__pair *pair) {
+    uint32_t bytes = pair->key_bytes;
+    uint64_t first = bytes > 0 ? wm__pair_key(pair)[0] : 0;
+    uint64_t second = bytes > 8 ? wm__pair_key(pair)[1] : 0;
+    wm__item item = {{wm__swap(first), wm__swap(second) >> 8 << 8 | (bytes < 16 ? bytes : 16)},
+                     pair};
+    return item;
+}
+
+WM__SHARED_FUNCTION int wm__compare_items(const wm__item *a, const wm__item *b) {
+    if (a->head[0] != b->head[0])
+        return a->head[0] < b->head[0] ? -1 : 1;
+    if (a->head[1] != b->head[1])
+        return a->head[1] < b->head[1] ? -1 : 1;
+    return (uint8_t)a->head[1] < 16 ? 0 : wm__compare_groups(a->pair, b->pair, false);
+}
+
+/* The last index whose element is at most `value`, in an ascending array that starts with 0. */
+WM__SHARED_FUNCTION uint64_t wm__find_place(const uint64_t *starts, uint64_t count,
+                                            uint64_t value) {
+    uint64_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += starts[low + count / 2] <= value ? count / 2 : 0;
+    return low;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* Finds the lines of a split. Its text ends in a line ending, and zeros fill up its last chunk and
+ * one more. */
+#ifndef WM_BACKEND_KERNELS_RECORDS_H
+#define WM_BACKEND_KERNELS_RECORDS_H
+
+#include "backend/kernels/common.h"
+
+enum { WM__CHUNK_BYTES = 64 };
+
+typedef struct {
+    const uint64_t *text;
+    uint64_t *marks;  /* Per chunk, a bit for each byte that finishes an ending. */
+    uint64_t *counts; /* Scanned between the two kernels. */
+    uint32_t *starts;
+} wm__mark_lines_args, wm__list_lines_args;
+
+/* A bit for each byte of the word that equals `byte`. */
+WM__SHARED_FUNCTION uint64_t wm__match_bytes(uint64_t word, char byte) {
+    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+    word ^= 0x0101010101010101 * (uint64_t)byte;
+    return (~(((word & low_bits) + low_bits) | word | low_bits) >> 7) * 0x0102040810204080 >> 56;
+}
+
+WM__KERNEL(mark_lines) {
+    const uint64_t *chunk = a->text + i * (WM__CHUNK_BYTES / 8);
+    uint64_t lf = 0, cr = 0;
+    for (int word = 0; word < WM__CHUNK_BYTES / 8; word++) {
+        lf |= wm__match_bytes(chunk[word], '\n') << 8 * word;
+        cr |= wm__match_bytes(chunk[word], '\r') << 8 * word;
+    }
+    uint64_t before_lf = lf >> 1 | (uint64_t)((char)chunk[WM__CHUNK_BYTES / 8] == '\n') << 63;
+    a->marks[i] = lf | (cr & ~before_lf);
+    a->counts[i] = (uint64_t)wm__count_bits(a->marks[i]);
+}
+
+WM__KERNEL(list_lines) {
+    uint32_t *next = a->starts + a->counts[i] + 1;
+    if (i == 0)
+        a->starts[0] = 0;
+    for (uint64_t marks = a->marks[i]; marks; marks &= marks - 1)
+        *next++ = (uint32_t)i * WM__CHUNK_BYTES + (uint32_t)wm__lowest_bit(marks) + 1;
+}
+
+typedef struct {
+    uint32_t any_long;
+    uint32_t too_long_inverse; /* ~record of the first over the limit, or 0. */
+} wm__record_report;
+
+typedef struct {
+    const char *text;
+    const uint32_t *starts;
+    uint32_t delimiter_bytes, long_bytes, most_bytes; /* long_bytes <= most_bytes */
+    wm__record_report *report;
+} wm__measure_records_args;
+
+WM__KERNEL(measure_records) {
+    if (a->starts[i + 1] - a->starts[i] <= a->long_bytes)
+        return;
+    a->report->any_long = 1;
+    if (wm__record_bytes(a->text, a->starts + i, a->delimiter_bytes) > a->most_bytes)
+        wm__raise(&a->report->too_long_inverse, ~(uint32_t)i);
+}
+
+#endif

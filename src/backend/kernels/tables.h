@@ -1,0 +1,62 @@
+/* Moves a fold's table into a larger one, or turns its slots into pairs. */
+#ifndef WM_BACKEND_KERNELS_TABLES_H
+#define WM_BACKEND_KERNELS_TABLES_H
+
+#include "backend/kernels/common.h"
+
+typedef struct {
+    wm__table from, to;
+} wm__move_slots_args;
+
+WM__KERNEL(move_slots) {
+    const wm__slot *old = wm__slot_at(a->from.slots, a->from.slot_bytes, i);
+    if (old->state == WM__SLOT_EMPTY)
+        return;
+    wm__slot *slot;
+    uint32_t probe = 0;
+    do
+        slot = wm__table_slot(&a->to, old->state, probe++);
+    while (!wm__take_slot(&slot->state, old->state));
+    slot->key_bytes = old->key_bytes;
+    for (uint32_t word = 1; word < a->to.slot_bytes / 8; word++)
+        ((uint64_t *)slot)[word] = ((const uint64_t *)old)[word];
+}
+
+/* One scan adds up both: the pairs above this bit, and their bytes below it. */
+enum { WM__SLOT_TALLY_SHIFT = 40 };
+
+typedef struct {
+    const char *slots;
+    uint32_t slot_bytes, value_bytes;
+    uint64_t *tallies; /* Scanned between the two kernels. */
+    char *pairs;
+    wm__item *items;
+} wm__measure_slots_args, wm__drain_slots_args;
+
+WM__SHARED_FUNCTION uint64_t wm__tallied_bytes(uint64_t tally) {
+    return tally & (((uint64_t)1 << WM__SLOT_TALLY_SHIFT) - 1);
+}
+
+WM__KERNEL(measure_slots) {
+    const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, i);
+    a->tallies[i] =
+        slot->state == WM__SLOT_EMPTY
+            ? 0
+            : (uint64_t)1 << WM__SLOT_TALLY_SHIFT | wm__pair_bytes(slot->key_bytes, a->value_bytes);
+}
+
+WM__KERNEL(drain_slots) {
+    if (a->tallies[i] == a->tallies[i + 1])
+        return;
+    const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, i);
+    wm__pair *pair = (wm__pair *)(a->pairs + wm__tallied_bytes(a->tallies[i]));
+    pair->key_bytes = slot->key_bytes, pair->value_bytes = a->value_bytes;
+    uint64_t *out = (uint64_t *)(pair + 1);
+    for (uint64_t word = 0; word < wm__words(slot->key_bytes); word++)
+        *out++ = wm__slot_key(slot)[word];
+    for (uint64_t word = 0; word < wm__words(a->value_bytes); word++)
+        *out++ = ((const uint64_t *)(slot + 1))[word];
+    a->items[a->tallies[i] >> WM__SLOT_TALLY_SHIFT] = wm__make_item(pair);
+}
+
+#endif

@@ -1,0 +1,29 @@
+#include "backend/backend.h"
+
+#include "base/files.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+wm_status wm__load_cuda_backend(const wm__backend **backend) {
+    Dl_info self;
+    char path[PATH_MAX];
+    if (!dladdr(&wm__cpu_backend, &self))
+        return wm__fail(WM_EDEVICE, "cannot find warpmill's own library; install it again");
+    WM__TRY(wm__format_path(path, "%.*slibwarpmill-cuda.so",
+                            (int)(wm__base_name(self.dli_fname) - self.dli_fname), self.dli_fname));
+    if (access(path, F_OK) != 0)
+        return wm__fail(WM_EDEVICE, "this build has no GPU support; build again with the CUDA "
+                                    "toolkit's nvcc on the PATH");
+    // CUDA cannot be unloaded, so the plug-in stays.
+    void *plugin = dlopen(path, RTLD_LAZY);
+    if (plugin && (*backend = dlsym(plugin, "wm__cuda_backend")))
+        return WM_OK;
+    const char *cause = dlerror();
+    if (strstr(cause, "libcuda.so"))
+        return wm__fail(WM_EDEVICE, "no NVIDIA driver is installed (libcuda.so.1 is missing); "
+                                    "install one to use a GPU");
+    return wm__fail(WM_EDEVICE, "cannot load the GPU plug-in (%s); build warpmill again", cause);
+}

@@ -1,0 +1,32 @@
+#ifndef WM_BASE_COMMON_H
+#define WM_BASE_COMMON_H
+
+#include <stdint.h>
+
+#define WM__COUNT(array) (sizeof(array) / sizeof *(array))
+#define WM__KIB ((uint64_t)1 << 10)
+#define WM__MIB ((uint64_t)1 << 20)
+#define WM__GIB ((uint64_t)1 << 30)
+
+static inline uint64_t wm__min(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t wm__max(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static inline uint64_t wm__divide_up(uint64_t amount, uint64_t unit) {
+    return (amount + unit - 1) / unit;
+}
+
+static inline uint64_t wm__round_up(uint64_t amount, uint64_t unit) {
+    return wm__divide_up(amount, unit) * unit;
+}
+
+/* For qsort. */
+static inline int wm__order(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "base/files.h"
+
+#include "base/common.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+wm_status wm__read_descriptor(int fd, const char *path, wm__buffer *bytes) {
+    const size_t step = 64 * WM__KIB;
+    for (off_t offset = 0;;) {
+        char *room = wm__reserve(bytes, step);
+        if (!room)
+            return wm__fail_memory();
+        ssize_t got = pread(fd, room, step, offset);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return wm__fail_errno("read", path);
+        wm__resize(bytes, bytes->size + (size_t)got);
+        if (got == 0)
+            return WM_OK;
+        offset += got;
+    }
+}
+
+wm_status wm__read_file(const char *path, wm__buffer *bytes) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return wm__fail_errno("open", path);
+    wm_status status = wm__read_descriptor(fd, path, bytes);
+    close(fd);
+    return status;
+}
+
+wm_status wm__write_all(int fd, const char *path, const void *bytes, size_t size, int64_t offset) {
+    for (size_t done = 0; done < size;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t wrote = offset == WM__AT_END ? write(fd, rest, size - done)
+                                             : pwrite(fd, rest, size - done, offset + (off_t)done);
+        if (wrote >= 0) {
+            done += (size_t)wrote;
+        } else if (errno == EPIPE) {
+            return wm__fail(WM_EPIPE, "the reader of %s has gone", path);
+        } else if (errno == EAGAIN) {
+            // Another program may have left a shared pipe non-blocking.
+            if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0 && errno != EINTR)
+                return wm__fail_errno("wait for", path);
+        } else if (errno != EINTR) {
+            return wm__fail_errno("write", path);
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm__close_written(int fd, const char *path, wm_status status) {
+    return close(fd) != 0 && status == WM_OK ? wm__fail_errno("write", path) : status;
+}
+
+wm_status wm__make_parents(const char *path, unsigned mode) {
+    char parent[PATH_MAX];
+    WM__TRY(wm__format_path(parent, "%s", path));
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (access(parent, F_OK) != 0 && mkdir(parent, mode) != 0 && errno != EEXIST)
+            return wm__fail_errno("create the folder", parent);
+    }
+    return WM_OK;
+}
+
+wm_status wm__format_path(char *path, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    int size = vsnprintf(path, PATH_MAX, format, args);
+    va_end(args);
+    if (size < 0 || size >= PATH_MAX)
+        return wm__fail(WM_EIO, "the path %.200s... is over %d bytes; use a shorter one", path,
+                        PATH_MAX - 1);
+    return WM_OK;
+}
+
+const char *wm__base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

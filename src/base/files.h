@@ -1,0 +1,28 @@
+/* Whole reads and writes. `path` only names the file in messages where a descriptor is given. */
+#ifndef WM_BASE_FILES_H
+#define WM_BASE_FILES_H
+
+#include "base/buffer.h"
+
+#define WM__AT_END (-1)
+
+/* Appends the file's bytes from its start. */
+wm_status wm__read_descriptor(int fd, const char *path, wm__buffer *bytes);
+wm_status wm__read_file(const char *path, wm__buffer *bytes);
+
+/* `offset` may be WM__AT_END. A closed pipe gives WM_EPIPE. */
+wm_status wm__write_all(int fd, const char *path, const void *bytes, size_t size, int64_t offset);
+
+/* Closes a file that was written, and keeps an earlier failure. */
+wm_status wm__close_written(int fd, const char *path, wm_status status);
+
+/* Creates the folders that hold `path`. */
+wm_status wm__make_parents(const char *path, unsigned mode);
+
+/* Fills a PATH_MAX array. */
+wm_status wm__format_path(char *path, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+const char *wm__base_name(const char *path);
+
+#endif

@@ -1,0 +1,32 @@
+/* What this process may use of the machine. */
+#ifndef WM_BASE_HOST_H
+#define WM_BASE_HOST_H
+
+#include "base/common.h"
+
+#include <stddef.h>
+#include <sys/mman.h>
+
+unsigned wm__host_cores(void);
+
+/* The memory that is free or could be freed, within the cgroup's limit. */
+uint64_t wm__host_memory(void);
+
+/* Zeroed memory on huge pages, which fault in and pin several times faster. NULL if there is none.
+ * `bytes` is whole pages, and munmap releases them. Inline, because plug-ins use it too. */
+static inline void *wm__map_huge(size_t bytes) {
+    const size_t huge = 2 * WM__MIB;
+    char *area =
+        mmap(NULL, bytes + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED)
+        return NULL;
+    // The trimming and the advice only save time and addresses, so they may fail.
+    size_t before = wm__round_up((uintptr_t)area, huge) - (uintptr_t)area;
+    if (before)
+        munmap(area, before);
+    munmap(area + before + bytes, huge - before);
+    madvise(area + before, bytes, MADV_HUGEPAGE);
+    return area + before;
+}
+
+#endif

@@ -1,0 +1,86 @@
+#include "base/process.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STREAMS = 3 };
+
+static wm_status make_environment(wm__buffer *environment) {
+    const char *locale = "LC_ALL=C", *end = NULL;
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, "LC_ALL=", 7) != 0)
+            wm__append(environment, entry, sizeof *entry);
+    wm__append(environment, &locale, sizeof locale);
+    wm__append(environment, &end, sizeof end);
+    return wm__buffer_status(environment);
+}
+
+// Returns an errno value.
+static int spawn(const char *const *argv, char **environment, const int *streams, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error)
+        return error;
+    if (!(error = posix_spawnattr_init(&attributes))) {
+        // The caller may have blocked the signals that should stop the child too.
+        sigset_t none;
+        sigemptyset(&none);
+        error = posix_spawnattr_setsigmask(&attributes, &none);
+        if (!error)
+            error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+        for (int i = 0; i < STREAMS && !error; i++)
+            error = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+        if (!error)
+            error = posix_spawnp(child, argv[0], &actions, &attributes, (char **)argv, environment);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static wm_status run_on_streams(const char *const *argv, char **environment, const int *streams,
+                                wm__outcome *outcome) {
+    pid_t child;
+    int exit_status;
+    if ((errno = spawn(argv, environment, streams, &child)))
+        return wm__fail(WM_EIO, "cannot run %s: %s", argv[0], strerror(errno));
+    while (waitpid(child, &exit_status, 0) < 0)
+        if (errno != EINTR)
+            return wm__fail_errno("wait for", argv[0]);
+    outcome->succeeded = WIFEXITED(exit_status) && WEXITSTATUS(exit_status) == 0;
+    WM__TRY(wm__read_descriptor(streams[1], argv[0], &outcome->output));
+    return wm__read_descriptor(streams[2], argv[0], &outcome->errors);
+}
+
+wm_status wm__run_program(const char *const *argv, const char *input, wm__outcome *outcome) {
+    *outcome = (wm__outcome){0};
+    // Files in memory, unlike pipes, cannot fill up and block either side.
+    int streams[STREAMS], opened = 0;
+    while (opened < STREAMS && (streams[opened] = memfd_create("warpmill", MFD_CLOEXEC)) >= 0)
+        opened++;
+    wm__buffer environment = {0};
+    wm_status status = opened == STREAMS ? make_environment(&environment)
+                                         : wm__fail_errno("make a buffer for", argv[0]);
+    if (status == WM_OK)
+        status = wm__write_all(streams[0], argv[0], input, strlen(input), 0);
+    if (status == WM_OK)
+        status = run_on_streams(argv, (char **)environment.data, streams, outcome);
+    wm__buffer_free(&environment);
+    while (opened > 0)
+        close(streams[--opened]);
+    return status;
+}
+
+void wm__outcome_free(wm__outcome *outcome) {
+    wm__buffer_free(&outcome->output);
+    wm__buffer_free(&outcome->errors);
+}

@@ -1,0 +1,16 @@
+#ifndef WM_BASE_PROCESS_H
+#define WM_BASE_PROCESS_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    wm__buffer output, errors;
+    bool succeeded;
+} wm__outcome;
+
+/* Runs a program from the PATH, with no shell and in the C locale, and waits for it. A status other
+ * than WM_OK means that it could not be run. The caller frees the outcome in any case. */
+wm_status wm__run_program(const char *const *argv, const char *input, wm__outcome *outcome);
+void wm__outcome_free(wm__outcome *outcome);
+
+#endif

@@ -1,0 +1,47 @@
+/* The warpmill command. It uses the library through warpmill.h alone. */
+#ifndef WM_CLI_CLI_H
+#define WM_CLI_CLI_H
+
+#include <warpmill/warpmill.h>
+
+#include <stdio.h>
+
+enum { EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+
+/* Each takes the arguments after its own name, and returns the exit status. */
+int run_command(int count, char **args);
+int compile_command(int count, char **args);
+int new_command(int count, char **args);
+int examples_command(int count, char **args);
+int doctor_command(int count, char **args);
+
+/* Print "warpmill: ..." on standard error, and return the exit status to go with it. */
+int complain(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int report_failure(wm_status status);
+
+/* ---- debug.c ---- */
+
+/* Starts the command again with AddressSanitizer loaded, unless it is. Returns 0 if it is. */
+int ensure_sanitizer(int count, char **args);
+
+/* ---- watch.c ---- */
+
+/* Handles signals from now on, and shows the run's progress on a terminal. Returns 0 or an exit
+ * status. Call it before any other thread starts. */
+int start_watching(wm_run *run, bool show_progress, bool to_standard_output, bool debug);
+/* Does not return if a signal has ended the run. */
+void stop_watching(void);
+void die_of(int signal_number) __attribute__((noreturn));
+
+/* ---- progress.c ---- */
+
+double seconds_now(void);
+/* Fills a 16-byte array, and returns it. */
+const char *format_bytes(double bytes, char *text);
+void draw_progress(const wm_run *run);
+void erase_progress(void);
+/* Prints a line on standard error, above the progress bar. */
+void print_message(void *context, wm_message_kind kind, const char *text);
+void print_summary(const wm_run *run, const char *output, double seconds);
+
+#endif

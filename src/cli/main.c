@@ -1,0 +1,95 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] =
+    "warpmill runs a MapReduce job, written in C, on a GPU or the CPU.\n"
+    "\n"
+    "Usage:\n"
+    "  warpmill run JOB INPUT... OUTPUT [OPTION...]\n"
+    "  warpmill new FILE.c [--from EXAMPLE]   start a job of your own\n"
+    "  warpmill examples [NAME]               list the examples, or print one\n"
+    "  warpmill compile JOB [TARGET...]       check a job, for cpu or a GPU such as sm_90\n"
+    "  warpmill doctor                        check the GPU, the driver and the compilers\n"
+    "  warpmill --help | --version\n"
+    "\n"
+    "JOB is a .c file or an example's name. INPUT is a file, a folder, a glob, a named pipe,\n"
+    "or - for standard input. OUTPUT is a new folder, or - for standard output.\n"
+    "\n"
+    "Options of run:\n"
+    "  -D NAME=VALUE         a parameter of the job, or a Hadoop setting\n"
+    "  --backend WHICH       auto (the GPU if usable), cpu or cuda\n"
+    "  --reducers N          N parts, split by Hadoop's hash; 0 writes map's output as it is\n"
+    "  --overwrite           replace an earlier job's output, once the new one is whole\n"
+    "  --recursive           read the folders inside input folders too\n"
+    "  --delimiter TEXT      what ends a record, instead of a line ending (\\n \\t \\0 \\xHH)\n"
+    "  --separator TEXT      what stands between output fields (a tab)\n"
+    "  --limit N             try the job on its first N records\n"
+    "  --debug               run on the CPU under AddressSanitizer, to find a crash's line\n"
+    "  --quiet               no progress, notices or summary\n"
+    "  --max-record SIZE     the longest record to accept (256M; up to 1G)\n"
+    "  --memory SIZE         the most host memory for the job's data, such as 512M or 8G\n"
+    "  --gpu-memory SIZE     the same for the GPU\n"
+    "  --split-size SIZE     how much input a worker takes at a time\n"
+    "  --threads N           how many workers\n"
+    "\n"
+    "Try:  warpmill run wordcount README.md -\n"
+    "Exit status: 0, 1 for a failed job, 2 for a wrong call.\n";
+
+int complain(int exit_status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    fputs("warpmill: ", stderr);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+    va_end(args);
+    return exit_status;
+}
+
+int report_failure(wm_status status) {
+    return complain(status == WM_EARGUMENT ? EXIT_WRONG_CALL : EXIT_FAILED, "%s", wm_last_error());
+}
+
+static bool asks_for_help(int count, char **args) {
+    for (int i = 0; i < count && strcmp(args[i], "--") != 0; i++)
+        if (strcmp(args[i], "--help") == 0 || strcmp(args[i], "-h") == 0)
+            return true;
+    return strcmp(args[0], "help") == 0;
+}
+
+static int dispatch(int count, char **args) {
+    static const struct {
+        const char *name;
+        int (*run)(int count, char **args);
+    } commands[] = {{"run", run_command},
+                    {"compile", compile_command},
+                    {"new", new_command},
+                    {"examples", examples_command},
+                    {"doctor", doctor_command}};
+    if (count <= 0)
+        return fputs(help, stderr), EXIT_WRONG_CALL;
+    if (asks_for_help(count, args))
+        return fputs(help, stdout), 0;
+    if (strcmp(args[0], "--version") == 0)
+        return printf("warpmill %s\n", wm_version()), 0;
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(args[0], commands[i].name) == 0)
+            return commands[i].run(count - 1, args + 1);
+    return complain(EXIT_WRONG_CALL, "there is no command %s; see `warpmill --help`", args[0]);
+}
+
+int main(int argc, char **argv) {
+    // A closed standard stream must stay unusable, or its number would go to one of our files.
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return EXIT_FAILED;
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain(EXIT_FAILED, "cannot write standard output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,65 @@
+/* A job's file in, cached binaries out.
+ *
+ * The system's compiler preprocesses the file once. Both compilers get that text, so they see the
+ * same job, and its hash covers every header that the job includes. */
+#ifndef WM_COMPILE_COMPILE_H
+#define WM_COMPILE_COMPILE_H
+
+#include "compile/cache.h"
+
+typedef struct {
+    const wm__cache *cache;
+    char path[PATH_MAX];
+    wm__buffer text; /* Preprocessed, with #line directives. */
+} wm__job_source;
+
+typedef struct {
+    char path[PATH_MAX];
+    wm__buffer bytes;
+} wm__binary;
+
+enum { WM__GPU_HALVES = 2 };
+
+typedef struct {
+    bool map_only; /* --reducers 0 */
+    bool debug;    /* Under the sanitizers. CPU only. */
+} wm__variant;
+
+/* ---- source.c ---- */
+
+/* `name` is a path or an example's name. */
+wm_status wm__check_job_name(const char *name);
+wm_status wm__preprocess(const wm__cache *cache, const char *name, wm__job_source *source);
+/* All that is compiled for `target`, which is "cpu" or "gpu". */
+wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__variant variant,
+                        wm__buffer *unit);
+
+/* ---- cxx.c ---- */
+
+/* Runs the C++ compiler with the flags that say what a job means, then `flags`. */
+wm_status wm__run_cxx(const wm__job_source *source, const char *const *flags, const char *input,
+                      wm__buffer *output);
+/* The compiler's name and version. */
+wm_status wm__describe_cxx(wm__buffer *text);
+wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
+                              wm__binary *binary);
+
+/* ---- nvrtc.c ---- */
+
+/* Loads NVRTC, once. `architecture` is 90 for sm_90, or 0 to check for none. */
+wm_status wm__check_nvrtc(unsigned architecture, int *major, int *minor);
+wm_status wm__compile_for_gpu(const wm__job_source *source, wm__variant variant,
+                              unsigned architecture, wm__binary halves[WM__GPU_HALVES]);
+
+/* ---- diagnostics.c ---- */
+
+/* Describes a compiler's errors in terms of the user's own files, and returns WM_ECOMPILE. */
+wm_status wm__report_errors(const wm__job_source *source, const char *log);
+
+/* ---- symbols.c ---- */
+
+wm_status wm__refuse_mutable_globals(const wm__job_source *source, const wm__buffer *library);
+/* Whether a function of the user's was not inlined, as one that is recursive never is. */
+bool wm__may_recurse(const wm__buffer *cubin);
+
+#endif

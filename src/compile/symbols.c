@@ -1,0 +1,115 @@
+/* What the symbols of a compiled job say about it. The ELF files come from the compilers. */
+#include "compile/compile.h"
+
+#include <ctype.h>
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JOB_NAMESPACE "7wm__job"
+
+typedef struct {
+    const char *name;
+    unsigned type;
+    bool writable;
+} symbol;
+
+// The first symbol of the job's namespace that `wanted` accepts, or NULL.
+static const char *find_symbol(const wm__buffer *elf, bool (*wanted)(symbol)) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)elf->data;
+    if (elf->size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) > elf->size)
+        return NULL;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(elf->data + header->e_shoff);
+    const char *section_names = elf->data + sections[header->e_shstrndx].sh_offset;
+    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+        const Elf64_Sym *symbols = (const Elf64_Sym *)(elf->data + table->sh_offset);
+        for (size_t i = 0; table->sh_type == SHT_SYMTAB && i < table->sh_size / sizeof *symbols;
+             i++) {
+            symbol found = {elf->data + sections[table->sh_link].sh_offset + symbols[i].st_name,
+                            ELF64_ST_TYPE(symbols[i].st_info), false};
+            if (symbols[i].st_shndx < header->e_shnum) {
+                const Elf64_Shdr *home = &sections[symbols[i].st_shndx];
+                found.writable = home->sh_flags & SHF_WRITE &&
+                                 strcmp(section_names + home->sh_name, ".data.rel.ro") != 0;
+            }
+            if (strstr(found.name, JOB_NAMESPACE) && wanted(found))
+                return found.name;
+        }
+    }
+    return NULL;
+}
+
+static bool is_mutable(symbol found) {
+    return found.writable && (found.type == STT_OBJECT || found.type == STT_TLS) &&
+           strncmp(found.name, "_ZGV", 4) != 0;
+}
+
+// A mangled variable ends in its name's size and its name, then E or a number to tell twins apart.
+static void demangle_variable(const char *mangled, char *name, size_t size) {
+    snprintf(name, size, "%s", mangled);
+    for (const char *at = mangled + 1; *at; at++) {
+        char *start;
+        size_t length = strtoul(at, &start, 10);
+        if (isdigit((unsigned char)*at) && strchr("bLE", at[-1]) && length <= strlen(start) &&
+            start[length + strspn(start + length, "E_.0123456789")] == '\0') {
+            snprintf(name, size, "%.*s", (int)length, start);
+            return;
+        }
+    }
+}
+
+static bool is_name_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static bool mentions(const char *line, size_t size, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = line; (at = memmem(at, size - (size_t)(at - line), name, length)); at++)
+        if ((at == line || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
+            return true;
+    return false;
+}
+
+// The first line of the user's that has the name, which is as good as always its declaration.
+static void find_declaration(const wm__job_source *source, const char *name, char *place) {
+    const char *file = "\"", *sources = source->cache->sources;
+    long number = 0;
+    snprintf(place, PATH_MAX, "%s", source->path);
+    for (const char *line = source->text.data; *line; number++) {
+        size_t size = strcspn(line, "\n");
+        if (strncmp(line, "#line ", 6) == 0) {
+            number = strtol(line + 6, NULL, 10) - 1;
+            file = strchr(line, '"') + 1;
+        } else if (strncmp(file, sources, strlen(sources)) != 0 && mentions(line, size, name)) {
+            snprintf(place, PATH_MAX, "%.*s:%ld", (int)strcspn(file, "\""), file, number);
+            return;
+        }
+        line += size + 1;
+    }
+}
+
+wm_status wm__refuse_mutable_globals(const wm__job_source *source, const wm__buffer *library) {
+    const char *mangled = find_symbol(library, is_mutable);
+    if (!mangled)
+        return WM_OK;
+    char name[256], place[PATH_MAX];
+    demangle_variable(mangled, name, sizeof name);
+    find_declaration(source, name, place);
+    return wm__fail(WM_ECOMPILE,
+                    "%s does not compile:\n%s: error: '%s' is a global or static variable that can "
+                    "change, but a job's functions run many at a time and share nothing\n  hint: "
+                    "make it const with a constant value, or use a local variable, wm_count or a "
+                    "-D parameter",
+                    source->path, place, name);
+}
+
+static bool is_users_function(symbol found) {
+    const char *name = strstr(found.name, JOB_NAMESPACE) + strlen(JOB_NAMESPACE);
+    return found.type == STT_FUNC && strncmp(name + strspn(name, "L0123456789"), "wm_", 3) != 0;
+}
+
+bool wm__may_recurse(const wm__buffer *cubin) {
+    return find_symbol(cubin, is_users_function);
+}

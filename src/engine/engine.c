@@ -1,0 +1,178 @@
+#include "engine/engine.h"
+
+#include "base/common.h"
+#include "base/host.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *wm_version(void) {
+    return WM__VERSION;
+}
+
+wm_status wm_engine_create(wm_engine **engine) {
+    if (!(*engine = malloc(sizeof **engine)))
+        return wm__fail_memory();
+    **engine = (wm_engine){.message_lock = PTHREAD_MUTEX_INITIALIZER};
+    wm__engine_settings_init(&(*engine)->settings);
+    return WM_OK;
+}
+
+static void close_device(wm__device *device) {
+    if (!device->backend)
+        return;
+    for (size_t i = 0; i < WM__COUNT(device->lanes); i++)
+        if (device->lanes[i])
+            device->backend->close_lane(device->lanes[i]);
+    wm__pool_free(&device->pool);
+    device->backend->close(device->handle);
+    *device = (wm__device){0};
+}
+
+void wm_engine_destroy(wm_engine *engine) {
+    if (!engine)
+        return;
+    wm__thread_join(&engine->gpu_starter, WM_ESTOPPED);
+    close_device(&engine->gpu);
+    close_device(&engine->cpu);
+    free(engine);
+}
+
+wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value) {
+    if (engine->started)
+        return wm__fail(WM_EARGUMENT, "set %s before the engine's first use", option);
+    return wm__set_engine_option(&engine->settings, option, value);
+}
+
+void wm_engine_on_message(wm_engine *engine,
+                          void (*receive)(void *context, wm_message_kind kind, const char *text),
+                          void *context) {
+    engine->receive = receive, engine->receiver = context;
+}
+
+void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...) {
+    char text[WM__ERROR_BYTES];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    pthread_mutex_lock(&engine->message_lock);
+    if (engine->receive)
+        engine->receive(engine->receiver, kind, text);
+    pthread_mutex_unlock(&engine->message_lock);
+}
+
+static wm_status open_device(wm__device *device, const wm__backend *backend, uint64_t budget) {
+    WM__TRY(backend->open(wm__describe, &device->info, &device->handle));
+    device->backend = backend;
+    if (budget == WM__UNSET)
+        budget = device->info.free_bytes / 10 * 9;
+    wm__pool_init(&device->pool, backend, device->handle, budget,
+                  getenv("WARPMILL_EXACT_ALLOCATIONS"));
+    return WM_OK;
+}
+
+static wm_status open_gpu(void *context) {
+    wm_engine *engine = context;
+    const wm__backend *backend;
+    if (engine->gpu.backend)
+        return WM_OK;
+    WM__TRY(wm__load_cuda_backend(&backend));
+    return open_device(&engine->gpu, backend, engine->settings.gpu_memory);
+}
+
+static bool wants_gpu(const wm_engine *engine) {
+    return engine->settings.backend != WM__CPU && !engine->settings.debug;
+}
+
+wm_status wm__engine_start(wm_engine *engine) {
+    if (engine->started)
+        return WM_OK;
+    if (wants_gpu(engine) && !engine->gpu_starter.started)
+        WM__TRY(wm__thread_start(&engine->gpu_starter, open_gpu, engine));
+    WM__TRY(wm__cache_open(&engine->cache));
+    WM__TRY(open_device(&engine->cpu, &wm__cpu_backend, engine->settings.memory));
+    engine->started = true;
+    return WM_OK;
+}
+
+static wm_status finish_opening_gpu(wm_engine *engine) {
+    return engine->gpu_starter.started ? wm__thread_join(&engine->gpu_starter, WM_OK)
+                                       : open_gpu(engine);
+}
+
+wm_status wm__engine_choose(wm_engine *engine) {
+    if (engine->chosen)
+        return WM_OK;
+    wm_status status = WM_EDEVICE;
+    if (wants_gpu(engine)) {
+        // NVRTC loads while CUDA starts. The second call reports a failure.
+        int major, minor;
+        wm__check_nvrtc(0, &major, &minor);
+        if ((status = finish_opening_gpu(engine)) == WM_OK)
+            status = wm__check_nvrtc(engine->gpu.info.architecture, &major, &minor);
+        if (status != WM_OK && engine->settings.backend == WM__CUDA)
+            return status;
+        if (status != WM_OK)
+            wm__engine_say(engine, WM_NOTICE, "running on the CPU: %s", wm_last_error());
+    }
+    engine->chosen = status == WM_OK ? &engine->gpu : &engine->cpu;
+    return WM_OK;
+}
+
+static wm_status inspect_compiler(wm_engine *engine, wm__buffer *text) {
+    (void)engine;
+    return wm__describe_cxx(text);
+}
+
+static wm_status inspect_cache(wm_engine *engine, wm__buffer *text) {
+    WM__TRY(wm__engine_start(engine));
+    wm__appendf(text, "%s", engine->cache.folder);
+    return WM_OK;
+}
+
+static wm_status inspect_cpu(wm_engine *engine, wm__buffer *text) {
+    (void)engine;
+    wm__appendf(text, "%u cores, %.1f GiB of memory available", wm__host_cores(),
+                (double)wm__host_memory() / WM__GIB);
+    return WM_OK;
+}
+
+static wm_status inspect_gpu(wm_engine *engine, wm__buffer *text) {
+    const wm__device_info *info = &engine->gpu.info;
+    WM__TRY(finish_opening_gpu(engine));
+    wm__appendf(text, "%s, sm_%u, %.1f GiB free; driver for CUDA %u.%u", info->name,
+                info->architecture, (double)info->free_bytes / WM__GIB, info->driver_version / 1000,
+                info->driver_version % 1000 / 10);
+    return WM_OK;
+}
+
+static wm_status inspect_nvrtc(wm_engine *engine, wm__buffer *text) {
+    int major, minor;
+    WM__TRY(
+        wm__check_nvrtc(engine->gpu.backend ? engine->gpu.info.architecture : 0, &major, &minor));
+    wm__appendf(text, "%d.%d", major, minor);
+    return WM_OK;
+}
+
+void wm_engine_inspect(wm_engine *engine,
+                       void (*report)(void *context, const char *subject, bool usable,
+                                      const char *text),
+                       void *context) {
+    static const struct {
+        const char *subject;
+        wm_status (*inspect)(wm_engine *engine, wm__buffer *text);
+    } checks[] = {{"CPU", inspect_cpu},
+                  {"Compiler", inspect_compiler},
+                  {"Cache", inspect_cache},
+                  {"GPU", inspect_gpu},
+                  {"NVRTC", inspect_nvrtc}};
+    for (size_t i = 0; i < WM__COUNT(checks); i++) {
+        wm__buffer text = {0};
+        bool usable =
+            checks[i].inspect(engine, &text) == WM_OK && wm__buffer_status(&text) == WM_OK;
+        report(context, checks[i].subject, usable, usable ? text.data : wm_last_error());
+        wm__buffer_free(&text);
+    }
+}

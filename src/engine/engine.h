@@ -1,0 +1,53 @@
+/* An engine's devices, and a job's programs for them. */
+#ifndef WM_ENGINE_ENGINE_H
+#define WM_ENGINE_ENGINE_H
+
+#include "base/threads.h"
+#include "compile/compile.h"
+#include "engine/settings.h"
+#include "store/pool.h"
+
+typedef struct {
+    const wm__backend *backend; /* NULL until it is open. */
+    void *handle;
+    wm__device_info info;
+    wm__pool pool;
+    void *lanes[WM__MOST_WORKERS]; /* Opened on first use, and kept for later runs. */
+} wm__device;
+
+struct wm_engine {
+    wm__engine_settings settings;
+    wm__cache cache;
+    wm__device cpu, gpu;
+    wm__thread gpu_starter;
+    bool started;
+    wm__device *chosen;
+
+    pthread_mutex_t message_lock;
+    void (*receive)(void *context, wm_message_kind kind, const char *text);
+    void *receiver;
+};
+
+/* Opens the cache and the CPU, and sets the GPU starting, which takes a while. */
+wm_status wm__engine_start(wm_engine *engine);
+/* Waits for that, and settles `chosen`. */
+wm_status wm__engine_choose(wm_engine *engine);
+void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Every job is compiled for the CPU, which also takes what is too long for a GPU's thread. */
+typedef struct {
+    void *cpu, *gpu;
+} wm__programs;
+
+struct wm_job {
+    wm_engine *engine;
+    char *name;
+    wm__job_source source;
+    wm__programs programs[2]; /* As written, and map only. */
+};
+
+/* Chooses the device, and compiles and loads the job for it. */
+wm_status wm__job_load(wm_job *job, bool map_only, const wm__programs **programs);
+
+#endif

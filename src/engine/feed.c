@@ -1,0 +1,171 @@
+#include "engine/feed.h"
+
+#include "engine/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static wm_status read_whole(wm__extent *extent) {
+    int fd;
+    if (!(extent->bytes = malloc(extent->size)))
+        return wm__fail_memory();
+    WM__TRY(wm__input_open(extent->input, &fd));
+    wm_status status =
+        wm__input_read(extent->input, fd, extent->offset, extent->bytes, extent->size);
+    close(fd);
+    return status;
+}
+
+// Which matches of a delimiter count can depend on every byte before them, so the host finds them.
+static wm_status find_delimiters(const wm__text_format *format, wm__split *split) {
+    uint32_t start = 0;
+    wm__append(&split->starts, &start, sizeof start);
+    WM__EACH (wm__extent, extent, split->extents) {
+        if (!extent->bytes)
+            WM__TRY(read_whole(extent));
+        for (size_t at = 0, size; at < extent->size; at += size) {
+            if (!(size = wm__first_ending(format, extent->bytes + at, extent->size - at, false))) {
+                extent->ending = (uint32_t)format->delimiter_bytes;
+                size = extent->size - at + extent->ending;
+            }
+            start += (uint32_t)size;
+            wm__append(&split->starts, &start, sizeof start);
+        }
+    }
+    return wm__buffer_status(&split->starts);
+}
+
+static uint64_t text_bytes_of(const wm__split *split) {
+    uint64_t bytes = 0;
+    WM__EACH (const wm__extent, extent, split->extents)
+        bytes += extent->size + extent->ending;
+    return bytes;
+}
+
+// What follows the text: zeros up to `segments_at`, the segments, and their names.
+static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint64_t segments_at,
+                              wm__buffer *trailer) {
+    static const char zeros[2 * WM__CHUNK_BYTES];
+    wm__append(trailer, zeros, segments_at - text_bytes);
+    uint64_t start = 0;
+    uint64_t name_at = segments_at + WM__LENGTH(split->extents, wm__extent) * sizeof(wm__segment);
+    WM__EACH (const wm__extent, extent, split->extents) {
+        wm__span name = {(uint32_t)name_at, (uint32_t)strlen(extent->input->path)};
+        wm__append(trailer, &(wm__segment){start, extent->offset, name}, sizeof(wm__segment));
+        start += extent->size + extent->ending, name_at += name.bytes;
+    }
+    WM__EACH (const wm__extent, extent, split->extents)
+        wm__append(trailer, extent->input->path, strlen(extent->input->path));
+    return wm__buffer_status(trailer);
+}
+
+typedef struct {
+    const wm__extent *extent, *end;
+    const char *trailer;
+    uint64_t done; /* Of the extent, or after the last of the trailer. */
+    int fd;
+} reader;
+
+static void close_file(reader *from) {
+    if (from->fd >= 0)
+        close(from->fd);
+    from->fd = -1;
+}
+
+static wm_status read_next(void *context, char *to, size_t size) {
+    reader *from = context;
+    while (size && from->extent != from->end) {
+        const wm__extent *extent = from->extent;
+        bool in_ending = from->done >= extent->size;
+        size_t count = wm__min(size, extent->size + (in_ending ? extent->ending : 0) - from->done);
+        if (in_ending) {
+            memset(to, '\n', count);
+        } else if (extent->bytes) {
+            memcpy(to, extent->bytes + from->done, count);
+        } else {
+            if (from->fd < 0)
+                WM__TRY(wm__input_open(extent->input, &from->fd));
+            WM__TRY(
+                wm__input_read(extent->input, from->fd, extent->offset + from->done, to, count));
+        }
+        to += count, size -= count, from->done += count;
+        if (from->done == extent->size + extent->ending)
+            close_file(from), from->extent++, from->done = 0;
+    }
+    memcpy(to, from->trailer + (size ? from->done : 0), size);
+    from->done += size;
+    return WM_OK;
+}
+
+static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
+                        wm__attempt_args *args) {
+    uint64_t segments_at = wm__round_up(text_bytes, WM__CHUNK_BYTES) + WM__CHUNK_BYTES;
+    wm__buffer trailer = {0};
+    WM__DO(lane, make_trailer(split, text_bytes, segments_at, &trailer));
+    char *text = wm__unit_memory(lane, text_bytes + trailer.size);
+    reader from = {(const wm__extent *)split->extents.data,
+                   (const wm__extent *)wm__buffer_end(&split->extents), trailer.data, 0, -1};
+    if (WM__DO(lane, lane->backend->upload(lane->handle, text, text_bytes + trailer.size, read_next,
+                                           &from))) {
+        args->text = text;
+        args->segments = (const wm__segment *)(text + segments_at);
+        args->nsegments = (uint32_t)WM__LENGTH(split->extents, wm__extent);
+    }
+    close_file(&from);
+    wm__buffer_free(&trailer);
+}
+
+static uint64_t find_lines(wm__lane *lane, uint64_t text_bytes, wm__attempt_args *args) {
+    uint64_t chunks = wm__divide_up(text_bytes, WM__CHUNK_BYTES);
+    wm__mark_lines_args lines = {.text = (const uint64_t *)args->text};
+    lines.marks = WM__STEP_ARRAY(lane, uint64_t, chunks);
+    lines.counts = WM__STEP_ARRAY(lane, uint64_t, chunks + 1);
+    WM__LAUNCH(lane, mark_lines, chunks, lines);
+    uint64_t count = wm__scan_total(lane, lines.counts, chunks);
+    args->starts = lines.starts = WM__UNIT_ARRAY(lane, uint32_t, count + 1);
+    WM__LAUNCH(lane, list_lines, chunks, lines);
+    return count;
+}
+
+static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
+                            uint64_t count) {
+    uint64_t most = lane->worker->run->settings.record_bytes;
+    uint64_t notable = wm__min(most, lane->side->tuning.long_bytes);
+    if (split->size <= notable)
+        return false;
+    wm__record_report *on_device = wm__step_zeros(lane, sizeof *on_device), report;
+    WM__LAUNCH(lane, measure_records, count,
+               {args->text, args->starts, args->delimiter_bytes, (uint32_t)notable, (uint32_t)most,
+                on_device});
+    wm__read(lane, &report, on_device, sizeof report);
+    if (report.too_long_inverse) {
+        uint32_t start;
+        uint64_t offset;
+        wm__read(lane, &start, args->starts + ~report.too_long_inverse, sizeof start);
+        const wm__input *input = wm__locate(split, start, &offset);
+        WM__DO(lane, wm__refuse_long_record(input, offset, most));
+    }
+    return report.any_long && notable < most;
+}
+
+uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
+    const wm__text_format *format = &lane->worker->run->splitter.format;
+    uint64_t count = 0;
+    if ((args->delimiter_bytes = (uint32_t)format->delimiter_bytes)) {
+        if (!split->starts.size)
+            WM__DO(lane, find_delimiters(format, split));
+        void *starts = wm__unit_memory(lane, split->starts.size);
+        wm__upload(lane, starts, split->starts.data, split->starts.size);
+        args->starts = starts;
+        count = WM__LENGTH(split->starts, uint32_t) - 1;
+    }
+    uint64_t text_bytes = text_bytes_of(split);
+    upload_text(lane, split, text_bytes, args);
+    wm__enter(lane);
+    if (!format->delimiter_bytes)
+        count = find_lines(lane, text_bytes, args);
+    *any_long = has_long_record(lane, split, args, count);
+    wm__leave(lane);
+    return wm__ok(lane) ? count : 0;
+}

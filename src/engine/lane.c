@@ -1,0 +1,169 @@
+#include "engine/lane.h"
+
+#include "engine/run.h"
+
+#include <string.h>
+
+// A signal handler reads this, so it must not be allocated on first use.
+static _Thread_local const wm__lane *calling_lane __attribute__((tls_model("initial-exec")));
+
+const wm__lane *wm__calling_lane(void) {
+    return calling_lane;
+}
+
+wm__lane *wm__lane_of(wm__worker *worker, int side) {
+    wm__lane *lane = &worker->lanes[side];
+    if (!lane->worker) {
+        wm__device *device = worker->run->sides[side].device;
+        *lane = (wm__lane){worker, &worker->run->sides[side], device->backend, .handle = NULL};
+        void **kept = &device->lanes[worker->index];
+        if (*kept || WM__DO(lane, device->backend->open_lane(device->handle, kept)))
+            lane->handle = *kept;
+    }
+    return lane;
+}
+
+static void give_back_all(wm__buffer *blocks) {
+    WM__EACH (wm__block, block, *blocks)
+        wm__give_back(block);
+    wm__resize(blocks, 0);
+}
+
+void wm__finish_unit(wm__worker *worker) {
+    for (int side = 0; side < WM__SIDES; side++)
+        give_back_all(&worker->lanes[side].unit_blocks);
+}
+
+void wm__worker_free(wm__worker *worker) {
+    wm__finish_unit(worker);
+    for (wm__lane *lane = worker->lanes; lane < worker->lanes + WM__SIDES; lane++) {
+        wm__give_back(&lane->notes);
+        wm__buffer_free(&lane->step_blocks);
+        wm__buffer_free(&lane->unit_blocks);
+    }
+}
+
+void wm__enter(wm__lane *lane) {
+    if (!WM__DO(lane, wm__check_wanted(lane->worker)))
+        return;
+    lane->entered = true;
+    lane->worker->status = lane->backend->enter(lane->handle);
+}
+
+// The step's memory is in use until the device has finished, so this waits even after a failure.
+void wm__leave(wm__lane *lane) {
+    if (lane->entered && wm__ok(lane)) {
+        lane->worker->status = lane->backend->leave(lane->handle);
+        lane->calling &= !wm__ok(lane);
+    } else if (lane->entered) {
+        char first_error[WM__ERROR_BYTES];
+        strcpy(first_error, wm_last_error());
+        if (lane->backend->leave(lane->handle) != WM_OK)
+            wm__describe("%s", first_error);
+    }
+    lane->entered = false;
+    give_back_all(&lane->step_blocks);
+}
+
+wm__block wm__own_memory(wm__lane *lane, size_t bytes) {
+    wm__block block = {0};
+    WM__DO(lane, wm__pool_take(&lane->side->device->pool, bytes, &block));
+    return block;
+}
+
+static void *listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
+    wm__block block = {0};
+    if (WM__DO(lane, wm__reserve(list, sizeof block) ? WM_OK : wm__fail_memory()) &&
+        (block = wm__own_memory(lane, bytes)).at)
+        wm__append(list, &block, sizeof block);
+    return block.at;
+}
+
+void *wm__step_memory(wm__lane *lane, size_t bytes) {
+    return listed_memory(lane, &lane->step_blocks, bytes);
+}
+
+void *wm__unit_memory(wm__lane *lane, size_t bytes) {
+    return listed_memory(lane, &lane->unit_blocks, bytes);
+}
+
+void *wm__step_zeros(wm__lane *lane, size_t bytes) {
+    void *memory = wm__step_memory(lane, bytes);
+    wm__zero(lane, memory, bytes);
+    return memory;
+}
+
+static wm_status copy_next(void *context, char *to, size_t size) {
+    const char **from = context;
+    memcpy(to, *from, size);
+    *from += size;
+    return WM_OK;
+}
+
+void wm__upload(wm__lane *lane, void *to, const void *from, size_t size) {
+    if (size)
+        WM__DO(lane, lane->backend->upload(lane->handle, to, size, copy_next, &from));
+}
+
+void wm__read(wm__lane *lane, void *to, const void *from, size_t size) {
+    if (size && WM__DO(lane, lane->backend->read(lane->handle, to, from, size)))
+        lane->calling = false;
+    else if (size)
+        memset(to, 0, size);
+}
+
+uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index) {
+    uint64_t number = 0;
+    if (wm__ok(lane))
+        wm__read(lane, &number, array + index, sizeof number);
+    return number;
+}
+
+void wm__zero(wm__lane *lane, void *memory, size_t size) {
+    WM__DO(lane, lane->backend->zero(lane->handle, memory, size));
+}
+
+void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args) {
+    if (count)
+        WM__DO(lane, lane->backend->launch(lane->handle, kernel, count, args));
+}
+
+void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
+    if (!count || !wm__ok(lane))
+        return;
+    lane->entry = entry, lane->args = args;
+    calling_lane = lane;
+    lane->calling = WM__DO(
+        lane, lane->backend->call_job(lane->handle, lane->side->program, entry, count, args));
+    calling_lane = NULL;
+}
+
+void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {
+    size_t bytes = 0;
+    WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, NULL, &bytes));
+    void *scratch = wm__step_memory(lane, bytes);
+    WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, scratch, &bytes));
+}
+
+uint64_t wm__scan_total(wm__lane *lane, uint64_t *numbers, uint64_t count) {
+    wm__scan(lane, numbers, count);
+    return wm__read_number(lane, numbers, count);
+}
+
+void wm__sort(wm__lane *lane, wm__item *items, uint64_t count) {
+    size_t bytes = 0;
+    if (count < 2 || !WM__DO(lane, lane->backend->sort(lane->handle, items, count, NULL, &bytes)))
+        return;
+    void *scratch = wm__step_memory(lane, bytes);
+    WM__DO(lane, lane->backend->sort(lane->handle, items, count, scratch, &bytes));
+}
+
+wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,
+                          uint64_t count, uint64_t *total) {
+    *total = wm__scan_total(lane, sizes, count);
+    wm__block block = wm__own_memory(lane, wm__round_up(*total, 16));
+    if (*total)
+        WM__DO(lane,
+               lane->backend->concatenate(lane->handle, block.at, sources, sizes, count, *total));
+    return block;
+}

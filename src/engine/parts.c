@@ -1,0 +1,178 @@
+#include "engine/parts.h"
+
+#include "base/files.h"
+#include "engine/run.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+// Linux writes to one file at a time, so a large output needs many parts. They get larger every
+// PARTS_PER_DOUBLING, so that five digits always suffice and names sort in order.
+#define LEAST_PART_BYTES (16 * WM__MIB)
+enum { PARTS_PER_DOUBLING = 2048 };
+
+typedef struct {
+    uint64_t turn, part_bytes;
+    uint32_t part;
+} chain;
+
+typedef struct {
+    wm__lane *lane;
+    const char *bytes;
+    uint64_t size;
+    wm__block owned;
+} chunk;
+
+typedef struct {
+    int fd;
+    int64_t offset;
+    char path[PATH_MAX];
+} destination;
+
+static bool has_chain_per_part(const wm_run *run) {
+    return run->reducers && !run->parts.to_standard_output;
+}
+
+wm_status wm__parts_init(wm_run *run) {
+    for (uint32_t part = 0; part < (has_chain_per_part(run) ? run->reducers : 1); part++)
+        wm__append(&run->parts.chains, &(chain){.part = part}, sizeof(chain));
+    return wm__buffer_status(&run->parts.chains);
+}
+
+uint32_t wm__chain_of(const wm_run *run, uint32_t part) {
+    return has_chain_per_part(run) ? part : 0;
+}
+
+static wm_status open_part(wm_run *run, uint32_t part, destination *file) {
+    char name[32];
+    snprintf(name, sizeof name, "part-%c-%05u", run->info.groups ? 'r' : 'm', part);
+    return wm__output_open(&run->output, name, &file->fd, file->path);
+}
+
+wm_status wm__parts_finish(wm_run *run) {
+    WM__EACH (const chain, each, run->parts.chains) {
+        destination file;
+        if (each->part_bytes == 0 && !run->parts.to_standard_output) {
+            WM__TRY(open_part(run, each->part, &file));
+            WM__TRY(wm__close_written(file.fd, file.path, WM_OK));
+        }
+    }
+    return WM_OK;
+}
+
+wm__text wm__collect_text(const wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    uint64_t pieces = attempt->report.entries;
+    wm__text text = {.lane = lane};
+    if (!pieces)
+        return text;
+    wm__log log = wm__scan_log(attempt);
+    const void **sources = WM__STEP_ARRAY(lane, const void *, pieces);
+    uint64_t *sizes = WM__STEP_ARRAY(lane, uint64_t, pieces + 1);
+    WM__LAUNCH(lane, arrange_text, pieces, {log, sources, sizes});
+    lane->worker->run->totals.lines +=
+        wm__read_number(lane, log.tallies, attempt->args.calls) >> 32;
+    text.block = wm__concatenate(lane, sources, sizes, pieces, &text.bytes);
+    text.tallies = log.tallies, text.offsets = sizes;
+    return text;
+}
+
+uint64_t wm__text_before_call(const wm__text *text, uint32_t call) {
+    if (!text->bytes)
+        return 0;
+    uint32_t pieces = (uint32_t)wm__read_number(text->lane, text->tallies, call);
+    return wm__read_number(text->lane, text->offsets, pieces);
+}
+
+static chain *chain_of(const wm__printout *printout) {
+    return (chain *)printout->worker->run->parts.chains.data + printout->chain;
+}
+
+static void pass_turn(const wm__printout *printout) {
+    wm_run *run = printout->worker->run;
+    pthread_mutex_lock(&run->lock);
+    chain_of(printout)->turn++;
+    pthread_cond_broadcast(&run->changed);
+    pthread_mutex_unlock(&run->lock);
+}
+
+// Waits for the printout's turn, and sets aside room for what it holds.
+static wm_status claim_place(wm__printout *printout, uint32_t *part, int64_t *offset) {
+    wm_run *run = printout->worker->run;
+    chain *own = chain_of(printout);
+    wm_status status;
+    pthread_mutex_lock(&run->lock);
+    while ((status = wm__check_wanted(printout->worker)) == WM_OK && own->turn != printout->turn)
+        pthread_cond_wait(&run->changed, &run->lock);
+    pthread_mutex_unlock(&run->lock);
+    if (status != WM_OK || !printout->held_bytes)
+        return status;
+    if (!run->reducers && !printout->begun &&
+        own->part_bytes >= LEAST_PART_BYTES << wm__min(own->part / PARTS_PER_DOUBLING, 32))
+        own->part++, own->part_bytes = 0;
+    *part = own->part, *offset = (int64_t)own->part_bytes;
+    own->part_bytes += printout->held_bytes;
+    printout->begun = true;
+    return WM_OK;
+}
+
+static wm_status write_next(void *context, const char *bytes, size_t size) {
+    destination *file = context;
+    WM__TRY(wm__write_all(file->fd, file->path, bytes, size, file->offset));
+    file->offset += file->offset == WM__AT_END ? 0 : (int64_t)size;
+    return WM_OK;
+}
+
+static void write_chunks(wm__lane *lane, const wm__printout *printout, uint32_t part,
+                         int64_t offset) {
+    wm_run *run = printout->worker->run;
+    bool to_file = !run->parts.to_standard_output;
+    destination file = {STDOUT_FILENO, to_file ? offset : WM__AT_END, "standard output"};
+    if (to_file && !WM__DO(lane, open_part(run, part, &file)))
+        return;
+    WM__EACH (const chunk, each, printout->chunks)
+        if (each->size)
+            WM__DO(lane, each->lane->backend->download(each->lane->handle, each->bytes, each->size,
+                                                       write_next, &file));
+    if (to_file)
+        wm__keep_status(lane, wm__close_written(file.fd, file.path, lane->worker->status));
+    run->totals.bytes_written += printout->held_bytes;
+}
+
+static void flush(wm__printout *printout, bool last) {
+    wm__lane *lane = wm__lane_of(printout->worker, WM__MAIN);
+    bool in_order = printout->worker->run->parts.to_standard_output;
+    uint32_t part = 0;
+    int64_t offset = 0;
+    if (WM__DO(lane, claim_place(printout, &part, &offset))) {
+        if (last && !in_order)
+            pass_turn(printout);
+        if (printout->held_bytes)
+            write_chunks(lane, printout, part, offset);
+        if (last && in_order && wm__ok(lane))
+            pass_turn(printout);
+    }
+    WM__EACH (chunk, each, printout->chunks)
+        wm__give_back(&each->owned);
+    wm__resize(&printout->chunks, 0);
+    printout->held_bytes = 0;
+}
+
+void wm__print(wm__printout *printout, wm__text *text, uint64_t from, uint64_t to, bool last) {
+    wm__lane *lane = text->lane;
+    chunk added = {lane, to > from ? text->block.at : NULL, to - from, {0}};
+    if (last)
+        added.owned = text->block, text->block = (wm__block){0};
+    if (wm__ok(lane) && added.size)
+        added.bytes += from, printout->held_bytes += added.size;
+    if (!WM__DO(lane,
+                wm__append(&printout->chunks, &added, sizeof added) ? WM_OK : wm__fail_memory()))
+        wm__give_back(&added.owned);
+    if (printout->held_bytes > 2 * printout->worker->run->sides[WM__MAIN].tuning.range_bytes)
+        flush(printout, false);
+}
+
+void wm__printout_finish(wm__printout *printout) {
+    flush(printout, true);
+    wm__buffer_free(&printout->chunks);
+}

@@ -1,0 +1,48 @@
+/* Puts the text of splits or ranges, which workers finish in any order, into part files in order.
+ *
+ * The units that fill one part, or one series of parts, form a chain. A unit waits its turn only
+ * to learn its file and offset, and then writes beside the others. */
+#ifndef WM_ENGINE_PARTS_H
+#define WM_ENGINE_PARTS_H
+
+#include "engine/attempt.h"
+
+typedef struct {
+    bool to_standard_output;
+    wm__buffer chains;
+} wm__parts;
+
+/* One unit's text, held on its devices until it is written. */
+typedef struct {
+    wm__worker *worker;
+    uint32_t chain;
+    uint64_t turn;
+    wm__buffer chunks;
+    uint64_t held_bytes;
+    bool begun;
+} wm__printout;
+
+/* An attempt's text in the order of its calls. */
+typedef struct {
+    wm__lane *lane;
+    wm__block block;
+    uint64_t bytes;
+    const uint64_t *tallies, *offsets; /* Valid until the step ends. */
+} wm__text;
+
+/* With --reducers and a folder, each part is a chain. Otherwise there is one. */
+wm_status wm__parts_init(wm_run *run);
+uint32_t wm__chain_of(const wm_run *run, uint32_t part);
+/* Creates the parts that got no text. */
+wm_status wm__parts_finish(wm_run *run);
+
+/* Inside the attempt's step. */
+wm__text wm__collect_text(const wm__attempt *attempt);
+uint64_t wm__text_before_call(const wm__text *text, uint32_t call);
+
+/* Outside a step. The text's stretches come in order; with the `last`, its block is taken over. */
+void wm__print(wm__printout *printout, wm__text *text, uint64_t from, uint64_t to, bool last);
+/* Writes what is held, passes the turn on, and frees the printout, even after a failure. */
+void wm__printout_finish(wm__printout *printout);
+
+#endif

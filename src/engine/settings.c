@@ -1,0 +1,206 @@
+#include "engine/settings.h"
+
+#include "base/common.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { COUNT, SIZE, SWITCH, TEXT, BACKEND, REFUSED_SWITCH } option_kind;
+
+typedef struct {
+    const char *flag; /* NULL if only -D sets it. */
+    option_kind kind;
+    size_t offset;
+    uint64_t least, most;
+    const char *defines[2];
+} option;
+
+#define ENGINE(field) offsetof(wm__engine_settings, field)
+#define RUN(field) offsetof(wm__run_settings, field)
+#define FILE_INPUT "mapreduce.input.fileinputformat."
+#define NO_LIMIT (UINT64_MAX / 4)
+
+static const option engine_options[] = {
+    {"backend", BACKEND, ENGINE(backend), 0, 0, {0}},
+    {"threads", COUNT, ENGINE(threads), 1, WM__MOST_WORKERS, {0}},
+    {"memory", SIZE, ENGINE(memory), 16 * WM__MIB, NO_LIMIT, {0}},
+    {"gpu-memory", SIZE, ENGINE(gpu_memory), 16 * WM__MIB, NO_LIMIT, {0}},
+    {"debug", SWITCH, ENGINE(debug), 0, 0, {0}},
+};
+
+// clang-format off
+static const option run_options[] = {
+    {"reducers", COUNT, RUN(reducers), 0, 1 << 8 * WM__PARTITION_BYTES,
+     {"mapreduce.job.reduces", "mapred.reduce.tasks"}},
+    {"limit", COUNT, RUN(limit), 0, NO_LIMIT, {0}},
+    {"split-size", SIZE, RUN(split_bytes), 1, WM__GIB, {0}},
+    {"max-record", SIZE, RUN(record_bytes), 1, WM__GIB,
+     {"mapreduce.input.linerecordreader.line.maxlength", "mapred.linerecordreader.maxlength"}},
+    {"delimiter", TEXT, RUN(delimiter), 1, 256, {"textinputformat.record.delimiter"}},
+    {"separator", TEXT, RUN(separator), 0, 256,
+     {"mapreduce.output.textoutputformat.separator", "mapred.textoutputformat.separator"}},
+    {"recursive", SWITCH, RUN(recursive), 0, 0,
+     {FILE_INPUT "input.dir.recursive", "mapred.input.dir.recursive"}},
+    {"overwrite", SWITCH, RUN(overwrite), 0, 0, {0}},
+    {NULL, SWITCH, RUN(skip_subfolders), 0, 0, {FILE_INPUT "input.dir.nonrecursive.ignore.subdirs"}},
+    {NULL, SWITCH, RUN(mark_success), 0, 0, {"mapreduce.fileoutputcommitter.marksuccessfuljobs"}},
+    {NULL, REFUSED_SWITCH, 0, 0, 0,
+     {"mapreduce.output.fileoutputformat.compress", "mapred.output.compress"}},
+    // Small values take small inputs down the paths that large ones go.
+    {NULL, SIZE, RUN(tuning.room), 1, WM__GIB, {"warpmill.test.room"}},
+    {NULL, SIZE, RUN(tuning.table_bytes), 1, WM__GIB, {"warpmill.test.table"}},
+    {NULL, SIZE, RUN(tuning.range_bytes), 1, WM__GIB, {"warpmill.test.range"}},
+    {NULL, SIZE, RUN(tuning.long_bytes), 1, WM__GIB, {"warpmill.test.long"}},
+};
+// clang-format on
+
+// The option as the user wrote it, for messages.
+typedef struct {
+    const char *dashes, *name, *value;
+} spelling;
+
+static wm_status refuse(spelling given, const char *expected) {
+    return wm__fail(WM_EARGUMENT, "%s%s takes %s, not \"%s\"", given.dashes, given.name, expected,
+                    given.value);
+}
+
+static bool parse_size(const char *text, uint64_t *bytes) {
+    static const char units[] = "kmgt";
+    double number = 0, place = 1;
+    const char *at = text;
+    for (; isdigit((unsigned char)*at); at++)
+        number = 10 * number + (*at - '0');
+    if (*at == '.')
+        while (isdigit((unsigned char)*++at))
+            number += (*at - '0') * (place /= 10);
+    const char *unit = *at ? strchr(units, tolower((unsigned char)*at)) : NULL;
+    if (unit)
+        number *= (double)(WM__KIB << 10 * (unit - units)), at += 1 + (at[1] == 'i');
+    at += *at == 'B' || *at == 'b';
+    *bytes = number < (double)NO_LIMIT ? (uint64_t)number : UINT64_MAX;
+    return isdigit((unsigned char)*text) && !*at;
+}
+
+static wm_status set_number(const option *which, spelling given, uint64_t *number) {
+    char *end;
+    uint64_t value = strtoull(given.value, &end, 10);
+    if (which->kind == SIZE && !parse_size(given.value, &value))
+        return refuse(given, "a size such as 512M or 8G");
+    if (which->kind == COUNT && (!isdigit((unsigned char)*given.value) || *end))
+        return refuse(given, "a whole number");
+    if (value < which->least || value > which->most)
+        return wm__fail(
+            WM_EARGUMENT, "%s%s %s is out of range; it takes %s %" PRIu64 "%s", given.dashes,
+            given.name, given.value, value < which->least ? "at least" : "at most",
+            value < which->least ? which->least : which->most, which->kind == SIZE ? " bytes" : "");
+    *number = value;
+    return WM_OK;
+}
+
+static wm_status unescape(spelling given, wm__buffer *text) {
+    static const char letters[] = "ntr0\\", meanings[] = "\n\t\r\0\\";
+    for (const char *at = given.value; *at; at++) {
+        char byte = *at;
+        const char *letter = byte == '\\' && at[1] ? strchr(letters, at[1]) : NULL;
+        if (letter) {
+            byte = meanings[letter - letters], at++;
+        } else if (byte == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+                   isxdigit((unsigned char)at[3])) {
+            byte = (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16), at += 3;
+        } else if (byte == '\\') {
+            return refuse(given, "text with the escapes \\n, \\t, \\r, \\0, \\xHH and \\\\");
+        }
+        wm__append(text, &byte, 1);
+    }
+    return WM_OK;
+}
+
+// Hadoop takes its settings literally, so only a flag has escapes.
+static wm_status set_text(const option *which, spelling given, bool is_flag, wm__buffer *text) {
+    wm__buffer value = {0};
+    wm_status status = is_flag ? unescape(given, &value) : WM_OK;
+    wm__append(&value, given.value, is_flag ? 0 : strlen(given.value));
+    if (status == WM_OK)
+        status = wm__buffer_status(&value);
+    if (status == WM_OK && (value.size < which->least || value.size > which->most))
+        status = refuse(given, which->least ? "1 to 256 bytes" : "up to 256 bytes");
+    wm__buffer unused = status == WM_OK ? *text : value;
+    if (status == WM_OK)
+        *text = value;
+    wm__buffer_free(&unused);
+    return status;
+}
+
+static wm_status set_backend(spelling given, wm__backend_choice *choice) {
+    static const char *const names[] = {"auto", "cpu", "cuda"};
+    for (size_t i = 0; i < WM__COUNT(names); i++)
+        if (strcmp(given.value, names[i]) == 0)
+            return *choice = (wm__backend_choice)i, WM_OK;
+    return refuse(given, "auto, cpu or cuda");
+}
+
+static wm_status set(const option *which, spelling given, bool is_flag, void *settings) {
+    void *field = (char *)settings + which->offset;
+    if (which->kind == COUNT || which->kind == SIZE)
+        return set_number(which, given, field);
+    if (which->kind == TEXT)
+        return set_text(which, given, is_flag, field);
+    if (which->kind == BACKEND)
+        return set_backend(given, field);
+    bool on = strcasecmp(given.value, "true") == 0;
+    if (!on && strcasecmp(given.value, "false") != 0)
+        return refuse(given, "true or false");
+    if (which->kind == SWITCH)
+        *(bool *)field = on;
+    else if (on)
+        return wm__fail(WM_EARGUMENT, "-D %s=true is not supported; leave it out", given.name);
+    return WM_OK;
+}
+
+static wm_status set_flag(const option *options, size_t count, const char *name, const char *value,
+                          void *settings) {
+    for (const option *which = options; which < options + count; which++)
+        if (which->flag && strcmp(which->flag, name) == 0)
+            return set(which, (spelling){"--", name, value}, true, settings);
+    return wm__fail(WM_EARGUMENT, "there is no option %s here; see warpmill.h", name);
+}
+
+void wm__engine_settings_init(wm__engine_settings *settings) {
+    *settings = (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET, WM__UNSET, false};
+}
+
+wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,
+                                const char *value) {
+    return set_flag(engine_options, WM__COUNT(engine_options), name, value, settings);
+}
+
+wm_status wm__run_settings_init(wm__run_settings *settings) {
+    *settings = (wm__run_settings){.reducers = WM__UNSET,
+                                   .limit = WM__UNSET,
+                                   .split_bytes = WM__UNSET,
+                                   .record_bytes = 256 * WM__MIB,
+                                   .mark_success = true};
+    wm__append(&settings->separator, "\t", 1);
+    return wm__buffer_status(&settings->separator);
+}
+
+void wm__run_settings_free(wm__run_settings *settings) {
+    wm__buffer_free(&settings->delimiter);
+    wm__buffer_free(&settings->separator);
+    wm__strings_free(&settings->parameters);
+}
+
+wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value) {
+    return set_flag(run_options, WM__COUNT(run_options), name, value, settings);
+}
+
+wm_status wm__define(wm__run_settings *settings, const char *name, const char *value) {
+    for (const option *which = run_options; which < run_options + WM__COUNT(run_options); which++)
+        for (size_t i = 0; i < WM__COUNT(which->defines) && which->defines[i]; i++)
+            if (strcmp(which->defines[i], name) == 0)
+                WM__TRY(set(which, (spelling){"-D ", name, value}, false, settings));
+    WM__TRY(wm__add_string(&settings->parameters, name));
+    return wm__add_string(&settings->parameters, value);
+}

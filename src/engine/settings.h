@@ -1,0 +1,37 @@
+/* The options of an engine and of a run, from flags or from Hadoop's names for them. */
+#ifndef WM_ENGINE_SETTINGS_H
+#define WM_ENGINE_SETTINGS_H
+
+#include "backend/backend.h"
+#include "storage/listing.h"
+
+enum { WM__MOST_WORKERS = 256 };
+
+#define WM__UNSET UINT64_MAX
+
+typedef enum { WM__AUTO, WM__CPU, WM__CUDA } wm__backend_choice;
+
+/* A number is WM__UNSET where the engine is to choose. */
+typedef struct {
+    wm__backend_choice backend;
+    uint64_t threads, memory, gpu_memory;
+    bool debug;
+} wm__engine_settings;
+
+typedef struct {
+    uint64_t reducers, limit, split_bytes, record_bytes;
+    wm__buffer delimiter, separator;
+    bool recursive, skip_subfolders, overwrite, mark_success;
+    wm__buffer parameters; /* Strings: each name, then its value. */
+    wm__tuning tuning;     /* Overrides for tests; 0 where there is none. */
+} wm__run_settings;
+
+void wm__engine_settings_init(wm__engine_settings *settings);
+wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name, const char *value);
+
+wm_status wm__run_settings_init(wm__run_settings *settings);
+void wm__run_settings_free(wm__run_settings *settings);
+wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value);
+wm_status wm__define(wm__run_settings *settings, const char *name, const char *value);
+
+#endif

@@ -1,0 +1,174 @@
+#include "engine/splits.h"
+
+#include "base/common.h"
+#include "engine/engine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_EXTENTS = 4096,
+    FIRST_LOOK_BYTES = 4096,
+    SEARCH_BYTES = 1 << 20,
+    // What is read in order waits in host memory.
+    MOST_HELD_BYTES = 8 << 20,
+};
+
+wm_status wm__refuse_long_record(const wm__input *input, uint64_t offset, uint64_t limit) {
+    bool in_mib = limit % WM__MIB == 0;
+    return wm__fail(WM_EINPUT,
+                    "%s, byte %" PRIu64 ": a record is longer than the limit of %" PRIu64
+                    " %s; raise --max-record (up to 1G), or give the --delimiter that ends records",
+                    input->path, offset, in_mib ? limit / WM__MIB : limit,
+                    in_mib ? "MiB" : "bytes");
+}
+
+// The end of the last record that ends by `most`, or 0. Text follows `most`.
+static wm_status find_last_end(wm__splitter *splitter, uint64_t most, uint64_t *end) {
+    wm__source *source = &splitter->source;
+    uint64_t from;
+    size_t found = 0;
+    for (uint64_t look = FIRST_LOOK_BYTES;; look *= 8) {
+        const char *text;
+        from = most - wm__min(look, most - source->position);
+        WM__TRY(wm__source_view(source, from, most + 1, &text));
+        found = wm__last_ending(&splitter->format, text, most + 1 - from, from == source->position);
+        if (found || from == source->position)
+            break;
+    }
+    *end = found ? from + found : 0;
+    return WM_OK;
+}
+
+static wm_status find_first_end(wm__splitter *splitter, uint64_t *end) {
+    wm__source *source = &splitter->source;
+    const uint64_t overlap = wm__max(splitter->format.delimiter_bytes, 1);
+    uint64_t look = FIRST_LOOK_BYTES;
+    for (uint64_t from = source->position; from - source->position <= splitter->record_bytes;
+         look = wm__min(8 * look, SEARCH_BYTES)) {
+        const char *text;
+        uint64_t reached = from + look;
+        WM__TRY(wm__source_reach(source, &reached));
+        WM__TRY(wm__source_view(source, from, reached, &text));
+        bool more = reached == from + look;
+        size_t found = wm__first_ending(&splitter->format, text, reached - from, more);
+        if (found || !more)
+            return *end = found ? from + found : reached, WM_OK;
+        from = reached - overlap;
+    }
+    return wm__refuse_long_record(source->input, source->position, splitter->record_bytes);
+}
+
+static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
+    const char *text;
+    uint64_t start = splitter->source.position, size = *end - start, kept = 0;
+    WM__TRY(wm__source_view(&splitter->source, start, *end, &text));
+    for (; kept < size && splitter->records_left; splitter->records_left--) {
+        size_t record = wm__first_ending(&splitter->format, text + kept, size - kept, false);
+        kept = record ? kept + record : size;
+    }
+    *end = start + kept;
+    return WM_OK;
+}
+
+static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
+    wm__source *source = &splitter->source;
+    wm__extent extent = {source->input, source->position, end - source->position, NULL, 0};
+    const char *text;
+    // A final CR gains an LF too, so that it cannot pair up with one that starts the next file.
+    WM__TRY(wm__source_view(source, end - 1, end, &text));
+    extent.ending = !splitter->format.delimiter_bytes && *text != '\n';
+    if (source->in_order) {
+        WM__TRY(wm__source_view(source, extent.offset, end, &text));
+        if (!(extent.bytes = malloc(extent.size)))
+            return wm__fail_memory();
+        memcpy(extent.bytes, text, extent.size);
+    }
+    if (!wm__append(&split->extents, &extent, sizeof extent)) {
+        free(extent.bytes);
+        return wm__fail_memory();
+    }
+    split->size += extent.size;
+    source->position = end;
+    return WM_OK;
+}
+
+void wm__splitter_close(wm__splitter *splitter) {
+    const wm__source *source = &splitter->source;
+    splitter->bytes_read += source->encoding ? source->encoded_start : source->position;
+    wm__source_close(&splitter->source);
+}
+
+static wm_status open_next_input(wm__splitter *splitter) {
+    wm__source *source = &splitter->source;
+    WM__TRY(wm__source_open(source, splitter->next_input++, splitter->stop));
+    if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
+        splitter->warned = true;
+        wm__engine_say(splitter->engine, WM_NOTICE,
+                       "%s looks like UTF-16 without a byte order mark, and is read as plain "
+                       "bytes; if it is UTF-16, convert it with iconv",
+                       source->input->path);
+    }
+    return WM_OK;
+}
+
+// Adds what fits of the open input. `*full` says that nothing more will fit.
+static wm_status add_from_input(wm__splitter *splitter, wm__split *split, bool *full) {
+    wm__source *source = &splitter->source;
+    uint64_t room = splitter->split_bytes - split->size;
+    if (source->in_order || splitter->records_left != WM__UNSET)
+        room = wm__min(room, MOST_HELD_BYTES);
+    uint64_t most = source->position + room, end = most + 1;
+    WM__TRY(wm__source_reach(source, &end));
+    *full = end > most;
+    if (*full)
+        WM__TRY(find_last_end(splitter, most, &end));
+    if (*full && !end && !split->size)
+        WM__TRY(find_first_end(splitter, &end));
+    if (end > source->position && splitter->records_left != WM__UNSET)
+        WM__TRY(apply_limit(splitter, &end));
+    if (end > source->position)
+        WM__TRY(add_extent(splitter, split, end));
+    if (!*full)
+        wm__splitter_close(splitter);
+    return WM_OK;
+}
+
+static wm_status fill_split(wm__splitter *splitter, wm__split *split) {
+    for (bool full = false; !full && split->size < splitter->split_bytes &&
+                            splitter->records_left &&
+                            WM__LENGTH(split->extents, wm__extent) < MOST_EXTENTS;) {
+        if (splitter->source.input)
+            WM__TRY(add_from_input(splitter, split, &full));
+        else if (splitter->next_input != splitter->end_input)
+            WM__TRY(open_next_input(splitter));
+        else
+            break;
+    }
+    return WM_OK;
+}
+
+wm_status wm__next_split(wm__splitter *splitter, wm__split *split) {
+    pthread_mutex_lock(&splitter->lock);
+    *split = (wm__split){.number = splitter->splits++};
+    wm_status status = splitter->failed ? WM_OK : fill_split(splitter, split);
+    splitter->failed |= status != WM_OK;
+    pthread_mutex_unlock(&splitter->lock);
+    return status;
+}
+
+void wm__split_free(wm__split *split) {
+    WM__EACH (wm__extent, extent, split->extents)
+        free(extent->bytes);
+    wm__buffer_free(&split->extents);
+    wm__buffer_free(&split->starts);
+}
+
+const wm__input *wm__locate(const wm__split *split, uint64_t byte, uint64_t *offset) {
+    const wm__extent *extent = (const wm__extent *)split->extents.data;
+    for (; byte >= extent->size + extent->ending; extent++)
+        byte -= extent->size + extent->ending;
+    *offset = extent->offset + byte;
+    return extent->input;
+}

@@ -1,0 +1,45 @@
+/* A run's counters, under Hadoop's names. */
+#include "engine/notes.h"
+#include "engine/run.h"
+
+#include <string.h>
+
+#define FRAMEWORK "Map-Reduce Framework"
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
+}
+
+static void add_row(wm_run *run, const char *group, const char *name, uint64_t value) {
+    wm__append(&run->summary, &(wm__summary_row){group, name, (int64_t)value},
+               sizeof(wm__summary_row));
+}
+
+wm_status wm__make_summary(wm_run *run) {
+    const wm__totals *totals = &run->totals;
+    add_row(run, FRAMEWORK, "Map input records", totals->records);
+    add_row(run, FRAMEWORK, "Map output records", run->info.groups ? totals->pairs : totals->lines);
+    if (run->info.groups) {
+        add_row(run, FRAMEWORK, "Combine input records", run->info.combines ? totals->pairs : 0);
+        add_row(run, FRAMEWORK, "Combine output records",
+                run->info.combines ? totals->grouped_pairs : 0);
+        add_row(run, FRAMEWORK, "Reduce input groups", totals->groups);
+        add_row(run, FRAMEWORK, "Reduce input records", totals->grouped_pairs);
+        add_row(run, FRAMEWORK, "Reduce output records", totals->lines);
+    }
+    add_row(run, "File Input Format Counters", "Bytes Read", run->splitter.bytes_read);
+    add_row(run, "File Output Format Counters", "Bytes Written", totals->bytes_written);
+    wm__buffer_sort(&run->counters, sizeof(wm__counter), by_name);
+    WM__EACH (const wm__counter, counter, run->counters)
+        add_row(run, run->job->name, counter->name, (uint64_t)counter->value);
+    return wm__buffer_status(&run->summary);
+}
+
+bool wm_run_counter(const wm_run *run, size_t index, const char **group, const char **name,
+                    int64_t *value) {
+    if (index >= WM__LENGTH(run->summary, wm__summary_row))
+        return false;
+    const wm__summary_row *row = (const wm__summary_row *)run->summary.data + index;
+    *group = row->group, *name = row->name, *value = row->value;
+    return true;
+}

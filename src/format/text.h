@@ -1,0 +1,22 @@
+/* Where the records of a text end: at LF, CR or CRLF, or at a delimiter. Positions count bytes up
+ * to and including an ending, so 0 means that there is none. */
+#ifndef WM_FORMAT_TEXT_H
+#define WM_FORMAT_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *delimiter;
+    size_t delimiter_bytes; /* 0 for lines. */
+} wm__text_format;
+
+/* `more` says that text follows, which leaves a CR in the last byte undecided. */
+size_t wm__first_ending(const wm__text_format *format, const char *text, size_t size, bool more);
+
+/* The last ending before the final byte, which only decides about a CR. If the text may start
+ * inside a record, endings that depend on what came before it are not found. */
+size_t wm__last_ending(const wm__text_format *format, const char *text, size_t size,
+                       bool starts_record);
+
+#endif

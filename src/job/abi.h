@@ -1,0 +1,194 @@
+/* The memory layouts that the engine, its kernels and a compiled job share, on every back end.
+ * Valid as C, C++ and CUDA. Pointers are addresses on the device that runs the kernel. */
+#ifndef WM_JOB_ABI_H
+#define WM_JOB_ABI_H
+
+#include <stdint.h>
+
+#ifdef __NVCC__
+#define WM__SHARED_FUNCTION static inline __host__ __device__
+#else
+#define WM__SHARED_FUNCTION static inline
+#endif
+
+enum {
+    WM__INLINE_KEY_BYTES = 16,
+    WM__PARTITION_BYTES = 2,
+    WM__MOST_COUNTERS = 120,
+    WM__COUNTER_SLOTS = 128,
+    WM__COUNTER_NAME_BYTES = 96,
+    WM__COUNTER_STRIPES = 16,
+    WM__MOST_MESSAGES = 1000,
+};
+
+WM__SHARED_FUNCTION uint64_t wm__words(uint64_t bytes) {
+    return (bytes + 7) / 8;
+}
+
+/* A pair: this header, the key, then the value, each padded to 8 bytes (the key with zeros).
+ * Keys sort as unsigned bytes. With --reducers a key starts with its part's number, big-endian;
+ * with .group_fields it ends with a uint32_t, the size of the prefix that its group shares. */
+typedef struct {
+    uint32_t key_bytes, value_bytes;
+} wm__pair;
+
+WM__SHARED_FUNCTION const uint64_t *wm__pair_key(const wm__pair *pair) {
+    return (const uint64_t *)(pair + 1);
+}
+
+WM__SHARED_FUNCTION const uint64_t *wm__pair_value(const wm__pair *pair) {
+    return wm__pair_key(pair) + wm__words(pair->key_bytes);
+}
+
+WM__SHARED_FUNCTION uint64_t wm__pair_bytes(uint64_t key_bytes, uint64_t value_bytes) {
+    return sizeof(wm__pair) + 8 * (wm__words(key_bytes) + wm__words(value_bytes));
+}
+
+/* What sorts move. `head` is the key's first 15 bytes and min(size, 16), as big-endian numbers. */
+typedef struct {
+    uint64_t head[2];
+    const wm__pair *pair;
+} wm__item;
+
+/* A pair that will be folded, in a map's log or in a hash table. The value follows it. A key over
+ * WM__INLINE_KEY_BYTES keeps its first word in key[0] and the address of all its words in key[1].
+ */
+typedef struct {
+    uint32_t state, key_bytes;
+    uint64_t key[2];
+} wm__slot;
+
+/* Any other state is the key's hash with WM__SLOT_USED set. Its top bits are the home slot. */
+enum { WM__SLOT_EMPTY = 0, WM__SLOT_FILLING = 1, WM__SLOT_LOCKED = 1, WM__SLOT_USED = 2 };
+
+typedef struct {
+    char *slots;
+    uint32_t slot_bytes, bits;
+} wm__table;
+
+WM__SHARED_FUNCTION wm__slot *wm__slot_at(const char *slots, uint64_t slot_bytes, uint64_t index) {
+    return (wm__slot *)(slots + index * slot_bytes);
+}
+
+WM__SHARED_FUNCTION wm__slot *wm__table_slot(const wm__table *table, uint32_t state,
+                                             uint32_t probe) {
+    uint32_t index = ((state >> (32 - table->bits)) + probe) & ((1u << table->bits) - 1);
+    return wm__slot_at(table->slots, table->slot_bytes, index);
+}
+
+WM__SHARED_FUNCTION const uint64_t *wm__slot_key(const wm__slot *slot) {
+    return slot->key_bytes > WM__INLINE_KEY_BYTES ? (const uint64_t *)slot->key[1] : slot->key;
+}
+
+/* The `nth` pair or stretch of text that a call produced, `word` words into the log's heap. */
+typedef struct {
+    uint32_t call, nth, bytes, word;
+} wm__piece;
+
+typedef struct {
+    uint32_t start, bytes;
+} wm__span;
+
+/* The size of the record at text[start[0]] up to text[start[1]], without its ending.
+ * `delimiter_bytes` is 0 for lines. */
+WM__SHARED_FUNCTION uint32_t wm__record_bytes(const char *text, const uint32_t *start,
+                                              uint32_t delimiter_bytes) {
+    uint32_t bytes = start[1] - start[0];
+    if (delimiter_bytes)
+        return bytes - delimiter_bytes;
+    return bytes - 1 - (bytes > 1 && text[start[1] - 2] == '\r' && text[start[1] - 1] == '\n');
+}
+
+/* Where one file's stretch of a split starts. `name` counts from the start of the split's text. */
+typedef struct {
+    uint64_t start, file_offset;
+    wm__span name;
+} wm__segment;
+
+typedef struct {
+    wm__span name, value;
+} wm__parameter;
+
+typedef struct {
+    const char *text;
+    uint32_t bytes, call;
+} wm__message;
+
+enum { WM__ENTRIES_FULL = 1, WM__HEAP_FULL = 2 };
+
+/* What an attempt reports. It starts as zeros. The cursors have a GPU cache line each, since
+ * atomics on one line take turns. */
+typedef struct {
+    uint64_t entries, after_entries[15];
+    uint64_t heap_words, after_heap_words[15];
+    uint64_t messages;
+    wm__message failure;     /* Filled in only when the attempt is a single call. */
+    uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
+    uint32_t full, counted;
+    uint32_t running; /* The call under way. CPU only, for crash reports. */
+} wm__report;
+
+typedef struct {
+    uint64_t hash;
+    uint32_t bytes;
+    char text[WM__COUNTER_NAME_BYTES];
+} wm__counter_name;
+
+/* A counter is the sum of its stripes, which spread a GPU's atomics. */
+typedef struct {
+    int64_t amounts[WM__COUNTER_STRIPES][WM__COUNTER_SLOTS];
+    wm__counter_name names[WM__COUNTER_SLOTS];
+} wm__counters;
+
+/* An attempt makes calls of map or reduce, numbered from 0, for records or groups from `first`. */
+typedef struct {
+    char *entries; /* wm__slot for a fold, else wm__piece. */
+    uint64_t *heap;
+    uint64_t entry_capacity, heap_capacity; /* In entries, and in words. */
+    uint64_t *tallies;                      /* Per call: lines << 32 | pieces. Not for a fold. */
+    wm__report *report;
+    wm__counters *counters;
+    wm__message *messages;
+
+    const char *settings; /* The parameters, then the text that the spans point into. */
+    uint32_t nparameters;
+    wm__span separator;
+    uint32_t parts; /* --reducers, or 0. */
+    uint32_t first, calls;
+
+    /* Map. */
+    const char *text;
+    const uint32_t *starts;
+    const wm__segment *segments;
+    uint32_t nsegments;
+    uint32_t delimiter_bytes;
+
+    /* Reduce. Group g is items[groups[g]] up to items[groups[g + 1]]; or item g, if NULL. */
+    const wm__item *items;
+    const uint32_t *groups;
+    const uint8_t *skipped; /* Groups left to the CPU, or NULL. */
+} wm__attempt_args;
+
+typedef struct {
+    uint64_t new_slots, key_words;
+} wm__fold_report;
+
+typedef struct {
+    const char *entries;
+    wm__table table;
+    uint64_t *key_store; /* For the long keys of new slots. */
+    wm__fold_report *report;
+} wm__fold_args;
+
+/* Folds each group of equal keys into its first pair, and lists those in `combined`. */
+typedef struct {
+    const wm__item *items;
+    const uint32_t *groups;
+    wm__item *combined;
+} wm__combine_args;
+
+typedef struct {
+    uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
+} wm__job_info;
+
+#endif

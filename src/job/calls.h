@@ -1,0 +1,191 @@
+/* Calls the job's map and reduce, and takes what they emit. It follows the job's own text, and
+ * with the headers it includes it defines all that job.h declares. */
+#ifndef WM_JOB_CALLS_H
+#define WM_JOB_CALLS_H
+
+#include "fold.h"
+#include "task.h"
+
+// WM__MAP_ONLY is --reducers 0, which drops every stage after map.
+constexpr bool wm__groups = WM__FIELDS.groups() && !WM__MAP_ONLY;
+constexpr bool wm__reduces = WM__FIELDS.reduce.set && wm__groups;
+
+constexpr wm__job_info wm__describe_job() {
+    return {wm__groups,     wm__folds, wm__reduces, wm__group_fields != 0, WM__FIELDS.partition.set,
+            wm__value_bytes};
+}
+
+template <class Key> static inline uint32_t wm__part_of(wm_task *task, const Key &key) {
+    uint32_t parts = task->args->parts;
+    if constexpr (WM__FIELDS.partition.set) {
+        constexpr auto partition = WM__FIELDS.partition.call;
+        uint32_t part = partition(key, parts);
+        if (part >= parts)
+            wm__fail_with(task, "partition returned a number that is not below its `parts`");
+        return part;
+    } else {
+        return (wm__hadoop_hash(key) & INT32_MAX) % parts;
+    }
+}
+
+template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
+    wm__slot entry = {};
+    uint64_t bytes = wm__measure(put_key), hash = bytes;
+    if (bytes <= WM__INLINE_KEY_BYTES) {
+        uint64_t words[2] = {};
+        wm__write_to(words, put_key);
+        entry.key[0] = words[0], entry.key[1] = words[1];
+        hash = wm__hash_more(wm__hash_more(hash << 56, words[0]), words[1]);
+    } else {
+        uint64_t *words = wm__allocate(task, bytes);
+        wm__write_to(words, put_key);
+        entry.key[0] = words[0], entry.key[1] = (uint64_t)words;
+#pragma unroll 1
+        for (uint64_t i = 0; i < wm__words(bytes); i++)
+            hash = wm__hash_more(hash, words[i]);
+    }
+    entry.key_bytes = (uint32_t)bytes;
+    entry.state = wm__slot_state(hash);
+    return entry;
+}
+
+// The commonest key of all, a short text, goes straight into registers.
+static inline wm__slot wm__make_short_entry(wm_bytes key) {
+    uint64_t first = wm__load(key.data, key.size < 8 ? key.size : 8);
+    uint64_t second = key.size > 8 ? wm__load(key.data + 8, key.size - 8) : 0;
+    uint64_t hash = wm__hash_more(wm__hash_more(key.size << 56, first), second);
+    return {wm__slot_state(hash), (uint32_t)key.size, {first, second}};
+}
+
+template <class Key, class Value>
+static inline void wm__emit_for_grouping(wm_task *task, const Key &key, const Value &value) {
+    if (!task->mapping)
+        wm__fail_with(task, "wm_emit is for map; reduce uses wm_write or wm_printf");
+    bool partitioned = task->args->parts > 0;
+    uint64_t part = partitioned ? wm__part_of(task, key) : 0;
+    auto put_key = [&](wm__sink *sink) {
+        if (partitioned)
+            wm__put_word(sink, wm__swap(part << 48), WM__PARTITION_BYTES);
+        wm__put_key(sink, key);
+    };
+    if constexpr (wm__folds) {
+        wm__slot entry;
+        if constexpr (wm__raw_key)
+            entry = !partitioned && key.size <= WM__INLINE_KEY_BYTES
+                        ? wm__make_short_entry(key)
+                        : wm__make_entry(task, put_key);
+        else
+            entry = wm__make_entry(task, put_key);
+        wm__slot *logged = (wm__slot *)wm__add_entry(task, wm__slot_bytes);
+        *logged = entry;
+        wm__write_value((uint64_t *)(logged + 1), value);
+    } else {
+        uint64_t key_bytes = wm__measure(put_key), value_bytes = wm__measure_value(value);
+        uint64_t bytes = wm__pair_bytes(key_bytes, value_bytes);
+        uint64_t *pair = wm__allocate(task, bytes);
+        pair[0] = value_bytes << 32 | key_bytes;
+        wm__write_to(pair + 1, put_key);
+        wm__write_value(pair + 1 + wm__words(key_bytes), value);
+        wm__add_piece(task, pair, bytes);
+    }
+}
+
+template <class Key, class Value>
+static inline void wm__emit(wm_task *task, const Key &key, const Value &value) {
+    if constexpr (wm__groups)
+        wm__emit_for_grouping(task, key, value);
+    else
+        wm__print_pair(task, key, value);
+}
+
+static inline void wm_emit(wm_task *task, const wm__key &key, const wm__value &value) {
+    wm__emit(task, key, value);
+}
+
+static inline void wm_write(wm_task *task, const wm__output<0>::key &key,
+                            const wm__output<0>::value &value) {
+    wm__check_printing(task);
+    wm__print_pair(task, key, value);
+}
+
+struct wm_values {
+    const wm__item *items;
+    uint64_t count, next;
+    bool partitioned;
+};
+
+static inline uint64_t wm_value_count(const wm_values *values) {
+    return values->count;
+}
+
+static inline void wm_seek_value(wm_values *values, uint64_t index) {
+    values->next = index;
+}
+
+static inline bool wm_next_pair(wm_values *values, wm__key *key, wm__value *value) {
+    constexpr uint64_t prefetch_distance = 8;
+    if (values->next >= values->count)
+        return false;
+    if (!wm__on_gpu && values->next + prefetch_distance < values->count)
+        wm__prefetch(values->items[values->next + prefetch_distance].pair);
+    const wm__pair *pair = values->items[values->next++].pair;
+    if (key)
+        wm__read_key(pair, values->partitioned, key);
+    if (value)
+        wm__read_value(pair, value);
+    return true;
+}
+
+static inline bool wm_next_value(wm_values *values, wm__value *value) {
+    return wm_next_pair(values, nullptr, value);
+}
+
+static inline void wm__finish_call(const wm_task *task) {
+    task->args->tallies[task->call] = (uint64_t)task->lines << 32 | task->pieces;
+}
+
+static inline void wm__call_map(const wm__attempt_args *args, uint32_t call) {
+    const uint32_t *start = args->starts + args->first + call;
+    wm_bytes record = {args->text + *start,
+                       wm__record_bytes(args->text, start, args->delimiter_bytes)};
+    wm_task task = {args, call, 0, 0, true, !wm__groups};
+    constexpr auto map = WM__FIELDS.map.call;
+#ifdef WM__DEBUG
+    // In a block of its own, AddressSanitizer sees a read past the record's end.
+    char *alone = (char *)__builtin_malloc(record.size);
+    if (alone)
+        record.data = (const char *)__builtin_memcpy(alone, record.data, record.size);
+    map(&task, record);
+    __builtin_free(alone);
+#else
+    map(&task, record);
+#endif
+    if (!wm__folds)
+        wm__finish_call(&task);
+}
+
+template <bool Groups = wm__groups>
+static inline void wm__call_reduce(const wm__attempt_args *args, uint32_t call) {
+    if constexpr (Groups) {
+        uint32_t group = args->first + call;
+        wm_task task = {args, call, 0, 0, false, true};
+        if (!args->skipped || !args->skipped[group]) {
+            wm_values values = {args->items + group, 1, 0, args->parts > 0};
+            wm__key key;
+            if constexpr (wm__reduces) {
+                values.items = args->items + args->groups[group];
+                values.count = args->groups[group + 1] - args->groups[group];
+                wm__read_key(values.items->pair, values.partitioned, &key);
+                constexpr auto reduce = WM__FIELDS.reduce.call;
+                reduce(&task, key, &values);
+            } else {
+                wm__value value;
+                wm_next_pair(&values, &key, &value);
+                wm__print_pair(&task, key, value);
+            }
+        }
+        wm__finish_call(&task);
+    }
+}
+
+#endif

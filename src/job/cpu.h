@@ -1,0 +1,88 @@
+/* The machine, as job code sees it on the CPU. gpu.h has the same names and describes them.
+ * One thread makes a whole attempt, so only the fold's table is shared between threads. */
+#ifndef WM_JOB_CPU_H
+#define WM_JOB_CPU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WM__NATIVE(name) __builtin_##name
+#define WM__OUT_OF_LINE __attribute__((noinline))
+
+constexpr bool wm__on_gpu = false;
+constexpr size_t wm__cache_bytes = 256 << 10;
+
+extern "C" int _setjmp(void *) __attribute__((returns_twice));
+extern "C" [[noreturn]] void _longjmp(void *, int);
+static thread_local long wm__attempt_exit[64];
+
+[[noreturn]] static inline void wm__abandon_call() {
+    _longjmp(wm__attempt_exit, 1);
+}
+
+static inline uint64_t wm__load(const char *bytes, size_t count) {
+    if (count >= 4) {
+        uint32_t low, high;
+        __builtin_memcpy(&low, bytes, 4);
+        __builtin_memcpy(&high, bytes + count - 4, 4);
+        return low | (uint64_t)high << 8 * (count - 4);
+    }
+    if (count == 0)
+        return 0;
+    const uint8_t *at = (const uint8_t *)bytes;
+    return at[0] | at[count / 2] << 8 * (count / 2) | at[count - 1] << 8 * (count - 1);
+}
+
+static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
+    const char *found = size ? (const char *)__builtin_memchr(bytes, byte, size) : nullptr;
+    return found ? found - bytes : size;
+}
+
+// clang-format off
+static inline uint64_t wm__swap(uint64_t word) { return __builtin_bswap64(word); }
+static inline int wm__leading_zeros(uint64_t word) { return __builtin_clzll(word); }
+static inline void wm__prefetch(const void *address) { __builtin_prefetch(address, 1); }
+
+static inline uint32_t wm__team() { return 0; }
+static inline uint32_t wm__teams() { return 1; }
+static inline uint32_t wm__member() { return 0; }
+static inline uint32_t wm__members() { return 1; }
+static inline void wm__wait_for_team() {}
+template <class Visit> static inline bool wm__lead_peers(uint32_t, Visit) { return true; }
+
+static inline uint64_t wm__claim(uint64_t *cursor, uint64_t n) { return (*cursor += n) - n; }
+static inline uint64_t wm__claim_one(uint64_t *cursor) { return (*cursor)++; }
+static inline void wm__set_flags(uint32_t *flags, uint32_t more) { *flags |= more; }
+// clang-format on
+
+template <bool Shared> static inline uint32_t wm__acquire(uint32_t *state) {
+    return Shared ? __atomic_load_n(state, __ATOMIC_ACQUIRE) : *state;
+}
+
+template <bool Shared> static inline void wm__release(uint32_t *state, uint32_t value) {
+    __atomic_store_n(state, value, Shared ? __ATOMIC_RELEASE : __ATOMIC_RELAXED);
+}
+
+template <bool Shared, class T> static inline bool wm__swap_if(T *place, T expected, T value) {
+    if constexpr (Shared)
+        return __atomic_compare_exchange_n(place, &expected, value, false, __ATOMIC_ACQUIRE,
+                                           __ATOMIC_RELAXED);
+    return *place == expected && (*place = value, true);
+}
+
+template <bool Shared, class T> static inline void wm__atomic_add(T *place, T value) {
+    if constexpr (Shared)
+        __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
+    else
+        *place += value;
+}
+
+template <bool Shared, bool Greatest, class T>
+static inline void wm__atomic_keep(T *place, T value) {
+    for (T seen;
+         seen = __atomic_load_n(place, __ATOMIC_RELAXED),
+         (Greatest ? value > seen : value < seen) && !wm__swap_if<Shared>(place, seen, value);) {
+    }
+}
+
+#endif

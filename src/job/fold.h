@@ -1,0 +1,206 @@
+/* Folds a map's log into a hash table that every thread of a device shares.
+ *
+ * Each team first folds into a small cache of its own, so hot keys do not meet in the table. A key
+ * whose slot there is still fought over spreads to more slots. That is harmless: equal keys from
+ * different tables have to be combined after sorting anyway. */
+#ifndef WM_JOB_FOLD_H
+#define WM_JOB_FOLD_H
+
+#include "pairs.h"
+
+constexpr bool wm__folds = WM__FIELDS.combine.set && !WM__MAP_ONLY;
+constexpr wm__builtin wm__builtin_combine = WM__FIELDS.combine.builtin;
+constexpr uint32_t wm__slot_bytes = sizeof(wm__slot) + (wm__value_bytes + 7) / 8 * 8;
+constexpr uint32_t wm__cache_slots = wm__folds ? wm__cache_bytes / wm__slot_bytes : 1;
+// Beyond a few numbers, one lock is cheaper than an atomic for each.
+constexpr bool wm__combines_atomically = wm__builtin_combine != wm__own_combine &&
+                                         wm__contents<wm__value>() == WM__HAS_WIDE_INTEGER &&
+                                         wm__value_bytes <= 32;
+
+template <class Value> static inline void wm__combine_values(Value *into, const Value *from) {
+    if constexpr (!wm__folds) {
+    } else if constexpr (wm__builtin_combine == wm__own_combine) {
+        constexpr auto combine = WM__FIELDS.combine.call;
+        combine(into, from);
+    } else {
+        wm__each_leaf<false>(*into, [&](auto &leaf) {
+            using Leaf = wm__plain<decltype(leaf)>;
+            Leaf other = wm__twin(*into, leaf, *from);
+            if constexpr (wm__builtin_combine == wm_sum && wm__is_float<Leaf>)
+                leaf += other;
+            else if constexpr (wm__builtin_combine == wm_sum)
+                leaf = (Leaf)((uint64_t)leaf + (uint64_t)other);
+            else if (wm__builtin_combine == wm_min ? wm__rank(other) < wm__rank(leaf)
+                                                   : wm__rank(other) > wm__rank(leaf))
+                leaf = other;
+        });
+    }
+}
+
+static inline wm__value *wm__slot_value(const wm__slot *slot) {
+    return (wm__value *)(slot + 1);
+}
+
+static inline uint32_t wm__slot_state(uint64_t hash) {
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+    return (uint32_t)(hash >> 32) >> 2 << 2 | WM__SLOT_USED;
+}
+
+static inline uint64_t wm__hash_more(uint64_t hash, uint64_t word) {
+    return (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
+}
+
+static inline bool wm__same_key(const wm__slot *slot, const wm__slot &entry) {
+    if (slot->key_bytes != entry.key_bytes || slot->key[0] != entry.key[0])
+        return false;
+    if (entry.key_bytes <= WM__INLINE_KEY_BYTES)
+        return slot->key[1] == entry.key[1];
+    const uint64_t *held = (const uint64_t *)slot->key[1], *sought = (const uint64_t *)entry.key[1];
+#pragma unroll 1
+    for (uint64_t i = 1; i < wm__words(entry.key_bytes); i++)
+        if (held[i] != sought[i])
+            return false;
+    return true;
+}
+
+enum wm__probe { WM__OTHER_KEY, WM__SAME_KEY, WM__FILLED };
+
+// Puts the entry in the slot if that is empty. `keep_key` gives the key[1] to store.
+template <bool Shared, class KeepKey>
+static inline wm__probe wm__try_slot(wm__slot *slot, const wm__slot &entry, const wm__value *value,
+                                     KeepKey keep_key) {
+    uint32_t seen;
+    while ((seen = wm__acquire<Shared>(&slot->state)) <= WM__SLOT_FILLING) {
+        if (seen == WM__SLOT_EMPTY &&
+            wm__swap_if<Shared>(&slot->state, seen, (uint32_t)WM__SLOT_FILLING)) {
+            slot->key_bytes = entry.key_bytes;
+            slot->key[0] = entry.key[0], slot->key[1] = keep_key();
+            wm__write_value((uint64_t *)(slot + 1), *value);
+            wm__release<Shared>(&slot->state, entry.state);
+            return WM__FILLED;
+        }
+    }
+    bool same = (seen & ~(uint32_t)WM__SLOT_LOCKED) == entry.state && wm__same_key(slot, entry);
+    return same ? WM__SAME_KEY : WM__OTHER_KEY;
+}
+
+// False if another thread holds the slot.
+template <bool Shared, class Value>
+static inline bool wm__try_combine(wm__slot *slot, uint32_t state, const Value *value) {
+    Value *held = wm__slot_value(slot);
+    if constexpr (wm__combines_atomically) {
+        wm__each_leaf(*held, [&](auto &leaf) {
+            if constexpr (wm__builtin_combine == wm_sum)
+                wm__atomic_add<Shared>(&leaf, wm__twin(*held, leaf, *value));
+            else
+                wm__atomic_keep<Shared, wm__builtin_combine == wm_max>(
+                    &leaf, wm__twin(*held, leaf, *value));
+        });
+    } else {
+        if (!wm__swap_if<Shared>(&slot->state, state, state | WM__SLOT_LOCKED))
+            return false;
+        wm__combine_values(held, value);
+        wm__release<Shared>(&slot->state, state);
+    }
+    return true;
+}
+
+// True if the entry took a new slot. The engine has made sure that there is one.
+static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry,
+                                       const wm__value *value) {
+    auto keep_key = [&] {
+        if (entry.key_bytes <= WM__INLINE_KEY_BYTES)
+            return entry.key[1];
+        uint64_t words = wm__words(entry.key_bytes);
+        uint64_t *kept = args->key_store + wm__claim(&args->report->key_words, words);
+#pragma unroll 1
+        for (uint64_t i = 0; i < words; i++)
+            kept[i] = ((const uint64_t *)entry.key[1])[i];
+        return (uint64_t)kept;
+    };
+    const uint32_t home = entry.state;
+    for (uint32_t probe = 0, refusals = 0;;) {
+        wm__slot *slot = wm__table_slot(&args->table, entry.state, probe++);
+        wm__probe found = wm__try_slot<true>(slot, entry, value, keep_key);
+        if (found == WM__OTHER_KEY)
+            continue;
+        if (found == WM__FILLED || wm__try_combine<true>(slot, entry.state, value))
+            return found == WM__FILLED;
+        // Every fourth refusal doubles the slots to choose from, up to 64.
+        refusals++, probe = 0;
+        uint32_t choices = 1u << (refusals < 24 ? refusals / 4 : 6);
+        uint32_t choice =
+            (wm__slot_state((uint64_t)value + wm__team() + ((uint64_t)refusals << 48)) >> 8) %
+            choices;
+        entry.state = choice ? wm__slot_state((uint64_t)choice << 32 | home) : home;
+    }
+}
+
+// First come, first served: the hot keys are sure to come early. `*found` is the key's slot.
+static inline wm__probe wm__try_cache(char *cache, const wm__slot &entry, const wm__value *value,
+                                      uint32_t *found) {
+    constexpr int most_probes = 4;
+    uint32_t index = (uint32_t)((uint64_t)entry.state * wm__cache_slots >> 32);
+    wm__probe probe = WM__OTHER_KEY;
+#pragma unroll 1
+    for (int i = 0; i < most_probes && probe == WM__OTHER_KEY; i++) {
+        *found = index;
+        probe = wm__try_slot<false>(wm__slot_at(cache, wm__slot_bytes, index), entry, value,
+                                    [&] { return entry.key[1]; });
+        index = index + 1 < wm__cache_slots ? index + 1 : 0;
+    }
+    return probe;
+}
+
+// Every member of every team calls this.
+template <bool Folds = wm__folds>
+static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, char *cache) {
+    if constexpr (Folds) {
+        constexpr uint64_t prefetch_distance = 16;
+        auto cached = [&](uint32_t index) { return wm__slot_at(cache, wm__slot_bytes, index); };
+        auto logged = [&](uint64_t i) { return wm__slot_at(args->entries, wm__slot_bytes, i); };
+        for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
+            cached(i)->state = WM__SLOT_EMPTY;
+        wm__wait_for_team();
+
+        uint32_t new_slots = 0;
+        for (uint64_t row = (uint64_t)wm__team() * wm__members(); row < count;
+             row += (uint64_t)wm__teams() * wm__members()) {
+            uint64_t i = row + wm__member();
+            if (!wm__on_gpu && i + prefetch_distance < count)
+                wm__prefetch(wm__table_slot(&args->table, logged(i + prefetch_distance)->state, 0));
+            const wm__slot *source = logged(i < count ? i : row);
+            const wm__slot entry = *source;
+            wm__value value = *wm__slot_value(source);
+            uint32_t index = 0;
+            wm__probe probe = i < count ? wm__try_cache(cache, entry, &value, &index) : WM__FILLED;
+            bool leads = wm__lead_peers(probe == WM__SAME_KEY ? index + 1 : 0, [&](uint32_t peer) {
+                wm__combine_values(&value, wm__slot_value(logged(i + peer)));
+            });
+            if (probe == WM__OTHER_KEY)
+                new_slots += wm__fold_into_table(args, entry, wm__slot_value(source));
+            else if (probe == WM__SAME_KEY && leads)
+                while (!wm__try_combine<false>(cached(index), entry.state, &value)) {
+                }
+        }
+
+        wm__wait_for_team();
+        for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
+            if (cached(i)->state != WM__SLOT_EMPTY)
+                new_slots += wm__fold_into_table(args, *cached(i), wm__slot_value(cached(i)));
+        if (new_slots)
+            wm__claim(&args->report->new_slots, new_slots);
+    }
+}
+
+static inline void wm__combine_group(const wm__combine_args *args, uint32_t group) {
+    const wm__item *item = args->items + args->groups[group];
+    const wm__item *end = args->items + args->groups[group + 1];
+    args->combined[group] = *item;
+    wm__value *into = (wm__value *)wm__pair_value(item->pair);
+#pragma unroll 1
+    while (++item < end)
+        wm__combine_values(into, (const wm__value *)wm__pair_value(item->pair));
+}
+
+#endif

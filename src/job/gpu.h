@@ -1,0 +1,164 @@
+/* The machine, as job code sees it on a GPU. cpu.h has the same names. */
+#ifndef WM_JOB_GPU_H
+#define WM_JOB_GPU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WM__NATIVE(name) ::name
+#define WM__OUT_OF_LINE __noinline__
+
+constexpr bool wm__on_gpu = true;
+// The fold's cache for one team: the shared memory that a block gets on every architecture.
+constexpr size_t wm__cache_bytes = 48 << 10;
+
+// Ends the current call of map or reduce at once.
+[[noreturn]] static inline void wm__abandon_call() {
+    asm volatile("exit;" ::: "memory");
+    __builtin_unreachable();
+}
+
+// Up to 8 bytes from any address, the first in the lowest bits.
+static inline uint64_t wm__load(const char *bytes, size_t count) {
+    const uint8_t *at = (const uint8_t *)bytes;
+    uint32_t half[2] = {};
+#pragma unroll
+    for (uint32_t i = 0; i < 8; i++)
+        if (i < (uint32_t)count)
+            half[i / 4] |= (uint32_t)at[i] << 8 * (i % 4);
+    return half[0] | (uint64_t)half[1] << 32;
+}
+
+// The index of the first such byte, or `size`.
+static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
+    size_t at = 0;
+    while (at < size && bytes[at] != byte)
+        at++;
+    return at;
+}
+
+static inline uint64_t wm__swap(uint64_t word) {
+    return (uint64_t)__byte_perm((uint32_t)word, 0, 0x123) << 32 |
+           __byte_perm((uint32_t)(word >> 32), 0, 0x123);
+}
+
+// clang-format off
+static inline int wm__leading_zeros(uint64_t word) { return __clzll((long long)word); }
+static inline void wm__prefetch(const void *) {}
+
+// A team is the threads that share a cache: a block.
+static inline uint32_t wm__team() { return blockIdx.x; }
+static inline uint32_t wm__teams() { return gridDim.x; }
+static inline uint32_t wm__member() { return threadIdx.x; }
+static inline uint32_t wm__members() { return blockDim.x; }
+static inline void wm__wait_for_team() { __syncthreads(); }
+static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }
+// clang-format on
+
+// The whole warp calls this. Among threads with the same non-zero `label`, one gets true, after
+// `visit` has been called with how many members after it each of the others is.
+template <class Visit> static inline bool wm__lead_peers(uint32_t label, Visit visit) {
+    uint32_t peers = __match_any_sync(~0u, label), lane = threadIdx.x % 32;
+    if (!label || peers & ((1u << lane) - 1))
+        return false;
+    for (uint32_t others = peers & (peers - 1); others; others &= others - 1)
+        visit(__ffs((int)others) - 1 - lane);
+    return true;
+}
+
+// One atomic serves the `active` threads; `before` of the `total` goes to those ahead of this one.
+static inline uint64_t wm__claim_together(uint64_t *cursor, uint32_t active, uint64_t before,
+                                          uint64_t total) {
+    int leader = __ffs((int)active) - 1;
+    unsigned long long start = 0;
+    if (threadIdx.x % 32 == leader)
+        start = atomicAdd((unsigned long long *)cursor, (unsigned long long)total);
+    return __shfl_sync(active, start, leader) + before;
+}
+
+// Advances the cursor by `amount`, which fits 32 bits, and returns where it was.
+static inline uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
+    uint32_t active = __activemask();
+    uint64_t before = 0, total = 0;
+    for (uint32_t left = active; left; left &= left - 1) {
+        int lane = __ffs((int)left) - 1;
+        if (lane == threadIdx.x % 32)
+            before = total;
+        total += __shfl_sync(active, (uint32_t)amount, lane);
+    }
+    return wm__claim_together(cursor, active, before, total);
+}
+
+static inline uint64_t wm__claim_one(uint64_t *cursor) {
+    uint32_t active = __activemask(), ahead = active & ((1u << threadIdx.x % 32) - 1);
+    return wm__claim_together(cursor, active, __popc(ahead), __popc(active));
+}
+
+// In the atomics below, `Shared` memory is seen by other attempts, and the rest by one team or,
+// where no order is needed, one attempt.
+template <bool Shared> static inline uint32_t wm__acquire(uint32_t *state) {
+    uint32_t value;
+    if constexpr (Shared)
+        asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(state) : "memory");
+    else
+        asm volatile("ld.acquire.cta.shared.u32 %0, [%1];"
+                     : "=r"(value)
+                     : "r"((uint32_t)__cvta_generic_to_shared(state))
+                     : "memory");
+    return value;
+}
+
+template <bool Shared> static inline void wm__release(uint32_t *state, uint32_t value) {
+    if constexpr (Shared)
+        asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(state), "r"(value) : "memory");
+    else
+        asm volatile(
+            "st.release.cta.shared.u32 [%0], %1;" ::"r"((uint32_t)__cvta_generic_to_shared(state)),
+            "r"(value)
+            : "memory");
+}
+
+template <bool Shared>
+static inline bool wm__swap_if(uint32_t *state, uint32_t expected, uint32_t value) {
+    uint32_t seen;
+    if constexpr (Shared)
+        asm volatile("atom.acquire.gpu.cas.b32 %0, [%1], %2, %3;"
+                     : "=r"(seen)
+                     : "l"(state), "r"(expected), "r"(value)
+                     : "memory");
+    else
+        asm volatile("atom.acquire.cta.shared.cas.b32 %0, [%1], %2, %3;"
+                     : "=r"(seen)
+                     : "r"((uint32_t)__cvta_generic_to_shared(state)), "r"(expected), "r"(value)
+                     : "memory");
+    return seen == expected;
+}
+
+template <bool> static inline bool wm__swap_if(uint64_t *place, uint64_t expected, uint64_t value) {
+    return atomicCAS((unsigned long long *)place, expected, value) == expected;
+}
+
+template <bool, class T> static inline void wm__atomic_add(T *place, T value) {
+    if constexpr (sizeof(T) == 4)
+        atomicAdd((unsigned *)place, (unsigned)value);
+    else
+        atomicAdd((unsigned long long *)place, (unsigned long long)value);
+}
+
+// Keeps the greatest or the least of `*place` and `value`.
+template <bool, bool Greatest, class T> static inline void wm__atomic_keep(T *place, T value) {
+    auto keep = [&](auto native) {
+        if constexpr (Greatest)
+            atomicMax((decltype(native) *)place, native);
+        else
+            atomicMin((decltype(native) *)place, native);
+    };
+    if constexpr (sizeof(T) == 4)
+        keep(value);
+    else if constexpr ((T)-1 < (T)1)
+        keep((long long)value);
+    else
+        keep((unsigned long long)value);
+}
+
+#endif

@@ -1,0 +1,2 @@
+/* The functions are in ../libc.h, which every job sees. */
+#include <stddef.h>

@@ -1,0 +1,195 @@
+/* Turns the job's keys into bytes that sort in the right order, its values into bytes, and both
+ * back again.
+ *
+ * A key that is one ascending wm_bytes is stored as it is. In any other, a number is its rank,
+ * big-endian, and a text ends in 00 00, with each 00 inside it as 00 FF. A descending field is
+ * inverted. Texts that this changes follow the last field unchanged, so that reading a key needs
+ * no memory; that tail cannot alter the order, since no encoded key is a prefix of another. */
+#ifndef WM_JOB_PAIRS_H
+#define WM_JOB_PAIRS_H
+
+#include "abi.h"
+#include "fields.h"
+
+using wm__key = wm__pairs<0>::key;
+using wm__value = wm__pairs<0>::value;
+#define WM__FIELDS (wm__declaration::fields())
+
+constexpr unsigned wm__descending = WM__FIELDS.descending;
+constexpr unsigned wm__group_fields =
+    WM__FIELDS.group_fields < wm__field_count<wm__key>() ? WM__FIELDS.group_fields : 0;
+constexpr bool wm__raw_key = wm__same<wm__key, wm_bytes> && !wm__descending;
+constexpr bool wm__fixed_value = !(wm__contents<wm__value>() & WM__HAS_BYTES);
+constexpr uint32_t wm__value_bytes = wm__contents<wm__value>() ? sizeof(wm__value) : 0;
+
+static inline uint64_t wm__low_bytes(uint64_t word, uint32_t count) {
+    return word & ~0ul >> (64 - 8 * count);
+}
+
+static inline bool wm__in_group(unsigned field) {
+    return !wm__group_fields || field < wm__group_fields;
+}
+
+static inline uint64_t wm__inversion(unsigned field) {
+    return wm__descending >> field & 1 ? ~0ul : 0;
+}
+
+static inline bool wm__has_nul(wm_bytes text) {
+    return wm__find_byte(text.data, text.size, '\0') < text.size;
+}
+
+static inline void wm__put_key_text(wm__sink *sink, wm_bytes text, uint64_t invert) {
+    wm__each_word(text, [&](uint64_t word, uint32_t count) {
+        if (!wm__low_bytes((word - 0x0101010101010101) & ~word & 0x8080808080808080, count))
+            return wm__put_word(sink, wm__low_bytes(word ^ invert, count), count);
+#pragma unroll 1
+        for (; count; count--, word >>= 8) {
+            uint32_t size = word & 0xff ? 1 : 2;
+            wm__put_word(sink, wm__low_bytes((word | 0xff00) ^ invert, size), size);
+        }
+    });
+    wm__put_word(sink, wm__low_bytes(invert, 2), 2);
+}
+
+template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &key) {
+    if constexpr (wm__raw_key) {
+        wm__put_bytes(sink, key);
+    } else {
+        uint64_t group_bytes = sink->bytes;
+        wm__each_field_leaf(key, [&](unsigned field, auto &leaf) {
+            if constexpr (wm__is_text<wm__plain<decltype(leaf)>>) {
+                wm__put_key_text(sink, wm__text_of(leaf), wm__inversion(field));
+            } else {
+                uint64_t word = wm__swap(wm__rank(leaf) ^ wm__inversion(field));
+                wm__put_word(sink, wm__low_bytes(word, sizeof leaf), sizeof leaf);
+            }
+            if (wm__in_group(field))
+                group_bytes = sink->bytes;
+        });
+        wm__each_field_leaf(key, [&](unsigned field, auto &leaf) {
+            if constexpr (wm__is_text<wm__plain<decltype(leaf)>>)
+                if (wm__inversion(field) || wm__has_nul(wm__text_of(leaf)))
+                    wm__put_bytes(sink, wm__text_of(leaf));
+        });
+        if (wm__group_fields)
+            wm__put_word(sink, group_bytes, 4);
+    }
+}
+
+// Steps over an encoded text. The result has no data if the text is in the tail.
+static inline wm_bytes wm__take_key_text(const char **at, char invert) {
+    const char *start = *at, *end = start;
+    size_t nuls = 0;
+    for (;; end += 2, nuls++) {
+        while (*end != invert)
+            end++;
+        if (end[1] == invert)
+            break;
+    }
+    *at = end + 2;
+    return {invert || nuls ? nullptr : start, (size_t)(end - start) - nuls};
+}
+
+template <class Key>
+static inline void wm__read_key(const wm__pair *pair, bool partitioned, Key *key) {
+    size_t skipped = partitioned ? WM__PARTITION_BYTES : 0;
+    const char *first = (const char *)wm__pair_key(pair) + skipped;
+    if constexpr (wm__raw_key) {
+        *key = {first, pair->key_bytes - skipped};
+    } else {
+        const char *at = first;
+        bool has_tail = false;
+        auto read_fields = [&](const char *tail) {
+            wm__each_field_leaf(*key, [&](unsigned field, auto &leaf) {
+                using Leaf = wm__plain<decltype(leaf)>;
+                if constexpr (wm__is_text<Leaf>) {
+                    wm_bytes text = wm__take_key_text(&at, (char)wm__inversion(field));
+                    has_tail |= !text.data;
+                    if (!text.data && tail)
+                        text.data = tail, tail += text.size;
+                    if constexpr (wm__is_string<Leaf>)
+                        for (size_t i = 0; i < sizeof leaf; i++)
+                            leaf[i] = text.data && i < text.size ? text.data[i] : '\0';
+                    else
+                        leaf = text;
+                } else {
+                    uint64_t rank = wm__swap(wm__load(at, sizeof leaf)) ^ wm__inversion(field);
+                    leaf = wm__from_rank<Leaf>(rank);
+                    at += sizeof leaf;
+                }
+            });
+        };
+        // Where the tail starts is known only after a first reading.
+#pragma unroll 1
+        for (const char *tail = nullptr; read_fields(tail), has_tail && !tail;)
+            tail = at, at = first;
+    }
+}
+
+// Hadoop's hashCode of the matching Writable; 31 * hash + next over the fields of a group.
+template <class Key> static inline uint32_t wm__hadoop_hash(const Key &key) {
+    uint32_t hash = 0;
+    wm__each_field_leaf(key, [&](unsigned field, auto &leaf) {
+        using Leaf = wm__plain<decltype(leaf)>;
+        uint32_t next = 1;
+        if constexpr (wm__is_text<Leaf>) {
+            wm_bytes text = wm__text_of(leaf);
+#pragma unroll 1
+            for (size_t i = 0; i < text.size; i++)
+                next = 31 * next + (uint32_t)text.data[i];
+        } else if constexpr (wm__is_float<Leaf>) {
+            next = (uint32_t)(wm__top_bits(leaf) >> (64 - 8 * sizeof leaf));
+        } else {
+            next = (uint32_t)leaf;
+        }
+        if (wm__in_group(field))
+            hash = 31 * hash + next;
+    });
+    return hash;
+}
+
+template <class Value> static inline void wm__put_value(wm__sink *sink, const Value &value) {
+    wm__each_leaf<false>(value, [&](auto &leaf) {
+        if constexpr (wm__same<wm__plain<decltype(leaf)>, wm_bytes>) {
+            wm__put_word(sink, (uint32_t)leaf.size, 4);
+            wm__put_bytes(sink, leaf);
+        } else {
+            wm__put_word(sink, wm__load((const char *)&leaf, sizeof leaf), sizeof leaf);
+        }
+    });
+}
+
+// A value without wm_bytes is stored as it lies in memory, so combine can work on it in place.
+template <class Value> static inline uint64_t wm__measure_value(const Value &value) {
+    if constexpr (wm__fixed_value)
+        return wm__value_bytes;
+    else
+        return wm__measure([&](wm__sink *sink) { wm__put_value(sink, value); });
+}
+
+template <class Value> static inline void wm__write_value(uint64_t *out, const Value &value) {
+    if constexpr (!wm__fixed_value)
+        wm__write_to(out, [&](wm__sink *sink) { wm__put_value(sink, value); });
+    else if constexpr (wm__value_bytes > 0)
+        *(Value *)out = value;
+}
+
+template <class Value> static inline void wm__read_value(const wm__pair *pair, Value *value) {
+    const char *at = (const char *)wm__pair_value(pair);
+    if constexpr (!wm__fixed_value) {
+        wm__each_leaf<false>(*value, [&](auto &leaf) {
+            using Leaf = wm__plain<decltype(leaf)>;
+            if constexpr (wm__same<Leaf, wm_bytes>) {
+                leaf = {at + 4, wm__load(at, 4)};
+                at += 4 + leaf.size;
+            } else {
+                leaf = wm__same_bits<Leaf>(wm__load(at, sizeof leaf));
+                at += sizeof leaf;
+            }
+        });
+    } else if constexpr (wm__value_bytes > 0) {
+        *value = *(const Value *)at;
+    }
+}
+
+#endif

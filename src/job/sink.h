@@ -1,0 +1,73 @@
+/* Writes bytes a whole word at a time, which a GPU does several times faster than byte by byte.
+ * Every writer runs twice: into a sink with no memory, to learn the size, and then for real. */
+#ifndef WM_JOB_SINK_H
+#define WM_JOB_SINK_H
+
+struct wm__sink {
+    uint64_t *out;
+    uint64_t pending, bytes;
+};
+
+// `word` holds `count` bytes, the first in its lowest bits, and zeros above them.
+static inline void wm__put_word(wm__sink *sink, uint64_t word, uint32_t count) {
+    uint32_t held = sink->bytes % 8;
+    sink->bytes += count;
+    if (!sink->out)
+        return;
+    sink->pending |= word << 8 * held;
+    if (held + count >= 8) {
+        *sink->out++ = sink->pending;
+        sink->pending = held ? word >> (64 - 8 * held) : 0;
+    }
+}
+
+static inline void wm__put_byte(wm__sink *sink, char byte) {
+    wm__put_word(sink, (uint8_t)byte, 1);
+}
+
+// The same for code that seldom runs, where a small program that compiles quickly counts for more.
+WM__OUT_OF_LINE static void wm__put_char(wm__sink *sink, char byte, int64_t times = 1) {
+#pragma unroll 1
+    for (; times > 0; times--)
+        wm__put_byte(sink, byte);
+}
+
+// Calls `visit(word, count)` for each 8 bytes of the text, and for what is left over.
+template <class Visit> static inline void wm__each_word(wm_bytes text, Visit visit) {
+#pragma unroll 1
+    for (size_t at = 0; at < text.size; at += 8) {
+        uint32_t count = text.size - at < 8 ? (uint32_t)(text.size - at) : 8;
+        visit(wm__load(text.data + at, count), count);
+    }
+}
+
+static inline void wm__put_bytes(wm__sink *sink, wm_bytes text) {
+    if (sink->out)
+        wm__each_word(text, [&](uint64_t word, uint32_t n) { wm__put_word(sink, word, n); });
+    else
+        sink->bytes += text.size;
+}
+
+template <class Write> static inline uint64_t wm__measure(Write write) {
+    wm__sink sink = {};
+    write(&sink);
+    return sink.bytes;
+}
+
+// Pads the last word with zeros.
+template <class Write> static inline void wm__write_to(uint64_t *out, Write write) {
+    if (!out)
+        __builtin_unreachable();
+    wm__sink sink = {out, 0, 0};
+    write(&sink);
+    if (sink.bytes % 8)
+        *sink.out = sink.pending;
+}
+
+template <class To, class From> static inline To wm__same_bits(From from) {
+    To to;
+    wm__libc::memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+#endif

@@ -1,0 +1,228 @@
+/* One call of map or reduce: its log of output, and job.h's functions that take a task. */
+#ifndef WM_JOB_TASK_H
+#define WM_JOB_TASK_H
+
+#include "abi.h"
+#include "format.h"
+#include "parse.h"
+
+// Functions that are not inlined take a task by value, so that the caller's stays in registers.
+struct wm_task {
+    const wm__attempt_args *args;
+    uint32_t call, pieces, lines;
+    bool mapping, printing;
+};
+
+// The engine will discard the attempt and make it again with more room or fewer calls.
+[[noreturn]] static inline void wm__out_of_room(const wm_task *task, uint32_t what) {
+    if (!(*(volatile uint32_t *)&task->args->report->full & what))
+        wm__set_flags(&task->args->report->full, what);
+    wm__abandon_call();
+}
+
+[[noreturn]] static inline void wm__fail_with(const wm_task *task, wm_bytes message) {
+    wm__report *report = task->args->report;
+    wm__atomic_keep<false, true>(&report->failed_inverse, ~task->call);
+    if (task->args->calls == 1)
+        report->failure = {message.data, (uint32_t)message.size, 0};
+    wm__abandon_call();
+}
+
+static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes) {
+    const wm__attempt_args *args = task->args;
+    if (bytes > INT32_MAX)
+        wm__fail_with(task, "one pair, text or scratch array is over the limit of 2 GiB; "
+                            "produce it in smaller pieces");
+    uint64_t word = wm__claim(&args->report->heap_words, wm__words(bytes));
+    if (word + wm__words(bytes) > args->heap_capacity)
+        wm__out_of_room(task, WM__HEAP_FULL);
+    return args->heap + word;
+}
+
+static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {
+    uint64_t index = wm__claim_one(&task->args->report->entries);
+    if (index >= task->args->entry_capacity)
+        wm__out_of_room(task, WM__ENTRIES_FULL);
+    return task->args->entries + index * entry_bytes;
+}
+
+static inline void wm__add_piece(wm_task *task, const void *bytes, uint64_t size) {
+    uint32_t word = (uint32_t)((const uint64_t *)bytes - task->args->heap);
+    *(wm__piece *)wm__add_entry(task, sizeof(wm__piece)) = {task->call, task->pieces++,
+                                                            (uint32_t)size, word};
+}
+
+template <class Write> static inline wm_bytes wm__write_to_heap(const wm_task *task, Write write) {
+    uint64_t bytes = wm__measure(write);
+    uint64_t *text = wm__allocate(task, bytes);
+    wm__write_to(text, write);
+    return {(const char *)text, bytes};
+}
+
+// One message from several texts. It needs no format, which would cost every job compile time.
+[[noreturn]] WM__OUT_OF_LINE static void wm__fail_about(wm_task task, wm_bytes before,
+                                                        wm_bytes name, wm_bytes after) {
+    const wm_bytes parts[] = {before, name, after};
+    wm__fail_with(&task, wm__write_to_heap(&task, [&](wm__sink *sink) {
+#pragma unroll 1
+        for (wm_bytes part : parts)
+#pragma unroll 1
+            for (size_t i = 0; i < part.size; i++)
+                wm__put_char(sink, part.data[i]);
+    }));
+}
+
+static void *wm__scratch(wm_task *task, size_t element_bytes, size_t count) {
+    uint64_t bytes = count > INT32_MAX ? count : count * element_bytes;
+    uint64_t *words = wm__allocate(task, bytes);
+    for (uint64_t i = 0; i < wm__words(bytes); i++)
+        words[i] = 0;
+    return words;
+}
+
+template <bool Floats>
+WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, const char *format,
+                                           const wm__argument *first, const wm__argument *end) {
+    return wm__write_to_heap(&task, [&](wm__sink *sink) {
+        if (!wm__put_format<Floats>(sink, format, first, end))
+            wm__fail_about(task, "the format \"", format,
+                           "\" does not match its arguments; use %d for an integer, %f for a "
+                           "float and %s for text");
+    });
+}
+
+template <class... Args>
+static wm_bytes wm_format(wm_task *task, const char *format, Args... args) {
+    const wm__argument arguments[] = {wm__make_argument(args)..., {}};
+    return wm__format<(wm__is_float<Args> || ...)>(*task, format, arguments,
+                                                   arguments + sizeof...(Args));
+}
+
+template <class... Args> static void wm_fail(wm_task *task, const char *format, Args... args) {
+    wm__fail_with(task, wm_format(task, format, args...));
+}
+
+template <class... Args> static void wm_log(wm_task *task, const char *format, Args... args) {
+    uint64_t index = wm__claim_one(&task->args->report->messages);
+    if (index < WM__MOST_MESSAGES) {
+        task->args->messages[index] = {};
+        wm_bytes text = wm_format(task, format, args...);
+        task->args->messages[index] = {text.data, (uint32_t)text.size, task->call};
+    }
+}
+
+static inline void wm__check_printing(const wm_task *task) {
+    if (!task->printing)
+        wm__fail_with(task, "map cannot write output in a job that sorts, combines or reduces; "
+                            "use wm_emit for results and wm_log for debugging");
+}
+
+template <class... Args> static void wm_printf(wm_task *task, const char *format, Args... args) {
+    wm__check_printing(task);
+    wm_bytes text = wm_format(task, format, args...);
+    wm__add_piece(task, text.data, text.size);
+    while (*format)
+        task->lines += *format++ == '\n';
+}
+
+static inline wm_bytes wm__spanned(const char *text, wm__span span) {
+    return {text + span.start, span.bytes};
+}
+
+template <class Key, class Value>
+static inline void wm__print_pair(wm_task *task, const Key &key, const Value &value) {
+    if constexpr (wm__contents<Key>() || wm__contents<Value>()) {
+        wm_bytes separator = wm__spanned(task->args->settings, task->args->separator);
+        wm_bytes text = wm__write_to_heap(task, [&](wm__sink *sink) {
+            bool first = true;
+            auto put = [&](auto &leaf) {
+                if (!first)
+                    wm__put_bytes(sink, separator);
+                first = false;
+                wm__put_leaf(sink, leaf);
+            };
+            wm__each_leaf(key, put), wm__each_leaf(value, put);
+            wm__put_byte(sink, '\n');
+        });
+        wm__add_piece(task, text.data, text.size);
+        task->lines++;
+    }
+}
+
+static inline const wm__segment *wm__find_segment(const wm_task *task) {
+    const wm__attempt_args *args = task->args;
+    if (!task->mapping)
+        wm__fail_with(task, "reduce has no file or offset; emit them from map");
+    uint32_t start = args->starts[args->first + task->call], low = 0, high = args->nsegments;
+    while (high - low > 1)
+        if (uint32_t middle = (low + high) / 2; args->segments[middle].start <= start)
+            low = middle;
+        else
+            high = middle;
+    return &args->segments[low];
+}
+
+static inline wm_bytes wm_file_name(wm_task *task) {
+    return wm__spanned(task->args->text, wm__find_segment(task)->name);
+}
+
+static inline uint64_t wm_offset(wm_task *task) {
+    const wm__segment *segment = wm__find_segment(task);
+    return segment->file_offset + task->args->starts[task->args->first + task->call] -
+           segment->start;
+}
+
+static inline wm_bytes wm_param(wm_task *task, wm_bytes name, wm_bytes fallback) {
+    const char *settings = task->args->settings;
+#pragma unroll 1
+    for (uint32_t i = 0; i < task->args->nparameters; i++) {
+        const wm__parameter *parameter = (const wm__parameter *)settings + i;
+        if (wm_equal(wm__spanned(settings, parameter->name), name))
+            return wm__spanned(settings, parameter->value);
+    }
+    return fallback;
+}
+
+static inline wm_bytes wm_param(wm_task *task, wm_bytes name) {
+    wm_bytes value = wm_param(task, name, {});
+    if (!value.data)
+        wm__fail_about(*task, "the job needs a parameter; add -D ", name, "=VALUE");
+    return value;
+}
+
+static inline int64_t wm_param_int(wm_task *task, wm_bytes name, int64_t fallback) {
+    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_int(value, &fallback))
+        wm__fail_about(*task, "-D ", name, " must be a whole number");
+    return fallback;
+}
+
+static inline double wm_param_double(wm_task *task, wm_bytes name, double fallback) {
+    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_double(value, &fallback))
+        wm__fail_about(*task, "-D ", name, " must be a number");
+    return fallback;
+}
+
+static inline void wm_count(wm_task *task, wm_bytes name, int64_t amount) {
+    wm__counters *counters = task->args->counters;
+    if (name.size > WM__COUNTER_NAME_BYTES)
+        wm__fail_about(*task, "the counter \"", name, "\" has a name of over 96 bytes; shorten it");
+    // Names are told apart by a 64-bit hash, so no thread waits for another to write one.
+    uint64_t hash = wm_hash(name, 0) | 1;
+    if (!task->args->report->counted)
+        task->args->report->counted = 1;
+#pragma unroll 1
+    for (uint32_t probe = 0; probe < WM__COUNTER_SLOTS; probe++) {
+        uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__COUNTER_SLOTS;
+        wm__counter_name *held = &counters->names[slot];
+        if (held->hash == 0 && wm__swap_if<false>(&held->hash, (uint64_t)0, hash)) {
+            held->bytes = (uint32_t)name.size;
+            wm__libc::memmove(held->text, name.data, name.size);
+        }
+        if (held->hash == hash || *(volatile uint64_t *)&held->hash == hash)
+            return wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
+                                         amount);
+    }
+    wm__fail_with(task, "the job has over 120 counters; emit pairs to count more things");
+}
+
+#endif

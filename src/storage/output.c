@@ -1,0 +1,316 @@
+#include "storage/output.h"
+
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUCCESS_MARK "_SUCCESS"
+#define STAGING_PREFIX ".warpmill-staging-"
+
+// Calls `visit` for each entry until it fails. Unlike readdir, this allocates nothing.
+static wm_status each_entry(int folder, wm_status (*visit)(void *, int, const char *),
+                            void *context) {
+    _Alignas(struct dirent64) char entries[8192];
+    ssize_t size = lseek(folder, 0, SEEK_SET);
+    while (size >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                WM__TRY(visit(context, folder, entry->d_name));
+            at += entry->d_reclen;
+        }
+    }
+    return size < 0 ? wm__fail_errno("list", "the output folder") : WM_OK;
+}
+
+static int open_folder(int parent, const char *path) {
+    return openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+// part-00000, part-r-00000 or part-m-00000.gz; _SUCCESS; or Hadoop's .NAME.crc for one of them.
+static bool is_output_name(const char *name) {
+    size_t size = strlen(name);
+    bool is_checksum = size > 5 && *name == '.' && strcmp(name + size - 4, ".crc") == 0;
+    name += is_checksum;
+    if (strcmp(name, is_checksum ? SUCCESS_MARK ".crc" : SUCCESS_MARK) == 0)
+        return true;
+    if (strncmp(name, "part-", 5) != 0)
+        return false;
+    name += (name[5] == 'r' || name[5] == 'm') && name[6] == '-' ? 7 : 5;
+    size_t digits = strspn(name, "0123456789");
+    static const char *const suffixes[] = {"",        ".gz",  ".deflate", ".bz2",
+                                           ".snappy", ".lz4", ".zst"};
+    for (size_t i = 0; digits >= 5 && i < sizeof suffixes / sizeof *suffixes; i++) {
+        size_t suffix = strlen(suffixes[i]);
+        if (strncmp(name + digits, suffixes[i], suffix) == 0 &&
+            strcmp(name + digits + suffix, is_checksum ? ".crc" : "") == 0)
+            return true;
+    }
+    return false;
+}
+
+static wm_status remove_if_output(void *context, int folder, const char *name) {
+    (void)context;
+    if (is_output_name(name))
+        unlinkat(folder, name, 0);
+    return WM_OK;
+}
+
+// Removes only what a job writes, so whatever else got into the folder survives.
+static void remove_folder(int parent, const char *path, int folder) {
+    // Without its mark first, a folder that is half removed cannot pass for whole.
+    unlinkat(folder, SUCCESS_MARK, 0);
+    // Workers may still be adding parts.
+    for (int round = 0; round < 100 && each_entry(folder, remove_if_output, NULL) == WM_OK; round++)
+        if (unlinkat(parent, path, AT_REMOVEDIR) == 0 || errno != ENOTEMPTY)
+            return;
+}
+
+// What a killed run left: a staging folder of this user and machine that nobody has locked.
+static wm_status remove_if_stale(void *prefix, int parent, const char *name) {
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return WM_OK;
+    int folder = open_folder(parent, name);
+    struct stat status;
+    if (folder >= 0 && fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
+        flock(folder, LOCK_EX | LOCK_NB) == 0)
+        remove_folder(parent, name, folder);
+    if (folder >= 0)
+        close(folder);
+    return WM_OK;
+}
+
+typedef struct {
+    const wm__output *output;
+    bool any, marked;
+} inspection;
+
+static wm_status inspect_entry(void *context, int folder, const char *name) {
+    inspection *found = context;
+    const char *path = found->output->path;
+    struct stat file;
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0)
+        return wm__fail_errno("inspect", path);
+    if (!is_output_name(name) || !S_ISREG(file.st_mode))
+        return wm__fail(WM_EOUTPUT,
+                        "will not overwrite %s: it holds %s, so it is not a job's output; choose "
+                        "another folder",
+                        path, name);
+    WM__EACH (const wm__input, input, *found->output->inputs)
+        if (input->device == file.st_dev && input->inode == file.st_ino)
+            return wm__fail(WM_EOUTPUT,
+                            "will not overwrite %s: its %s is an input of this job; choose "
+                            "another folder",
+                            path, name);
+    found->any = true;
+    found->marked |= strcmp(name, SUCCESS_MARK) == 0;
+    return WM_OK;
+}
+
+// Opens the old output if there is one and it may be replaced. Otherwise `*old` is -1.
+static wm_status open_old_output(const wm__output *output, int *old) {
+    struct stat file;
+    *old = -1;
+    if (lstat(output->path, &file) != 0)
+        return errno == ENOENT ? WM_OK : wm__fail_errno("create", output->path);
+    if (!output->overwrite)
+        return wm__fail(WM_EOUTPUT,
+                        "Output directory %s already exists; choose another, or add --overwrite",
+                        output->path);
+    if (!S_ISDIR(file.st_mode))
+        return wm__fail(WM_EOUTPUT,
+                        "will not overwrite %s: it is not a job's output folder; choose another",
+                        output->path);
+    if ((*old = open_folder(AT_FDCWD, output->path)) < 0)
+        return wm__fail_errno("open", output->path);
+    inspection found = {.output = output};
+    wm_status status = each_entry(*old, inspect_entry, &found);
+    if (status == WM_OK && found.any && !found.marked)
+        status = wm__fail(WM_EOUTPUT,
+                          "will not overwrite %s: it has no " SUCCESS_MARK
+                          ", so it may not be a job's output; remove it yourself",
+                          output->path);
+    if (status != WM_OK)
+        close(*old), *old = -1;
+    return status;
+}
+
+static wm_status settle_path(wm__output *output, const char *path) {
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    WM__TRY(wm__format_path(output->path, "%.*s", (int)size, path));
+    // A link, or a name such as ".", stands for a folder elsewhere.
+    struct stat file;
+    char real[PATH_MAX];
+    if (output->overwrite && lstat(output->path, &file) == 0 &&
+        (S_ISLNK(file.st_mode) || *wm__base_name(output->path) == '.') &&
+        realpath(output->path, real))
+        return wm__format_path(output->path, "%s", real);
+    return WM_OK;
+}
+
+// Gives up after a second: another program, such as flock(1), may hold the lock for good.
+static bool lock_briefly(int folder) {
+    for (int tries = 0; flock(folder, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == 1000)
+            return false;
+        usleep(1000);
+    }
+    return true;
+}
+
+// Each machine sweeps only its own staging folders, since locks may not reach the others.
+static wm_status stage(wm__output *output) {
+    char parent_path[PATH_MAX], host[HOST_NAME_MAX + 1] = "", prefix[HOST_NAME_MAX + 32];
+    int parent_size = (int)(wm__base_name(output->path) - output->path);
+    uint64_t random;
+    if (gethostname(host, sizeof host - 1) != 0 || getrandom(&random, sizeof random, 0) < 0)
+        return wm__fail_errno("name a folder beside", output->path);
+    snprintf(prefix, sizeof prefix, STAGING_PREFIX "%s+", host);
+    WM__TRY(wm__format_path(parent_path, "%.*s.", parent_size, output->path));
+    WM__TRY(wm__format_path(output->staging, "%.*s%s%016lx", parent_size, output->path, prefix,
+                            (unsigned long)random));
+    WM__TRY(wm__make_parents(output->path, 0777));
+
+    // The lock on the parent keeps a sweep from seeing a folder that is made but not yet locked.
+    int parent = open_folder(AT_FDCWD, parent_path);
+    if (parent >= 0 && lock_briefly(parent))
+        each_entry(parent, remove_if_stale, prefix);
+    wm_status status = WM_OK;
+    if (mkdir(output->staging, 0777) != 0)
+        status = wm__fail_errno("create", output->path);
+    else if ((output->staging_fd = open_folder(AT_FDCWD, output->staging)) < 0)
+        status = wm__fail_errno("create", output->path), rmdir(output->staging);
+    else
+        output->staged = true, flock(output->staging_fd, LOCK_EX | LOCK_NB);
+    if (parent >= 0)
+        close(parent);
+    return status;
+}
+
+static wm_status check_wanted(const wm__output *output) {
+    return output->discarded ? wm__fail(WM_ESTOPPED, "the run was abandoned") : WM_OK;
+}
+
+static wm_status check_replaceable(const wm__output *output) {
+    int old;
+    WM__TRY(open_old_output(output, &old));
+    if (old < 0)
+        return WM_OK;
+    struct stat inside, outside;
+    bool is_mount = fstat(old, &inside) == 0 && fstatat(old, "..", &outside, 0) == 0 &&
+                    inside.st_dev != outside.st_dev;
+    close(old);
+    return is_mount ? wm__fail(WM_EOUTPUT,
+                               "cannot replace %s, which is a mount point; name a folder inside it",
+                               output->path)
+                    : WM_OK;
+}
+
+wm_status wm__output_begin(wm__output *output, const char *path, bool overwrite,
+                           const wm__buffer *inputs) {
+    output->overwrite = overwrite;
+    output->inputs = inputs;
+    WM__TRY(settle_path(output, path));
+    WM__TRY(check_replaceable(output));
+    pthread_mutex_lock(&output->lock);
+    wm_status status = check_wanted(output);
+    if (status == WM_OK)
+        status = stage(output);
+    pthread_mutex_unlock(&output->lock);
+    return status;
+}
+
+wm_status wm__output_open(wm__output *output, const char *name, int *fd, char *shown) {
+    WM__TRY(wm__format_path(shown, "%s/%s", output->path, name));
+    *fd = openat(output->staging_fd, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    return *fd < 0 ? wm__fail_errno("create", shown) : WM_OK;
+}
+
+wm_status wm__output_touch(wm__output *output, const char *name) {
+    char shown[PATH_MAX];
+    int fd;
+    WM__TRY(wm__output_open(output, name, &fd, shown));
+    return wm__close_written(fd, shown, WM_OK);
+}
+
+static bool lacks_rename_flags(void) {
+    return errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP;
+}
+
+static wm_status move_into_place(const wm__output *output) {
+    // A plain rename also refuses a folder that has anything in it.
+    if (renameat2(AT_FDCWD, output->staging, AT_FDCWD, output->path, RENAME_NOREPLACE) == 0 ||
+        (lacks_rename_flags() && rename(output->staging, output->path) == 0))
+        return WM_OK;
+    if (errno == EEXIST || errno == ENOTEMPTY)
+        return wm__fail(WM_EOUTPUT,
+                        "Output directory %s already exists: it appeared while the job ran; "
+                        "choose another",
+                        output->path);
+    return wm__fail_errno("create", output->path);
+}
+
+static wm_status replace_old_output(const wm__output *output, int old) {
+    char aside[PATH_MAX];
+    const char *old_path = output->staging;
+    if (renameat2(AT_FDCWD, output->staging, AT_FDCWD, output->path, RENAME_EXCHANGE) != 0) {
+        if (!lacks_rename_flags())
+            return wm__fail_errno("replace", output->path);
+        // In two steps, as on NFS. No sweep takes this name, should the run die between them.
+        const char *random = strrchr(output->staging, '+') + 1;
+        WM__TRY(wm__format_path(aside, "%s.old-%s", output->path, random));
+        if (rename(output->path, old_path = aside) != 0)
+            return wm__fail_errno("replace", output->path);
+        wm_status status = move_into_place(output);
+        if (status != WM_OK)
+            return rename(aside, output->path) == 0
+                       ? status
+                       : wm__fail(status, "%s; the old output is in %s", wm_last_error(), aside);
+    }
+    remove_folder(AT_FDCWD, old_path, old);
+    return WM_OK;
+}
+
+wm_status wm__output_commit(wm__output *output, bool mark_success) {
+    pthread_mutex_lock(&output->lock);
+    int old = -1;
+    wm_status status = check_wanted(output);
+    if (status == WM_OK)
+        status = open_old_output(output, &old);
+    if (status == WM_OK && mark_success)
+        status = wm__output_touch(output, SUCCESS_MARK);
+    if (status == WM_OK)
+        status = old < 0 ? move_into_place(output) : replace_old_output(output, old);
+    if (status == WM_OK)
+        output->staged = false;
+    if (old >= 0)
+        close(old);
+    pthread_mutex_unlock(&output->lock);
+    return status;
+}
+
+void wm__output_discard(wm__output *output) {
+    pthread_mutex_lock(&output->lock);
+    if (output->staged)
+        remove_folder(AT_FDCWD, output->staging, output->staging_fd);
+    output->staged = false, output->discarded = true;
+    pthread_mutex_unlock(&output->lock);
+}
+
+void wm__output_close(wm__output *output) {
+    wm__output_discard(output);
+    if (output->staging_fd >= 0)
+        close(output->staging_fd);
+    output->staging_fd = -1;
+}

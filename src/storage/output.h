@@ -1,0 +1,37 @@
+/* An output folder. It is written under a hidden name beside its place and renamed when whole, so
+ * its own name never shows a partial result. */
+#ifndef WM_STORAGE_OUTPUT_H
+#define WM_STORAGE_OUTPUT_H
+
+#include "storage/listing.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock; /* Keeps wm__output_discard apart from beginning and committing. */
+    char path[PATH_MAX], staging[PATH_MAX];
+    int staging_fd; /* Locked, which tells a live run's staging folder from a killed one's. */
+    const wm__buffer *inputs;
+    bool overwrite, staged, discarded;
+} wm__output;
+
+#define WM__OUTPUT_INITIALIZER                                                                     \
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .staging_fd = -1 }
+
+/* Refuses a path that may not be written. `inputs` is borrowed. */
+wm_status wm__output_begin(wm__output *output, const char *path, bool overwrite,
+                           const wm__buffer *inputs);
+
+/* Opens a file for writing, from any thread. `shown` (PATH_MAX) gets its path for messages. */
+wm_status wm__output_open(wm__output *output, const char *name, int *fd, char *shown);
+wm_status wm__output_touch(wm__output *output, const char *name);
+
+wm_status wm__output_commit(wm__output *output, bool mark_success);
+
+/* Removes what is not committed, from any thread. It allocates nothing, so it works after a job
+ * has damaged the heap. */
+void wm__output_discard(wm__output *output);
+void wm__output_close(wm__output *output);
+
+#endif

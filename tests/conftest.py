@@ -1,0 +1,70 @@
+"""Fixtures that run a test on every back end. Without a usable GPU its tests are skipped."""
+
+import functools
+import itertools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from library import BUILD, ROOT, Engine
+
+# More workers than CI has cores, so that they do interleave.
+THREADS = 5
+
+
+@functools.cache
+def gpu_problem():
+    command = [BUILD / "warpmill", "run", "sort", os.devnull, "-", "--backend", "cuda", "--quiet"]
+    tried = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    return (tried.stderr.strip() or "warpmill failed") if tried.returncode else None
+
+
+def pytest_configure(config):
+    os.environ.setdefault("WARPMILL_CACHE", str(BUILD / "test-cache"))
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda"])
+def backend(request):
+    if request.param == "cuda" and gpu_problem():
+        # On a machine that is meant to have a GPU, a skip would hide a fault.
+        (pytest.fail if os.environ.get("WARPMILL_REQUIRE_GPU") else pytest.skip)(gpu_problem())
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def engine(backend):
+    opened = Engine(backend=backend, threads=THREADS)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def run(engine, tmp_path):
+    """run(job, *inputs, defines={...}, **options). An input is a path, or a file's bytes."""
+    numbers = itertools.count()
+
+    def run_job(job, *inputs, **options):
+        folder = tmp_path / f"run-{next(numbers)}"
+        folder.mkdir()
+        paths = list(inputs)
+        for index, given in enumerate(inputs):
+            if isinstance(given, bytes):
+                paths[index] = folder / f"in-{index}"
+                paths[index].write_bytes(given)
+        try:
+            return engine.run(job, paths, folder / "out", **options)
+        finally:
+            shutil.rmtree(folder)
+
+    return run_job
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real files that are not part of the repository: books/ and 1brc/."""
+    folder = Path(os.environ.get("WARPMILL_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no real files to test with; WARPMILL_TEST_DATA names their folder")
+    return folder
