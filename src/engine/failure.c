@@ -88,10 +88,13 @@ void wm__end_unit(wm__worker *worker) {
 wm_status wm__run_status(wm_run *run) {
     pthread_mutex_lock(&run->lock);
     wm_status status = run->failure;
-    if (status == WM_ECRASH)
+    if (status == WM_ECRASH && run->suspects.size)
         wm__describe("%s crashed on the GPU %s (%s); to find the line, run it again with --debug",
-                     run->job->name, run->suspects.size ? run->suspects.data : "in an earlier run",
-                     run->error);
+                     run->job->name, run->suspects.data, run->error);
+    else if (status == WM_ECRASH)
+        wm__describe("the GPU crashed outside the code of %s (%s); the job may have written out of "
+                     "bounds, which --debug shows",
+                     run->job->name, run->error);
     else if (status != WM_OK)
         wm__describe("%s", run->error);
     pthread_mutex_unlock(&run->lock);

@@ -140,7 +140,8 @@ static wm_status map_and_reduce(wm_run *run, uint64_t input_bytes) {
     WM__TRY(run_workers(run, wm__upload_settings, 1));
     bool knows_size = input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET;
     begin_phase(run, WM_MAPPING, knows_size ? input_bytes : 0);
-    WM__TRY(run_workers(run, wm__map_splits, input_bytes / run->splitter.split_bytes | 1));
+    uint64_t full_splits = wm__min(input_bytes / run->splitter.split_bytes, run->nworkers);
+    WM__TRY(run_workers(run, wm__map_splits, full_splits + 1));
     wm__splitter_close(&run->splitter);
     if (run->info.combines) {
         for (int side = 0; side < WM__SIDES; side++)

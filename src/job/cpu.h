@@ -10,7 +10,8 @@
 #define WM__OUT_OF_LINE __attribute__((noinline))
 
 constexpr bool wm__on_gpu = false;
-constexpr size_t wm__cache_bytes = 256 << 10;
+constexpr size_t wm__cache_bytes = 128 << 10;
+constexpr int wm__cache_probes = 2;
 
 extern "C" int _setjmp(void *) __attribute__((returns_twice));
 extern "C" [[noreturn]] void _longjmp(void *, int);
@@ -21,16 +22,32 @@ static thread_local long wm__attempt_exit[64];
 }
 
 static inline uint64_t wm__load(const char *bytes, size_t count) {
-    if (count >= 4) {
-        uint32_t low, high;
-        __builtin_memcpy(&low, bytes, 4);
-        __builtin_memcpy(&high, bytes + count - 4, 4);
-        return low | (uint64_t)high << 8 * (count - 4);
+    uint64_t word = 0;
+#ifndef WM__DEBUG
+    // Branching on the size is what makes short keys slow. A whole word is safe to read if it lies
+    // in one page, provided that the compiler does not know the object's size.
+    if (__builtin_expect(count && (uintptr_t)bytes % 4096 <= 4096 - 8, 1)) {
+        const char *unbounded = bytes;
+        asm("" : "+r"(unbounded));
+        __builtin_memcpy(&word, unbounded, 8);
+        return word & ~0ul >> (64 - 8 * count);
     }
-    if (count == 0)
-        return 0;
-    const uint8_t *at = (const uint8_t *)bytes;
-    return at[0] | at[count / 2] << 8 * (count / 2) | at[count - 1] << 8 * (count - 1);
+#endif
+    while (count--)
+        word = word << 8 | (uint8_t)bytes[count];
+    return word;
+}
+
+static inline void wm__prefetch(const void *address) {
+    __builtin_prefetch(address);
+}
+
+static inline void wm__prefetch_to_write(const void *address) {
+#ifdef __x86_64__
+    asm("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
 }
 
 static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
@@ -41,7 +58,7 @@ static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
 // clang-format off
 static inline uint64_t wm__swap(uint64_t word) { return __builtin_bswap64(word); }
 static inline int wm__leading_zeros(uint64_t word) { return __builtin_clzll(word); }
-static inline void wm__prefetch(const void *address) { __builtin_prefetch(address, 1); }
+static inline int wm__trailing_zeros(uint64_t word) { return __builtin_ctzll(word); }
 
 static inline uint32_t wm__team() { return 0; }
 static inline uint32_t wm__teams() { return 1; }

@@ -139,11 +139,10 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
 // First come, first served: the hot keys are sure to come early. `*found` is the key's slot.
 static inline wm__probe wm__try_cache(char *cache, const wm__slot &entry, const wm__value *value,
                                       uint32_t *found) {
-    constexpr int most_probes = 4;
     uint32_t index = (uint32_t)((uint64_t)entry.state * wm__cache_slots >> 32);
     wm__probe probe = WM__OTHER_KEY;
 #pragma unroll 1
-    for (int i = 0; i < most_probes && probe == WM__OTHER_KEY; i++) {
+    for (int i = 0; i < wm__cache_probes && probe == WM__OTHER_KEY; i++) {
         *found = index;
         probe = wm__try_slot<false>(wm__slot_at(cache, wm__slot_bytes, index), entry, value,
                                     [&] { return entry.key[1]; });
@@ -152,23 +151,42 @@ static inline wm__probe wm__try_cache(char *cache, const wm__slot &entry, const 
     return probe;
 }
 
+// The entries that a thread sends to the table. The CPU holds back a few while their slots are
+// fetched; a GPU has other threads to run meanwhile.
+struct wm__table_queue {
+    static constexpr uint32_t depth = wm__on_gpu ? 1 : 16;
+    const wm__fold_args *args;
+    const wm__slot *waiting[depth];
+    uint32_t next, new_slots;
+
+    // NULL only moves the queue on.
+    void send(const wm__slot *entry) {
+        if constexpr (depth > 1) {
+            if (entry)
+                wm__prefetch_to_write(wm__table_slot(&args->table, entry->state, 0));
+            const wm__slot *oldest = waiting[next % depth];
+            waiting[next++ % depth] = entry;
+            entry = oldest;
+        }
+        if (entry)
+            new_slots += wm__fold_into_table(args, *entry, wm__slot_value(entry));
+    }
+};
+
 // Every member of every team calls this.
 template <bool Folds = wm__folds>
 static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, char *cache) {
     if constexpr (Folds) {
-        constexpr uint64_t prefetch_distance = 16;
         auto cached = [&](uint32_t index) { return wm__slot_at(cache, wm__slot_bytes, index); };
         auto logged = [&](uint64_t i) { return wm__slot_at(args->entries, wm__slot_bytes, i); };
         for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
             cached(i)->state = WM__SLOT_EMPTY;
         wm__wait_for_team();
 
-        uint32_t new_slots = 0;
+        wm__table_queue table = {args};
         for (uint64_t row = (uint64_t)wm__team() * wm__members(); row < count;
              row += (uint64_t)wm__teams() * wm__members()) {
             uint64_t i = row + wm__member();
-            if (!wm__on_gpu && i + prefetch_distance < count)
-                wm__prefetch(wm__table_slot(&args->table, logged(i + prefetch_distance)->state, 0));
             const wm__slot *source = logged(i < count ? i : row);
             const wm__slot entry = *source;
             wm__value value = *wm__slot_value(source);
@@ -178,7 +196,7 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
                 wm__combine_values(&value, wm__slot_value(logged(i + peer)));
             });
             if (probe == WM__OTHER_KEY)
-                new_slots += wm__fold_into_table(args, entry, wm__slot_value(source));
+                table.send(source);
             else if (probe == WM__SAME_KEY && leads)
                 while (!wm__try_combine<false>(cached(index), entry.state, &value)) {
                 }
@@ -187,9 +205,11 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
         wm__wait_for_team();
         for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
             if (cached(i)->state != WM__SLOT_EMPTY)
-                new_slots += wm__fold_into_table(args, *cached(i), wm__slot_value(cached(i)));
-        if (new_slots)
-            wm__claim(&args->report->new_slots, new_slots);
+                table.send(cached(i));
+        for (uint32_t i = 0; i < table.depth; i++)
+            table.send(nullptr);
+        if (table.new_slots)
+            wm__claim(&args->report->new_slots, table.new_slots);
     }
 }
 

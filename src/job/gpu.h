@@ -11,6 +11,7 @@
 constexpr bool wm__on_gpu = true;
 // The fold's cache for one team: the shared memory that a block gets on every architecture.
 constexpr size_t wm__cache_bytes = 48 << 10;
+constexpr int wm__cache_probes = 4;
 
 // Ends the current call of map or reduce at once.
 [[noreturn]] static inline void wm__abandon_call() {
@@ -44,7 +45,9 @@ static inline uint64_t wm__swap(uint64_t word) {
 
 // clang-format off
 static inline int wm__leading_zeros(uint64_t word) { return __clzll((long long)word); }
+static inline int wm__trailing_zeros(uint64_t word) { return __ffsll((long long)word) - 1; }
 static inline void wm__prefetch(const void *) {}
+static inline void wm__prefetch_to_write(const void *) {}
 
 // A team is the threads that share a cache: a block.
 static inline uint32_t wm__team() { return blockIdx.x; }

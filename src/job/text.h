@@ -53,6 +53,14 @@ static inline wm_bytes wm_trim(wm_bytes text) {
 static inline bool wm_next_word(wm_bytes *rest, wm_bytes *word) {
     wm__skip_blanks(rest);
     size_t size = 0;
+    // On the CPU, jump to the first byte up to a space: a loop over bytes mispredicts its end.
+    for (; !wm__on_gpu && size + 8 <= rest->size; size += 8) {
+        uint64_t bytes = wm__load(rest->data + size, 8);
+        if (uint64_t low = (bytes - 0x2121212121212121) & ~bytes & 0x8080808080808080) {
+            size += wm__trailing_zeros(low) / 8;
+            break;
+        }
+    }
     while (size < rest->size && !wm__is_blank(rest->data[size]))
         size++;
     wm_bytes found = {rest->data, size};

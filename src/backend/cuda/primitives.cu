@@ -1,5 +1,9 @@
 #include "backend/cuda/primitives.h"
 
+// CUB 3.0 lets a merge kernel start before the kernel ahead of it has finished, and reads that
+// one's result too early, so sorts on a busy GPU crash or go wrong (NVIDIA/cccl#5297). That version
+// has no switch for these overlapped launches, so the attribute that asks for them is renamed.
+#define cudaLaunchAttributeProgrammaticStreamSerialization cudaLaunchAttributeIgnore
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_scan.cuh>
 

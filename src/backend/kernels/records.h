@@ -5,6 +5,10 @@
 
 #include "backend/kernels/common.h"
 
+#if defined(__SSE2__) && !defined(__CUDACC__)
+#include <emmintrin.h>
+#endif
+
 enum { WM__CHUNK_BYTES = 64 };
 
 typedef struct {
@@ -14,20 +18,30 @@ typedef struct {
     uint32_t *starts;
 } wm__mark_lines_args, wm__list_lines_args;
 
-/* A bit for each byte of the word that equals `byte`. */
-WM__SHARED_FUNCTION uint64_t wm__match_bytes(uint64_t word, char byte) {
+/* A bit for each byte of the chunk that equals `byte`. */
+WM__SHARED_FUNCTION uint64_t wm__match_bytes(const uint64_t *chunk, char byte) {
+    uint64_t bits = 0;
+#if defined(__SSE2__) && !defined(__CUDACC__)
+#pragma GCC unroll 4
+    for (int i = 0; i < WM__CHUNK_BYTES / 16; i++) {
+        __m128i same =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)chunk + i), _mm_set1_epi8(byte));
+        bits |= (uint64_t)_mm_movemask_epi8(same) << 16 * i;
+    }
+#else
     const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-    word ^= 0x0101010101010101 * (uint64_t)byte;
-    return (~(((word & low_bits) + low_bits) | word | low_bits) >> 7) * 0x0102040810204080 >> 56;
+    for (int i = 0; i < WM__CHUNK_BYTES / 8; i++) {
+        uint64_t word = chunk[i] ^ 0x0101010101010101 * (uint64_t)byte;
+        uint64_t zeros = ~(((word & low_bits) + low_bits) | word | low_bits) >> 7;
+        bits |= zeros * 0x0102040810204080 >> 56 << 8 * i;
+    }
+#endif
+    return bits;
 }
 
 WM__KERNEL(mark_lines) {
     const uint64_t *chunk = a->text + i * (WM__CHUNK_BYTES / 8);
-    uint64_t lf = 0, cr = 0;
-    for (int word = 0; word < WM__CHUNK_BYTES / 8; word++) {
-        lf |= wm__match_bytes(chunk[word], '\n') << 8 * word;
-        cr |= wm__match_bytes(chunk[word], '\r') << 8 * word;
-    }
+    uint64_t lf = wm__match_bytes(chunk, '\n'), cr = wm__match_bytes(chunk, '\r');
     uint64_t before_lf = lf >> 1 | (uint64_t)((char)chunk[WM__CHUNK_BYTES / 8] == '\n') << 63;
     a->marks[i] = lf | (cr & ~before_lf);
     a->counts[i] = (uint64_t)wm__count_bits(a->marks[i]);
