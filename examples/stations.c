@@ -13,13 +13,14 @@ typedef struct {
 WM_PAIRS(wm_bytes, summary);
 
 static void read_row(wm_task *task, wm_bytes line) {
-    if (wm_trim(line).size == 0 || wm_starts_with(line, "# "))
-        return;
     wm_bytes rest = line, name;
     int64_t units;
     wm_next_field(&rest, ';', &name);
-    if (!wm_parse_fixed(rest, PLACES, &units) || units != (int32_t)units)
+    if (!wm_parse_fixed(rest, PLACES, &units) || units != (int32_t)units) {
+        if (wm_trim(line).size == 0 || wm_starts_with(line, "# "))
+            return;
         wm_fail(task, "expected name;temperature, as in Oslo;-3.5, but found \"%.80s\"", line);
+    }
     summary row = {(int32_t)units, (int32_t)units, units, 1};
     wm_emit(task, name, row);
 }
