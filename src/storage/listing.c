@@ -108,6 +108,11 @@ static wm_status add_named_path(listing *list, const char *path) {
     return add_path(list, path, NULL);
 }
 
+bool wm__is_url(const char *name) {
+    size_t scheme = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789+");
+    return scheme > 0 && strncmp(name + scheme, "://", 3) == 0;
+}
+
 static bool is_missing(int error) {
     return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
 }
@@ -123,6 +128,9 @@ static wm_status add_pattern(listing *list, const char *pattern) {
         return add_named_path(list, pattern);
     if (!is_missing(errno))
         return wm__fail_errno("read", pattern);
+    if (wm__is_url(pattern))
+        return wm__fail(WM_EINPUT, "the input %s is a URL; download it, or pipe it to the input -",
+                        pattern);
     if (!strpbrk(pattern, "*?[{\\"))
         return wm__fail(WM_EINPUT, "Input path does not exist: %s; check the path", pattern);
 

@@ -16,6 +16,8 @@ typedef struct {
 
 typedef enum { WM__REFUSE_FOLDERS, WM__ENTER_FOLDERS, WM__SKIP_FOLDERS } wm__subfolders;
 
+bool wm__is_url(const char *name);
+
 /* Appends wm__input elements, those of each folder or glob in byte order of their paths. */
 wm_status wm__list_inputs(const char *names, wm__subfolders subfolders, wm__buffer *inputs);
 void wm__inputs_free(wm__buffer *inputs);

@@ -122,13 +122,14 @@ static wm_status open_old_output(const wm__output *output, int *old) {
     *old = -1;
     if (lstat(output->path, &file) != 0)
         return errno == ENOENT ? WM_OK : wm__fail_errno("create", output->path);
+    if (stat(output->path, &file) != 0 || !S_ISDIR(file.st_mode))
+        return wm__fail(WM_EOUTPUT,
+                        "the output %s already exists and is not a folder; end the command with a "
+                        "new folder's name, or - for standard output",
+                        output->path);
     if (!output->overwrite)
         return wm__fail(WM_EOUTPUT,
                         "Output directory %s already exists; choose another, or add --overwrite",
-                        output->path);
-    if (!S_ISDIR(file.st_mode))
-        return wm__fail(WM_EOUTPUT,
-                        "will not overwrite %s: it is not a job's output folder; choose another",
                         output->path);
     if ((*old = open_folder(AT_FDCWD, output->path)) < 0)
         return wm__fail_errno("open", output->path);
@@ -145,6 +146,9 @@ static wm_status open_old_output(const wm__output *output, int *old) {
 }
 
 static wm_status settle_path(wm__output *output, const char *path) {
+    // It would otherwise become a local folder with a name such as "s3:".
+    if (wm__is_url(path))
+        return wm__fail(WM_EOUTPUT, "the output %s is a URL; name a local folder, or -", path);
     size_t size = strlen(path);
     while (size > 1 && path[size - 1] == '/')
         size--;
