@@ -73,10 +73,11 @@ static int read_call(int count, char **args, call *given) {
             given->debug |= strcmp(read->which->name, "--debug") == 0;
         }
     }
-    if (given->nnames < 3)
-        return complain(EXIT_WRONG_CALL, "run needs a job, an input and an output (a new folder, "
-                                         "or -), as in: warpmill run wordcount books/ out/");
-    return 0;
+    if (given->nnames >= 3)
+        return 0;
+    complain(0, "run needs a job, an input and an output (a new folder, or -), as in: "
+                "warpmill run wordcount books/ out/");
+    return EXIT_WRONG_CALL;
 }
 
 static wm_status apply(setting given, wm_engine *engine, wm_run *run) {
@@ -147,12 +148,16 @@ static int run_call(const call *given) {
 int run_command(int count, char **args) {
     call given = {.settings = calloc((size_t)count + 1, sizeof *given.settings),
                   .names = calloc((size_t)count + 1, sizeof *given.names)};
-    int exit_status = given.settings && given.names ? read_call(count, args, &given)
-                                                    : complain(EXIT_FAILED, "out of memory");
-    if (exit_status == 0 && given.debug)
-        exit_status = ensure_sanitizer(count, args);
-    if (exit_status == 0 && given.names)
-        exit_status = run_call(&given);
+    int exit_status = EXIT_FAILED;
+    if (!given.settings || !given.names) {
+        complain(0, "out of memory");
+    } else {
+        exit_status = read_call(count, args, &given);
+        if (exit_status == 0 && given.debug)
+            exit_status = ensure_sanitizer(count, args);
+        if (exit_status == 0)
+            exit_status = run_call(&given);
+    }
     free(given.settings);
     free(given.names);
     return exit_status;
