@@ -1,0 +1,1 @@
+"""Tests that start the warpmill command, as a user does."""

@@ -1,0 +1,34 @@
+import pytest
+
+pytest.register_assert_rewrite(f"{__package__}.support")
+
+from .support import Command  # noqa: E402
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "nvrtc: slow, so it runs only with -m nvrtc")
+
+
+def pytest_collection_modifyitems(config, items):
+    if "nvrtc" not in config.option.markexpr:
+        slow = [item for item in items if item.get_closest_marker("nvrtc")]
+        items[:] = [item for item in items if item not in slow]
+        config.hook.pytest_deselected(items=slow)
+
+
+@pytest.fixture
+def warpmill(tmp_path, monkeypatch):
+    """The command, with an empty folder as the test's working directory."""
+    monkeypatch.chdir(tmp_path)
+    command = Command()
+    yield command
+    command.end_all()
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """A file of 40 MB: distinct lines of 100 bytes, out of order."""
+    path = tmp_path_factory.mktemp("large") / "lines"
+    path.write_bytes(b"".join(b"%-99d\n" % (n * 7919 % 400_000) for n in range(400_000)))
+    yield path
+    path.unlink()
