@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+missing_packages=()
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# want PACKAGE COMMAND...: notes the package as missing, unless the command succeeds.
+want() {
+    "${@:2}" &>/dev/null || missing_packages+=("$1")
+}
+
+want_build_tools() {
+    want g++ c++ --version
+    want cmake cmake --version
+    want ninja-build ninja --version
+    want libxxhash-dev c++ -E -include xxhash.h -x c /dev/null
+}
+
+want_pytest() {
+    want python3 python3 --version
+    want python3-pytest find_python
+}
+
+# Prints a Python that has pytest. apt installs it for the system's, which may not be first on PATH.
+find_python() {
+    local python
+    for python in python3 /usr/bin/python3; do
+        "$python" -c 'import pytest, sys; print(sys.executable)' 2>/dev/null && return
+    done
+    return 1
+}
+
+install_missing() {
+    ((${#missing_packages[@]})) || return 0
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    command -v apt-get >/dev/null ||
+        die "install what Debian calls ${missing_packages[*]}, then run this again"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null ||
+            die "as root, run: apt-get install ${missing_packages[*]}; then run this again"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing ${missing_packages[*]}"
+    # One broken source among the user's should not stop an install from the others.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "${missing_packages[@]}" >/dev/null
+    missing_packages=()
+}
+
+# build PRESET [CMAKE_OPTION...]
+build() {
+    say "Building ($1)"
+    cmake --preset "$@"
+    cmake --build --preset "$1"
+}

@@ -1,0 +1,12 @@
+// The job JOB between the two halves of its runtime, as src/compile/source.c puts them together.
+#define WM__MAP_ONLY 0
+namespace wm__libc {
+#include <cpu.h>
+#include <libc.h>
+namespace wm__job {
+#include JOB // NOLINT(bugprone-suspicious-include)
+
+#include <calls.h>
+#include <cpu_entry.h>
+} // namespace wm__job
+} // namespace wm__libc
