@@ -174,3 +174,7 @@ def test_an_absent_key_makes_one_group_and_prints_nothing(run, options):
     assert run(KEYS / "total.c", text, **options).text == b"1124625.0\n"
     parts = run(KEYS / "total.c", text, reducers=2, **options).parts
     assert list(parts.values()) == [b"1124625.0\n", b""]
+
+
+def test_min_takes_a_char_array_as_text(run, options):
+    assert run(KEYS / "first-name.c", b"ba\naz\n\xc3\xa9\nazure\n" * 99, **options).text == b"az\n"

@@ -103,18 +103,20 @@ bool wm__next_attempt(wm__attempt *attempt) {
     args->first += args->calls;
     uint64_t guess = wm__min(usual_room(attempt), 16 * attempt->work_bytes + 64 * WM__KIB);
     room given = {guess, guess};
-    // Calls that fail at once would garble the message, so the first of them is repeated alone.
-    bool alone = false;
     for (; args->first < attempt->end && wm__ok(lane); wm__leave(lane)) {
-        uint64_t most = alone ? 1 : lane->most_calls[attempt->entry];
-        args->calls = (uint32_t)wm__min(attempt->end - args->first, most ? most : UINT32_MAX);
+        // Calls that fail at once would garble the message, so the first of them is repeated alone.
+        // Those before it finish first, since a long group among them has yet to run.
+        uint64_t end = attempt->has_failed ? attempt->failed_call : attempt->end;
+        bool alone = args->first == end;
+        uint64_t most = lane->most_calls[attempt->entry];
+        args->calls = alone ? 1 : (uint32_t)wm__min(end - args->first, most ? most : UINT32_MAX);
         make_calls(attempt, given);
         wm__settle_counters(lane, args, report, !report->full && !report->failed_inverse);
         if (report->full) {
             make_more_room(attempt, &given);
         } else if (report->failed_inverse && args->calls > 1) {
-            wm__show_messages(lane, args, report, ~report->failed_inverse);
-            args->first += ~report->failed_inverse, alone = true;
+            attempt->has_failed = true;
+            attempt->failed_call = args->first + ~report->failed_inverse;
         } else if (report->failed_inverse || alone) {
             report_failure(attempt);
         } else if (wm__ok(lane)) {

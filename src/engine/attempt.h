@@ -12,6 +12,8 @@ typedef struct {
     wm__attempt_args args; /* The caller fills in map's or reduce's part. */
     uint64_t end;          /* The number of records or groups. */
     uint64_t work_bytes;   /* Their size, from which the room is guessed. */
+    bool has_failed;
+    uint32_t failed_call;
     wm__report report;
 } wm__attempt;
 

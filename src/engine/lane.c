@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-// A signal handler reads this, so it must not be allocated on first use.
-static _Thread_local const wm__lane *calling_lane __attribute__((tls_model("initial-exec")));
+// A signal handler reads this. The initial-exec model would suit that, but would put all of the
+// library's thread-local data in the static block, where dlopen has no room for it.
+static _Thread_local const wm__lane *calling_lane;
 
 const wm__lane *wm__calling_lane(void) {
     return calling_lane;

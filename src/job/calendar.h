@@ -25,10 +25,11 @@ static inline int64_t wm_seconds_of(wm_calendar moment) {
     return ((days * 24 + moment.hour) * 60 + moment.minute) * 60 + moment.second;
 }
 
-static inline wm_calendar wm_calendar_of(int64_t seconds) {
+WM__ONE_COPY static wm_calendar wm_calendar_of(int64_t seconds) {
     int64_t days = wm__floor_divide(seconds, 86400);
     int clock = (int)((seconds % 86400 + 86400) % 86400);
     int64_t year = wm__floor_divide((days + 719468) * 400, 146097) + 1;
+#pragma unroll 1
     while (wm__days_to_march(year) > days)
         year--;
     int day = (int)(days - wm__days_to_march(year)), months = (5 * day + 2) / 153;
@@ -42,7 +43,7 @@ static inline wm_calendar wm_calendar_of(int64_t seconds) {
 }
 
 // Takes from `least` to `most` digits, or nothing.
-static inline bool wm__take_number(wm_bytes *text, size_t least, size_t most, int *number) {
+WM__ONE_COPY static bool wm__take_number(wm_bytes *text, size_t least, size_t most, int *number) {
     size_t count = 0;
     int value = 0;
 #pragma unroll 1
@@ -66,7 +67,7 @@ WM__OUT_OF_LINE static bool wm__take_name(wm_bytes *text, wm_bytes names, int *n
 }
 
 // Takes what stands between the parts of a date.
-static inline bool wm__take_gap(wm_bytes *text) {
+WM__ONE_COPY static bool wm__take_gap(wm_bytes *text) {
     size_t before = text->size;
     (void)(wm__take(text, '-') || wm__take(text, '/') || wm__take(text, '.') ||
            wm__take(text, ','));

@@ -80,6 +80,13 @@ template <class T> static inline T wm__from_rank(uint64_t rank) {
     return wm__same_bits<T>(rank >> (64 - 8 * sizeof(T)));
 }
 
+template <class T> static inline void wm__assign(T &leaf, const T &other) {
+    if constexpr (wm__is_string<T>)
+        wm__libc::memcpy(leaf, other, sizeof leaf);
+    else
+        leaf = other;
+}
+
 template <class T> static inline bool wm__sorts_before(const T &a, const T &b) {
     int order = 0;
     wm__each_leaf(a, [&](auto &leaf) {

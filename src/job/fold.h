@@ -23,16 +23,17 @@ template <class Value> static inline void wm__combine_values(Value *into, const 
         constexpr auto combine = WM__FIELDS.combine.call;
         combine(into, from);
     } else {
-        wm__each_leaf<false>(*into, [&](auto &leaf) {
+        // A char array is one text to wm_min and wm_max.
+        wm__each_leaf<wm__builtin_combine != wm_sum>(*into, [&](auto &leaf) {
             using Leaf = wm__plain<decltype(leaf)>;
-            Leaf other = wm__twin(*into, leaf, *from);
+            const Leaf &other = wm__twin(*into, leaf, *from);
             if constexpr (wm__builtin_combine == wm_sum && wm__is_float<Leaf>)
                 leaf += other;
             else if constexpr (wm__builtin_combine == wm_sum)
                 leaf = (Leaf)((uint64_t)leaf + (uint64_t)other);
-            else if (wm__builtin_combine == wm_min ? wm__rank(other) < wm__rank(leaf)
-                                                   : wm__rank(other) > wm__rank(leaf))
-                leaf = other;
+            else if (wm__builtin_combine == wm_min ? wm__sorts_before(other, leaf)
+                                                   : wm__sorts_before(leaf, other))
+                wm__assign(leaf, other);
         });
     }
 }

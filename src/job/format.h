@@ -23,7 +23,7 @@ WM__OUT_OF_LINE static void wm__put_unsigned(wm__sink *sink, uint64_t number, ui
         wm__put_byte(sink, i > count ? '0' : digits[i - 1]);
 }
 
-static inline void wm__put_signed(wm__sink *sink, int64_t number, int least = 1) {
+WM__ONE_COPY static void wm__put_signed(wm__sink *sink, int64_t number, int least = 1) {
     if (number < 0)
         wm__put_char(sink, '-');
     wm__put_unsigned(sink, number < 0 ? 0 - (uint64_t)number : (uint64_t)number, 10, least);
@@ -47,7 +47,7 @@ template <class T> static inline void wm__put_leaf(wm__sink *sink, const T &leaf
 // An argument of a format. Erasing the type lets all of a job's formats share one interpreter,
 // which keeps compiling quick.
 struct wm__argument {
-    enum : uint8_t { TEXT, C_STRING, SIGNED, UNSIGNED, CHARACTER, FLOAT } kind;
+    enum : uint8_t { TEXT, C_STRING, SIGNED, UNSIGNED, CHARACTER, BOOLEAN, FLOAT } kind;
     uint8_t type_bytes;
     const char *data;
     uint64_t bits; // A number, or the size of a text.
@@ -65,6 +65,7 @@ template <class T> static inline wm__argument wm__make_argument(T value) {
         return {wm__argument::FLOAT, sizeof(T), nullptr, wm__same_bits<uint64_t>((double)value)};
     else if constexpr (wm__is_integer<T>)
         return {wm__same<T, char>    ? wm__argument::CHARACTER
+                : wm__same<T, bool>  ? wm__argument::BOOLEAN
                 : wm__is_signed<T>() ? wm__argument::SIGNED
                                      : wm__argument::UNSIGNED,
                 sizeof(T), nullptr, (uint64_t)value};
@@ -130,6 +131,8 @@ static inline bool wm__convert_integer(wm__sink *sink, wm__conversion *how, wm__
     how->zeros &= how->precision < 0;
     if (letter == 'c' || (letter == 's' && number.kind == wm__argument::CHARACTER))
         return how->sign = '\0', wm__put_char(sink, (char)number.bits), true;
+    if (letter == 's' && number.kind == wm__argument::BOOLEAN)
+        return how->sign = '\0', wm__put_leaf(sink, number.bits != 0), true;
     if (letter == 'D' || letter == 'T')
         return how->sign = '\0', wm__put_time(sink, (int64_t)number.bits, letter == 'T'), true;
     if (!decimal)

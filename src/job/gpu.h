@@ -7,6 +7,9 @@
 
 #define WM__NATIVE(name) ::name
 #define WM__OUT_OF_LINE __noinline__
+// NVRTC inlines all that it may, and compiles each copy slowly. This marks what a job may use in
+// many places, and that has a loop to hide the cost of a call.
+#define WM__ONE_COPY __noinline__
 
 constexpr bool wm__on_gpu = true;
 // The fold's cache for one team: the shared memory that a block gets on every architecture.
@@ -33,6 +36,7 @@ static inline uint64_t wm__load(const char *bytes, size_t count) {
 // The index of the first such byte, or `size`.
 static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
     size_t at = 0;
+#pragma unroll 1
     while (at < size && bytes[at] != byte)
         at++;
     return at;
@@ -80,9 +84,10 @@ static inline uint64_t wm__claim_together(uint64_t *cursor, uint32_t active, uin
 }
 
 // Advances the cursor by `amount`, which fits 32 bits, and returns where it was.
-static inline uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
+WM__ONE_COPY static uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
     uint32_t active = __activemask();
     uint64_t before = 0, total = 0;
+#pragma unroll 1
     for (uint32_t left = active; left; left &= left - 1) {
         int lane = __ffs((int)left) - 1;
         if (lane == threadIdx.x % 32)

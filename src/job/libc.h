@@ -82,6 +82,7 @@ static inline void *memset(void *to, int byte, size_t size) {
 
 static inline void *memmove(void *to, const void *from, size_t size) {
     bool forward = (uintptr_t)to < (uintptr_t)from;
+#pragma unroll 1
     for (size_t i = 0; i < size; i++) {
         size_t at = forward ? i : size - 1 - i;
         ((char *)to)[at] = ((const char *)from)[at];
@@ -90,6 +91,7 @@ static inline void *memmove(void *to, const void *from, size_t size) {
 }
 
 static inline int memcmp(const void *a, const void *b, size_t size) {
+#pragma unroll 1
     for (size_t i = 0; i < size; i++)
         if (int difference = ((const uint8_t *)a)[i] - ((const uint8_t *)b)[i])
             return difference;

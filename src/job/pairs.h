@@ -34,21 +34,36 @@ static inline uint64_t wm__inversion(unsigned field) {
     return wm__descending >> field & 1 ? ~0ul : 0;
 }
 
-static inline bool wm__has_nul(wm_bytes text) {
-    return wm__find_byte(text.data, text.size, '\0') < text.size;
+WM__ONE_COPY static size_t wm__count_nuls(wm_bytes text) {
+    size_t nuls = 0;
+#pragma unroll 1
+    for (size_t at = 0; (at += wm__find_byte(text.data + at, text.size - at, '\0')) < text.size;
+         at++)
+        nuls++;
+    return nuls;
 }
 
-static inline void wm__put_key_text(wm__sink *sink, wm_bytes text, uint64_t invert) {
+WM__ONE_COPY static wm__sink wm__copy_key_text(wm__sink sink, wm_bytes text, uint64_t invert) {
+    if (!sink.out)
+        __builtin_unreachable();
     wm__each_word(text, [&](uint64_t word, uint32_t count) {
         if (!wm__low_bytes((word - 0x0101010101010101) & ~word & 0x8080808080808080, count))
-            return wm__put_word(sink, wm__low_bytes(word ^ invert, count), count);
+            return wm__put_word(&sink, wm__low_bytes(word ^ invert, count), count);
 #pragma unroll 1
         for (; count; count--, word >>= 8) {
             uint32_t size = word & 0xff ? 1 : 2;
-            wm__put_word(sink, wm__low_bytes((word | 0xff00) ^ invert, size), size);
+            wm__put_word(&sink, wm__low_bytes((word | 0xff00) ^ invert, size), size);
         }
     });
-    wm__put_word(sink, wm__low_bytes(invert, 2), 2);
+    wm__put_word(&sink, wm__low_bytes(invert, 2), 2);
+    return sink;
+}
+
+static inline void wm__put_key_text(wm__sink *sink, wm_bytes text, uint64_t invert) {
+    if (sink->out)
+        *sink = wm__copy_key_text(*sink, text, invert);
+    else
+        sink->bytes += text.size + wm__count_nuls(text) + 2;
 }
 
 template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &key) {
@@ -56,9 +71,13 @@ template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &k
         wm__put_bytes(sink, key);
     } else {
         uint64_t group_bytes = sink->bytes;
+        bool has_tail = false;
         wm__each_field_leaf(key, [&](unsigned field, auto &leaf) {
             if constexpr (wm__is_text<wm__plain<decltype(leaf)>>) {
-                wm__put_key_text(sink, wm__text_of(leaf), wm__inversion(field));
+                wm_bytes text = wm__text_of(leaf);
+                uint64_t plain_end = sink->bytes + text.size + 2;
+                wm__put_key_text(sink, text, wm__inversion(field));
+                has_tail |= wm__inversion(field) || sink->bytes > plain_end;
             } else {
                 uint64_t word = wm__swap(wm__rank(leaf) ^ wm__inversion(field));
                 wm__put_word(sink, wm__low_bytes(word, sizeof leaf), sizeof leaf);
@@ -68,7 +87,7 @@ template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &k
         });
         wm__each_field_leaf(key, [&](unsigned field, auto &leaf) {
             if constexpr (wm__is_text<wm__plain<decltype(leaf)>>)
-                if (wm__inversion(field) || wm__has_nul(wm__text_of(leaf)))
+                if (has_tail && (wm__inversion(field) || wm__count_nuls(wm__text_of(leaf))))
                     wm__put_bytes(sink, wm__text_of(leaf));
         });
         if (wm__group_fields)
@@ -77,7 +96,7 @@ template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &k
 }
 
 // Steps over an encoded text. The result has no data if the text is in the tail.
-static inline wm_bytes wm__take_key_text(const char **at, char invert) {
+WM__ONE_COPY static wm_bytes wm__take_key_text(const char **at, char invert) {
     const char *start = *at, *end = start;
     size_t nuls = 0;
     for (;; end += 2, nuls++) {
@@ -91,7 +110,7 @@ static inline wm_bytes wm__take_key_text(const char **at, char invert) {
 }
 
 template <class Key>
-static inline void wm__read_key(const wm__pair *pair, bool partitioned, Key *key) {
+static inline void wm__decode_key(const wm__pair *pair, bool partitioned, Key *key) {
     size_t skipped = partitioned ? WM__PARTITION_BYTES : 0;
     const char *first = (const char *)wm__pair_key(pair) + skipped;
     if constexpr (wm__raw_key) {
@@ -124,6 +143,21 @@ static inline void wm__read_key(const wm__pair *pair, bool partitioned, Key *key
         for (const char *tail = nullptr; read_fields(tail), has_tail && !tail;)
             tail = at, at = first;
     }
+}
+
+template <class Key>
+WM__ONE_COPY static Key wm__decode_text_key(const wm__pair *pair, bool partitioned) {
+    Key key;
+    wm__decode_key(pair, partitioned, &key);
+    return key;
+}
+
+template <class Key>
+static inline void wm__read_key(const wm__pair *pair, bool partitioned, Key *key) {
+    if constexpr (wm__is_struct<Key> && wm__contents<Key>() & WM__HAS_BYTES)
+        *key = wm__decode_text_key<Key>(pair, partitioned);
+    else
+        wm__decode_key(pair, partitioned, key);
 }
 
 // Hadoop's hashCode of the matching Writable; 31 * hash + next over the fields of a group.

@@ -41,9 +41,17 @@ template <class Visit> static inline void wm__each_word(wm_bytes text, Visit vis
     }
 }
 
+// A sink that is passed and returned by value stays in registers.
+WM__ONE_COPY static wm__sink wm__copy_bytes(wm__sink sink, wm_bytes text) {
+    if (!sink.out)
+        __builtin_unreachable();
+    wm__each_word(text, [&](uint64_t word, uint32_t count) { wm__put_word(&sink, word, count); });
+    return sink;
+}
+
 static inline void wm__put_bytes(wm__sink *sink, wm_bytes text) {
     if (sink->out)
-        wm__each_word(text, [&](uint64_t word, uint32_t n) { wm__put_word(sink, word, n); });
+        *sink = wm__copy_bytes(*sink, text);
     else
         sink->bytes += text.size;
 }
@@ -55,13 +63,17 @@ template <class Write> static inline uint64_t wm__measure(Write write) {
 }
 
 // Pads the last word with zeros.
+static inline void wm__finish(const wm__sink *sink) {
+    if (sink->bytes % 8)
+        *sink->out = sink->pending;
+}
+
 template <class Write> static inline void wm__write_to(uint64_t *out, Write write) {
     if (!out)
         __builtin_unreachable();
     wm__sink sink = {out, 0, 0};
     write(&sink);
-    if (sink.bytes % 8)
-        *sink.out = sink.pending;
+    wm__finish(&sink);
 }
 
 template <class To, class From> static inline To wm__same_bits(From from) {

@@ -52,11 +52,15 @@ static inline void wm__add_piece(wm_task *task, const void *bytes, uint64_t size
                                                             (uint32_t)size, word};
 }
 
+// The loop makes both passes with one copy of the writer.
 template <class Write> static inline wm_bytes wm__write_to_heap(const wm_task *task, Write write) {
-    uint64_t bytes = wm__measure(write);
-    uint64_t *text = wm__allocate(task, bytes);
-    wm__write_to(text, write);
-    return {(const char *)text, bytes};
+    wm__sink sink = {};
+    uint64_t *text = nullptr;
+#pragma unroll 1
+    for (; write(&sink), !text; sink = {text, 0, 0})
+        text = wm__allocate(task, sink.bytes);
+    wm__finish(&sink);
+    return {(const char *)text, sink.bytes};
 }
 
 // One message from several texts. It needs no format, which would cost every job compile time.
@@ -86,8 +90,8 @@ WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, const char *format,
     return wm__write_to_heap(&task, [&](wm__sink *sink) {
         if (!wm__put_format<Floats>(sink, format, first, end))
             wm__fail_about(task, "the format \"", format,
-                           "\" does not match its arguments; use %d for an integer, %f for a "
-                           "float and %s for text");
+                           "\" does not match its arguments, or job.h lacks one of its forms; use "
+                           "%d for an integer, %f for a float and %s for text");
     });
 }
 
@@ -130,20 +134,25 @@ static inline wm_bytes wm__spanned(const char *text, wm__span span) {
 }
 
 template <class Key, class Value>
+WM__ONE_COPY static wm_bytes wm__format_pair(wm_task task, Key key, Value value) {
+    wm_bytes separator = wm__spanned(task.args->settings, task.args->separator);
+    return wm__write_to_heap(&task, [&](wm__sink *sink) {
+        bool first = true;
+        auto put = [&](auto &leaf) {
+            if (!first)
+                wm__put_bytes(sink, separator);
+            first = false;
+            wm__put_leaf(sink, leaf);
+        };
+        wm__each_leaf(key, put), wm__each_leaf(value, put);
+        wm__put_byte(sink, '\n');
+    });
+}
+
+template <class Key, class Value>
 static inline void wm__print_pair(wm_task *task, const Key &key, const Value &value) {
     if constexpr (wm__contents<Key>() || wm__contents<Value>()) {
-        wm_bytes separator = wm__spanned(task->args->settings, task->args->separator);
-        wm_bytes text = wm__write_to_heap(task, [&](wm__sink *sink) {
-            bool first = true;
-            auto put = [&](auto &leaf) {
-                if (!first)
-                    wm__put_bytes(sink, separator);
-                first = false;
-                wm__put_leaf(sink, leaf);
-            };
-            wm__each_leaf(key, put), wm__each_leaf(value, put);
-            wm__put_byte(sink, '\n');
-        });
+        wm_bytes text = wm__format_pair(*task, key, value);
         wm__add_piece(task, text.data, text.size);
         task->lines++;
     }
@@ -202,7 +211,8 @@ static inline double wm_param_double(wm_task *task, wm_bytes name, double fallba
     return fallback;
 }
 
-static inline void wm_count(wm_task *task, wm_bytes name, int64_t amount) {
+WM__ONE_COPY static void wm__count(wm_task caller, wm_bytes name, int64_t amount) {
+    const wm_task *task = &caller;
     wm__counters *counters = task->args->counters;
     if (name.size > WM__COUNTER_NAME_BYTES)
         wm__fail_about(*task, "the counter \"", name, "\" has a name of over 96 bytes; shorten it");
@@ -222,7 +232,14 @@ static inline void wm_count(wm_task *task, wm_bytes name, int64_t amount) {
             return wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
                                          amount);
     }
+    // Fewer calls at a time fit their names, and then the engine sees that there are too many.
+    if (task->args->calls > 1)
+        wm__out_of_room(task, WM__HEAP_FULL);
     wm__fail_with(task, "the job has over 120 counters; emit pairs to count more things");
+}
+
+static inline void wm_count(wm_task *task, wm_bytes name, int64_t amount) {
+    wm__count(*task, name, amount);
 }
 
 #endif
