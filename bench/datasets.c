@@ -70,6 +70,7 @@ static void draw_zipf(word_source *source) {
         kept += (rank <= key_count) & ((bits >> 32) * rank < first << 32);
     }
     for (size_t i = 0; i < BATCH_WORDS; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the loop filled ranks.
         source->batch[i] = source->plan->keys[ranks[i] - 1];
 }
 

@@ -3,6 +3,9 @@
 #define WARPMILL_JOB_DETAIL_H
 
 // C spellings that mean the same in C++.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#endif
 #define restrict __restrict__
 #define register
 #define _Bool bool

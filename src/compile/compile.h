@@ -55,6 +55,7 @@ wm_status wm__compile_for_gpu(const wm__job_source *source, wm__variant variant,
 
 /* Describes a compiler's errors in terms of the user's own files, and returns WM_ECOMPILE. */
 wm_status wm__report_errors(const wm__job_source *source, const char *log);
+wm_status wm__report_mutable_global(const wm__job_source *source, const char *name);
 
 /* ---- symbols.c ---- */
 

@@ -17,6 +17,7 @@ enum { MOST_ERRORS = 8 };
     ".reduce = void f(wm_task *, Key, wm_values *) and .partition = uint32_t f(Key, uint32_t), "   \
     "with the types of WM_PAIRS"
 #define UNDEFINED "undefined reference to `"
+#define MUTABLE "is a global or static variable that can change"
 #define LIBRARY "a job has no C library, since a GPU has none; "
 
 typedef struct {
@@ -51,6 +52,8 @@ static const hint hints[] = {
      "write `const char *`: a record is read-only"},
     {{"invalid conversion from"}, "C++ needs a cast here: `(Type)value`"},
     {{"jump to"}, "put braces around the declarations that the jump passes"},
+    {{MUTABLE},
+     "make it const with a constant value, or use a local variable, wm_count or a -D parameter"},
     {{"control reaches end"}, "return a value on every path through the function"},
     {{UNDEFINED}, "a job is linked with nothing else; define it here, or in a header you include"},
     {{"no match for 'operator", "wm_bytes"}, "compare text with wm_equal or wm_compare"},
@@ -211,7 +214,7 @@ static place place_of(const wm__job_source *source, const cursor *at) {
                    is_users_file(source, at->file)};
 }
 
-// The linker knows no lines. The first to mention the function is its declaration.
+// The linker knows no lines. The first to mention a name is as good as always its declaration.
 static place find_declaration(const wm__job_source *source, const char *name, cursor *at) {
     size_t size = strcspn(name, "('");
     while (next_line(source, at))
@@ -311,6 +314,18 @@ wm_status wm__report_errors(const wm__job_source *source, const char *log) {
                      source->path, *log ? ":\n" : " nothing.", log);
     wm__buffer_free(&text);
     wm__buffer_free(&lines);
+    wm__buffer_free(&report);
+    return WM_ECOMPILE;
+}
+
+wm_status wm__report_mutable_global(const wm__job_source *source, const char *name) {
+    char text[512];
+    snprintf(text, sizeof text,
+             "'%s' " MUTABLE ", but a job's functions run many at a time and share nothing", name);
+    wm__buffer report = {0};
+    cursor declaration = {0};
+    add_error(&report, source, find_declaration(source, name, &declaration), text);
+    wm__describe("%s does not compile:%s", source->path, wm__buffer_text(&report));
     wm__buffer_free(&report);
     return WM_ECOMPILE;
 }

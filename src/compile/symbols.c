@@ -60,49 +60,13 @@ static void demangle_variable(const char *mangled, char *name, size_t size) {
     }
 }
 
-static bool is_name_byte(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
-static bool mentions(const char *line, size_t size, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = line; (at = memmem(at, size - (size_t)(at - line), name, length)); at++)
-        if ((at == line || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
-            return true;
-    return false;
-}
-
-// The first line of the user's that has the name, which is as good as always its declaration.
-static void find_declaration(const wm__job_source *source, const char *name, char *place) {
-    const char *file = "\"", *sources = source->cache->sources;
-    long number = 0;
-    snprintf(place, PATH_MAX, "%s", source->path);
-    for (const char *line = source->text.data; *line; number++) {
-        size_t size = strcspn(line, "\n");
-        if (strncmp(line, "#line ", 6) == 0) {
-            number = strtol(line + 6, NULL, 10) - 1;
-            file = strchr(line, '"') + 1;
-        } else if (strncmp(file, sources, strlen(sources)) != 0 && mentions(line, size, name)) {
-            snprintf(place, PATH_MAX, "%.*s:%ld", (int)strcspn(file, "\""), file, number);
-            return;
-        }
-        line += size + 1;
-    }
-}
-
 wm_status wm__refuse_mutable_globals(const wm__job_source *source, const wm__buffer *library) {
     const char *mangled = find_symbol(library, is_mutable);
     if (!mangled)
         return WM_OK;
-    char name[256], place[PATH_MAX];
+    char name[256];
     demangle_variable(mangled, name, sizeof name);
-    find_declaration(source, name, place);
-    return wm__fail(WM_ECOMPILE,
-                    "%s does not compile:\n%s: error: '%s' is a global or static variable that can "
-                    "change, but a job's functions run many at a time and share nothing\n  hint: "
-                    "make it const with a constant value, or use a local variable, wm_count or a "
-                    "-D parameter",
-                    source->path, place, name);
+    return wm__report_mutable_global(source, name);
 }
 
 static bool is_users_function(symbol found) {

@@ -150,7 +150,7 @@ static void reduce_groups(wm__lane *lane, const range_pairs *pairs, wm__printout
         uint64_t printed = 0;
         WM__DO(lane, wm__buffer_status(&gaps));
         WM__EACH (const uint64_t, gap, gaps) {
-            if (!wm__ok(lane))
+            if (!wm__ok(lane) || next == end)
                 break;
             wm__print(printout, &text, printed, *gap, false);
             reduce_on_helper(lane, pairs, *next++, printout);

@@ -174,7 +174,7 @@ template <class Key> static inline uint32_t wm__hadoop_hash(const Key &key) {
         } else if constexpr (wm__is_float<Leaf>) {
             next = (uint32_t)(wm__top_bits(leaf) >> (64 - 8 * sizeof leaf));
         } else {
-            next = (uint32_t)leaf;
+            next = (uint32_t)leaf; // NOLINT(bugprone-signed-char-misuse): Java's bytes are signed.
         }
         if (wm__in_group(field))
             hash = 31 * hash + next;

@@ -81,7 +81,7 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
     for (int i = 0; i <= precision; i++, top.multiply(2))
         bits = bits * 2 + top.divide(bottom);
     bool round_up = bits & 1 && (bits & 2 || inexact || top.used);
-    return wm__libc::ldexp((double)(bits / 2 + round_up), power - precision + 1);
+    return wm__libc::ldexp((double)((bits >> 1) + round_up), power - precision + 1);
 }
 
 static inline bool wm__parse_unsigned_double(wm_bytes text, double *number) {

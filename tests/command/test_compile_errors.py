@@ -154,6 +154,7 @@ def test_job_with_an_odd_path(warpmill, path):
     [
         mistake("from the compiler", "'oops'", "body", body="oops;"),
         mistake("brace", "add the }", "head", tail=""),
+        mistake("global", "'seen'", "top", top="int seen;"),
     ],
 )
 def test_mistake_in_a_job_with_an_odd_path(warpmill, text, phrase):
