@@ -110,7 +110,7 @@ wm_status wm_run_set(wm_run *run, const char *option, const char *value);
 wm_status wm_run_define(wm_run *run, const char *name, const char *value);
 
 /* Runs the job, once. `output` is a folder to create, or "-" for standard output. After a failure
- * there is no new folder, and an old one is unchanged. */
+ * that folder does not exist, or is unchanged if it did. */
 wm_status wm_run_execute(wm_run *run, const char *output);
 
 /* After wm_run_execute: the counters in order, from index 0. False after the last. The strings

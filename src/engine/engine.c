@@ -106,6 +106,8 @@ wm_status wm__engine_choose(wm_engine *engine) {
     if (engine->chosen)
         return WM_OK;
     wm_status status = WM_EDEVICE;
+    if (engine->settings.debug && engine->settings.backend == WM__CUDA)
+        wm__engine_say(engine, WM_NOTICE, "running on the CPU, as --debug always does");
     if (wants_gpu(engine)) {
         // NVRTC loads while CUDA starts. The second call reports a failure.
         int major, minor;

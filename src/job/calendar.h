@@ -25,7 +25,7 @@ static inline int64_t wm_seconds_of(wm_calendar moment) {
     return ((days * 24 + moment.hour) * 60 + moment.minute) * 60 + moment.second;
 }
 
-WM__ONE_COPY static wm_calendar wm_calendar_of(int64_t seconds) {
+WM__OUT_OF_LINE static wm_calendar wm_calendar_of(int64_t seconds) {
     int64_t days = wm__floor_divide(seconds, 86400);
     int clock = (int)((seconds % 86400 + 86400) % 86400);
     int64_t year = wm__floor_divide((days + 719468) * 400, 146097) + 1;
@@ -43,7 +43,8 @@ WM__ONE_COPY static wm_calendar wm_calendar_of(int64_t seconds) {
 }
 
 // Takes from `least` to `most` digits, or nothing.
-WM__ONE_COPY static bool wm__take_number(wm_bytes *text, size_t least, size_t most, int *number) {
+WM__OUT_OF_LINE static bool wm__take_number(wm_bytes *text, size_t least, size_t most,
+                                            int *number) {
     size_t count = 0;
     int value = 0;
 #pragma unroll 1
@@ -67,7 +68,7 @@ WM__OUT_OF_LINE static bool wm__take_name(wm_bytes *text, wm_bytes names, int *n
 }
 
 // Takes what stands between the parts of a date.
-WM__ONE_COPY static bool wm__take_gap(wm_bytes *text) {
+WM__OUT_OF_LINE static bool wm__take_gap(wm_bytes *text) {
     size_t before = text->size;
     (void)(wm__take(text, '-') || wm__take(text, '/') || wm__take(text, '.') ||
            wm__take(text, ','));

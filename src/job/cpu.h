@@ -8,7 +8,6 @@
 
 #define WM__NATIVE(name) __builtin_##name
 #define WM__OUT_OF_LINE __attribute__((noinline))
-#define WM__ONE_COPY inline
 
 constexpr bool wm__on_gpu = false;
 constexpr size_t wm__cache_bytes = 128 << 10;

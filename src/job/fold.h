@@ -210,7 +210,7 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
         for (uint32_t i = 0; i < table.depth; i++)
             table.send(nullptr);
         if (table.new_slots)
-            wm__claim(&args->report->new_slots, table.new_slots);
+            wm__atomic_add<false>(&args->report->new_slots, (uint64_t)table.new_slots);
     }
 }
 

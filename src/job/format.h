@@ -23,7 +23,7 @@ WM__OUT_OF_LINE static void wm__put_unsigned(wm__sink *sink, uint64_t number, ui
         wm__put_byte(sink, i > count ? '0' : digits[i - 1]);
 }
 
-WM__ONE_COPY static void wm__put_signed(wm__sink *sink, int64_t number, int least = 1) {
+WM__OUT_OF_LINE static void wm__put_signed(wm__sink *sink, int64_t number, int least = 1) {
     if (number < 0)
         wm__put_char(sink, '-');
     wm__put_unsigned(sink, number < 0 ? 0 - (uint64_t)number : (uint64_t)number, 10, least);

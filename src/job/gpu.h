@@ -6,10 +6,8 @@
 #include <stdint.h>
 
 #define WM__NATIVE(name) ::name
+// Compilers inline all that they may, and a job waits for each copy to be compiled.
 #define WM__OUT_OF_LINE __noinline__
-// NVRTC inlines all that it may, and compiles each copy slowly. This marks what a job may use in
-// many places, and that has a loop to hide the cost of a call.
-#define WM__ONE_COPY __noinline__
 
 constexpr bool wm__on_gpu = true;
 // The fold's cache for one team: the shared memory that a block gets on every architecture.
@@ -73,6 +71,11 @@ template <class Visit> static inline bool wm__lead_peers(uint32_t label, Visit v
     return true;
 }
 
+// The threads that are here with this cursor. Callers from different places can meet in a function.
+static inline uint32_t wm__sharing(const uint64_t *cursor) {
+    return __match_any_sync(__activemask(), (uint32_t)(uintptr_t)cursor);
+}
+
 // One atomic serves the `active` threads; `before` of the `total` goes to those ahead of this one.
 static inline uint64_t wm__claim_together(uint64_t *cursor, uint32_t active, uint64_t before,
                                           uint64_t total) {
@@ -84,8 +87,8 @@ static inline uint64_t wm__claim_together(uint64_t *cursor, uint32_t active, uin
 }
 
 // Advances the cursor by `amount`, which fits 32 bits, and returns where it was.
-WM__ONE_COPY static uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
-    uint32_t active = __activemask();
+WM__OUT_OF_LINE static uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
+    uint32_t active = wm__sharing(cursor);
     uint64_t before = 0, total = 0;
 #pragma unroll 1
     for (uint32_t left = active; left; left &= left - 1) {
@@ -98,7 +101,7 @@ WM__ONE_COPY static uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
 }
 
 static inline uint64_t wm__claim_one(uint64_t *cursor) {
-    uint32_t active = __activemask(), ahead = active & ((1u << threadIdx.x % 32) - 1);
+    uint32_t active = wm__sharing(cursor), ahead = active & ((1u << threadIdx.x % 32) - 1);
     return wm__claim_together(cursor, active, __popc(ahead), __popc(active));
 }
 

@@ -34,7 +34,7 @@ static inline uint64_t wm__inversion(unsigned field) {
     return wm__descending >> field & 1 ? ~0ul : 0;
 }
 
-WM__ONE_COPY static size_t wm__count_nuls(wm_bytes text) {
+WM__OUT_OF_LINE static size_t wm__count_nuls(wm_bytes text) {
     size_t nuls = 0;
 #pragma unroll 1
     for (size_t at = 0; (at += wm__find_byte(text.data + at, text.size - at, '\0')) < text.size;
@@ -43,7 +43,7 @@ WM__ONE_COPY static size_t wm__count_nuls(wm_bytes text) {
     return nuls;
 }
 
-WM__ONE_COPY static wm__sink wm__copy_key_text(wm__sink sink, wm_bytes text, uint64_t invert) {
+WM__OUT_OF_LINE static wm__sink wm__copy_key_text(wm__sink sink, wm_bytes text, uint64_t invert) {
     if (!sink.out)
         __builtin_unreachable();
     wm__each_word(text, [&](uint64_t word, uint32_t count) {
@@ -96,7 +96,7 @@ template <class Key> static inline void wm__put_key(wm__sink *sink, const Key &k
 }
 
 // Steps over an encoded text. The result has no data if the text is in the tail.
-WM__ONE_COPY static wm_bytes wm__take_key_text(const char **at, char invert) {
+WM__OUT_OF_LINE static wm_bytes wm__take_key_text(const char **at, char invert) {
     const char *start = *at, *end = start;
     size_t nuls = 0;
     for (;; end += 2, nuls++) {
@@ -146,7 +146,7 @@ static inline void wm__decode_key(const wm__pair *pair, bool partitioned, Key *k
 }
 
 template <class Key>
-WM__ONE_COPY static Key wm__decode_text_key(const wm__pair *pair, bool partitioned) {
+WM__OUT_OF_LINE static Key wm__decode_text_key(const wm__pair *pair, bool partitioned) {
     Key key;
     wm__decode_key(pair, partitioned, &key);
     return key;

@@ -42,7 +42,7 @@ template <class Visit> static inline void wm__each_word(wm_bytes text, Visit vis
 }
 
 // A sink that is passed and returned by value stays in registers.
-WM__ONE_COPY static wm__sink wm__copy_bytes(wm__sink sink, wm_bytes text) {
+WM__OUT_OF_LINE static wm__sink wm__copy_bytes(wm__sink sink, wm_bytes text) {
     if (!sink.out)
         __builtin_unreachable();
     wm__each_word(text, [&](uint64_t word, uint32_t count) { wm__put_word(&sink, word, count); });

@@ -134,7 +134,7 @@ static inline wm_bytes wm__spanned(const char *text, wm__span span) {
 }
 
 template <class Key, class Value>
-WM__ONE_COPY static wm_bytes wm__format_pair(wm_task task, Key key, Value value) {
+WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value value) {
     wm_bytes separator = wm__spanned(task.args->settings, task.args->separator);
     return wm__write_to_heap(&task, [&](wm__sink *sink) {
         bool first = true;
@@ -211,7 +211,7 @@ static inline double wm_param_double(wm_task *task, wm_bytes name, double fallba
     return fallback;
 }
 
-WM__ONE_COPY static void wm__count(wm_task caller, wm_bytes name, int64_t amount) {
+WM__OUT_OF_LINE static void wm__count(wm_task caller, wm_bytes name, int64_t amount) {
     const wm_task *task = &caller;
     wm__counters *counters = task->args->counters;
     if (name.size > WM__COUNTER_NAME_BYTES)

@@ -28,7 +28,7 @@ static inline bool wm__take(wm_bytes *text, char byte) {
 }
 
 // The same for a word in lower case, which the text may have in any case.
-static inline bool wm__take_word(wm_bytes *text, wm_bytes word) {
+WM__OUT_OF_LINE static bool wm__take_word(wm_bytes *text, wm_bytes word) {
 #pragma unroll 1
     for (size_t i = 0; i < word.size; i++)
         if (i == text->size || wm__libc::tolower(text->data[i]) != word.data[i])

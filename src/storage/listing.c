@@ -157,7 +157,7 @@ static wm_status add_standard_input(listing *list) {
     struct stat file;
     if (fstat(STDIN_FILENO, &file) != 0)
         return wm__fail_errno("read", "standard input");
-    return add_file(list, "-", &file, true);
+    return add_file(list, "(standard input)", &file, true);
 }
 
 // The size of the first name in a list: up to a comma outside braces.

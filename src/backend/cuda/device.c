@@ -96,6 +96,9 @@ static wm_status open_device(wm__describer *describe, wm__device_info *info, voi
                      .stream_freed = PTHREAD_COND_INITIALIZER,
                      .free_streams = WM__STEP_STREAMS};
     *info = (wm__device_info){.steps = WM__STEP_STREAMS, .most_workers = 24, .spare_workers = 0};
+    // To compute-sanitizer, memory allocated while a kernel runs is out of that kernel's bounds.
+    if (getenv("WARPMILL_EXACT_ALLOCATIONS"))
+        gpu->free_streams = 1;
     wm_status status = start(gpu, info);
     if (status == WM_OK)
         *device = gpu;
