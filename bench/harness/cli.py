@@ -1,4 +1,4 @@
-"""Generates the inputs, times warpmill against DuckDB and the floor, and compares the outputs.
+"""Generates the inputs, times warpmill against its peers and the floor, and compares the outputs.
 
 Each result goes to standard error when it is known, and Markdown tables to standard output at the
 end. The exit status is 1 if outputs differ or a command fails; a missed target is only reported.
@@ -16,9 +16,8 @@ from harness import machine, report
 from harness.measure import SLOW_PEER_SECONDS, Bench
 from harness.process import BenchError
 from harness.results import CompileResult, Results
-from harness.rows import COMPILE_EXAMPLES, COMPILE_ROW, ROWS
+from harness.rows import BACKENDS, COMPILE_EXAMPLES, COMPILE_ROW, ROWS
 
-BACKENDS = ("cuda", "cpu")
 DEFAULT_BUILD = Path(__file__).resolve().parents[2] / "build"
 
 
@@ -57,9 +56,9 @@ def create_parser() -> argparse.ArgumentParser:
         type=int,
         default=5,
         metavar="N",
-        help=f"runs per figure (5); DuckDB runs once if it takes over {SLOW_PEER_SECONDS} s",
+        help=f"runs per figure (5); a peer runs once if it takes over {SLOW_PEER_SECONDS} s",
     )
-    add("--no-peer", action="store_true", help="skip DuckDB; compare the back ends' outputs")
+    add("--no-peer", action="store_true", help="skip the peers; compare warpmill's outputs")
     add("--duckdb", default="duckdb", metavar="PATH", help="DuckDB's command (duckdb)")
     add("--build", type=absolute_path, default=DEFAULT_BUILD, help="the build folder (build)")
     add("--json", type=Path, metavar="FILE", help="also write every run here, after each row")
@@ -74,7 +73,7 @@ def parse_arguments() -> argparse.Namespace:
     for program in (options.build / "warpmill", options.build / "bench" / "generate"):
         if not program.exists():
             parser.error(f"{program} is missing: build first, or give --build")
-    if options.no_peer or options.only == [COMPILE_ROW]:
+    if options.no_peer or not any(row.peer_sql for row in ROWS if row.name in options.only):
         options.duckdb = None
     elif found := shutil.which(options.duckdb):
         options.duckdb = absolute_path(found)
@@ -112,7 +111,7 @@ def run_all(options: argparse.Namespace, scratch: Path) -> Results:
     save()  # A bad path should fail now, not after the first row.
     for row in ROWS:
         if row.name in options.only:
-            results.rows.append(bench.measure_row(row, usable))
+            results.rows.append(bench.measure_row(row, options.backends, usable))
             save()
     for example in COMPILE_EXAMPLES if COMPILE_ROW in options.only else ():
         for backend in options.backends:

@@ -22,6 +22,10 @@ class Digest:
     piece_hashes: list[bytes]
 
 
+def parts(folder: Path) -> list[Path]:
+    return sorted(folder.glob("part-*"))
+
+
 def hash_piece(part_sizes: dict[Path, int], start: int) -> bytes:
     hasher = hashlib.sha256()
     remaining = PIECE_BYTES
@@ -38,7 +42,7 @@ def hash_piece(part_sizes: dict[Path, int], start: int) -> bytes:
 
 def digest_parts(folder: Path) -> Digest:
     """Hashes the parts joined in name order. Reading and hashing both release Python's lock."""
-    part_sizes = {part: part.stat().st_size for part in sorted(folder.glob("part-*"))}
+    part_sizes = {part: part.stat().st_size for part in parts(folder)}
     total_bytes = sum(part_sizes.values())
     starts = range(0, total_bytes, PIECE_BYTES)
     with ThreadPoolExecutor(CORES) as pool:

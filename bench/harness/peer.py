@@ -1,9 +1,11 @@
-"""DuckDB's side of each job: the fastest plain SQL found that gives warpmill's exact bytes."""
+"""The peers' side of each job: the fastest plain way found to get warpmill's exact bytes."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from harness.digest import parts
 from harness.machine import CORES
+from harness.process import Command
 
 Query = Callable[[Path], str]  # From an input folder to a SELECT.
 
@@ -65,11 +67,23 @@ def sort(folder: Path) -> str:
     return f"SELECT line FROM {read_lines(folder)} ORDER BY line"
 
 
-def command(duckdb: Path, select: str, output: Path, spill_folder: Path) -> list[str | Path]:
+def gnu_sort_command(
+    source: Path, output: Path, spill_folder: Path, gigabytes: int | None
+) -> Command:
+    limit = ["-S", f"{gigabytes}G"] if gigabytes else []
+    options: Command = [*limit, f"--parallel={CORES}", "-T", spill_folder]
+    return ["env", "LC_ALL=C", "sort", *options, "-o", output / "part-00000", *parts(source)]
+
+
+def duckdb_command(
+    duckdb: Path, select: str, output: Path, spill_folder: Path, gigabytes: int | None
+) -> Command:
+    limit = f"SET memory_limit = '{gigabytes}GB';" if gigabytes else ""
     # One output file: with PER_THREAD_OUTPUT or FILE_SIZE_BYTES, DuckDB loses the order.
     sql = f"""
         SET threads = {CORES};
         SET temp_directory = {literal(spill_folder)};
+        {limit}
         COPY ({select}) TO {literal(output / "part-00000")}
             (FORMAT csv, HEADER false, DELIMITER '\\t', QUOTE '', ESCAPE '')"""
     return [duckdb, "-batch", "-init", "/dev/null", "-c", sql]

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 Command = Sequence[str | Path]
 
@@ -20,7 +21,7 @@ class BenchError(Exception):
 class Run:
     seconds: float
     peak_rss_bytes: int
-    printed: str  # Standard output and standard error.
+    printed: str  # Standard error, and standard output unless that went to a file.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ class Timing:
         return max(run.peak_rss_bytes for run in self.runs)
 
 
-def run(command: Command, environment: Mapping[str, str] | None = None) -> Run:
+def run(
+    command: Command, environment: Mapping[str, str] | None = None, stdout: IO[str] | None = None
+) -> Run:
     """Runs a command to its end, with `environment` added to ours. Raises unless it succeeds."""
     variables = {**os.environ, **(environment or {})}
     # A file cannot fill up and stall the child, as a pipe would.
@@ -48,7 +51,7 @@ def run(command: Command, environment: Mapping[str, str] | None = None) -> Run:
         began = time.perf_counter()
         try:
             child = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables
+                command, stdin=subprocess.DEVNULL, stdout=stdout or log, stderr=log, env=variables
             )
         except OSError as error:
             raise BenchError(f"cannot start {command[0]}: {error.strerror}") from error

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from harness.process import Timing
-from harness.results import FLOOR, PEER, CompileResult, Results, RowResult
+from harness.results import FLOOR, PEERS, CompileResult, Results, RowResult
 from harness.rows import COMPILE_TARGET_SECONDS, FLOOR_ALLOWANCE, GB, GIB
+from harness.tera import VALIDATOR
 
 UNKNOWN = "-"
 
@@ -40,15 +41,17 @@ def contender_line(row: RowResult, name: str) -> str:
     if name in row.errors:
         return f"{row.name}, {name}: FAILED: {row.errors[name]}"
     timing = row.timings[name]
-    facts = [seconds(timing), f"{row.input_bytes / GB / timing.median:.2f} GB/s"]
+    facts = [seconds(timing), f"{row.input_bytes[name] / GB / timing.median:.2f} GB/s"]
     if name == FLOOR:
         facts.append(timing.typical_run.printed)
         if "cuda" in row.timings:
             facts.append(f"cuda takes {ratio(row.times_floor('cuda'))} this")
     else:
         facts.append(f"peak RSS {peak_memory(row, name)}")
-        if name != PEER and PEER in row.timings:
-            facts.append(f"{ratio(row.speedup(name))} {PEER}'s speed")
+        if name not in PEERS and row.fastest_peer:
+            facts.append(f"{ratio(row.speedup(name))} {row.fastest_peer}'s speed")
+        if name == "cuda" and row.baseline and row.slowdown:
+            facts.append(f"{ratio(row.slowdown)} the time with {row.baseline.name}")
     return f"{row.name}, {name}: {', '.join(facts)}"
 
 
@@ -70,20 +73,33 @@ def table(title: str, header: Sequence[str], lines: Sequence[Sequence[str]]) -> 
 
 
 def output_cell(row: RowResult, backend: str) -> str:
+    if row.reference == VALIDATOR:
+        return f"passes {VALIDATOR}"
     if backend != row.reference:
         return f"same as {row.reference}"
     return "the reference" if row.timings.keys() - {backend, FLOOR} else "not compared"
 
 
+def time_cell(row: RowResult, name: str) -> str:
+    if name in row.timings:
+        return seconds(row.timings[name])
+    return "**failed**" if name in row.errors else "skipped"
+
+
+def peers_cell(row: RowResult) -> str:
+    tried = (name for name in PEERS if name in row.timings or name in row.errors)
+    return "; ".join(f"{name} {time_cell(row, name)}" for name in tried) or UNKNOWN
+
+
 def speed_cells(row: RowResult, backend: str) -> list[str]:
-    cells = [f"`{row.name}`", f"{row.input_bytes / GB:.3g} GB, {row.description}", backend]
+    size = f"{row.input_bytes[backend] / GB:.3g} GB, " if backend in row.input_bytes else ""
+    cells = [f"`{row.name}`", size + row.description, backend, time_cell(row, backend)]
     if backend not in row.timings:
-        return [*cells, "**failed**" if backend in row.errors else "skipped"]
+        return cells
     target = row.target_speedups.get(backend)
     return [
         *cells,
-        seconds(row.timings[backend]),
-        "**failed**" if PEER in row.errors else seconds(row.timings.get(PEER)),
+        peers_cell(row),
         ratio(row.speedup(backend)),
         UNKNOWN if target is None else f"{target:g}x",
         ratio(row.times_floor(backend)),
@@ -93,10 +109,28 @@ def speed_cells(row: RowResult, backend: str) -> list[str]:
 
 
 def speed_table(results: Results) -> str:
-    header = ["Row", "Input", "Back end", "warpmill", PEER, "Speed-up", "Target"]
+    header = ["Row", "Input", "Back end", "warpmill", "Peer", "Speed-up", "Target"]
     header += ["Time / floor", "Holds", "Output"]
-    lines = [speed_cells(row, backend) for row in results.rows for backend in results.backends]
+    lines = [speed_cells(row, backend) for row in results.rows for backend in row.backends]
     return table("Speed", header, lines)
+
+
+def slowdown_table(results: Results) -> str:
+    header = ["Row", "warpmill", "Baseline", "Its time", "Slow-down", "Limit", "Holds"]
+    lines = [
+        [
+            f"`{row.name}`",
+            time_cell(row, "cuda"),
+            row.baseline.name,
+            time_cell(row, row.baseline.name),
+            ratio(row.slowdown),
+            f"{row.baseline.max_slowdown:g}x",
+            verdict(row.slowdown_holds),
+        ]
+        for row in results.rows
+        if row.baseline and row.backends
+    ]
+    return table("Slow-down", header, lines)
 
 
 def floor_table(results: Results) -> str:
@@ -146,14 +180,15 @@ def compile_table(results: Results) -> str:
 def notes(results: Results) -> str:
     lines = [
         "Times are of the whole process: the median, then the least and the most.",
-        f"A GPU row also holds within {FLOOR_ALLOWANCE:g} times the floor.",
+        f"A GPU row without budgets also holds within {FLOOR_ALLOWANCE:g} times the floor.",
     ]
     if results.scale != 1:
         lines.append(
-            f"**Inputs are scaled by {results.scale:g}.** The targets are for the full sizes."
+            f"**Inputs are scaled by {results.scale:g}**, and budgets are not. "
+            "The targets are for the full sizes."
         )
     if not results.with_peer:
-        lines.append(f"{PEER} was not run: the back ends are compared only with each other.")
+        lines.append("No peer was run: warpmill's outputs are compared only with each other.")
     lines += [f"Skipped {name}: {reason}" for name, reason in results.skipped.items()]
     lines += [f"**Failed:** {error}" for error in results.errors]
     return "\n".join("- " + " ".join(line.split()) for line in lines)
@@ -163,6 +198,7 @@ def as_markdown(results: Results) -> str:
     sections = [
         table("Machine", list(results.machine), [list(results.machine.values())]),
         speed_table(results),
+        slowdown_table(results),
         floor_table(results),
         memory_table(results),
         compile_table(results),

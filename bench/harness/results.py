@@ -3,29 +3,53 @@
 from dataclasses import dataclass, field
 
 from harness.process import Timing
-from harness.rows import COMPILE_TARGET_SECONDS, FLOOR_ALLOWANCE
+from harness.rows import COMPILE_TARGET_SECONDS, FLOOR_ALLOWANCE, Baseline
 
-PEER = "DuckDB"
+DUCKDB = "DuckDB"
+GNU_SORT = "GNU sort"
+PEERS = (DUCKDB, GNU_SORT)
 FLOOR = "floor"
 
 
 @dataclass
 class RowResult:
-    """A contender is a back end, PEER or FLOOR. One with neither timing nor error was skipped."""
+    """A contender is a back end, a peer, the baseline or FLOOR.
+
+    One with neither timing nor error was skipped.
+    """
 
     name: str
     description: str
-    input_bytes: int
+    backends: list[str]
     target_speedups: dict[str, float]
     memory_limit_bytes: int | None
+    baseline: Baseline | None
+    input_bytes: dict[str, int] = field(default_factory=dict)  # By contender.
     timings: dict[str, Timing] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
-    reference: str = ""  # The contender whose output the others had to match.
+    reference: str = ""  # The contender whose output the others had to match, or the validator.
+
+    @property
+    def fastest_peer(self) -> str | None:
+        timed = (name for name in PEERS if name in self.timings)
+        return min(timed, key=lambda name: self.timings[name].median, default=None)
 
     def speedup(self, backend: str) -> float | None:
-        if PEER not in self.timings:
+        if self.fastest_peer is None:
             return None
-        return self.timings[PEER].median / self.timings[backend].median
+        return self.timings[self.fastest_peer].median / self.timings[backend].median
+
+    @property
+    def slowdown(self) -> float | None:
+        if self.baseline is None or not {"cuda", self.baseline.name} <= self.timings.keys():
+            return None
+        return self.timings["cuda"].median / self.timings[self.baseline.name].median
+
+    @property
+    def slowdown_holds(self) -> bool | None:
+        if self.baseline is None or self.slowdown is None:
+            return None
+        return self.slowdown <= self.baseline.max_slowdown
 
     def times_floor(self, backend: str) -> float | None:
         if backend != "cuda" or FLOOR not in self.timings:
