@@ -28,6 +28,7 @@ class Result:
     parts: dict  # Name to bytes, in order.
     counters: dict
     log: list
+    spilled: int  # Unlike the other counters, this one depends on the budgets.
 
     @property
     def text(self):
@@ -71,7 +72,9 @@ class Engine:
                 self._call("wm_run_add_input", run, encode(name))
             self._call("wm_run_execute", run, encode(output))
             parts = {part.name: part.read_bytes() for part in sorted(Path(output).glob("part-*"))}
-            return Result(parts, self._counters(run), self.log)
+            counters = self._counters(run)
+            spilled = counters.pop("Spilled Records", 0)
+            return Result(parts, counters, self.log, spilled)
         finally:
             self.library.wm_run_destroy(run)
 

@@ -35,6 +35,7 @@ def random_options(chance, size):
         "table": chance.choice([1, 2000, 30_000]),
         "range": chance.choice([1, 300, 5000]),
         "long": chance.choice([1, 30, 200, 3000]),
+        "tier": chance.choice([1, 2, 3, 3]),
     }
     return {
         "split_size": max(1, size // chance.choice([1, 2, 7, 40])),

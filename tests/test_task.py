@@ -40,7 +40,7 @@ def test_parameters(run):
         (b"scratch", {"count": -1}, "2 GiB"),
         (b"print", {}, "map cannot write output"),
         (b"emit-later a", {}, "wm_emit is for map"),
-        (b"offset-later a", {}, "reduce has no file or offset"),
+        (b"offset-later a", {}, "only map has a file and an offset"),
         (b"count " + b"n" * 97, {}, "over 96 bytes"),
     ],
 )

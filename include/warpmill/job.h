@@ -65,7 +65,8 @@ struct wm_values; /* The values of one group. */
  */
 #define WM_OUTPUT(Key, Value) WM__OUTPUT(Key, Value)
 
-/* WM_JOB(...) ends the file. Its fields come in any order, and only .map is required.
+/* WM_JOB(...) ends the file. Its fields come in any order, and only .map (or .generate) is
+ * required.
  *
  *     .map = f          void f(wm_task *task, wm_bytes record)
  *     .combine = f      void f(Value *into, const Value *from), associative and commutative, or
@@ -75,6 +76,10 @@ struct wm_values; /* The values of one group. */
  *     .group_fields = n keys whose first n fields are equal form one group (a secondary sort)
  *     .descending = WM_FIELD(2) | ...   these fields of the key, from 1, sort largest first
  *     .partition = f    uint32_t f(Key key, uint32_t parts): the part for a key, with --reducers
+ *     .generate = f     void f(wm_task *task, uint64_t row), in place of .map for a job with no
+ *                       input: it is called for rows 0 to N - 1, given -D rows=N
+ *     .record_bytes = n the input is binary records of n bytes each, not lines
+ *     .raw_output = true  pairs are written with no separators and no line ending
  */
 #define WM_JOB(...) WM__JOB(__VA_ARGS__)
 #define WM_FIELD(number) (1u << ((number)-1))

@@ -163,11 +163,12 @@ template <class Pairs> struct wm__job_fields {
     using key = typename Pairs::key;
     using value = typename Pairs::value;
     wm__hook<void(wm_task *, wm_bytes)> map;
+    wm__hook<void(wm_task *, uint64_t)> generate;
     wm__combine_hook<void(value *, const value *)> combine;
     wm__hook<void(wm_task *, key, wm_values *)> reduce;
     wm__hook<uint32_t(key, uint32_t)> partition;
-    bool sorted;
-    unsigned group_fields, descending;
+    bool sorted, raw_output;
+    unsigned group_fields, descending, record_bytes;
 
     constexpr bool groups() const { return combine.set || reduce.set || sorted; }
 };
@@ -176,7 +177,10 @@ template <class Declaration> constexpr bool wm__check_job() {
     constexpr auto job = Declaration::fields();
     using Pairs = typename Declaration::pairs;
     constexpr unsigned fields = wm__field_count<typename Pairs::key>();
-    static_assert(job.map.set, "the job needs a .map function");
+    static_assert(job.map.set != job.generate.set,
+                  "the job needs a .map function, or .generate in its place");
+    static_assert(job.record_bytes <= 1 << 20 && (job.map.set || !job.record_bytes),
+                  ".record_bytes goes with .map, and takes up to 1 MiB");
     static_assert(Pairs::declared || !job.groups(),
                   "declare what map emits with WM_PAIRS(key type, value type) above");
     static_assert(job.groups() || !(job.partition.set || job.group_fields || job.descending),
@@ -198,13 +202,15 @@ template <class Declaration> constexpr bool wm__check_job() {
 #define WM__SET_5(field, ...) wm__fields field __VA_OPT__(; WM__SET_4(__VA_ARGS__));
 #define WM__SET_6(field, ...) wm__fields field __VA_OPT__(; WM__SET_5(__VA_ARGS__));
 #define WM__SET_7(field, ...) wm__fields field __VA_OPT__(; WM__SET_6(__VA_ARGS__));
+#define WM__SET_8(field, ...) wm__fields field __VA_OPT__(; WM__SET_7(__VA_ARGS__));
+#define WM__SET_9(field, ...) wm__fields field __VA_OPT__(; WM__SET_8(__VA_ARGS__));
 
 #define WM__JOB(...)                                                                               \
     struct wm__declaration {                                                                       \
         using pairs = wm__pairs<0>;                                                                \
         static constexpr wm__job_fields<pairs> fields() {                                          \
             wm__job_fields<pairs> wm__fields = {};                                                 \
-            __VA_OPT__(WM__SET_7(__VA_ARGS__))                                                     \
+            __VA_OPT__(WM__SET_9(__VA_ARGS__))                                                     \
             return wm__fields;                                                                     \
         }                                                                                          \
     };                                                                                             \

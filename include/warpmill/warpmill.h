@@ -103,7 +103,8 @@ void wm_run_destroy(wm_run *run);
 /* A file, folder, named pipe, glob, comma-separated list of those, or "-" for standard input. */
 wm_status wm_run_add_input(wm_run *run, const char *input);
 
-/* Sets reducers, limit, split-size, max-record, delimiter, separator, recursive or overwrite. */
+/* Sets reducers, limit, split-size, max-record, delimiter, separator, recursive, overwrite, sync or
+ * checkpoint, or adds a temp-dir. */
 wm_status wm_run_set(wm_run *run, const char *option, const char *value);
 
 /* Sets a parameter of the job, which may also be a Hadoop setting. The last value counts. */

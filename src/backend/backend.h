@@ -1,7 +1,7 @@
 /* What a device must do. The engine is written once, above this table.
  *
  * A lane belongs to one worker thread. Between `enter` and `leave` its operations run in order, and
- * perhaps after they return. Uploads and downloads happen outside such a step, and finish before
+ * perhaps after they return. Uploads and downloads do not wait for those, and finish before
  * they return. Device memory may be out of the host's reach. */
 #ifndef WM_BACKEND_BACKEND_H
 #define WM_BACKEND_BACKEND_H
@@ -30,9 +30,10 @@ typedef struct {
 typedef struct {
     char name[128];
     uint64_t free_bytes;
+    uint64_t lane_host_bytes;              /* What an open lane takes of the host's memory. */
     unsigned architecture, driver_version; /* A GPU's: 90 for sm_90, 13000 for CUDA 13.0. */
     unsigned steps;                        /* How many lanes can be in a step; 0 for all. */
-    unsigned most_workers, spare_workers;  /* The default is the cores plus the spare ones. */
+    unsigned most_workers;                 /* Unless the user asks for more. */
 } wm__device_info;
 
 typedef struct {
@@ -48,12 +49,14 @@ typedef wm_status wm__drain(void *context, const char *from, size_t size);
 typedef void wm__describer(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 typedef struct {
-    const char *name, *memory_option;
+    const char *name;
     wm__tuning tuning;
 
     /* A plug-in reports failures through `describe`. */
     wm_status (*open)(wm__describer *describe, wm__device_info *info, void **device);
     void (*close)(void *device);
+    /* What other programs have left; 0 if it cannot be told. */
+    uint64_t (*free_bytes)(void *device);
     wm_status (*allocate)(void *device, size_t bytes, void **memory);
     void (*release)(void *device, void *memory, size_t bytes);
     wm_status (*load)(void *device, const wm__job_code *code, void **program);
@@ -68,6 +71,7 @@ typedef struct {
     /* `leave` waits for the step's work. It follows every `enter`, even one that failed. */
     wm_status (*enter)(void *lane);
     wm_status (*leave)(void *lane);
+    wm_status (*wait)(void *lane);
     /* Waits for the work so far, and copies a small result to the host. */
     wm_status (*read)(void *lane, void *to, const void *from, size_t size);
     wm_status (*zero)(void *lane, void *memory, size_t size);

@@ -14,20 +14,14 @@
 
 wm_status wm__read_descriptor(int fd, const char *path, wm__buffer *bytes) {
     const size_t step = 64 * WM__KIB;
-    for (off_t offset = 0;;) {
+    for (size_t offset = 0, got = step; got == step; offset += got) {
         char *room = wm__reserve(bytes, step);
         if (!room)
             return wm__fail_memory();
-        ssize_t got = pread(fd, room, step, offset);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
-            return wm__fail_errno("read", path);
-        wm__resize(bytes, bytes->size + (size_t)got);
-        if (got == 0)
-            return WM_OK;
-        offset += got;
+        WM__TRY(wm__read_all(fd, path, room, step, offset, &got));
+        wm__resize(bytes, bytes->size + got);
     }
+    return WM_OK;
 }
 
 wm_status wm__read_file(const char *path, wm__buffer *bytes) {
@@ -37,6 +31,19 @@ wm_status wm__read_file(const char *path, wm__buffer *bytes) {
     wm_status status = wm__read_descriptor(fd, path, bytes);
     close(fd);
     return status;
+}
+
+wm_status wm__read_all(int fd, const char *path, void *bytes, size_t size, uint64_t offset,
+                       size_t *got) {
+    for (*got = 0; *got < size;) {
+        ssize_t more = pread(fd, (char *)bytes + *got, size - *got, (off_t)(offset + *got));
+        if (more == 0)
+            break;
+        if (more < 0 && errno != EINTR)
+            return wm__fail_errno("read", path);
+        *got += more > 0 ? (size_t)more : 0;
+    }
+    return WM_OK;
 }
 
 wm_status wm__write_all(int fd, const char *path, const void *bytes, size_t size, int64_t offset) {
@@ -70,6 +77,29 @@ wm_status wm__make_parents(const char *path, unsigned mode) {
         *slash = '\0';
         if (access(parent, F_OK) != 0 && mkdir(parent, mode) != 0 && errno != EEXIST)
             return wm__fail_errno("create the folder", parent);
+    }
+    return WM_OK;
+}
+
+wm_status wm__check_private(const char *real_path, const char *what, const char *alternative) {
+    char folder[PATH_MAX];
+    WM__TRY(wm__format_path(folder, "%s", real_path));
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return wm__fail_errno("open", folder);
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+        status.st_mode & (S_IWGRP | S_IWOTH))
+        return wm__fail(
+            WM_EIO, "%s %s is not a folder that only you can write to; run chmod go-w on it, or %s",
+            what, folder, alternative);
+    // Many people's own folders are writable by a group that holds only them, so that is let pass.
+    for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+        *slash = '\0';
+        if (stat(folder, &status) == 0 && status.st_mode & S_IWOTH && !(status.st_mode & S_ISVTX))
+            return wm__fail(
+                WM_EIO,
+                "%s %s lies in %s, where any user could replace it; run chmod +t on that, or %s",
+                what, real_path, folder, alternative);
     }
     return WM_OK;
 }

@@ -10,6 +10,10 @@
 wm_status wm__read_descriptor(int fd, const char *path, wm__buffer *bytes);
 wm_status wm__read_file(const char *path, wm__buffer *bytes);
 
+/* `*got` is less than `size` only at the end of the file. */
+wm_status wm__read_all(int fd, const char *path, void *bytes, size_t size, uint64_t offset,
+                       size_t *got);
+
 /* `offset` may be WM__AT_END. A closed pipe gives WM_EPIPE. */
 wm_status wm__write_all(int fd, const char *path, const void *bytes, size_t size, int64_t offset);
 
@@ -18,6 +22,9 @@ wm_status wm__close_written(int fd, const char *path, wm_status status);
 
 /* Creates the folders that hold `path`. */
 wm_status wm__make_parents(const char *path, unsigned mode);
+
+/* Refuses a folder that another user could write to, or move aside and replace. */
+wm_status wm__check_private(const char *real_path, const char *what, const char *alternative);
 
 /* Fills a PATH_MAX array. */
 wm_status wm__format_path(char *path, const char *format, ...)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 unsigned wm__host_cores(void) {
@@ -48,8 +49,20 @@ uint64_t wm__host_memory(void) {
         for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
             *end = '\0';
             snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
-            bytes = wm__min(bytes, find_number(path, "", 1));
+            uint64_t limit = find_number(path, "", 1);
+            if (limit == UINT64_MAX)
+                continue;
+            // The page cache counts against the limit too, but gives way.
+            snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.stat", group);
+            uint64_t used = find_number(path, "anon ", 1), shared = find_number(path, "shmem ", 1);
+            used = used == UINT64_MAX || shared == UINT64_MAX ? 0 : used + shared;
+            bytes = wm__min(bytes, limit - wm__min(limit, used));
         }
     }
     return wm__min(bytes, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
+}
+
+uint64_t wm__host_open_files(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }

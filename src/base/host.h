@@ -12,6 +12,8 @@ unsigned wm__host_cores(void);
 /* The memory that is free or could be freed, within the cgroup's limit. */
 uint64_t wm__host_memory(void);
 
+uint64_t wm__host_open_files(void);
+
 /* Zeroed memory on huge pages, which fault in and pin several times faster. NULL if there is none.
  * `bytes` is whole pages, and munmap releases them. Inline, because plug-ins use it too. */
 static inline void *wm__map_huge(size_t bytes) {

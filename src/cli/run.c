@@ -22,7 +22,8 @@ static const option options[] = {
     {"--max-record", FOR_RUN, true}, {"--delimiter", FOR_RUN, true},
     {"--separator", FOR_RUN, true},  {"--recursive", FOR_RUN, false},
     {"--overwrite", FOR_RUN, false}, {"--quiet", FOR_COMMAND, false},
-    {"-D", DEFINITION, true},
+    {"-D", DEFINITION, true},        {"--sync", FOR_RUN, false},
+    {"--temp-dir", FOR_RUN, true},   {"--checkpoint", FOR_RUN, true},
 };
 
 typedef struct {
@@ -73,7 +74,7 @@ static int read_call(int count, char **args, call *given) {
             given->debug |= strcmp(read->which->name, "--debug") == 0;
         }
     }
-    if (given->nnames >= 3)
+    if (given->nnames >= 2)
         return 0;
     complain(0, "run needs a job, an input and an output (a new folder, or -), as in: "
                 "warpmill run wordcount books/ out/");
@@ -125,7 +126,9 @@ static int execute(const call *given, wm_run *run) {
         die_of(SIGPIPE);
     if (status != WM_OK)
         return report_failure(status);
-    if (!given->quiet)
+    const char *group, *name;
+    int64_t value;
+    if (!given->quiet && wm_run_counter(run, 0, &group, &name, &value))
         print_summary(run, output, seconds_now() - start);
     return 0;
 }

@@ -18,20 +18,6 @@
 
 #define TEMPORARY_PREFIX "warpmill-unfinished-"
 
-// Whoever can write here chooses the code that this user runs.
-static wm_status check_private(const char *folder) {
-    struct stat status;
-    if (stat(folder, &status) != 0)
-        return wm__fail_errno("open", folder);
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        status.st_mode & (S_IWGRP | S_IWOTH))
-        return wm__fail(WM_ECOMPILE,
-                        "the cache %s is not a folder that only you can write to; run chmod go-w "
-                        "on it, or set WARPMILL_CACHE to another",
-                        folder);
-    return WM_OK;
-}
-
 static wm_status make_writable(const char *folder) {
     char inside[PATH_MAX];
     WM__TRY(wm__format_path(inside, "%s/", folder));
@@ -103,7 +89,9 @@ wm_status wm__cache_open(wm__cache *cache) {
     // No link that someone could later redirect stays in the path.
     if (!realpath(chosen, cache->folder))
         return wm__fail_errno("open", chosen);
-    WM__TRY(check_private(cache->folder));
+    // Whoever can write here chooses the code that this user runs.
+    if (wm__check_private(cache->folder, "the cache", "set WARPMILL_CACHE to another") != WM_OK)
+        return WM_ECOMPILE;
     uint64_t hash = 0;
     for (const wm__embedded_file *file = wm__embedded_files; file->path; file++)
         hash = XXH3_64bits_withSeed(file->text, file->size, hash);

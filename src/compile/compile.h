@@ -10,7 +10,8 @@
 typedef struct {
     const wm__cache *cache;
     char path[PATH_MAX];
-    wm__buffer text; /* Preprocessed, with #line directives. */
+    wm__buffer text;     /* Preprocessed, with #line directives. */
+    wm__buffer own_text; /* Without those, blanks or warpmill's headers: what makes it this job. */
 } wm__job_source;
 
 typedef struct {

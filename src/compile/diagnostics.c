@@ -28,7 +28,7 @@ typedef struct {
 static const hint rewordings[] = {
     {{"no member named", "wm__job_fields"},
      "WM_JOB has no such field; it has .map, .combine, .reduce, .sorted, .group_fields, "
-     ".descending and .partition"},
+     ".descending, .partition, .generate, .record_bytes and .raw_output"},
     {{"hook<"}, "a function has the wrong type; " SIGNATURES},
     {{"wm__declaration"}, "WM_JOB comes once, outside any function, at the end of the file"},
     {{"wm__pairs"}, "WM_PAIRS comes once, outside any function, above WM_JOB"},

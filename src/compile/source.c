@@ -46,17 +46,25 @@ static wm_status check_readable(const char *path) {
 }
 
 // NVRTC knows `#line 12 "file"`, but not the preprocessor's own `# 12 "file" 1`.
-static wm_status rewrite_line_marks(const char *text, wm__buffer *out) {
-    while (*text) {
-        size_t size = strcspn(text, "\n");
+static wm_status rewrite_line_marks(const char *text, wm__job_source *source) {
+    const char *ours = source->cache->sources;
+    for (bool is_own = false; *text;) {
+        size_t size = strcspn(text, "\n"), indent = strspn(text, " ");
         const char *last_quote = memrchr(text, '"', size);
-        if (strncmp(text, "# ", 2) != 0 || !last_quote)
-            wm__appendf(out, "%.*s\n", (int)size, text);
-        else if (text[2] != '0')
-            wm__appendf(out, "#line %.*s\n", (int)(last_quote - text - 1), text + 2);
+        if (strncmp(text, "# ", 2) != 0 || !last_quote) {
+            wm__appendf(&source->text, "%.*s\n", (int)size, text);
+            if (is_own && indent < size)
+                wm__appendf(&source->own_text, "%.*s\n", (int)(size - indent), text + indent);
+        } else if (text[2] != '0') {
+            const char *file = strchr(text, '"') + 1;
+            is_own = strncmp(file, ours, strlen(ours)) != 0 ||
+                     strncmp(file + strlen(ours), "/" EXAMPLES, strlen("/" EXAMPLES)) == 0;
+            wm__appendf(&source->text, "#line %.*s\n", (int)(last_quote - text - 1), text + 2);
+        }
         text += size + (text[size] != '\0');
     }
-    return wm__buffer_status(out);
+    WM__TRY(wm__buffer_status(&source->own_text));
+    return wm__buffer_status(&source->text);
 }
 
 wm_status wm__preprocess(const wm__cache *cache, const char *name, wm__job_source *source) {
@@ -73,7 +81,7 @@ wm_status wm__preprocess(const wm__cache *cache, const char *name, wm__job_sourc
     wm_status status =
         wm__run_cxx(source, (const char *[]){"-E", include, source->path, NULL}, "", &output);
     if (status == WM_OK)
-        status = rewrite_line_marks(output.data, &source->text);
+        status = rewrite_line_marks(output.data, source);
     wm__buffer_free(&output);
     if (status == WM_OK && !strstr(wm__buffer_text(&source->text), "struct wm__declaration"))
         status = wm__fail(WM_ECOMPILE,
@@ -81,7 +89,7 @@ wm_status wm__preprocess(const wm__cache *cache, const char *name, wm__job_sourc
                           "WM_JOB(.map = your_function);",
                           source->path);
     if (status != WM_OK)
-        wm__buffer_free(&source->text);
+        wm__buffer_free(&source->text), wm__buffer_free(&source->own_text);
     return status;
 }
 

@@ -3,14 +3,8 @@
 #include "engine/notes.h"
 #include "engine/run.h"
 
-#include <inttypes.h>
-
-// Pieces count a heap's words, and scans their own number, in 32 bits.
-#define MOST_ROOM (16 * WM__GIB)
-
-typedef struct {
-    uint64_t entries, heap; /* In bytes. */
-} room;
+// Putting a piece in order takes several times its own size, and a call has a tally.
+enum { ROOM_PER_PIECE = 64, ROOM_PER_CALL = 32, SCRATCH_BLOCK_BYTES = 64 << 10 };
 
 static bool folds(const wm__attempt *attempt) {
     return attempt->entry == WM__MAP && attempt->lane->worker->run->info.combines;
@@ -20,109 +14,172 @@ static uint64_t entry_bytes(const wm__attempt *attempt) {
     return folds(attempt) ? attempt->lane->side->fold.slot_bytes : sizeof(wm__piece);
 }
 
+static uint64_t room_per_entry(const wm__attempt *attempt) {
+    return folds(attempt) ? entry_bytes(attempt) : ROOM_PER_PIECE;
+}
+
 static uint64_t usual_room(const wm__attempt *attempt) {
     const wm__tuning *tuning = &attempt->lane->side->tuning;
     return folds(attempt) ? tuning->fold_room : tuning->room;
 }
 
-static void make_calls(wm__attempt *attempt, room given) {
+// Inside a step.
+static void make_log(wm__attempt *attempt, uint64_t room, void *(*allocate)(wm__lane *, size_t)) {
     wm__lane *lane = attempt->lane;
     wm__attempt_args *args = &attempt->args;
-    wm__enter(lane);
     wm__prepare_notes(lane, args);
-    args->entries = wm__step_memory(lane, given.entries);
-    args->entry_capacity = given.entries / entry_bytes(attempt);
-    args->heap = wm__step_memory(lane, given.heap);
-    args->heap_capacity = given.heap / 8;
-    args->tallies = folds(attempt) ? NULL : WM__STEP_ARRAY(lane, uint64_t, args->calls + 1ul);
-    args->report = wm__step_zeros(lane, sizeof(wm__report));
-    wm__call_job(lane, attempt->entry, args->calls, args);
-    wm__read(lane, &attempt->report, args->report, sizeof(wm__report));
+    args->entry_capacity = wm__divide_up(room, room_per_entry(attempt));
+    args->entries = allocate(lane, args->entry_capacity * entry_bytes(attempt));
+    args->heap_capacity = room / 8;
+    args->heap = allocate(lane, room);
+    args->tallies = folds(attempt) ? NULL : allocate(lane, (args->calls + 1ul) * sizeof(uint64_t));
+    args->report = allocate(lane, sizeof(wm__report));
+    wm__zero(lane, args->report, sizeof(wm__report));
 }
 
-// Prefixes the message with the job and, for map, the place of the attempt's first record.
-static void fail_call(const wm__attempt *attempt, const char *message) {
+static void call(wm__attempt *attempt) {
+    wm__attempt_args *args = &attempt->args;
+    const wm__report *report = &attempt->report;
+    wm__call_job(attempt->lane, attempt->entry, args->calls, args);
+    wm__read(attempt->lane, &attempt->report, args->report, sizeof(wm__report));
+    wm__settle_counters(attempt->lane, args, report, !report->full && !report->failed_inverse);
+}
+
+// For an attempt of one call.
+static void report_failure(const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     const char *job = lane->worker->run->job->name;
+    char text[WM__MESSAGE_BYTES] =
+        "it failed once but not when tried again; look for an uninitialised variable";
+    wm__show_messages(lane, &attempt->args, &attempt->report, 1);
+    if (attempt->report.failed_inverse)
+        wm__read_message(lane, attempt->report.failure, text);
     if (attempt->entry == WM__REDUCE) {
-        WM__DO(lane, wm__fail(WM_EJOB, "%s failed in reduce: %s", job, message));
+        WM__DO(lane, wm__fail(WM_EJOB, "%s failed in reduce: %s", job, text));
         return;
     }
-    uint32_t start;
-    uint64_t offset;
-    wm__read(lane, &start, attempt->args.starts + attempt->args.first, sizeof start);
-    const wm__input *input = wm__locate(lane->worker->split, start, &offset);
-    WM__DO(lane, wm__fail(WM_EJOB, "%s failed on %s, byte %" PRIu64 ": %s", job, input->path,
-                          offset, message));
+    uint32_t start = attempt->args.first;
+    char place[WM__PLACE_BYTES];
+    if (attempt->args.starts)
+        wm__read(lane, &start, attempt->args.starts + attempt->args.first, sizeof start);
+    wm__describe_place(lane->worker->split, start, place);
+    WM__DO(lane, wm__fail(WM_EJOB, "%s failed on %s: %s", job, place, text));
 }
 
-static void make_more_room(wm__attempt *attempt, room *given) {
-    uint64_t *full = attempt->report.full & WM__ENTRIES_FULL ? &given->entries : &given->heap;
-    if (*full < usual_room(attempt))
-        *full = wm__min(4 * *full, usual_room(attempt));
-    else if (attempt->args.calls > 1)
-        attempt->lane->most_calls[attempt->entry] = attempt->args.calls / 2;
-    else if (*full < MOST_ROOM)
-        *full = wm__min(4 * *full, MOST_ROOM);
-    else
-        fail_call(attempt, "one call produced over 16 GiB; check it for an endless loop");
+// Its memory is the host's, and lasts through the steps in which the log is emptied.
+typedef struct {
+    wm__attempt *attempt;
+    uint64_t *scratch, scratch_words;
+} stream_state;
+
+static void consume_streamed(wm__attempt *attempt) {
+    attempt->report = *attempt->args.report;
+    if (attempt->args.tallies)
+        attempt->args.tallies[0] = attempt->report.entries;
+    attempt->consume(attempt);
+}
+
+static bool empty_log(void *context, uint64_t heap_words_needed) {
+    wm__attempt *attempt = ((stream_state *)context)->attempt;
+    wm__attempt_args *args = &attempt->args;
+    consume_streamed(attempt);
+    wm__enter(attempt->lane);
+    args->report->entries = args->report->heap_words = 0;
+    if (heap_words_needed > args->heap_capacity) {
+        args->heap_capacity = wm__max(heap_words_needed, 2 * args->heap_capacity);
+        args->heap = WM__UNIT_ARRAY(attempt->lane, uint64_t, args->heap_capacity);
+    }
+    return wm__ok(attempt->lane);
+}
+
+static uint64_t *take_scratch(void *context, uint64_t words) {
+    stream_state *state = context;
+    if (!state->scratch || words > state->scratch_words) {
+        state->scratch_words = wm__max(words, SCRATCH_BLOCK_BYTES / 8);
+        state->scratch = WM__UNIT_ARRAY(state->attempt->lane, uint64_t, state->scratch_words);
+    }
+    if (!state->scratch)
+        return NULL;
+    state->scratch += words, state->scratch_words -= words;
+    return state->scratch - words;
+}
+
+static void stream_one_call(wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    size_t mark = wm__mark(&lane->unit_blocks);
+    stream_state state = {attempt, NULL, 0};
+    const wm__stream stream = {empty_log, take_scratch, &state};
+    attempt->args.calls = 1, attempt->args.stream = &stream;
+    wm__enter(lane);
+    make_log(attempt, usual_room(attempt), wm__unit_memory);
+    call(attempt);
+    if (attempt->report.failed_inverse)
+        report_failure(attempt);
+    if (wm__ok(lane)) {
+        wm__show_messages(lane, &attempt->args, &attempt->report, 1);
+        lane->worker->run->totals.lines += attempt->report.streamed_lines;
+        consume_streamed(attempt);
+    }
+    wm__leave(lane);
+    wm__give_back_since(&lane->unit_blocks, mark);
+    attempt->args.stream = NULL;
 }
 
 // Aims the next attempt at three quarters of the room.
 static void adjust_calls(const wm__attempt *attempt) {
     uint64_t *most = &attempt->lane->most_calls[attempt->entry], usual = usual_room(attempt);
     uint64_t used =
-        wm__max(attempt->report.entries * entry_bytes(attempt), attempt->report.heap_words * 8);
+        wm__max(attempt->report.entries * room_per_entry(attempt), attempt->report.heap_words * 8);
     if (*most == attempt->args.calls && 2 * used < usual)
         *most = wm__min(*most * (3 * usual / 4) / wm__max(used, usual / 16 + 1) + 1, UINT32_MAX);
 }
 
-static void report_failure(const wm__attempt *attempt) {
-    char text[WM__MESSAGE_BYTES];
-    wm__show_messages(attempt->lane, &attempt->args, &attempt->report, 1);
-    wm__read_message(attempt->lane, attempt->report.failure, text);
-    fail_call(attempt, attempt->report.failed_inverse
-                           ? text
-                           : "it failed once but not when tried again; look for an uninitialised "
-                             "variable");
+static uint32_t choose_calls(const wm__attempt *attempt, uint64_t end) {
+    uint64_t most = attempt->lane->most_calls[attempt->entry];
+    most = wm__min(most ? most : UINT32_MAX, wm__divide_up(usual_room(attempt), ROOM_PER_CALL));
+    return (uint32_t)wm__max(wm__min(end - attempt->args.first, most), 1);
 }
 
-static void fill_in_settings(wm__attempt *attempt) {
-    const wm_run *run = attempt->lane->worker->run;
-    attempt->args.settings = attempt->lane->side->settings.at;
-    attempt->args.nparameters = run->nparameters;
-    attempt->args.separator = run->separator;
-    attempt->args.parts = run->reducers;
-}
-
-bool wm__next_attempt(wm__attempt *attempt) {
+bool wm__make_calls(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     wm__attempt_args *args = &attempt->args;
+    const wm_run *run = lane->worker->run;
     const wm__report *report = &attempt->report;
-    fill_in_settings(attempt);
-    args->first += args->calls;
-    uint64_t guess = wm__min(usual_room(attempt), 16 * attempt->work_bytes + 64 * WM__KIB);
-    room given = {guess, guess};
+    args->settings = lane->side->settings.at, args->nparameters = run->nparameters;
+    args->separator = run->separator, args->parts = run->reducers;
+    uint64_t usual = usual_room(attempt);
+    uint64_t room = wm__min(usual, 16 * attempt->work_bytes + 64 * WM__KIB);
+    // Calls that fail at once would garble the message, so the first of them is repeated alone.
+    // Those before it finish first, since a long group among them has yet to run.
+    uint64_t first_failed = attempt->end;
+    bool too_large = attempt->end == 1 && attempt->work_bytes > usual && !wm__has_helper(lane);
     for (; args->first < attempt->end && wm__ok(lane); wm__leave(lane)) {
-        // Calls that fail at once would garble the message, so the first of them is repeated alone.
-        // Those before it finish first, since a long group among them has yet to run.
-        uint64_t end = attempt->has_failed ? attempt->failed_call : attempt->end;
-        bool alone = args->first == end;
-        uint64_t most = lane->most_calls[attempt->entry];
-        args->calls = alone ? 1 : (uint32_t)wm__min(end - args->first, most ? most : UINT32_MAX);
-        make_calls(attempt, given);
-        wm__settle_counters(lane, args, report, !report->full && !report->failed_inverse);
-        if (report->full) {
-            make_more_room(attempt, &given);
+        if (too_large && wm__has_helper(lane))
+            return true;
+        if (too_large) {
+            stream_one_call(attempt);
+            args->first++, too_large = false;
+            first_failed = first_failed < args->first ? attempt->end : first_failed;
+            continue;
+        }
+        args->calls = choose_calls(attempt, first_failed);
+        wm__enter(lane);
+        make_log(attempt, room, wm__step_memory);
+        call(attempt);
+        if (report->full && room < usual) {
+            room = wm__min(4 * room, usual);
+        } else if (report->full) {
+            too_large = args->calls == 1;
+            lane->most_calls[attempt->entry] = wm__max(args->calls / 2, 1);
         } else if (report->failed_inverse && args->calls > 1) {
-            attempt->has_failed = true;
-            attempt->failed_call = args->first + ~report->failed_inverse;
-        } else if (report->failed_inverse || alone) {
+            first_failed = args->first + ~report->failed_inverse;
+        } else if (report->failed_inverse || args->first == first_failed) {
             report_failure(attempt);
         } else if (wm__ok(lane)) {
             wm__show_messages(lane, args, report, args->calls);
             adjust_calls(attempt);
-            return true;
+            attempt->consume(attempt);
+            args->first += args->calls;
         }
     }
     return false;

@@ -1,25 +1,28 @@
 /* Calls map or reduce for a stretch of records or groups. What the calls produce goes into a log of
- * fixed room. If that fills, the attempt leaves no trace, and is made again with more room or
- * fewer calls. */
+ * fixed room. If that fills, the attempt leaves no trace, and is made again with fewer calls. A
+ * single call that does not fit streams on the CPU: its log is emptied each time it fills. */
 #ifndef WM_ENGINE_ATTEMPT_H
 #define WM_ENGINE_ATTEMPT_H
 
 #include "engine/lane.h"
 
-typedef struct {
+typedef struct wm__attempt wm__attempt;
+
+struct wm__attempt {
     wm__lane *lane;
     wm__entry entry;
     wm__attempt_args args; /* The caller fills in map's or reduce's part. */
     uint64_t end;          /* The number of records or groups. */
     uint64_t work_bytes;   /* Their size, from which the room is guessed. */
-    bool has_failed;
-    uint32_t failed_call;
-    wm__report report;
-} wm__attempt;
 
-/* Enters a step and makes the next calls: `args.calls` of them, from `args.first`. The caller uses
- * the log and then leaves the step. False, outside any step, at the end or after a failure. */
-bool wm__next_attempt(wm__attempt *attempt);
+    /* Uses the log of `args.calls` calls from `args.first`, and leaves the step. */
+    void (*consume)(wm__attempt *attempt);
+    void *context;
+    wm__report report;
+};
+
+/* Makes the calls from `args.first` on. True if it stopped at one that only the helper can make. */
+bool wm__make_calls(wm__attempt *attempt);
 
 /* The log of an attempt that does not fold, ready to be put in order. */
 wm__log wm__scan_log(const wm__attempt *attempt);

@@ -3,9 +3,11 @@
 #include "base/common.h"
 #include "base/host.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *wm_version(void) {
     return WM__VERSION;
@@ -25,7 +27,9 @@ static void close_device(wm__device *device) {
     for (size_t i = 0; i < WM__COUNT(device->lanes); i++)
         if (device->lanes[i])
             device->backend->close_lane(device->lanes[i]);
-    wm__pool_free(&device->pool);
+    wm__pool_free(&device->work);
+    wm__pool_free(&device->kept);
+    wm__pool_free(&device->tables);
     device->backend->close(device->handle);
     *device = (wm__device){0};
 }
@@ -66,11 +70,33 @@ void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format,
 static wm_status open_device(wm__device *device, const wm__backend *backend, uint64_t budget) {
     WM__TRY(backend->open(wm__describe, &device->info, &device->handle));
     device->backend = backend;
-    if (budget == WM__UNSET)
-        budget = device->info.free_bytes / 10 * 9;
-    wm__pool_init(&device->pool, backend, device->handle, budget,
-                  getenv("WARPMILL_EXACT_ALLOCATIONS"));
+    // Page tables, the page cache and neighbours need the rest.
+    uint64_t free_bytes = device->info.free_bytes;
+    device->budget =
+        budget != WM__UNSET ? budget : free_bytes / 10 * (backend == &wm__cpu_backend ? 8 : 9);
+    bool exact = getenv("WARPMILL_EXACT_ALLOCATIONS");
+    uint64_t slab_bytes = exact ? 0 : wm__min(backend->tuning.slab_bytes, device->budget / 32);
+    wm__pool_init(&device->work, backend, device->handle, slab_bytes);
+    wm__pool_init(&device->kept, backend, device->handle, slab_bytes);
+    wm__pool_init(&device->tables, backend, device->handle, 0);
+    // Runs can go elsewhere, so they leave what a neighbour needs to start.
+    device->kept.margin = exact ? 0 : wm__min(free_bytes / 10, 2 * WM__GIB);
     return WM_OK;
+}
+
+void wm__wait_for_gpu(wm_engine *engine, bool *told) {
+    enum { WAIT_US = 200000 };
+    if (!*told)
+        wm__engine_say(engine, WM_NOTICE,
+                       "the GPU's memory is in use; waiting for some to be freed");
+    *told = true;
+    usleep(WAIT_US);
+}
+
+void wm__note_gpu_budget(wm_engine *engine) {
+    wm__engine_say(engine, WM_NOTICE,
+                   "the GPU's memory is mostly in use; working in %" PRIu64 " MiB of it",
+                   engine->gpu.budget / WM__MIB);
 }
 
 static wm_status open_gpu(void *context) {
@@ -79,7 +105,10 @@ static wm_status open_gpu(void *context) {
     if (engine->gpu.backend)
         return WM_OK;
     WM__TRY(wm__load_cuda_backend(&backend));
-    return open_device(&engine->gpu, backend, engine->settings.gpu_memory);
+    WM__TRY(open_device(&engine->gpu, backend, engine->settings.gpu_memory));
+    if (engine->settings.gpu_memory == WM__UNSET)
+        engine->gpu.budget = wm__max(engine->gpu.budget, WM__LEAST_GPU_BYTES);
+    return WM_OK;
 }
 
 static bool wants_gpu(const wm_engine *engine) {
@@ -102,6 +131,21 @@ static wm_status finish_opening_gpu(wm_engine *engine) {
                                        : open_gpu(engine);
 }
 
+// Even starting takes memory. Left to choose, the engine gives up for the CPU after a while.
+static wm_status open_gpu_patiently(wm_engine *engine) {
+    enum { MOST_WAITS_FOR_AUTO = 50 };
+    bool told = false;
+    wm_status status;
+    for (int waits = 0; (status = finish_opening_gpu(engine)) == WM_ENOMEM &&
+                        (engine->settings.backend == WM__CUDA || waits < MOST_WAITS_FOR_AUTO);
+         waits++)
+        wm__wait_for_gpu(engine, &told);
+    if (status == WM_OK && engine->settings.gpu_memory == WM__UNSET &&
+        engine->gpu.budget < 2 * WM__GIB)
+        wm__note_gpu_budget(engine);
+    return status;
+}
+
 wm_status wm__engine_choose(wm_engine *engine) {
     if (engine->chosen)
         return WM_OK;
@@ -112,7 +156,7 @@ wm_status wm__engine_choose(wm_engine *engine) {
         // NVRTC loads while CUDA starts. The second call reports a failure.
         int major, minor;
         wm__check_nvrtc(0, &major, &minor);
-        if ((status = finish_opening_gpu(engine)) == WM_OK)
+        if ((status = open_gpu_patiently(engine)) == WM_OK)
             status = wm__check_nvrtc(engine->gpu.info.architecture, &major, &minor);
         if (status != WM_OK && engine->settings.backend == WM__CUDA)
             return status;

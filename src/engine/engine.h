@@ -11,7 +11,8 @@ typedef struct {
     const wm__backend *backend; /* NULL until it is open. */
     void *handle;
     wm__device_info info;
-    wm__pool pool;
+    uint64_t budget;
+    wm__pool work, kept, tables;   /* For workers, for runs, and for a fold's table. */
     void *lanes[WM__MOST_WORKERS]; /* Opened on first use, and kept for later runs. */
 } wm__device;
 
@@ -32,6 +33,12 @@ struct wm_engine {
 wm_status wm__engine_start(wm_engine *engine);
 /* Waits for that, and settles `chosen`. */
 wm_status wm__engine_choose(wm_engine *engine);
+/* Below this, a job waits for the GPU's memory. */
+#define WM__LEAST_GPU_BYTES ((uint64_t)256 << 20)
+/* Waits a moment. `*told` keeps the notice to one. */
+void wm__wait_for_gpu(wm_engine *engine, bool *told);
+/* Says that the GPU's budget is less than usual, because of other programs. */
+void wm__note_gpu_budget(wm_engine *engine);
 void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

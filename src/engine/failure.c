@@ -33,13 +33,17 @@ static void describe_work(const wm__lane *lane, bool knows_call, char *text, siz
     if (!split) {
         size_t count = WM__LENGTH(run->input_names, char *);
         snprintf(text, size, "in %s, on the pairs from %s%s", function,
-                 *(char **)run->input_names.data, count > 1 ? " and the other inputs" : "");
+                 count ? *(char **)run->input_names.data : "generate",
+                 count > 1 ? " and the other inputs" : "");
     } else if (knows_call && lane->entry == WM__MAP) {
         const wm__attempt_args *args = lane->args;
-        uint64_t offset;
-        const wm__input *input =
-            wm__locate(split, args->starts[args->first + args->report->running], &offset);
-        snprintf(text, size, "in map, on %s, byte %" PRIu64, input->path, offset);
+        uint32_t call = args->first + args->report->running;
+        char place[WM__PLACE_BYTES];
+        wm__describe_place(split, args->starts ? args->starts[call] : call, place);
+        snprintf(text, size, "in map, on %s", place);
+    } else if (split->rows) {
+        snprintf(text, size, "in %s, on rows %" PRIu64 " to %" PRIu64, function, split->first_row,
+                 split->first_row + split->rows - 1);
     } else {
         const wm__extent *extents = (const wm__extent *)split->extents.data;
         size_t count = WM__LENGTH(split->extents, wm__extent);

@@ -18,14 +18,15 @@ static wm_status read_whole(wm__extent *extent) {
 }
 
 // Which matches of a delimiter count can depend on every byte before them, so the host finds them.
-static wm_status find_delimiters(const wm__text_format *format, wm__split *split) {
+static wm_status find_records_on_host(const wm__text_format *format, wm__split *split) {
     uint32_t start = 0;
     wm__append(&split->starts, &start, sizeof start);
     WM__EACH (wm__extent, extent, split->extents) {
-        if (!extent->bytes)
+        if (!extent->bytes && !format->record_bytes)
             WM__TRY(read_whole(extent));
         for (size_t at = 0, size; at < extent->size; at += size) {
-            if (!(size = wm__first_ending(format, extent->bytes + at, extent->size - at, false))) {
+            if (!(size = format->record_bytes) &&
+                !(size = wm__first_ending(format, extent->bytes + at, extent->size - at, false))) {
                 extent->ending = (uint32_t)format->delimiter_bytes;
                 size = extent->size - at + extent->ending;
             }
@@ -130,31 +131,37 @@ static uint64_t find_lines(wm__lane *lane, uint64_t text_bytes, wm__attempt_args
 
 static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
                             uint64_t count) {
-    uint64_t most = lane->worker->run->settings.record_bytes;
+    uint64_t most = lane->worker->run->splitter.record_bytes;
     uint64_t notable = wm__min(most, lane->side->tuning.long_bytes);
     if (split->size <= notable)
         return false;
     wm__record_report *on_device = wm__step_zeros(lane, sizeof *on_device), report;
     WM__LAUNCH(lane, measure_records, count,
-               {args->text, args->starts, args->delimiter_bytes, (uint32_t)notable, (uint32_t)most,
+               {args->text, args->starts, args->ending_bytes, (uint32_t)notable, (uint32_t)most,
                 on_device});
     wm__read(lane, &report, on_device, sizeof report);
     if (report.too_long_inverse) {
         uint32_t start;
-        uint64_t offset;
+        char place[WM__PLACE_BYTES];
         wm__read(lane, &start, args->starts + ~report.too_long_inverse, sizeof start);
-        const wm__input *input = wm__locate(split, start, &offset);
-        WM__DO(lane, wm__refuse_long_record(input, offset, most));
+        wm__describe_place(split, start, place);
+        WM__DO(lane, wm__refuse_long_record(&lane->worker->run->splitter, place));
     }
-    return report.any_long && notable < most;
+    return report.any_long && notable < most && wm__has_helper(lane);
 }
 
 uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
     const wm__text_format *format = &lane->worker->run->splitter.format;
     uint64_t count = 0;
-    if ((args->delimiter_bytes = (uint32_t)format->delimiter_bytes)) {
+    *any_long = false;
+    args->first_row = split->first_row;
+    if (split->rows)
+        return split->rows;
+    args->ending_bytes =
+        wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
+    if (!wm__is_lines(format)) {
         if (!split->starts.size)
-            WM__DO(lane, find_delimiters(format, split));
+            WM__DO(lane, find_records_on_host(format, split));
         void *starts = wm__unit_memory(lane, split->starts.size);
         wm__upload(lane, starts, split->starts.data, split->starts.size);
         args->starts = starts;
@@ -163,7 +170,7 @@ uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool
     uint64_t text_bytes = text_bytes_of(split);
     upload_text(lane, split, text_bytes, args);
     wm__enter(lane);
-    if (!format->delimiter_bytes)
+    if (wm__is_lines(format))
         count = find_lines(lane, text_bytes, args);
     *any_long = has_long_record(lane, split, args, count);
     wm__leave(lane);

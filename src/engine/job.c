@@ -29,6 +29,7 @@ void wm_job_destroy(wm_job *job) {
         unload(&job->engine->gpu, job->programs[variant].gpu);
     }
     wm__buffer_free(&job->source.text);
+    wm__buffer_free(&job->source.own_text);
     free(job->name);
     free(job);
 }

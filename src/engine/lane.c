@@ -24,15 +24,18 @@ wm__lane *wm__lane_of(wm__worker *worker, int side) {
     return lane;
 }
 
-static void give_back_all(wm__buffer *blocks) {
-    WM__EACH (wm__block, block, *blocks)
-        wm__give_back(block);
-    wm__resize(blocks, 0);
+void wm__give_back_since(wm__buffer *list, size_t mark) {
+    for (; list->size > mark; list->size -= sizeof(wm__block))
+        wm__give_back((wm__block *)wm__buffer_end(list) - 1);
+}
+
+bool wm__has_helper(const wm__lane *lane) {
+    return lane->side->tuning.long_bytes < UINT32_MAX;
 }
 
 void wm__finish_unit(wm__worker *worker) {
     for (int side = 0; side < WM__SIDES; side++)
-        give_back_all(&worker->lanes[side].unit_blocks);
+        wm__give_back_since(&worker->lanes[side].unit_blocks, 0);
 }
 
 void wm__worker_free(wm__worker *worker) {
@@ -52,27 +55,56 @@ void wm__enter(wm__lane *lane) {
 }
 
 // The step's memory is in use until the device has finished, so this waits even after a failure.
-void wm__leave(wm__lane *lane) {
+static void finish_work(wm__lane *lane, wm_status (*finish)(void *handle)) {
     if (lane->entered && wm__ok(lane)) {
-        lane->worker->status = lane->backend->leave(lane->handle);
+        lane->worker->status = finish(lane->handle);
         lane->calling &= !wm__ok(lane);
     } else if (lane->entered) {
         char first_error[WM__ERROR_BYTES];
         strcpy(first_error, wm_last_error());
-        if (lane->backend->leave(lane->handle) != WM_OK)
+        if (finish(lane->handle) != WM_OK)
             wm__describe("%s", first_error);
     }
+}
+
+void wm__wait(wm__lane *lane) {
+    finish_work(lane, lane->backend->wait);
+}
+
+void wm__leave(wm__lane *lane) {
+    finish_work(lane, lane->backend->leave);
     lane->entered = false;
-    give_back_all(&lane->step_blocks);
+    wm__give_back_since(&lane->step_blocks, 0);
+}
+
+// Beyond what was secured at the start, a GPU's memory may be with a neighbour for a while.
+static wm_status take_patiently(wm__lane *lane, size_t bytes, wm__block *block) {
+    enum { MOST_WAITS = 300 };
+    wm_engine *engine = lane->worker->run->job->engine;
+    bool told = false;
+    for (int waits = 0;; waits++) {
+        wm_status status = wm__pool_take(&lane->side->device->work, bytes, block);
+        if (status != WM_ENOMEM || lane->side->device != &engine->gpu || waits == MOST_WAITS)
+            return status;
+        WM__TRY(wm__check_wanted(lane->worker));
+        wm__wait_for_gpu(engine, &told);
+    }
 }
 
 wm__block wm__own_memory(wm__lane *lane, size_t bytes) {
     wm__block block = {0};
-    WM__DO(lane, wm__pool_take(&lane->side->device->pool, bytes, &block));
+    WM__DO(lane, take_patiently(lane, bytes, &block));
     return block;
 }
 
-static void *listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
+wm__block wm__kept_memory(wm__lane *lane, size_t bytes) {
+    wm__block block;
+    if (wm__ok(lane) && wm__pool_take(&lane->side->device->kept, bytes, &block) == WM_OK)
+        return block;
+    return wm__own_memory(lane, bytes);
+}
+
+void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
     wm__block block = {0};
     if (WM__DO(lane, wm__reserve(list, sizeof block) ? WM_OK : wm__fail_memory()) &&
         (block = wm__own_memory(lane, bytes)).at)
@@ -81,11 +113,11 @@ static void *listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
 }
 
 void *wm__step_memory(wm__lane *lane, size_t bytes) {
-    return listed_memory(lane, &lane->step_blocks, bytes);
+    return wm__listed_memory(lane, &lane->step_blocks, bytes);
 }
 
 void *wm__unit_memory(wm__lane *lane, size_t bytes) {
-    return listed_memory(lane, &lane->unit_blocks, bytes);
+    return wm__listed_memory(lane, &lane->unit_blocks, bytes);
 }
 
 void *wm__step_zeros(wm__lane *lane, size_t bytes) {
@@ -104,6 +136,11 @@ static wm_status copy_next(void *context, char *to, size_t size) {
 void wm__upload(wm__lane *lane, void *to, const void *from, size_t size) {
     if (size)
         WM__DO(lane, lane->backend->upload(lane->handle, to, size, copy_next, &from));
+}
+
+void wm__download(wm__lane *lane, const void *from, size_t size, wm__drain *drain, void *context) {
+    if (size)
+        WM__DO(lane, lane->backend->download(lane->handle, from, size, drain, context));
 }
 
 void wm__read(wm__lane *lane, void *to, const void *from, size_t size) {
@@ -132,11 +169,16 @@ void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *a
 void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
     if (!count || !wm__ok(lane))
         return;
-    lane->entry = entry, lane->args = args;
-    calling_lane = lane;
-    lane->calling = WM__DO(
-        lane, lane->backend->call_job(lane->handle, lane->side->program, entry, count, args));
-    calling_lane = NULL;
+    // A streaming map calls combine from inside its own call.
+    const wm__lane *outer = calling_lane;
+    wm__entry outer_entry = lane->entry;
+    const void *outer_args = lane->args;
+    lane->entry = entry, lane->args = args, calling_lane = lane;
+    wm_status status =
+        lane->backend->call_job(lane->handle, lane->side->program, entry, count, args);
+    lane->calling = WM__DO(lane, status);
+    if ((calling_lane = outer))
+        lane->entry = outer_entry, lane->args = outer_args;
 }
 
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {
@@ -160,9 +202,10 @@ void wm__sort(wm__lane *lane, wm__item *items, uint64_t count) {
 }
 
 wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,
-                          uint64_t count, uint64_t *total) {
+                          uint64_t count, uint64_t *total,
+                          wm__block (*allocate)(wm__lane *, size_t)) {
     *total = wm__scan_total(lane, sizes, count);
-    wm__block block = wm__own_memory(lane, wm__round_up(*total, 16));
+    wm__block block = allocate(lane, wm__round_up(*total, 16));
     if (*total)
         WM__DO(lane,
                lane->backend->concatenate(lane->handle, block.at, sources, sizes, count, *total));

@@ -2,60 +2,62 @@
 #include "engine/feed.h"
 #include "engine/run.h"
 
-static void print_records(wm__attempt *attempt, const wm__split *split) {
-    wm__printout printout = {.worker = attempt->lane->worker, .turn = split->number};
-    while (wm__next_attempt(attempt)) {
-        wm__text text = wm__collect_text(attempt);
-        wm__leave(attempt->lane);
-        wm__print(&printout, &text, 0, text.bytes, true);
-    }
-    wm__printout_finish(&printout);
+static void fold_log(wm__attempt *attempt) {
+    attempt->lane->worker->run->totals.pairs += attempt->report.entries;
+    wm__fold_log(attempt);
+    wm__leave(attempt->lane);
 }
 
-static void fold_records(wm__attempt *attempt) {
-    wm__worker *worker = attempt->lane->worker;
-    while (wm__next_attempt(attempt)) {
-        worker->run->totals.pairs += attempt->report.entries;
-        wm__fold_log(attempt);
-        wm__leave(attempt->lane);
-        wm__drain_tables(worker);
-    }
+static void keep_in_order(const wm__attempt *attempt, wm__batch *batch) {
+    wm__leave(attempt->lane);
+    batch->split = attempt->lane->worker->split->number;
+    batch->sequence = (*(uint64_t *)attempt->context)++;
+    wm__keep_run(attempt->lane, batch);
 }
 
-static void sort_records(wm__attempt *attempt, const wm__split *split) {
+static void sort_log(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
-    while (wm__next_attempt(attempt)) {
-        uint64_t count = attempt->report.entries;
-        wm__batch batch = {0};
-        if (count) {
-            wm__item *items = WM__STEP_ARRAY(lane, wm__item, count);
-            WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
-            wm__sort(lane, items, count);
-            batch = wm__pack(lane, items, count);
-        }
-        wm__leave(lane);
-        batch.split = split->number, batch.first_record = attempt->args.first;
-        wm__keep_run(lane, &batch);
-        lane->worker->run->totals.pairs += count;
+    uint64_t count = attempt->report.entries;
+    wm__batch batch = {0};
+    if (count) {
+        wm__item *items = WM__STEP_ARRAY(lane, wm__item, count);
+        WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
+        wm__sort(lane, items, count);
+        batch = wm__pack(lane, items, count, true);
     }
+    lane->worker->run->totals.pairs += count;
+    keep_in_order(attempt, &batch);
+}
+
+// In a checkpoint, the text of a map-only job waits as runs without pairs.
+static void save_text(wm__attempt *attempt) {
+    wm__text text = wm__collect_text(attempt);
+    keep_in_order(attempt, &(wm__batch){.pairs.block = text.block, .bytes = text.bytes});
 }
 
 static void map_split(wm__worker *worker, wm__split *split) {
     wm_run *run = worker->run;
-    wm__attempt attempt = {wm__lane_of(worker, WM__MAIN), WM__MAP, .work_bytes = split->size};
-    bool any_long;
-    attempt.end = wm__feed(attempt.lane, split, &attempt.args, &any_long);
-    if (any_long) {
+    wm__printout printout = {.worker = worker, .turn = split->number};
+    bool prints = !run->info.groups && !run->settings.checkpoint.size;
+    uint64_t sequence = 0;
+    wm__attempt attempt = {.entry = WM__MAP,
+                           .work_bytes = split->size,
+                           .consume = prints               ? wm__print_log
+                                      : run->info.combines ? fold_log
+                                      : run->info.groups   ? sort_log
+                                                           : save_text,
+                           .context = prints ? (void *)&printout : &sequence};
+    // One record that fills a split alone need not go to the GPU to be found long.
+    bool for_helper = split->is_oversize && split->size > run->sides[WM__MAIN].tuning.long_bytes;
+    for (int side = for_helper ? WM__HELPER : WM__MAIN; side < WM__SIDES; side++) {
+        attempt.lane = wm__lane_of(worker, side);
+        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);
+        if (!for_helper && !wm__make_calls(&attempt))
+            break;
         wm__finish_unit(worker);
-        attempt.lane = wm__lane_of(worker, WM__HELPER);
-        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &any_long);
     }
-    if (!run->info.groups)
-        print_records(&attempt, split);
-    else if (run->info.combines)
-        fold_records(&attempt);
-    else
-        sort_records(&attempt, split);
+    if (prints)
+        wm__printout_finish(&printout);
     run->totals.records += attempt.end;
     run->done_bytes += split->size;
 }
@@ -71,6 +73,24 @@ void wm__map_splits(wm__worker *worker) {
         }
         wm__end_unit(worker);
         worker->split = NULL;
-        wm__split_free(&split);
+        wm__split_free(&worker->run->splitter, &split);
+    }
+}
+
+void wm__print_saved_text(wm__worker *worker) {
+    wm_run *run = worker->run;
+    while (worker->status == WM_OK && !run->stop &&
+           (worker->unit = run->plan.taken++) < WM__LENGTH(run->runs, wm__batch)) {
+        const wm__batch *saved = (const wm__batch *)run->runs.data + worker->unit;
+        wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+        // A part may only start with a split, since a call's text need not end a line.
+        wm__printout printout = {
+            .worker = worker, .turn = worker->unit, .begun = saved->sequence > 0};
+        wm__text text = {.lane = lane, .block = wm__own_memory(lane, saved->bytes)};
+        WM__DO(lane, wm__spill_read(&saved->pairs, 0, text.block.at, saved->bytes, NULL));
+        wm__print(&printout, &text, 0, saved->bytes, true);
+        wm__printout_finish(&printout);
+        run->done_bytes += saved->bytes;
+        wm__end_unit(worker);
     }
 }

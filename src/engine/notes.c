@@ -94,7 +94,8 @@ void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__r
     wm__message messages[WM__MOST_MESSAGES];
     size_t count = wm__min(report->messages, WM__MOST_MESSAGES);
     wm__read(lane, messages, args->messages, count * sizeof *messages);
-    qsort(messages, count, sizeof *messages, by_call);
+    if (args->calls > 1)
+        qsort(messages, count, sizeof *messages, by_call);
     for (size_t i = 0; i < count && messages[i].call < calls && wm__ok(lane); i++) {
         char text[WM__MESSAGE_BYTES];
         if (!messages[i].text || !may_show_another(run))

@@ -72,7 +72,7 @@ wm__text wm__collect_text(const wm__attempt *attempt) {
     WM__LAUNCH(lane, arrange_text, pieces, {log, sources, sizes});
     lane->worker->run->totals.lines +=
         wm__read_number(lane, log.tallies, attempt->args.calls) >> 32;
-    text.block = wm__concatenate(lane, sources, sizes, pieces, &text.bytes);
+    text.block = wm__concatenate(lane, sources, sizes, pieces, &text.bytes, wm__own_memory);
     text.tallies = log.tallies, text.offsets = sizes;
     return text;
 }
@@ -96,17 +96,24 @@ static void pass_turn(const wm__printout *printout) {
     pthread_mutex_unlock(&run->lock);
 }
 
+wm_status wm__wait_for_turn(const wm__printout *printout) {
+    wm_run *run = printout->worker->run;
+    wm_status status;
+    pthread_mutex_lock(&run->lock);
+    while ((status = wm__check_wanted(printout->worker)) == WM_OK &&
+           chain_of(printout)->turn != printout->turn)
+        pthread_cond_wait(&run->changed, &run->lock);
+    pthread_mutex_unlock(&run->lock);
+    return status;
+}
+
 // Waits for the printout's turn, and sets aside room for what it holds.
 static wm_status claim_place(wm__printout *printout, uint32_t *part, int64_t *offset) {
     wm_run *run = printout->worker->run;
     chain *own = chain_of(printout);
-    wm_status status;
-    pthread_mutex_lock(&run->lock);
-    while ((status = wm__check_wanted(printout->worker)) == WM_OK && own->turn != printout->turn)
-        pthread_cond_wait(&run->changed, &run->lock);
-    pthread_mutex_unlock(&run->lock);
-    if (status != WM_OK || !printout->held_bytes)
-        return status;
+    WM__TRY(wm__wait_for_turn(printout));
+    if (!printout->held_bytes)
+        return WM_OK;
     if (!run->reducers && !printout->begun &&
         own->part_bytes >= LEAST_PART_BYTES << wm__min(own->part / PARTS_PER_DOUBLING, 32))
         own->part++, own->part_bytes = 0;
@@ -131,9 +138,7 @@ static void write_chunks(wm__lane *lane, const wm__printout *printout, uint32_t 
     if (to_file && !WM__DO(lane, open_part(run, part, &file)))
         return;
     WM__EACH (const chunk, each, printout->chunks)
-        if (each->size)
-            WM__DO(lane, each->lane->backend->download(each->lane->handle, each->bytes, each->size,
-                                                       write_next, &file));
+        wm__download(each->lane, each->bytes, each->size, write_next, &file);
     if (to_file)
         wm__keep_status(lane, wm__close_written(file.fd, file.path, lane->worker->status));
     run->totals.bytes_written += printout->held_bytes;
@@ -168,8 +173,14 @@ void wm__print(wm__printout *printout, wm__text *text, uint64_t from, uint64_t t
     if (!WM__DO(lane,
                 wm__append(&printout->chunks, &added, sizeof added) ? WM_OK : wm__fail_memory()))
         wm__give_back(&added.owned);
-    if (printout->held_bytes > 2 * printout->worker->run->sides[WM__MAIN].tuning.range_bytes)
+    if (printout->held_bytes > lane->side->tuning.range_bytes * 3 / 2)
         flush(printout, false);
+}
+
+void wm__print_log(wm__attempt *attempt) {
+    wm__text text = wm__collect_text(attempt);
+    wm__leave(attempt->lane);
+    wm__print(attempt->context, &text, 0, text.bytes, true);
 }
 
 void wm__printout_finish(wm__printout *printout) {

@@ -42,6 +42,9 @@ uint64_t wm__text_before_call(const wm__text *text, uint32_t call);
 
 /* Outside a step. The text's stretches come in order; with the `last`, its block is taken over. */
 void wm__print(wm__printout *printout, wm__text *text, uint64_t from, uint64_t to, bool last);
+/* An attempt's `consume`, whose context is the printout. */
+void wm__print_log(wm__attempt *attempt);
+wm_status wm__wait_for_turn(const wm__printout *printout);
 /* Writes what is held, passes the turn on, and frees the printout, even after a failure. */
 void wm__printout_finish(wm__printout *printout);
 

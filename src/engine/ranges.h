@@ -1,25 +1,29 @@
-/* Cuts the keys of all runs into ranges of about equal bytes, from samples. */
+/* Cuts the keys of all runs into ranges of about equal weight, from samples. */
 #ifndef WM_ENGINE_RANGES_H
 #define WM_ENGINE_RANGES_H
 
-#include "engine/lane.h"
+#include "engine/stretch.h"
 
 #include <stdatomic.h>
 
 typedef struct {
-    wm__cut from, to;
-    uint32_t chain;
+    const wm__sample *from, *to; /* NULL at the start or the end of the part. */
+    uint32_t part, chain;
     uint64_t turn;
 } wm__range;
 
 typedef struct {
-    wm__block views; /* A wm__run_view for each run, in input order. */
-    uint64_t nruns, bytes;
+    uint64_t runs_per_set; /* While regrouping. */
+    wm__run_set set;
+    wm__buffer cuts;   /* Of wm__sample. */
     wm__buffer ranges; /* In the order in which to take them. */
     atomic_uint_fast64_t taken;
 } wm__plan;
 
 void wm__plan_ranges(wm__worker *worker);
 void wm__plan_free(wm__plan *plan);
+
+/* Where the range starts, or ends, in each run. The caller frees the positions. */
+wm__position *wm__bound_range(wm__lane *lane, const wm__range *range, bool at_end);
 
 #endif

@@ -1,182 +1,202 @@
 /* The reduce phase: each range is gathered from every run, sorted again, grouped and printed. */
 #include "engine/run.h"
+#include "engine/walk.h"
 
-#include <inttypes.h>
-
-#define MOST_RANGE_PAIRS ((uint64_t)INT32_MAX)
+#include <stdlib.h>
 
 typedef struct {
+    wm__printout printout;
+    bool inside_group; /* The pieces are of one group, which has been counted. */
+    bool holds_oversize;
+} range_state;
+
+typedef struct {
+    wm__printout *printout;
     const wm__item *items;
-    const uint32_t *groups; /* NULL if each item is a call. */
-    uint64_t nitems, ncalls, bytes;
-    const uint8_t *is_long;
-    wm__buffer long_groups; /* In order. */
-} range_pairs;
+    const wm__long_group *next_long, *end_long;
+} piece_state;
 
-static void gather(wm__lane *lane, const wm__range *range, range_pairs *pairs) {
-    const wm_run *run = lane->worker->run;
-    const wm__run_view *runs = (const wm__run_view *)run->plan.views.at;
-    uint64_t nruns = run->plan.nruns;
-    uint64_t *firsts = WM__STEP_ARRAY(lane, uint64_t, nruns);
-    uint64_t *counts = WM__STEP_ARRAY(lane, uint64_t, nruns + 1);
-    WM__LAUNCH(lane, bound_runs, nruns,
-               {runs, range->from, range->to, run->reducers > 0, run->info.has_group_fields, firsts,
-                counts});
-    pairs->nitems = wm__scan_total(lane, counts, nruns);
-    if (pairs->nitems > MOST_RANGE_PAIRS)
-        WM__DO(lane, wm__fail(WM_EJOB,
-                              "%s has a key with about %" PRIu64 " values, over the limit of 2^31; "
-                              "add a .combine, or a field to the key",
-                              run->job->name, pairs->nitems));
-    wm__item *items = WM__UNIT_ARRAY(lane, wm__item, pairs->nitems);
-    WM__LAUNCH(lane, gather_runs, pairs->nitems, {runs, firsts, counts, nruns, items});
-    if (nruns > 1)
-        wm__sort(lane, items, pairs->nitems);
-    pairs->items = items;
+typedef struct {
+    wm__lone_group group;
+    const wm__batch *batch;
+} mapped_group;
+
+static void forget_pages(const wm__lone_group *group) {
+    const wm__batch *batch = ((const mapped_group *)group)->batch;
+    wm__spill_forget(&batch->pairs, group->pairs.pairs);
+    wm__spill_forget(&batch->offsets, (const char *)group->pairs.offsets);
 }
 
-// Returns the number of groups. With `groups`, also lists them in unit memory.
-static uint64_t find_groups(wm__lane *lane, const range_pairs *pairs, bool by_group_fields,
-                            const uint32_t **groups) {
-    wm__mark_groups_args args = {pairs->items, pairs->nitems, by_group_fields,
-                                 WM__STEP_ARRAY(lane, uint64_t, pairs->nitems + 1), NULL};
-    WM__LAUNCH(lane, mark_groups, pairs->nitems, args);
-    uint64_t count = wm__scan_total(lane, args.marks, pairs->nitems);
-    if (groups) {
-        *groups = args.groups = WM__UNIT_ARRAY(lane, uint32_t, count + 1);
-        WM__LAUNCH(lane, list_groups, pairs->nitems, args);
+// Reduces one group on the CPU, and frees it.
+static void reduce_alone(wm__worker *worker, wm__batch *batch, wm__printout *printout) {
+    wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+    const char *pairs = NULL, *offsets = NULL;
+    WM__DO(lane, wm__spill_map(&batch->pairs, &pairs));
+    WM__DO(lane, wm__spill_map(&batch->offsets, &offsets));
+    mapped_group mapped = {{{pairs, (const uint64_t *)offsets, batch->count},
+                            batch->tier == WM__ON_DISK ? forget_pages : NULL},
+                           batch};
+    wm__attempt attempt = {lane,
+                           WM__REDUCE,
+                           {.lone = &mapped.group},
+                           .end = 1,
+                           .work_bytes = batch->bytes,
+                           .consume = wm__print_log,
+                           .context = printout};
+    wm__make_calls(&attempt);
+    wm__spill_unmap(&batch->pairs, pairs);
+    wm__spill_unmap(&batch->offsets, offsets);
+    wm__batch_free(batch);
+}
+
+static void reduce_long_group(wm__lane *lane, const piece_state *piece, wm__long_group group) {
+    wm__enter(lane);
+    wm__batch batch = wm__pack(lane, piece->items + group.first, group.end - group.first, false);
+    wm__leave(lane);
+    wm__joiner joiner;
+    wm__join_begin(&joiner, lane, batch.count, batch.bytes, WM__TO_MAP);
+    wm__join(&joiner, &batch);
+    batch = wm__join_end(&joiner);
+    reduce_alone(lane->worker, &batch, piece->printout);
+}
+
+// Prints an attempt's text, with that of its long groups in their places.
+static void print_around_long_groups(wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    piece_state *piece = attempt->context;
+    wm__text text = wm__collect_text(attempt);
+    uint32_t first = attempt->args.first;
+    wm__buffer gaps = {0};
+    for (const wm__long_group *at = piece->next_long;
+         at != piece->end_long && at->group < first + attempt->args.calls; at++)
+        wm__append(&gaps, &(uint64_t){wm__text_before_call(&text, at->group - first)},
+                   sizeof(uint64_t));
+    wm__leave(lane);
+
+    uint64_t printed = 0;
+    WM__DO(lane, wm__buffer_status(&gaps));
+    WM__EACH (const uint64_t, gap, gaps) {
+        if (!wm__ok(lane))
+            break;
+        wm__print(piece->printout, &text, printed, *gap, false);
+        reduce_long_group(lane, piece, *piece->next_long++);
+        printed = *gap;
     }
-    return count;
-}
-
-static void combine_equal_keys(wm__lane *lane, range_pairs *pairs) {
-    wm__combine_args args = {.items = pairs->items};
-    uint64_t keys = find_groups(lane, pairs, false, &args.groups);
-    if (keys == pairs->nitems)
-        return;
-    args.combined = WM__UNIT_ARRAY(lane, wm__item, keys);
-    wm__call_job(lane, WM__COMBINE, keys, &args);
-    pairs->items = args.combined, pairs->nitems = keys;
+    wm__print(piece->printout, &text, printed, text.bytes, true);
+    wm__buffer_free(&gaps);
 }
 
 static int by_group(const void *a, const void *b) {
     return wm__order(((const wm__long_group *)a)->group, ((const wm__long_group *)b)->group);
 }
 
-static void find_long_groups(wm__lane *lane, range_pairs *pairs) {
+static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *found) {
+    wm__lane *lane = attempt->lane;
     uint64_t long_bytes = lane->side->tuning.long_bytes;
-    uint64_t *sizes = WM__STEP_ARRAY(lane, uint64_t, pairs->nitems + 1);
-    WM__LAUNCH(lane, measure_pairs, pairs->nitems, {pairs->items, NULL, sizes});
-    pairs->bytes = wm__scan_total(lane, sizes, pairs->nitems);
-    if (pairs->bytes <= long_bytes)
+    uint64_t *sizes = WM__STEP_ARRAY(lane, uint64_t, nitems + 1);
+    WM__LAUNCH(lane, measure_pairs, nitems, {attempt->args.items, NULL, sizes});
+    uint64_t bytes = wm__scan_total(lane, sizes, nitems);
+    if (bytes <= long_bytes)
         return;
     wm__list_long_groups_args args = {
-        .groups = pairs->groups, .bytes_before = sizes, .long_bytes = long_bytes};
-    pairs->is_long = args.is_long = WM__UNIT_ARRAY(lane, uint8_t, pairs->ncalls);
+        .groups = attempt->args.groups, .bytes_before = sizes, .long_bytes = long_bytes};
+    attempt->args.skipped = args.is_long = WM__UNIT_ARRAY(lane, uint8_t, attempt->end);
     args.count = wm__step_zeros(lane, sizeof *args.count);
-    args.list = WM__STEP_ARRAY(lane, wm__long_group, pairs->bytes / long_bytes);
-    WM__LAUNCH(lane, list_long_groups, pairs->ncalls, args);
+    args.list = WM__STEP_ARRAY(lane, wm__long_group, bytes / long_bytes);
+    WM__LAUNCH(lane, list_long_groups, attempt->end, args);
     uint32_t count;
     wm__read(lane, &count, args.count, sizeof count);
     size_t size = count * sizeof(wm__long_group);
-    if (WM__DO(lane, wm__reserve(&pairs->long_groups, size) ? WM_OK : wm__fail_memory())) {
-        wm__read(lane, pairs->long_groups.data, args.list, size);
-        wm__resize(&pairs->long_groups, size);
-        wm__buffer_sort(&pairs->long_groups, sizeof(wm__long_group), by_group);
+    if (WM__DO(lane, wm__reserve(found, size) ? WM_OK : wm__fail_memory())) {
+        wm__read(lane, found->data, args.list, size);
+        wm__resize(found, size);
+        wm__buffer_sort(found, sizeof(wm__long_group), by_group);
     }
 }
 
-static void prepare(wm__lane *lane, const wm__range *range, range_pairs *pairs) {
+static wm__long_group group_of_call(const wm__attempt *attempt) {
+    uint32_t call = attempt->args.first, edges[] = {call, call + 1};
+    if (attempt->args.groups) {
+        wm__enter(attempt->lane);
+        wm__read(attempt->lane, edges, attempt->args.groups + call, sizeof edges);
+        wm__leave(attempt->lane);
+    }
+    return (wm__long_group){call, edges[0], edges[1]};
+}
+
+static void reduce_piece(wm__walk *walk, const wm__item *items, uint64_t count) {
+    wm__lane *lane = walk->lane;
     wm_run *run = lane->worker->run;
-    wm__enter(lane);
-    gather(lane, range, pairs);
-    if (pairs->nitems && run->info.combines)
-        combine_equal_keys(lane, pairs);
-    if (pairs->nitems) {
-        uint64_t groups = find_groups(lane, pairs, run->info.has_group_fields,
-                                      run->info.reduces ? &pairs->groups : NULL);
-        pairs->ncalls = run->info.reduces ? groups : pairs->nitems;
-        run->totals.groups += groups;
-        run->totals.grouped_pairs += pairs->nitems;
-        if (lane->side->tuning.long_bytes < UINT32_MAX)
-            find_long_groups(lane, pairs);
-        else
-            pairs->bytes = pairs->nitems * (run->plan.bytes / run->totals.run_pairs);
-    }
+    range_state *range = walk->context;
+    piece_state piece = {&range->printout, items, NULL, NULL};
+    wm__attempt attempt = {lane,
+                           WM__REDUCE,
+                           {.items = items},
+                           .work_bytes = count * 64,
+                           .consume = print_around_long_groups,
+                           .context = &piece};
+    uint64_t groups = wm__find_groups(lane, items, count, run->info.has_group_fields,
+                                      run->info.reduces ? &attempt.args.groups : NULL);
+    attempt.end = run->info.reduces ? groups : count;
+    run->totals.groups += range->inside_group ? 0 : groups;
+    run->totals.grouped_pairs += count;
+    wm__buffer long_groups = {0};
+    if (wm__has_helper(lane))
+        find_long_groups(&attempt, count, &long_groups);
     wm__leave(lane);
+
+    piece.next_long = (const wm__long_group *)long_groups.data;
+    piece.end_long = (const wm__long_group *)wm__buffer_end(&long_groups);
+    for (; wm__make_calls(&attempt); attempt.args.first++)
+        reduce_long_group(lane, &piece, group_of_call(&attempt));
+    wm__buffer_free(&long_groups);
 }
 
-static void reduce_groups(wm__lane *lane, const range_pairs *pairs, wm__printout *printout);
-
-static void reduce_on_helper(wm__lane *lane, const range_pairs *pairs, wm__long_group group,
-                             wm__printout *printout) {
-    wm__lane *helper = wm__lane_of(lane->worker, WM__HELPER);
-    uint32_t count = group.end - group.first;
-    wm__enter(lane);
-    wm__batch batch = wm__pack(lane, pairs->items + group.first, count);
-    wm__leave(lane);
-    wm__move_batch(&batch, lane, helper);
-
-    // The helper is the host, so its kernels can read this stack.
-    const wm__run_view view = wm__view_of(&batch);
-    const uint64_t zero = 0;
-    const uint32_t groups[] = {0, count};
-    wm__block items = wm__own_memory(helper, count * sizeof(wm__item));
-    wm__enter(helper);
-    WM__LAUNCH(helper, gather_runs, count, {&view, &zero, &zero, 1, (wm__item *)items.at});
-    wm__leave(helper);
-    range_pairs alone = {(const wm__item *)items.at, groups, count, 1, batch.bytes, NULL, {0}};
-    reduce_groups(helper, &alone, printout);
-    wm__give_back(&items);
-    wm__batch_free(&batch);
+static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
+    wm_run *run = walk->lane->worker->run;
+    range_state *range = walk->context;
+    run->totals.groups++;
+    if (run->info.reduces) {
+        wm__batch batch = wm__merge(walk->lane, walk->set, group, WM__TO_MAP);
+        run->totals.grouped_pairs += batch.count;
+        reduce_alone(walk->lane->worker, &batch, &range->printout);
+    } else {
+        range->inside_group = true;
+        wm__walk_inside_group(walk, group);
+        range->inside_group = false;
+    }
 }
 
-static void reduce_groups(wm__lane *lane, const range_pairs *pairs, wm__printout *printout) {
-    wm__attempt attempt = {
-        lane, WM__REDUCE, .end = pairs->ncalls, .work_bytes = pairs->bytes,
-        .args = {.items = pairs->items, .groups = pairs->groups, .skipped = pairs->is_long}};
-    const wm__long_group *next = (const wm__long_group *)pairs->long_groups.data;
-    const wm__long_group *end = (const wm__long_group *)wm__buffer_end(&pairs->long_groups);
-    wm__buffer gaps = {0}; /* Where in an attempt's text each of its long groups belongs. */
-    while (wm__next_attempt(&attempt)) {
-        wm__text text = wm__collect_text(&attempt);
-        uint32_t first = attempt.args.first;
-        for (const wm__long_group *at = next; at != end && at->group < first + attempt.args.calls;
-             at++)
-            wm__append(&gaps, &(uint64_t){wm__text_before_call(&text, at->group - first)},
-                       sizeof(uint64_t));
-        wm__leave(lane);
-
-        uint64_t printed = 0;
-        WM__DO(lane, wm__buffer_status(&gaps));
-        WM__EACH (const uint64_t, gap, gaps) {
-            if (!wm__ok(lane) || next == end)
-                break;
-            wm__print(printout, &text, printed, *gap, false);
-            reduce_on_helper(lane, pairs, *next++, printout);
-            printed = *gap;
-        }
-        wm__print(printout, &text, printed, text.bytes, true);
-        wm__resize(&gaps, 0);
+// The budget has room for one oversize piece at a time. Having its turn, its holder never waits.
+static void hold_oversize(wm__walk *walk) {
+    range_state *range = walk->context;
+    if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->printout))) {
+        pthread_mutex_lock(&walk->lane->worker->run->oversize_lock);
+        range->holds_oversize = true;
     }
-    wm__buffer_free(&gaps);
+}
+
+static void reduce_range(wm__lane *lane, const wm__range *range) {
+    wm_run *run = lane->worker->run;
+    range_state state = {.printout = {lane->worker, range->chain, range->turn, .begun = false}};
+    wm__position *from = wm__bound_range(lane, range, false),
+                 *to = wm__bound_range(lane, range, true);
+    wm__walk walk = {lane, &run->plan.set, reduce_piece, reduce_giant_group, hold_oversize, &state};
+    wm__walk_groups(&walk, (wm__stretch){from, to});
+    wm__printout_finish(&state.printout);
+    if (state.holds_oversize)
+        pthread_mutex_unlock(&run->oversize_lock);
+    if (wm__ok(lane))
+        run->done_bytes += wm__measure_stretch(walk.set, (wm__stretch){from, to}).bytes;
+    free(from), free(to);
 }
 
 void wm__reduce_ranges(wm__worker *worker) {
-    wm_run *run = worker->run;
-    wm__plan *plan = &run->plan;
-    while (worker->status == WM_OK && !run->stop &&
+    wm__plan *plan = &worker->run->plan;
+    while (worker->status == WM_OK && !worker->run->stop &&
            (worker->unit = plan->taken++) < WM__LENGTH(plan->ranges, wm__range)) {
-        const wm__range *range = (const wm__range *)plan->ranges.data + worker->unit;
-        wm__lane *lane = wm__lane_of(worker, WM__MAIN);
-        wm__printout printout = {worker, range->chain, range->turn, .begun = false};
-        range_pairs pairs = {0};
-        prepare(lane, range, &pairs);
-        reduce_groups(lane, &pairs, &printout);
-        wm__finish_unit(worker);
-        wm__printout_finish(&printout);
-        wm__buffer_free(&pairs.long_groups);
-        run->done_bytes += pairs.bytes;
+        reduce_range(wm__lane_of(worker, WM__MAIN),
+                     (const wm__range *)plan->ranges.data + worker->unit);
         wm__end_unit(worker);
     }
 }

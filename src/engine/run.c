@@ -3,12 +3,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 wm_status wm_run_create(wm_job *job, wm_run **run) {
     if (!(*run = malloc(sizeof **run)))
         return wm__fail_memory();
     **run = (wm_run){.job = job,
-                     .splitter = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                     .splitter = WM__SPLITTER_INITIALIZER,
+                     .disk = WM__DISK_INITIALIZER,
+                     .checkpoint = WM__CHECKPOINT_INITIALIZER,
+                     .oversize_lock = PTHREAD_MUTEX_INITIALIZER,
                      .output = WM__OUTPUT_INITIALIZER,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER,
@@ -101,28 +105,48 @@ static wm_status list_inputs(wm_run *run, uint64_t *bytes) {
     wm__subfolders subfolders = settings->recursive         ? WM__ENTER_FOLDERS
                                 : settings->skip_subfolders ? WM__SKIP_FOLDERS
                                                             : WM__REFUSE_FOLDERS;
-    if (!run->input_names.size)
-        return wm__fail(WM_EARGUMENT, "the run has no input; add one");
+
     WM__EACH (char *, name, run->input_names)
         WM__TRY(wm__list_inputs(*name, subfolders, &run->inputs));
     *bytes = 0;
-    WM__EACH (const wm__input, input, run->inputs)
+    WM__EACH (const wm__input, input, run->inputs) {
         *bytes = input->is_stream || *bytes == UINT64_MAX ? UINT64_MAX : *bytes + input->size;
+        run->listing_bytes += sizeof *input + wm__round_up(strlen(input->path) + 9, 16);
+    }
 
     wm__splitter *splitter = &run->splitter;
     splitter->engine = run->job->engine, splitter->stop = &run->stop;
     splitter->next_input = (const wm__input *)run->inputs.data;
     splitter->end_input = (const wm__input *)wm__buffer_end(&run->inputs);
-    splitter->format = (wm__text_format){settings->delimiter.data, settings->delimiter.size};
-    splitter->record_bytes = settings->record_bytes, splitter->records_left = settings->limit;
+    splitter->format = (wm__text_format){settings->delimiter.data, settings->delimiter.size, 0};
+    splitter->records_left = settings->limit;
     return WM_OK;
 }
 
-static wm_status load_job(wm_run *run, uint64_t input_bytes) {
-    const wm__programs *programs;
+static wm_status fit_input_to_job(wm_run *run, uint64_t *input_bytes) {
+    const char *job = run->job->name;
+    wm__splitter *splitter = &run->splitter;
+    if (run->info.generates == (run->input_names.size > 0))
+        return wm__fail(WM_EARGUMENT,
+                        run->info.generates ? "%s makes its own input; name only the output"
+                                            : "%s needs an input and an output (a new folder, or "
+                                              "-), as in: warpmill run wordcount books/ out/",
+                        job);
+    if ((splitter->format.record_bytes = run->info.record_bytes) && run->settings.delimiter.size)
+        return wm__fail(WM_EARGUMENT, "%s reads records of a fixed size; leave out --delimiter",
+                        job);
+    if (run->info.generates) {
+        WM__TRY(wm__count_rows(&run->settings, &splitter->end_row));
+        splitter->end_row = wm__min(splitter->end_row, run->settings.limit);
+        *input_bytes = splitter->end_row * WM__ROW_BYTES;
+    }
+    return WM_OK;
+}
+
+static wm_status load_job(wm_run *run, const wm__programs **programs, uint64_t *input_bytes) {
     uint64_t reducers = run->settings.reducers;
-    WM__TRY(wm__job_load(run->job, reducers == 0, &programs));
-    run->info = *wm__cpu_job_info(programs->cpu);
+    WM__TRY(wm__job_load(run->job, reducers == 0, programs));
+    run->info = *wm__cpu_job_info((*programs)->cpu);
     run->reducers = reducers == WM__UNSET ? 0 : (uint32_t)reducers;
     if (run->reducers && !run->info.groups)
         return wm__fail(WM_EARGUMENT,
@@ -132,43 +156,115 @@ static wm_status load_job(wm_run *run, uint64_t input_bytes) {
     if (run->info.has_partition && reducers == WM__UNSET)
         wm__engine_say(run->job->engine, WM_NOTICE,
                        "the job's partition function is used only with --reducers N");
-    return wm__set_up_sides(run, programs, input_bytes);
+    return fit_input_to_job(run, input_bytes);
 }
 
-static wm_status map_and_reduce(wm_run *run, uint64_t input_bytes) {
-    WM__TRY(wm__parts_init(run));
-    WM__TRY(run_workers(run, wm__upload_settings, 1));
+// A folder in memory is passed over: the host's own memory has been used up by then.
+static wm_status choose_temp_dirs(wm_run *run) {
+    WM__EACH (char *, folder, run->settings.temp_dirs) {
+        if (access(*folder, W_OK | X_OK) != 0)
+            return wm__fail_errno("use the --temp-dir", *folder);
+        if (wm__is_on_disk(*folder))
+            WM__TRY(wm__add_string(&run->disk.folders, *folder));
+    }
+    const char *usual[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "."};
+    for (size_t i = 0; i < WM__COUNT(usual) && !run->settings.temp_dirs.size; i++)
+        if (usual[i] && access(usual[i], W_OK | X_OK) == 0 && wm__is_on_disk(usual[i]))
+            return wm__add_string(&run->disk.folders, usual[i]);
+    return WM_OK;
+}
+
+// Each epoch ends with all workers idle and a fold's table empty, so there are not many.
+static uint64_t choose_epoch_bytes(const wm_run *run, uint64_t input_bytes) {
+    enum { EPOCHS = 32, MOST_SPLITS_PER_WORKER = 256 };
+    uint64_t round = run->nworkers * run->splitter.split_bytes;
+    return wm__min(wm__max(input_bytes / EPOCHS, round), MOST_SPLITS_PER_WORKER * round);
+}
+
+static wm_status map_all(wm_run *run, uint64_t input_bytes) {
+    wm__splitter *splitter = &run->splitter;
     bool knows_size = input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET;
+    bool saves = run->settings.checkpoint.size;
+    uint64_t full_splits = wm__min(input_bytes / splitter->split_bytes, run->nworkers);
     begin_phase(run, WM_MAPPING, knows_size ? input_bytes : 0);
-    uint64_t full_splits = wm__min(input_bytes / run->splitter.split_bytes, run->nworkers);
-    WM__TRY(run_workers(run, wm__map_splits, full_splits + 1));
-    wm__splitter_close(&run->splitter);
-    if (run->info.combines) {
-        for (int side = 0; side < WM__SIDES; side++)
-            wm__fold_finish(&run->sides[side].fold);
-        WM__TRY(run_workers(run, wm__drain_tables, run->splitter.splits));
+    while (!splitter->finished) {
+        splitter->bytes_to_pause = saves ? choose_epoch_bytes(run, input_bytes) : UINT64_MAX;
+        WM__TRY(run_workers(run, wm__map_splits, full_splits + 1));
+        run->done_bytes += splitter->bytes_skipped;
+        splitter->bytes_skipped = 0;
+        if (run->info.combines) {
+            for (int side = 0; side < WM__SIDES; side++)
+                wm__fold_finish(&run->sides[side].fold);
+            WM__TRY(run_workers(run, wm__drain_tables, splitter->splits));
+        }
+        if (saves)
+            WM__TRY(wm__checkpoint_save(run));
     }
-    if (run->runs.size) {
-        WM__TRY(run_workers(run, wm__plan_ranges, 1));
-        begin_phase(run, WM_REDUCING, run->plan.bytes);
-        WM__TRY(run_workers(run, wm__reduce_ranges, WM__LENGTH(run->plan.ranges, wm__range)));
+    wm__splitter_close(splitter);
+    return WM_OK;
+}
+
+static void begin_pass_over_runs(wm_run *run) {
+    uint64_t bytes = 0;
+    WM__EACH (const wm__batch, batch, run->runs)
+        bytes += batch->bytes;
+    begin_phase(run, WM_REDUCING, bytes);
+}
+
+static wm_status reduce_all(wm_run *run) {
+    wm__sort_runs(&run->runs);
+    begin_pass_over_runs(run);
+    if (!run->info.groups)
+        return run_workers(run, wm__print_saved_text, WM__LENGTH(run->runs, wm__batch));
+    for (uint64_t sets; (sets = wm__plan_regrouping(run)); begin_pass_over_runs(run)) {
+        WM__TRY(run_workers(run, wm__regroup_runs, sets));
+        wm__drop_empty_runs(run);
     }
-    return wm__parts_finish(run);
+    WM__TRY(run_workers(run, wm__plan_ranges, 1));
+    return run_workers(run, wm__reduce_ranges, WM__LENGTH(run->plan.ranges, wm__range));
+}
+
+static wm_status commit(wm_run *run) {
+    bool to_folder = !run->parts.to_standard_output, saves = run->settings.checkpoint.size;
+    WM__TRY(wm__parts_finish(run));
+    WM__TRY(wm__make_summary(run));
+    if (to_folder && saves)
+        WM__TRY(wm__checkpoint_note_output(run));
+    if (to_folder)
+        WM__TRY(wm__output_commit(&run->output, run->settings.mark_success, run->settings.sync));
+    // The job has succeeded, and the next run would tidy up.
+    if (saves && wm__checkpoint_finish(run) != WM_OK)
+        wm__engine_say(run->job->engine, WM_NOTICE, "%s", wm_last_error());
+    return WM_OK;
 }
 
 static wm_status execute(wm_run *run, const char *output) {
+    const wm__programs *programs;
     uint64_t input_bytes;
+    bool finished = false;
     if (!*output)
         return wm__fail(WM_EARGUMENT, "the output's name is empty; name a folder, or -");
-    bool to_folder = !(run->parts.to_standard_output = strcmp(output, "-") == 0);
+    run->parts.to_standard_output = strcmp(output, "-") == 0;
     WM__TRY(wm__engine_start(run->job->engine));
     WM__TRY(list_inputs(run, &input_bytes));
-    if (to_folder)
+    WM__TRY(choose_temp_dirs(run));
+    WM__TRY(load_job(run, &programs, &input_bytes));
+    if (run->settings.checkpoint.size)
+        WM__TRY(wm__checkpoint_open(run, output, &finished));
+    if (finished) {
+        wm__engine_say(run->job->engine, WM_NOTICE,
+                       "the checkpoint shows that %s is already this job's output", output);
+        return WM_OK;
+    }
+    if (!run->parts.to_standard_output)
         WM__TRY(wm__output_begin(&run->output, output, run->settings.overwrite, &run->inputs));
-    WM__TRY(load_job(run, input_bytes));
-    WM__TRY(map_and_reduce(run, input_bytes));
-    WM__TRY(wm__make_summary(run));
-    return to_folder ? wm__output_commit(&run->output, run->settings.mark_success) : WM_OK;
+    WM__TRY(wm__set_up_sides(run, programs, input_bytes));
+    WM__TRY(wm__parts_init(run));
+    WM__TRY(run_workers(run, wm__upload_settings, 1));
+    WM__TRY(map_all(run, input_bytes));
+    if (run->runs.size)
+        WM__TRY(reduce_all(run));
+    return commit(run);
 }
 
 wm_status wm_run_execute(wm_run *run, const char *output) {
@@ -180,9 +276,13 @@ wm_status wm_run_execute(wm_run *run, const char *output) {
     wm__splitter_close(&run->splitter);
     wm__output_close(&run->output);
     wm__plan_free(&run->plan);
+    // Closing the files frees their space at once.
     WM__EACH (wm__batch, batch, run->runs)
-        wm__batch_free(batch);
+        if (batch->tier != WM__ON_DISK)
+            wm__batch_free(batch);
     wm__buffer_free(&run->runs);
+    wm__disk_free(&run->disk);
+    wm__checkpoint_close(&run->checkpoint);
     wm__free_sides(run);
     return status;
 }

@@ -3,6 +3,7 @@
 #define WM_ENGINE_RUN_H
 
 #include "base/common.h"
+#include "engine/checkpoint.h"
 #include "engine/engine.h"
 #include "engine/fold.h"
 #include "engine/parts.h"
@@ -21,7 +22,8 @@ struct wm__side {
 };
 
 typedef struct {
-    atomic_uint_fast64_t records, pairs, run_pairs, groups, grouped_pairs, lines, bytes_written;
+    atomic_uint_fast64_t records, pairs, groups, grouped_pairs, lines, bytes_written;
+    atomic_uint_fast64_t spilled_pairs, runs_placed;
 } wm__totals;
 
 typedef struct {
@@ -37,6 +39,7 @@ struct wm_run {
 
     /* Fixed once the workers start. */
     wm__buffer inputs;
+    uint64_t listing_bytes, sample_bytes;
     wm__job_info info;
     uint32_t reducers; /* 0 when the engine cuts the parts. */
     uint32_t nparameters;
@@ -48,6 +51,9 @@ struct wm_run {
     wm__splitter splitter;
     wm__plan plan;
     wm__output output;
+    wm__disk disk;
+    wm__checkpoint checkpoint;
+    pthread_mutex_t oversize_lock; /* Held while reduce has a piece that is over its share. */
 
     pthread_mutex_t lock; /* For the members from here to `suspects`. */
     pthread_cond_t changed;
@@ -69,7 +75,15 @@ struct wm_run {
 /* ---- The phases, each run by every worker ---- */
 
 void wm__map_splits(wm__worker *worker);
+void wm__print_saved_text(wm__worker *worker);
+void wm__regroup_runs(wm__worker *worker);
 void wm__reduce_ranges(wm__worker *worker);
+
+/* ---- regroup.c ---- */
+
+/* The number of sets that the next pass merges; 0 if no pass is needed. */
+uint64_t wm__plan_regrouping(wm_run *run);
+void wm__drop_empty_runs(wm_run *run);
 
 /* ---- sides.c ---- */
 

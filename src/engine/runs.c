@@ -4,59 +4,127 @@
 
 #include <string.h>
 
-wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count) {
-    wm__batch batch = {.offsets = wm__own_memory(lane, (count + 1) * sizeof(uint64_t)),
+// A test can have each run take the next tier.
+static wm__tier highest_tier(wm_run *run) {
+    uint64_t forced = run->settings.test_tier;
+    return (wm__tier)(forced <= WM__ON_DISK ? forced : run->totals.runs_placed++ % 3);
+}
+
+wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep) {
+    wm__block (*allocate)(wm__lane *, size_t) =
+        to_keep && !lane->worker->run->settings.checkpoint.size ? wm__kept_memory : wm__own_memory;
+    wm__batch batch = {.offsets.block = allocate(lane, (count + 1) * sizeof(uint64_t)),
                        .count = count};
-    uint64_t *sizes = (uint64_t *)batch.offsets.at;
+    uint64_t *sizes = (uint64_t *)batch.offsets.block.at;
     const void **sources = WM__STEP_ARRAY(lane, const void *, count);
     WM__LAUNCH(lane, measure_pairs, count, {items, sources, sizes});
-    batch.pairs = wm__concatenate(lane, sources, sizes, count, &batch.bytes);
+    batch.pairs.block = wm__concatenate(lane, sources, sizes, count, &batch.bytes, allocate);
     return batch;
 }
 
-static wm_status copy_next(void *context, const char *from, size_t size) {
-    char **to = context;
-    memcpy(*to, from, size);
-    *to += size;
+static void begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
+                  wm__destination destination, bool may_use_memory) {
+    wm__worker *worker = lane->worker;
+    wm_run *run = worker->run;
+    wm__batch *batch = &joiner->joined;
+    wm__pool *memory = &run->job->engine->cpu.kept;
+    uint64_t offset_bytes = (count + 1) * sizeof(uint64_t);
+    joiner->lane = lane;
+    *batch = (wm__batch){.tier = WM__ON_HOST};
+    wm__spill_begin(&joiner->pairs, &batch->pairs);
+    wm__spill_begin(&joiner->offsets, &batch->offsets);
+    if (!wm__ok(lane) || (may_use_memory && destination != WM__TO_CHECKPOINT &&
+                          wm__pool_take(memory, bytes, &batch->pairs.block) == WM_OK &&
+                          wm__pool_take(memory, offset_bytes, &batch->offsets.block) == WM_OK))
+        return;
+    wm__batch_free(batch);
+    batch->tier = WM__ON_DISK;
+    bool durable = destination == WM__TO_CHECKPOINT, plain = destination == WM__TO_MAP;
+    wm__disk *disk = durable ? &run->checkpoint.disk : &run->disk;
+    wm__disk_writer *writer = &worker->writers[durable];
+    WM__DO(lane, wm__disk_reserve(disk, writer, bytes, plain, &batch->pairs));
+    WM__DO(lane, wm__disk_reserve(disk, writer, offset_bytes, plain, &batch->offsets));
+}
+
+void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
+                    wm__destination destination) {
+    begin(joiner, lane, count, bytes, destination, highest_tier(lane->worker->run) != WM__ON_DISK);
+}
+
+static wm_status write_offsets(void *context, const char *bytes, size_t size) {
+    wm__joiner *joiner = context;
+    uint64_t moved[512];
+    for (size_t at = 0; at < size; at += sizeof moved) {
+        size_t count = wm__min(sizeof moved, size - at);
+        memcpy(moved, bytes + at, count);
+        for (size_t i = 0; i < count / sizeof *moved; i++)
+            moved[i] += joiner->joined.bytes;
+        WM__TRY(wm__spill_write(&joiner->offsets, (const char *)moved, count));
+    }
     return WM_OK;
 }
 
-static void move_block(wm__block *block, size_t size, wm__lane *from, wm__lane *to) {
-    wm__block moved = wm__own_memory(to, size);
-    char *next = moved.at;
-    if (to == &to->worker->lanes[WM__HELPER])
-        WM__DO(from, from->backend->download(from->handle, block->at, size, copy_next, &next));
-    else
-        wm__upload(to, moved.at, block->at, size);
-    wm__give_back(block);
-    *block = moved;
+void wm__join(wm__joiner *joiner, wm__batch *batch) {
+    wm__lane *lane = joiner->lane;
+    wm__download(lane, batch->offsets.block.at, batch->count * sizeof(uint64_t), write_offsets,
+                 joiner);
+    wm__download(lane, batch->pairs.block.at, batch->bytes, wm__spill_write, &joiner->pairs);
+    joiner->joined.count += batch->count, joiner->joined.bytes += batch->bytes;
+    wm__batch_free(batch);
 }
 
-void wm__move_batch(wm__batch *batch, wm__lane *from, wm__lane *to) {
-    if (from != to) {
-        move_block(&batch->pairs, batch->bytes, from, to);
-        move_block(&batch->offsets, (batch->count + 1) * sizeof(uint64_t), from, to);
+wm__batch wm__join_end(wm__joiner *joiner) {
+    wm__lane *lane = joiner->lane;
+    WM__DO(lane, write_offsets(joiner, (const char *)&(uint64_t){0}, sizeof(uint64_t)));
+    WM__DO(lane, wm__spill_end(&joiner->pairs));
+    WM__DO(lane, wm__spill_end(&joiner->offsets));
+    lane->worker->run->totals.spilled_pairs +=
+        joiner->joined.tier == WM__ON_DISK ? joiner->joined.count : 0;
+    return joiner->joined;
+}
+
+static void place(wm__lane *lane, wm__batch *batch) {
+    wm_run *run = lane->worker->run;
+    wm__device *device = lane->side->device;
+    wm__tier highest = highest_tier(run);
+    if (highest == WM__ON_DEVICE && batch->pairs.block.pool == &device->kept &&
+        batch->offsets.block.pool == &device->kept) {
+        batch->tier = device == run->sides[WM__MAIN].device ? WM__ON_DEVICE : WM__ON_HOST;
+        return;
     }
+    wm__joiner joiner;
+    uint64_t split = batch->split, sequence = batch->sequence;
+    begin(&joiner, lane, batch->count, batch->bytes,
+          run->settings.checkpoint.size ? WM__TO_CHECKPOINT : WM__ANYWHERE, highest != WM__ON_DISK);
+    wm__join(&joiner, batch);
+    *batch = wm__join_end(&joiner);
+    batch->split = split, batch->sequence = sequence;
 }
 
 void wm__keep_run(wm__lane *lane, wm__batch *batch) {
     wm_run *run = lane->worker->run;
-    if (batch->count)
-        wm__move_batch(batch, lane, wm__lane_of(lane->worker, WM__MAIN));
+    if (batch->bytes && wm__ok(lane))
+        place(lane, batch);
     pthread_mutex_lock(&run->lock);
     bool kept =
-        batch->count &&
+        batch->bytes &&
         WM__DO(lane, wm__append(&run->runs, batch, sizeof *batch) ? WM_OK : wm__fail_memory());
     pthread_mutex_unlock(&run->lock);
     if (!kept)
         wm__batch_free(batch);
 }
 
-wm__run_view wm__view_of(const wm__batch *batch) {
-    return (wm__run_view){batch->pairs.at, (const uint64_t *)batch->offsets.at, batch->count};
+void wm__batch_free(wm__batch *batch) {
+    wm__spill_free(&batch->pairs);
+    wm__spill_free(&batch->offsets);
 }
 
-void wm__batch_free(wm__batch *batch) {
-    wm__give_back(&batch->pairs);
-    wm__give_back(&batch->offsets);
+static int by_input_order(const void *a, const void *b) {
+    const wm__batch *x = a, *y = b;
+    return x->split != y->split ? wm__order(x->split, y->split)
+                                : wm__order(x->sequence, y->sequence);
+}
+
+void wm__sort_runs(wm__buffer *runs) {
+    wm__buffer_sort(runs, sizeof(wm__batch), by_input_order);
 }

@@ -1,25 +1,43 @@
-/* Sorted batches of pairs, kept on the run's device between map and reduce. */
+/* Sorted batches of pairs between map and reduce. A run stays on the device while its budget lasts,
+ * then goes to the host's memory, and then to disk. */
 #ifndef WM_ENGINE_RUNS_H
 #define WM_ENGINE_RUNS_H
 
 #include "engine/lane.h"
+#include "store/spill.h"
+
+typedef enum { WM__ON_DEVICE, WM__ON_HOST, WM__ON_DISK } wm__tier;
 
 typedef struct {
-    wm__block pairs, offsets;
+    wm__spill pairs, offsets; /* On the device, only their blocks count. */
+    wm__tier tier;
     uint64_t count, bytes;
-    uint64_t split, first_record; /* Runs in this order keep equal keys in input order. */
+    uint64_t split, sequence; /* Runs in this order keep equal keys in input order. */
 } wm__batch;
 
 /* Inside a step: copies the items' pairs, in the items' order. */
-wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count);
+wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep);
 
-/* Outside a step: moves a batch between a device and its helper, which is the host. */
-void wm__move_batch(wm__batch *batch, wm__lane *from, wm__lane *to);
-
-/* Outside a step: makes a sorted batch one of the runs, or frees it after a failure. */
+/* Makes a finished batch one of the runs, or frees it after a failure. */
 void wm__keep_run(wm__lane *lane, wm__batch *batch);
 
-wm__run_view wm__view_of(const wm__batch *batch);
+/* Joins batches from a device into one on the host or on disk. */
+typedef struct {
+    wm__lane *lane;
+    wm__batch joined;
+    wm__spill_writer pairs, offsets;
+} wm__joiner;
+
+typedef enum { WM__ANYWHERE, WM__TO_MAP, WM__TO_CHECKPOINT } wm__destination;
+
+/* The sizes are upper bounds. The joiner stays where it is until the end. */
+void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
+                    wm__destination destination);
+/* Frees the batch. */
+void wm__join(wm__joiner *joiner, wm__batch *batch);
+wm__batch wm__join_end(wm__joiner *joiner);
+
 void wm__batch_free(wm__batch *batch);
+void wm__sort_runs(wm__buffer *runs);
 
 #endif

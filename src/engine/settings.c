@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { COUNT, SIZE, SWITCH, TEXT, BACKEND, REFUSED_SWITCH } option_kind;
+typedef enum { COUNT, SIZE, SWITCH, TEXT, PATH, PATHS, BACKEND, REFUSED_SWITCH } option_kind;
 
 typedef struct {
     const char *flag; /* NULL if only -D sets it. */
@@ -25,8 +25,8 @@ typedef struct {
 static const option engine_options[] = {
     {"backend", BACKEND, ENGINE(backend), 0, 0, {0}},
     {"threads", COUNT, ENGINE(threads), 1, WM__MOST_WORKERS, {0}},
-    {"memory", SIZE, ENGINE(memory), 16 * WM__MIB, NO_LIMIT, {0}},
-    {"gpu-memory", SIZE, ENGINE(gpu_memory), 16 * WM__MIB, NO_LIMIT, {0}},
+    {"memory", SIZE, ENGINE(memory), 32 * WM__MIB, NO_LIMIT, {0}},
+    {"gpu-memory", SIZE, ENGINE(gpu_memory), 32 * WM__MIB, NO_LIMIT, {0}},
     {"debug", SWITCH, ENGINE(debug), 0, 0, {0}},
 };
 
@@ -44,6 +44,9 @@ static const option run_options[] = {
     {"recursive", SWITCH, RUN(recursive), 0, 0,
      {FILE_INPUT "input.dir.recursive", "mapred.input.dir.recursive"}},
     {"overwrite", SWITCH, RUN(overwrite), 0, 0, {0}},
+    {"sync", SWITCH, RUN(sync), 0, 0, {0}},
+    {"temp-dir", PATHS, RUN(temp_dirs), 0, 0, {0}},
+    {"checkpoint", PATH, RUN(checkpoint), 0, 0, {0}},
     {NULL, SWITCH, RUN(skip_subfolders), 0, 0, {FILE_INPUT "input.dir.nonrecursive.ignore.subdirs"}},
     {NULL, SWITCH, RUN(mark_success), 0, 0, {"mapreduce.fileoutputcommitter.marksuccessfuljobs"}},
     {NULL, REFUSED_SWITCH, 0, 0, 0,
@@ -53,6 +56,7 @@ static const option run_options[] = {
     {NULL, SIZE, RUN(tuning.table_bytes), 1, WM__GIB, {"warpmill.test.table"}},
     {NULL, SIZE, RUN(tuning.range_bytes), 1, WM__GIB, {"warpmill.test.range"}},
     {NULL, SIZE, RUN(tuning.long_bytes), 1, WM__GIB, {"warpmill.test.long"}},
+    {NULL, COUNT, RUN(test_tier), 0, 3, {"warpmill.test.tier"}},
 };
 // clang-format on
 
@@ -147,6 +151,13 @@ static wm_status set(const option *which, spelling given, bool is_flag, void *se
         return set_number(which, given, field);
     if (which->kind == TEXT)
         return set_text(which, given, is_flag, field);
+    if ((which->kind == PATH || which->kind == PATHS) && !*given.value)
+        return refuse(given, "a folder");
+    if (which->kind == PATHS)
+        return wm__add_string(field, given.value);
+    if (which->kind == PATH)
+        return wm__resize(field, 0), wm__appendf(field, "%s", given.value),
+               wm__buffer_status(field);
     if (which->kind == BACKEND)
         return set_backend(given, field);
     bool on = strcasecmp(given.value, "true") == 0;
@@ -190,6 +201,8 @@ void wm__run_settings_free(wm__run_settings *settings) {
     wm__buffer_free(&settings->delimiter);
     wm__buffer_free(&settings->separator);
     wm__strings_free(&settings->parameters);
+    wm__strings_free(&settings->temp_dirs);
+    wm__buffer_free(&settings->checkpoint);
 }
 
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value) {
@@ -203,4 +216,22 @@ wm_status wm__define(wm__run_settings *settings, const char *name, const char *v
                 WM__TRY(set(which, (spelling){"-D ", name, value}, false, settings));
     WM__TRY(wm__add_string(&settings->parameters, name));
     return wm__add_string(&settings->parameters, value);
+}
+
+wm_status wm__count_rows(const wm__run_settings *settings, uint64_t *rows) {
+    static const char thousands[] = "kmbt";
+    const uint64_t most = NO_LIMIT / 1000;
+    char *const *strings = (char *const *)settings->parameters.data, *value = NULL, *end;
+    for (size_t i = 0; i + 1 < WM__LENGTH(settings->parameters, char *); i += 2)
+        value = strcmp(strings[i], "rows") == 0 ? strings[i + 1] : value;
+    if (!value)
+        return wm__fail(WM_EARGUMENT, "the job makes its own input; say how much with -D rows=N");
+    *rows = strtoull(value, &end, 10);
+    const char *unit = *end ? strchr(thousands, tolower((unsigned char)*end)) : NULL;
+    for (const char *each = thousands; unit && each <= unit && *rows <= most; each++)
+        *rows *= 1000;
+    if (!isdigit((unsigned char)*value) || end[unit != NULL] || *rows > most)
+        return refuse((spelling){"-D ", "rows", value},
+                      "a whole number such as 1000000, 5k, 20m or 1b");
+    return WM_OK;
 }

@@ -21,9 +21,12 @@ typedef struct {
 typedef struct {
     uint64_t reducers, limit, split_bytes, record_bytes;
     wm__buffer delimiter, separator;
-    bool recursive, skip_subfolders, overwrite, mark_success;
+    bool recursive, skip_subfolders, overwrite, mark_success, sync;
+    wm__buffer temp_dirs; /* Strings. */
+    wm__buffer checkpoint;
     wm__buffer parameters; /* Strings: each name, then its value. */
     wm__tuning tuning;     /* Overrides for tests; 0 where there is none. */
+    uint64_t test_tier;    /* The highest wm__tier for runs, or 3 for each in turn. */
 } wm__run_settings;
 
 void wm__engine_settings_init(wm__engine_settings *settings);
@@ -32,6 +35,8 @@ wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,
 wm_status wm__run_settings_init(wm__run_settings *settings);
 void wm__run_settings_free(wm__run_settings *settings);
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value);
+/* -D rows=N, for a job that generates its input. */
+wm_status wm__count_rows(const wm__run_settings *settings, uint64_t *rows);
 wm_status wm__define(wm__run_settings *settings, const char *name, const char *value);
 
 #endif

@@ -1,4 +1,8 @@
-/* Fits a device's tuning to a run, and gives the device the job's settings. */
+/* Shares out the budgets: fits each device's tuning to the run, and gives it the job's settings.
+ *
+ * A budget has four parts. Work is the workers' splits, logs and ranges, sized so that all can be
+ * busy at once. Oversize is for one long record. Then come a fold's table, and runs take the rest.
+ */
 #include "engine/run.h"
 
 #include "base/host.h"
@@ -6,58 +10,151 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    // In splits: what a worker holds between steps, and what a step adds.
+    UNIT_SPLITS = 5,
+    STEP_SPLITS = 4,
+    // A long record is read, emitted and packed, and a stream's is also held while it is cut.
+    RECORD_COPIES = 4,
+    RECORDS_PER_BUDGET = 20,
+    FILES_PER_WORKER = 3,
+    FILES_BESIDE_WORKERS = 16,
+};
+#define LEAST_WORK_PER_WORKER (8 * WM__MIB)
+// The program itself, and each thread's stack.
+#define BASE_HOST_BYTES (6 * WM__MIB)
+#define STACK_BYTES (WM__MIB / 2)
+
 static uint64_t chosen(uint64_t override, uint64_t usual) {
     return override ? override : usual;
 }
 
-// The divisors leave most of a budget for the runs.
-static void fit_side(wm_run *run, wm__side *side) {
-    const wm__device *device = side->device;
+static uint64_t minus(uint64_t amount, uint64_t taken) {
+    return amount - wm__min(amount, taken);
+}
+
+static bool is_on_gpu(const wm_run *run) {
+    return run->sides[WM__MAIN].device != run->sides[WM__HELPER].device;
+}
+
+static unsigned choose_workers(const wm_run *run) {
+    const wm_engine *engine = run->job->engine;
+    const wm__device *device = engine->chosen;
+    uint64_t workers = engine->settings.threads != WM__UNSET
+                           ? engine->settings.threads
+                           : wm__min(wm__host_cores(), device->info.most_workers);
+    uint64_t files = minus(wm__host_open_files(), FILES_BESIDE_WORKERS) / FILES_PER_WORKER;
+    uint64_t by_host =
+        engine->cpu.budget / 2 / (LEAST_WORK_PER_WORKER + device->info.lane_host_bytes);
+    uint64_t by_device = device->budget / 2 / LEAST_WORK_PER_WORKER;
+    return (unsigned)wm__max(wm__min(wm__min(workers, files), wm__min(by_host, by_device)), 1);
+}
+
+// What is left of the device's budget for the pools.
+static uint64_t usable_bytes(const wm_run *run, const wm__device *device) {
+    if (device != run->sides[WM__HELPER].device)
+        return device->budget;
+    uint64_t per_worker = STACK_BYTES + run->sides[WM__MAIN].device->info.lane_host_bytes;
+    uint64_t fixed = BASE_HOST_BYTES + run->nworkers * per_worker + run->listing_bytes;
+    return wm__max(minus(device->budget, fixed), device->budget / 4);
+}
+
+// Returns the bytes of work.
+static uint64_t fit_work(const wm_run *run, wm__side *side, uint64_t allowed, uint64_t steps) {
+    wm__tuning *tuning = &side->tuning;
+    uint64_t split = allowed / (run->nworkers * (uint64_t)UNIT_SPLITS + steps * STEP_SPLITS);
+    tuning->split_bytes = wm__min(tuning->split_bytes, split);
+    tuning->range_bytes = wm__min(tuning->range_bytes, split * 3 / 2);
+    tuning->room = wm__min(tuning->room, split * 3 / 2);
+    tuning->fold_room = wm__min(tuning->fold_room, split * 3 / 2);
+    uint64_t unit = wm__max(tuning->split_bytes, tuning->range_bytes * 2 / 3) * UNIT_SPLITS;
+    return wm__min(allowed, run->nworkers * unit + steps * tuning->room * 2 / 3 * STEP_SPLITS);
+}
+
+static uint64_t fit_side(wm_run *run, wm__side *side) {
+    wm__device *device = side->device;
     const wm__tuning *test = &run->settings.tuning;
     wm__tuning *tuning = &side->tuning;
+    bool is_gpu = device != run->sides[WM__HELPER].device, only_helps = !is_gpu && is_on_gpu(run);
     uint64_t steps = wm__min(chosen(device->info.steps, run->nworkers), run->nworkers);
-    uint64_t per_worker = device->pool.budget / run->nworkers,
-             per_step = device->pool.budget / steps;
+    uint64_t usable = usable_bytes(run, device);
+    uint64_t left = minus(usable, RECORD_COPIES * run->splitter.record_bytes);
     *tuning = device->backend->tuning;
-    tuning->split_bytes = wm__min(tuning->split_bytes, per_worker / 32);
-    tuning->range_bytes = chosen(test->range_bytes, wm__min(tuning->range_bytes, per_worker / 64));
-    tuning->room = chosen(test->room, wm__min(tuning->room, per_step / 32));
-    tuning->fold_room = chosen(test->room, wm__min(tuning->fold_room, per_step / 32));
-    tuning->table_bytes =
-        chosen(test->table_bytes, wm__min(tuning->table_bytes, device->pool.budget / 4));
+    // A GPU can spill to the host at little cost, unless it folds; the host cannot.
+    uint64_t tenths = only_helps ? 3 : is_gpu && !run->info.combines ? 9 : 5;
+    uint64_t work = fit_work(run, side, left / 10 * tenths, steps);
+    left -= work;
+    // While a table grows, the old one and the long keys take as much again.
+    tuning->table_bytes = wm__min(tuning->table_bytes, left / (only_helps ? 8 : 2));
+    left -= run->info.combines ? 2 * tuning->table_bytes : 0;
+    device->kept.budget = left;
+
+    tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
+    tuning->room = chosen(test->room, tuning->room);
+    tuning->fold_room = chosen(test->room, tuning->fold_room);
     if (side == &run->sides[WM__MAIN])
         tuning->long_bytes = chosen(test->long_bytes, tuning->long_bytes);
-    wm__fold_init(&side->fold, run->info.value_bytes, tuning->table_bytes, steps);
-    tuning->drain_slots = wm__min(tuning->drain_slots, per_step / 16 / side->fold.slot_bytes + 1);
+    wm__fold_init(&side->fold, run->info.value_bytes,
+                  chosen(test->table_bytes, tuning->table_bytes), steps);
+    return work;
+}
+
+// Returns the bytes of work on the run's device.
+static uint64_t share_budgets(wm_run *run) {
+    const wm_engine *engine = run->job->engine;
+    uint64_t least_budget = wm__min(engine->cpu.budget, engine->chosen->budget);
+    run->nworkers = choose_workers(run);
+    run->splitter.record_bytes =
+        wm__min(run->settings.record_bytes, least_budget / RECORDS_PER_BUDGET);
+    run->splitter.limited_by_budget = run->splitter.record_bytes < run->settings.record_bytes;
+    run->sample_bytes = least_budget / 32;
+    fit_side(run, &run->sides[WM__HELPER]);
+    return fit_side(run, &run->sides[WM__MAIN]);
+}
+
+// A GPU's work memory is taken at once, since other programs may take whatever is left.
+static wm_status secure_work_memory(wm_run *run, uint64_t input_bytes) {
+    wm_engine *engine = run->job->engine;
+    wm__device *device = engine->chosen;
+    for (bool told = false;;) {
+        uint64_t likely = 64 * WM__MIB + 64 * wm__min(input_bytes, WM__GIB);
+        wm_status status = wm__pool_reserve(&device->work, wm__min(share_budgets(run), likely));
+        if (status != WM_ENOMEM || !is_on_gpu(run))
+            return status;
+        if (device->budget > WM__LEAST_GPU_BYTES) {
+            uint64_t free_bytes = device->backend->free_bytes(device->handle) / 10 * 9;
+            device->budget = wm__max(wm__min(device->budget / 2, free_bytes), WM__LEAST_GPU_BYTES);
+            wm__note_gpu_budget(engine);
+        } else if (run->stop) {
+            return wm__fail(WM_ESTOPPED, "the run was abandoned");
+        } else {
+            wm__wait_for_gpu(engine, &told);
+        }
+    }
 }
 
 static uint64_t choose_split_bytes(const wm_run *run, uint64_t input_bytes) {
     const wm__tuning *tuning = &run->sides[WM__MAIN].tuning;
     if (run->settings.split_bytes != WM__UNSET)
         return run->settings.split_bytes;
+    // Any split may have to go to the helper, which has the room for several of its own.
+    uint64_t most = wm__min(tuning->split_bytes, 4 * run->sides[WM__HELPER].tuning.split_bytes);
     uint64_t share = input_bytes / (4ul * run->nworkers);
-    return wm__min(wm__max(share, tuning->least_batch_bytes), tuning->split_bytes);
+    return wm__min(wm__max(share, tuning->least_batch_bytes), most);
 }
 
 wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs, uint64_t input_bytes) {
     wm_engine *engine = run->job->engine;
-    const wm__device_info *info = &engine->chosen->info;
-    run->nworkers =
-        (unsigned)(engine->settings.threads != WM__UNSET
-                       ? engine->settings.threads
-                       : wm__min(wm__host_cores() + info->spare_workers, info->most_workers));
-    if (!(run->workers = calloc(run->nworkers, sizeof *run->workers)))
-        return wm__fail_memory();
-    for (unsigned i = 0; i < run->nworkers; i++)
-        run->workers[i].run = run, run->workers[i].index = i;
-
     run->sides[WM__MAIN].device = engine->chosen;
     run->sides[WM__MAIN].program = engine->chosen == &engine->gpu ? programs->gpu : programs->cpu;
     run->sides[WM__HELPER].device = &engine->cpu;
     run->sides[WM__HELPER].program = programs->cpu;
-    for (int side = 0; side < WM__SIDES; side++)
-        fit_side(run, &run->sides[side]);
+    WM__TRY(secure_work_memory(run, input_bytes));
     run->splitter.split_bytes = choose_split_bytes(run, input_bytes);
+    if (!(run->workers = calloc(run->nworkers, sizeof *run->workers)))
+        return wm__fail_memory();
+    for (unsigned i = 0; i < run->nworkers; i++)
+        run->workers[i] = (wm__worker){run, i, .writers = {{.folder = i}}};
     return WM_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,13 +16,20 @@ enum {
     MOST_HELD_BYTES = 8 << 20,
 };
 
-wm_status wm__refuse_long_record(const wm__input *input, uint64_t offset, uint64_t limit) {
+wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place) {
+    uint64_t limit = splitter->record_bytes;
     bool in_mib = limit % WM__MIB == 0;
     return wm__fail(WM_EINPUT,
-                    "%s, byte %" PRIu64 ": a record is longer than the limit of %" PRIu64
-                    " %s; raise --max-record (up to 1G), or give the --delimiter that ends records",
-                    input->path, offset, in_mib ? limit / WM__MIB : limit,
-                    in_mib ? "MiB" : "bytes");
+                    "%s: a record is longer than the limit of %" PRIu64
+                    " %s; raise %s, or give the "
+                    "--delimiter that ends records",
+                    place, in_mib ? limit / WM__MIB : limit, in_mib ? "MiB" : "bytes",
+                    splitter->limited_by_budget ? "--memory and --gpu-memory to 20 times its size"
+                                                : "--max-record (up to 1G)");
+}
+
+static void describe_byte(const wm__input *input, uint64_t offset, char place[WM__PLACE_BYTES]) {
+    snprintf(place, WM__PLACE_BYTES, "%.900s, byte %" PRIu64, input->path, offset);
 }
 
 // The end of the last record that ends by `most`, or 0. Text follows `most`.
@@ -57,7 +65,9 @@ static wm_status find_first_end(wm__splitter *splitter, uint64_t *end) {
             return *end = found ? from + found : reached, WM_OK;
         from = reached - overlap;
     }
-    return wm__refuse_long_record(source->input, source->position, splitter->record_bytes);
+    char place[WM__PLACE_BYTES];
+    describe_byte(source->input, source->position, place);
+    return wm__refuse_long_record(splitter, place);
 }
 
 static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
@@ -78,7 +88,7 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
     const char *text;
     // A final CR gains an LF too, so that it cannot pair up with one that starts the next file.
     WM__TRY(wm__source_view(source, end - 1, end, &text));
-    extent.ending = !splitter->format.delimiter_bytes && *text != '\n';
+    extent.ending = wm__is_lines(&splitter->format) && *text != '\n';
     if (source->in_order) {
         WM__TRY(wm__source_view(source, extent.offset, end, &text));
         if (!(extent.bytes = malloc(extent.size)))
@@ -102,7 +112,8 @@ void wm__splitter_close(wm__splitter *splitter) {
 
 static wm_status open_next_input(wm__splitter *splitter) {
     wm__source *source = &splitter->source;
-    WM__TRY(wm__source_open(source, splitter->next_input++, splitter->stop));
+    WM__TRY(wm__source_open(source, splitter->next_input++, splitter->format.record_bytes > 0,
+                            splitter->stop));
     if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
         splitter->warned = true;
         wm__engine_say(splitter->engine, WM_NOTICE,
@@ -110,6 +121,25 @@ static wm_status open_next_input(wm__splitter *splitter) {
                        "bytes; if it is UTF-16, convert it with iconv",
                        source->input->path);
     }
+    return WM_OK;
+}
+
+// Where the last whole record of a fixed size ends. `end` is that of the input, unless `full`.
+static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *split, bool full,
+                                   uint64_t *end) {
+    wm__source *source = &splitter->source;
+    uint64_t size = splitter->format.record_bytes, whole = (*end - full) / size * size;
+    bool needs_one = full && whole == source->position && !split->size;
+    if (needs_one) {
+        *end = whole + size;
+        WM__TRY(wm__source_reach(source, end));
+    }
+    if ((!full || needs_one) && *end % size)
+        return wm__fail(WM_EINPUT,
+                        "%s ends %" PRIu64 " bytes into a record of %" PRIu64 ", at byte %" PRIu64
+                        "; it is cut short, or not what this job reads",
+                        source->input->path, *end % size, size, *end);
+    *end = needs_one ? *end : whole;
     return WM_OK;
 }
 
@@ -122,10 +152,18 @@ static wm_status add_from_input(wm__splitter *splitter, wm__split *split, bool *
     uint64_t most = source->position + room, end = most + 1;
     WM__TRY(wm__source_reach(source, &end));
     *full = end > most;
-    if (*full)
+    if (splitter->format.record_bytes) {
+        WM__TRY(fit_fixed_records(splitter, split, *full, &end));
+    } else if (*full) {
         WM__TRY(find_last_end(splitter, most, &end));
-    if (*full && !end && !split->size)
-        WM__TRY(find_first_end(splitter, &end));
+        if (!end && !split->size) {
+            // The budget has room for one at a time. Its holder came earlier, so never waits for
+            // us.
+            pthread_mutex_lock(&splitter->oversize_lock);
+            split->is_oversize = true;
+            WM__TRY(find_first_end(splitter, &end));
+        }
+    }
     if (end > source->position && splitter->records_left != WM__UNSET)
         WM__TRY(apply_limit(splitter, &end));
     if (end > source->position)
@@ -149,26 +187,56 @@ static wm_status fill_split(wm__splitter *splitter, wm__split *split) {
     return WM_OK;
 }
 
+static void add_rows(wm__splitter *splitter, wm__split *split) {
+    split->first_row = splitter->next_row;
+    split->rows = wm__min(splitter->end_row - splitter->next_row,
+                          wm__divide_up(splitter->split_bytes, WM__ROW_BYTES));
+    split->size = split->rows * WM__ROW_BYTES;
+    splitter->next_row += split->rows;
+}
+
+static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
+    for (;; wm__split_free(splitter, split)) {
+        *split = (wm__split){.number = splitter->splits};
+        if (splitter->failed || splitter->finished || !splitter->bytes_to_pause)
+            return WM_OK;
+        if (splitter->end_row)
+            add_rows(splitter, split);
+        else
+            WM__TRY(fill_split(splitter, split));
+        splitter->finished = split->size == 0;
+        splitter->splits += !splitter->finished;
+        if (splitter->finished || split->number >= splitter->splits_to_skip)
+            return WM_OK;
+        splitter->bytes_skipped += split->size;
+    }
+}
+
 wm_status wm__next_split(wm__splitter *splitter, wm__split *split) {
     pthread_mutex_lock(&splitter->lock);
-    *split = (wm__split){.number = splitter->splits++};
-    wm_status status = splitter->failed ? WM_OK : fill_split(splitter, split);
+    wm_status status = cut_next(splitter, split);
     splitter->failed |= status != WM_OK;
+    splitter->bytes_to_pause -= wm__min(splitter->bytes_to_pause, split->size);
     pthread_mutex_unlock(&splitter->lock);
     return status;
 }
 
-void wm__split_free(wm__split *split) {
+void wm__split_free(wm__splitter *splitter, wm__split *split) {
     WM__EACH (wm__extent, extent, split->extents)
         free(extent->bytes);
     wm__buffer_free(&split->extents);
     wm__buffer_free(&split->starts);
+    if (split->is_oversize)
+        pthread_mutex_unlock(&splitter->oversize_lock);
 }
 
-const wm__input *wm__locate(const wm__split *split, uint64_t byte, uint64_t *offset) {
+void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    if (split->rows) {
+        snprintf(place, WM__PLACE_BYTES, "row %" PRIu64, split->first_row + start);
+        return;
+    }
     const wm__extent *extent = (const wm__extent *)split->extents.data;
-    for (; byte >= extent->size + extent->ending; extent++)
-        byte -= extent->size + extent->ending;
-    *offset = extent->offset + byte;
-    return extent->input;
+    for (; start >= extent->size + extent->ending; extent++)
+        start -= extent->size + extent->ending;
+    describe_byte(extent->input, extent->offset + start, place);
 }

@@ -17,30 +17,47 @@ typedef struct {
 
 typedef struct wm__split {
     uint64_t number, size;
+    uint64_t first_row, rows; /* For generate, in place of extents. */
+    bool is_oversize;         /* One record that is longer than a split. */
     wm__buffer extents;
     wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
 } wm__split;
 
 typedef struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock, oversize_lock;
     wm_engine *engine;
     const wm__input *next_input, *end_input;
     const atomic_bool *stop;
     wm__text_format format;
     uint64_t split_bytes, record_bytes, records_left;
+    bool limited_by_budget; /* record_bytes is less than was asked for. */
+    uint64_t next_row, end_row;
+    uint64_t splits_to_skip; /* Those that a checkpoint covers. */
+    uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
+
     wm__source source;
-    uint64_t splits, bytes_read;
-    bool failed, warned;
+    uint64_t splits, bytes_read, bytes_skipped;
+    bool failed, warned, finished;
 } wm__splitter;
 
-/* From any thread. After the last split, there are no extents. Sets the number even if it fails. */
+#define WM__SPLITTER_INITIALIZER                                                                   \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .oversize_lock = PTHREAD_MUTEX_INITIALIZER,             \
+        .bytes_to_pause = UINT64_MAX                                                               \
+    }
+
+/* What a generated row counts as, to size splits and show progress. */
+enum { WM__ROW_BYTES = 100, WM__PLACE_BYTES = 1024 };
+
+/* From any thread. At the end or a pause, the split is empty. Sets its number even if it fails. */
 wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
 void wm__splitter_close(wm__splitter *splitter);
-void wm__split_free(wm__split *split);
+void wm__split_free(wm__splitter *splitter, wm__split *split);
 
-/* The input and offset of a byte of the split's text, in which extents follow each other. */
-const wm__input *wm__locate(const wm__split *split, uint64_t byte, uint64_t *offset);
+/* Names a byte of the split's text, in which extents follow each other, or one of its rows. A
+ * signal handler may call this. */
+void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
 
-wm_status wm__refuse_long_record(const wm__input *input, uint64_t offset, uint64_t limit);
+wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place);
 
 #endif

@@ -26,6 +26,7 @@ wm_status wm__make_summary(wm_run *run) {
         add_row(run, FRAMEWORK, "Reduce input groups", totals->groups);
         add_row(run, FRAMEWORK, "Reduce input records", totals->grouped_pairs);
         add_row(run, FRAMEWORK, "Reduce output records", totals->lines);
+        add_row(run, FRAMEWORK, "Spilled Records", totals->spilled_pairs);
     }
     add_row(run, "File Input Format Counters", "Bytes Read", run->splitter.bytes_read);
     add_row(run, "File Output Format Counters", "Bytes Written", totals->bytes_written);

@@ -122,10 +122,13 @@ static bool has_utf16_pattern(const wm__buffer *head) {
     return pairs >= 4 && wm__min(nuls[0], nuls[1]) == 0 && 4 * (nuls[0] + nuls[1]) >= 3 * pairs;
 }
 
-wm_status wm__source_open(wm__source *source, const wm__input *input, const atomic_bool *stop) {
+wm_status wm__source_open(wm__source *source, const wm__input *input, bool is_binary,
+                          const atomic_bool *stop) {
     // A small file is read whole anyway, and one in /proc claims to be empty.
     *source = (wm__source){.input = input, .stop = stop, .in_order = input->size < HEAD_BYTES};
     WM__TRY(wm__input_open(input, &source->fd));
+    if (is_binary)
+        return WM_OK;
     while (!source->at_end && source->window.size < (input->is_stream ? 16 : HEAD_BYTES))
         WM__TRY(read_some(source, &source->window, HEAD_BYTES));
     WM__TRY(refuse_containers(source));

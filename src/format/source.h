@@ -24,8 +24,10 @@ typedef struct {
     uint64_t encoded_start;
 } wm__source;
 
-/* A read from a stream gives up with WM_ESTOPPED once `*stop` is set. */
-wm_status wm__source_open(wm__source *source, const wm__input *input, const atomic_bool *stop);
+/* A binary input is taken as it is. A read from a stream gives up with WM_ESTOPPED once `*stop` is
+ * set. */
+wm_status wm__source_open(wm__source *source, const wm__input *input, bool is_binary,
+                          const atomic_bool *stop);
 void wm__source_close(wm__source *source);
 
 /* Lowers `*end` to the end of the text, if that comes first. */

@@ -22,6 +22,8 @@ static size_t first_line_ending(const char *text, size_t size, bool more) {
 }
 
 size_t wm__first_ending(const wm__text_format *format, const char *text, size_t size, bool more) {
+    if (format->record_bytes)
+        return size < format->record_bytes ? 0 : format->record_bytes;
     if (!format->delimiter_bytes)
         return first_line_ending(text, size, more);
     const char *match = memmem(text, size, format->delimiter, format->delimiter_bytes);

@@ -8,8 +8,13 @@
 
 typedef struct {
     const char *delimiter;
-    size_t delimiter_bytes; /* 0 for lines. */
+    size_t delimiter_bytes; /* 0 if there is none. */
+    size_t record_bytes;    /* 0 unless every record has this size, and no ending. */
 } wm__text_format;
+
+static inline bool wm__is_lines(const wm__text_format *format) {
+    return !format->delimiter_bytes && !format->record_bytes;
+}
 
 /* `more` says that text follows, which leaves a CR in the last byte undecided. */
 size_t wm__first_ending(const wm__text_format *format, const char *text, size_t size, bool more);

@@ -3,6 +3,7 @@
 #ifndef WM_JOB_ABI_H
 #define WM_JOB_ABI_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __NVCC__
@@ -42,6 +43,17 @@ WM__SHARED_FUNCTION const uint64_t *wm__pair_value(const wm__pair *pair) {
 
 WM__SHARED_FUNCTION uint64_t wm__pair_bytes(uint64_t key_bytes, uint64_t value_bytes) {
     return sizeof(wm__pair) + 8 * (wm__words(key_bytes) + wm__words(value_bytes));
+}
+
+/* Pairs that follow each other. */
+typedef struct {
+    const char *pairs;
+    const uint64_t *offsets; /* One more than `count`. */
+    uint64_t count;
+} wm__run_view;
+
+WM__SHARED_FUNCTION const wm__pair *wm__run_pair(const wm__run_view *run, uint64_t index) {
+    return (const wm__pair *)(run->pairs + run->offsets[index]);
 }
 
 /* What sorts move. `head` is the key's first 15 bytes and min(size, 16), as big-endian numbers. */
@@ -89,13 +101,15 @@ typedef struct {
     uint32_t start, bytes;
 } wm__span;
 
-/* The size of the record at text[start[0]] up to text[start[1]], without its ending.
- * `delimiter_bytes` is 0 for lines. */
+/* In place of the size of every record's ending. */
+#define WM__LINE_ENDINGS UINT32_MAX
+
+/* The size of the record at text[start[0]] up to text[start[1]], without its ending. */
 WM__SHARED_FUNCTION uint32_t wm__record_bytes(const char *text, const uint32_t *start,
-                                              uint32_t delimiter_bytes) {
+                                              uint32_t ending_bytes) {
     uint32_t bytes = start[1] - start[0];
-    if (delimiter_bytes)
-        return bytes - delimiter_bytes;
+    if (ending_bytes != WM__LINE_ENDINGS)
+        return bytes - ending_bytes;
     return bytes - 1 - (bytes > 1 && text[start[1] - 2] == '\r' && text[start[1] - 1] == '\n');
 }
 
@@ -122,6 +136,7 @@ typedef struct {
     uint64_t entries, after_entries[15];
     uint64_t heap_words, after_heap_words[15];
     uint64_t messages;
+    uint64_t streamed_lines;
     wm__message failure;     /* Filled in only when the attempt is a single call. */
     uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
     uint32_t full, counted;
@@ -140,6 +155,21 @@ typedef struct {
     wm__counter_name names[WM__COUNTER_SLOTS];
 } wm__counters;
 
+/* A single call on the CPU can stream: its log is emptied as it fills, so it may produce any
+ * amount. Each function returns false or NULL after a failure. */
+typedef struct {
+    bool (*empty_log)(void *context, uint64_t heap_words_needed);
+    uint64_t *(*scratch)(void *context, uint64_t words);
+    void *context;
+} wm__stream;
+
+/* One group that the CPU reduces by itself. */
+typedef struct wm__lone_group {
+    wm__run_view pairs;
+    /* If the pairs lie in a mapped file: drops the pages that have been read. */
+    void (*forget)(const struct wm__lone_group *group);
+} wm__lone_group;
+
 /* An attempt makes calls of map or reduce, numbered from 0, for records or groups from `first`. */
 typedef struct {
     char *entries; /* wm__slot for a fold, else wm__piece. */
@@ -149,6 +179,7 @@ typedef struct {
     wm__report *report;
     wm__counters *counters;
     wm__message *messages;
+    const wm__stream *stream; /* Or NULL. */
 
     const char *settings; /* The parameters, then the text that the spans point into. */
     uint32_t nparameters;
@@ -161,12 +192,14 @@ typedef struct {
     const uint32_t *starts;
     const wm__segment *segments;
     uint32_t nsegments;
-    uint32_t delimiter_bytes;
+    uint32_t ending_bytes;
+    uint64_t first_row; /* For generate, which has no text. */
 
     /* Reduce. Group g is items[groups[g]] up to items[groups[g + 1]]; or item g, if NULL. */
     const wm__item *items;
     const uint32_t *groups;
-    const uint8_t *skipped; /* Groups left to the CPU, or NULL. */
+    const uint8_t *skipped;     /* Groups left to the CPU, or NULL. */
+    const wm__lone_group *lone; /* In place of those three, or NULL. */
 } wm__attempt_args;
 
 typedef struct {
@@ -189,6 +222,7 @@ typedef struct {
 
 typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
+    uint32_t generates, record_bytes;
 } wm__job_info;
 
 #endif

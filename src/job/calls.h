@@ -11,8 +11,14 @@ constexpr bool wm__groups = WM__FIELDS.groups() && !WM__MAP_ONLY;
 constexpr bool wm__reduces = WM__FIELDS.reduce.set && wm__groups;
 
 constexpr wm__job_info wm__describe_job() {
-    return {wm__groups,     wm__folds, wm__reduces, wm__group_fields != 0, WM__FIELDS.partition.set,
-            wm__value_bytes};
+    return {wm__groups,
+            wm__folds,
+            wm__reduces,
+            wm__group_fields != 0,
+            WM__FIELDS.partition.set,
+            wm__value_bytes,
+            WM__FIELDS.generate.set,
+            WM__FIELDS.record_bytes};
 }
 
 template <class Key> static inline uint32_t wm__part_of(wm_task *task, const Key &key) {
@@ -37,7 +43,7 @@ template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, Put
         entry.key[0] = words[0], entry.key[1] = words[1];
         hash = wm__hash_more(wm__hash_more(hash << 56, words[0]), words[1]);
     } else {
-        uint64_t *words = wm__allocate(task, bytes);
+        uint64_t *words = wm__allocate(task, bytes, WM__FOR_OUTPUT);
         wm__write_to(words, put_key);
         entry.key[0] = words[0], entry.key[1] = (uint64_t)words;
 #pragma unroll 1
@@ -82,7 +88,7 @@ static inline void wm__emit_for_grouping(wm_task *task, const Key &key, const Va
     } else {
         uint64_t key_bytes = wm__measure(put_key), value_bytes = wm__measure_value(value);
         uint64_t bytes = wm__pair_bytes(key_bytes, value_bytes);
-        uint64_t *pair = wm__allocate(task, bytes);
+        uint64_t *pair = wm__allocate(task, bytes, WM__FOR_OUTPUT);
         pair[0] = value_bytes << 32 | key_bytes;
         wm__write_to(pair + 1, put_key);
         wm__write_value(pair + 1 + wm__words(key_bytes), value);
@@ -112,7 +118,30 @@ struct wm_values {
     const wm__item *items;
     uint64_t count, next;
     bool partitioned;
+    const wm__lone_group *lone; // In place of the items.
+    uint64_t previous, bytes_read;
 };
+
+// A lone group may be larger than memory, so the pages of its file are dropped now and then.
+static inline const wm__pair *wm__lone_pair(wm_values *values, uint64_t index) {
+    constexpr uint64_t window_bytes = 1 << 20, bytes_per_jump = 256 << 10;
+    const wm__run_view *pairs = &values->lone->pairs;
+    values->bytes_read += 8 + pairs->offsets[index + 1] - pairs->offsets[index];
+    values->bytes_read += index - values->previous > 1 ? bytes_per_jump : 0;
+    values->previous = index;
+    if (values->bytes_read > window_bytes && values->lone->forget)
+        values->lone->forget(values->lone), values->bytes_read = 0;
+    return wm__run_pair(pairs, index);
+}
+
+static inline const wm__pair *wm__pair_at(wm_values *values, uint64_t index) {
+    constexpr uint64_t prefetch_distance = 8;
+    if (!wm__on_gpu && values->lone)
+        return wm__lone_pair(values, index);
+    if (!wm__on_gpu && index + prefetch_distance < values->count)
+        wm__prefetch(values->items[index + prefetch_distance].pair);
+    return values->items[index].pair;
+}
 
 static inline uint64_t wm_value_count(const wm_values *values) {
     return values->count;
@@ -123,12 +152,9 @@ static inline void wm_seek_value(wm_values *values, uint64_t index) {
 }
 
 static inline bool wm_next_pair(wm_values *values, wm__key *key, wm__value *value) {
-    constexpr uint64_t prefetch_distance = 8;
     if (values->next >= values->count)
         return false;
-    if (!wm__on_gpu && values->next + prefetch_distance < values->count)
-        wm__prefetch(values->items[values->next + prefetch_distance].pair);
-    const wm__pair *pair = values->items[values->next++].pair;
+    const wm__pair *pair = wm__pair_at(values, values->next++);
     if (key)
         wm__read_key(pair, values->partitioned, key);
     if (value)
@@ -144,22 +170,33 @@ static inline void wm__finish_call(const wm_task *task) {
     task->args->tallies[task->call] = (uint64_t)task->lines << 32 | task->pieces;
 }
 
-static inline void wm__call_map(const wm__attempt_args *args, uint32_t call) {
-    const uint32_t *start = args->starts + args->first + call;
+static inline void wm__map_record(wm_task *task) {
+    const wm__attempt_args *args = task->args;
+    const uint32_t *start = args->starts + args->first + task->call;
     wm_bytes record = {args->text + *start,
-                       wm__record_bytes(args->text, start, args->delimiter_bytes)};
-    wm_task task = {args, call, 0, 0, true, !wm__groups};
+                       wm__record_bytes(args->text, start, args->ending_bytes)};
     constexpr auto map = WM__FIELDS.map.call;
 #ifdef WM__DEBUG
     // In a block of its own, AddressSanitizer sees a read past the record's end.
     char *alone = (char *)__builtin_malloc(record.size);
     if (alone)
         record.data = (const char *)__builtin_memcpy(alone, record.data, record.size);
-    map(&task, record);
+    map(task, record);
     __builtin_free(alone);
 #else
-    map(&task, record);
+    map(task, record);
 #endif
+}
+
+template <bool Generates = WM__FIELDS.generate.set>
+static inline void wm__call_map(const wm__attempt_args *args, uint32_t call) {
+    wm_task task = {args, call, 0, 0, true, !wm__groups};
+    if constexpr (Generates) {
+        constexpr auto generate = WM__FIELDS.generate.call;
+        generate(&task, args->first_row + args->first + call);
+    } else {
+        wm__map_record(&task);
+    }
     if (!wm__folds)
         wm__finish_call(&task);
 }
@@ -170,12 +207,18 @@ static inline void wm__call_reduce(const wm__attempt_args *args, uint32_t call) 
         uint32_t group = args->first + call;
         wm_task task = {args, call, 0, 0, false, true};
         if (!args->skipped || !args->skipped[group]) {
-            wm_values values = {args->items + group, 1, 0, args->parts > 0};
-            wm__key key;
-            if constexpr (wm__reduces) {
+            wm_values values = {nullptr, 1, 0, args->parts > 0, args->lone};
+            if (!wm__on_gpu && args->lone) {
+                values.count = args->lone->pairs.count;
+            } else if (wm__reduces) {
                 values.items = args->items + args->groups[group];
                 values.count = args->groups[group + 1] - args->groups[group];
-                wm__read_key(values.items->pair, values.partitioned, &key);
+            } else {
+                values.items = args->items + group;
+            }
+            wm__key key;
+            if constexpr (wm__reduces) {
+                wm__read_key(wm__pair_at(&values, 0), values.partitioned, &key);
                 constexpr auto reduce = WM__FIELDS.reduce.call;
                 reduce(&task, key, &values);
             } else {

@@ -28,11 +28,35 @@ struct wm_task {
     wm__abandon_call();
 }
 
-static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes) {
+static inline bool wm__streams(const wm_task *task) {
+    return !wm__on_gpu && task->args->stream;
+}
+
+// Makes sure of room for an entry with so many words of heap.
+static inline void wm__stream_log(const wm_task *task, uint64_t words) {
+    const wm__attempt_args *args = task->args;
+    if ((args->report->entries == args->entry_capacity ||
+         args->report->heap_words + words > args->heap_capacity) &&
+        !args->stream->empty_log(args->stream->context, words))
+        wm__abandon_call();
+}
+
+// Output belongs to the next entry of the log. Scratch memory must outlast the call.
+enum wm__purpose { WM__FOR_OUTPUT, WM__FOR_SCRATCH };
+
+static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes, wm__purpose purpose) {
     const wm__attempt_args *args = task->args;
     if (bytes > INT32_MAX)
         wm__fail_with(task, "one pair, text or scratch array is over the limit of 2 GiB; "
                             "produce it in smaller pieces");
+    if (wm__streams(task) && purpose == WM__FOR_SCRATCH) {
+        uint64_t *words = args->stream->scratch(args->stream->context, wm__words(bytes));
+        if (!words)
+            wm__abandon_call();
+        return words;
+    }
+    if (wm__streams(task))
+        wm__stream_log(task, wm__words(bytes));
     uint64_t word = wm__claim(&args->report->heap_words, wm__words(bytes));
     if (word + wm__words(bytes) > args->heap_capacity)
         wm__out_of_room(task, WM__HEAP_FULL);
@@ -40,6 +64,8 @@ static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes) {
 }
 
 static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {
+    if (wm__streams(task))
+        wm__stream_log(task, 0);
     uint64_t index = wm__claim_one(&task->args->report->entries);
     if (index >= task->args->entry_capacity)
         wm__out_of_room(task, WM__ENTRIES_FULL);
@@ -48,17 +74,25 @@ static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {
 
 static inline void wm__add_piece(wm_task *task, const void *bytes, uint64_t size) {
     uint32_t word = (uint32_t)((const uint64_t *)bytes - task->args->heap);
-    *(wm__piece *)wm__add_entry(task, sizeof(wm__piece)) = {task->call, task->pieces++,
-                                                            (uint32_t)size, word};
+    uint32_t nth = wm__streams(task) ? (uint32_t)task->args->report->entries : task->pieces++;
+    *(wm__piece *)wm__add_entry(task, sizeof(wm__piece)) = {task->call, nth, (uint32_t)size, word};
+}
+
+static inline void wm__count_line(wm_task *task) {
+    if (wm__streams(task))
+        task->args->report->streamed_lines++;
+    else
+        task->lines++;
 }
 
 // The loop makes both passes with one copy of the writer.
-template <class Write> static inline wm_bytes wm__write_to_heap(const wm_task *task, Write write) {
+template <class Write>
+static inline wm_bytes wm__write_to_heap(const wm_task *task, wm__purpose purpose, Write write) {
     wm__sink sink = {};
     uint64_t *text = nullptr;
 #pragma unroll 1
     for (; write(&sink), !text; sink = {text, 0, 0})
-        text = wm__allocate(task, sink.bytes);
+        text = wm__allocate(task, sink.bytes, purpose);
     wm__finish(&sink);
     return {(const char *)text, sink.bytes};
 }
@@ -67,7 +101,7 @@ template <class Write> static inline wm_bytes wm__write_to_heap(const wm_task *t
 [[noreturn]] WM__OUT_OF_LINE static void wm__fail_about(wm_task task, wm_bytes before,
                                                         wm_bytes name, wm_bytes after) {
     const wm_bytes parts[] = {before, name, after};
-    wm__fail_with(&task, wm__write_to_heap(&task, [&](wm__sink *sink) {
+    wm__fail_with(&task, wm__write_to_heap(&task, WM__FOR_SCRATCH, [&](wm__sink *sink) {
 #pragma unroll 1
         for (wm_bytes part : parts)
 #pragma unroll 1
@@ -78,16 +112,16 @@ template <class Write> static inline wm_bytes wm__write_to_heap(const wm_task *t
 
 static void *wm__scratch(wm_task *task, size_t element_bytes, size_t count) {
     uint64_t bytes = count > INT32_MAX ? count : count * element_bytes;
-    uint64_t *words = wm__allocate(task, bytes);
+    uint64_t *words = wm__allocate(task, bytes, WM__FOR_SCRATCH);
     for (uint64_t i = 0; i < wm__words(bytes); i++)
         words[i] = 0;
     return words;
 }
 
 template <bool Floats>
-WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, const char *format,
+WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, wm__purpose purpose, const char *format,
                                            const wm__argument *first, const wm__argument *end) {
-    return wm__write_to_heap(&task, [&](wm__sink *sink) {
+    return wm__write_to_heap(&task, purpose, [&](wm__sink *sink) {
         if (!wm__put_format<Floats>(sink, format, first, end))
             wm__fail_about(task, "the format \"", format,
                            "\" does not match its arguments, or job.h lacks one of its forms; use "
@@ -96,10 +130,16 @@ WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, const char *format,
 }
 
 template <class... Args>
-static wm_bytes wm_format(wm_task *task, const char *format, Args... args) {
+static inline wm_bytes wm__format_for(wm__purpose purpose, wm_task *task, const char *format,
+                                      Args... args) {
     const wm__argument arguments[] = {wm__make_argument(args)..., {}};
-    return wm__format<(wm__is_float<Args> || ...)>(*task, format, arguments,
+    return wm__format<(wm__is_float<Args> || ...)>(*task, purpose, format, arguments,
                                                    arguments + sizeof...(Args));
+}
+
+template <class... Args>
+static wm_bytes wm_format(wm_task *task, const char *format, Args... args) {
+    return wm__format_for(WM__FOR_SCRATCH, task, format, args...);
 }
 
 template <class... Args> static void wm_fail(wm_task *task, const char *format, Args... args) {
@@ -123,10 +163,11 @@ static inline void wm__check_printing(const wm_task *task) {
 
 template <class... Args> static void wm_printf(wm_task *task, const char *format, Args... args) {
     wm__check_printing(task);
-    wm_bytes text = wm_format(task, format, args...);
+    wm_bytes text = wm__format_for(WM__FOR_OUTPUT, task, format, args...);
     wm__add_piece(task, text.data, text.size);
     while (*format)
-        task->lines += *format++ == '\n';
+        if (*format++ == '\n')
+            wm__count_line(task);
 }
 
 static inline wm_bytes wm__spanned(const char *text, wm__span span) {
@@ -136,16 +177,18 @@ static inline wm_bytes wm__spanned(const char *text, wm__span span) {
 template <class Key, class Value>
 WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value value) {
     wm_bytes separator = wm__spanned(task.args->settings, task.args->separator);
-    return wm__write_to_heap(&task, [&](wm__sink *sink) {
+    constexpr bool raw = wm__declaration::fields().raw_output;
+    return wm__write_to_heap(&task, WM__FOR_OUTPUT, [&](wm__sink *sink) {
         bool first = true;
         auto put = [&](auto &leaf) {
-            if (!first)
+            if (!first && !raw)
                 wm__put_bytes(sink, separator);
             first = false;
             wm__put_leaf(sink, leaf);
         };
         wm__each_leaf(key, put), wm__each_leaf(value, put);
-        wm__put_byte(sink, '\n');
+        if (!raw)
+            wm__put_byte(sink, '\n');
     });
 }
 
@@ -154,14 +197,14 @@ static inline void wm__print_pair(wm_task *task, const Key &key, const Value &va
     if constexpr (wm__contents<Key>() || wm__contents<Value>()) {
         wm_bytes text = wm__format_pair(*task, key, value);
         wm__add_piece(task, text.data, text.size);
-        task->lines++;
+        wm__count_line(task);
     }
 }
 
 static inline const wm__segment *wm__find_segment(const wm_task *task) {
     const wm__attempt_args *args = task->args;
-    if (!task->mapping)
-        wm__fail_with(task, "reduce has no file or offset; emit them from map");
+    if (!args->nsegments)
+        wm__fail_with(task, "only map has a file and an offset; emit them from there");
     uint32_t start = args->starts[args->first + task->call], low = 0, high = args->nsegments;
     while (high - low > 1)
         if (uint32_t middle = (low + high) / 2; args->segments[middle].start <= start)

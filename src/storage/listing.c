@@ -45,9 +45,13 @@ static int by_path(const void *a, const void *b) {
 
 static wm_status add_file(listing *list, const char *path, const struct stat *file, bool is_stdin) {
     bool is_stream = is_stdin || !S_ISREG(file->st_mode);
-    wm__input input = {strdup(path), is_stream ? 0 : (uint64_t)file->st_size,
-                       file->st_dev, file->st_ino,
-                       is_stream,    is_stdin};
+    wm__input input = {strdup(path),
+                       is_stream ? 0 : (uint64_t)file->st_size,
+                       file->st_dev,
+                       file->st_ino,
+                       file->st_mtim.tv_sec * 1000000000 + file->st_mtim.tv_nsec,
+                       is_stream,
+                       is_stdin};
     if (input.path && wm__append(list->inputs, &input, sizeof input))
         return WM_OK;
     free(input.path);
@@ -214,16 +218,11 @@ wm_status wm__input_open(const wm__input *input, int *fd) {
 }
 
 wm_status wm__input_read(const wm__input *input, int fd, uint64_t offset, char *to, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(fd, to + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            return wm__fail(WM_EINPUT,
-                            "%s shrank while the job ran, and has no byte %" PRIu64
-                            " now; run it again",
-                            input->path, offset + done);
-        if (got < 0 && errno != EINTR)
-            return wm__fail_errno("read", input->path);
-        done += got > 0 ? (size_t)got : 0;
-    }
+    size_t got;
+    WM__TRY(wm__read_all(fd, input->path, to, size, offset, &got));
+    if (got < size)
+        return wm__fail(
+            WM_EINPUT, "%s shrank while the job ran, and has no byte %" PRIu64 " now; run it again",
+            input->path, offset + got);
     return WM_OK;
 }

@@ -286,7 +286,17 @@ static wm_status replace_old_output(const wm__output *output, int old) {
     return WM_OK;
 }
 
-wm_status wm__output_commit(wm__output *output, bool mark_success) {
+static wm_status sync_entry(void *context, int folder, const char *name) {
+    const char *path = ((const wm__output *)context)->path;
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return wm__fail_errno("sync", path);
+    return wm__close_written(fd, path, fsync(fd) == 0 ? WM_OK : wm__fail_errno("sync", path));
+}
+
+wm_status wm__output_commit(wm__output *output, bool mark_success, bool sync) {
+    if (sync)
+        WM__TRY(each_entry(output->staging_fd, sync_entry, output));
     pthread_mutex_lock(&output->lock);
     int old = -1;
     wm_status status = check_wanted(output);
@@ -294,10 +304,14 @@ wm_status wm__output_commit(wm__output *output, bool mark_success) {
         status = open_old_output(output, &old);
     if (status == WM_OK && mark_success)
         status = wm__output_touch(output, SUCCESS_MARK);
+    if (status == WM_OK && sync)
+        status = sync_entry(output, output->staging_fd, ".");
     if (status == WM_OK)
         status = old < 0 ? move_into_place(output) : replace_old_output(output, old);
     if (status == WM_OK)
         output->staged = false;
+    if (status == WM_OK && sync)
+        status = sync_entry(output, output->staging_fd, "..");
     if (old >= 0)
         close(old);
     pthread_mutex_unlock(&output->lock);

@@ -27,7 +27,9 @@ wm_status wm__output_begin(wm__output *output, const char *path, bool overwrite,
 wm_status wm__output_open(wm__output *output, const char *name, int *fd, char *shown);
 wm_status wm__output_touch(wm__output *output, const char *name);
 
-wm_status wm__output_commit(wm__output *output, bool mark_success);
+/* With `sync`, the folder reaches the disk before its name does, and its name before this returns.
+ */
+wm_status wm__output_commit(wm__output *output, bool mark_success, bool sync);
 
 /* Removes what is not committed, from any thread. It allocates nothing, so it works after a job
  * has damaged the heap. */

@@ -2,18 +2,15 @@
 
 #include "base/common.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { ALIGNMENT = 256 };
 
-void wm__pool_init(wm__pool *pool, const wm__backend *backend, void *device, uint64_t budget,
-                   bool exact) {
-    uint64_t slab_bytes = wm__min(backend->tuning.slab_bytes, budget / 16) / ALIGNMENT * ALIGNMENT;
+void wm__pool_init(wm__pool *pool, const wm__backend *backend, void *device, uint64_t slab_bytes) {
     *pool = (wm__pool){.backend = backend,
                        .device = device,
-                       .budget = budget,
-                       .slab_bytes = exact ? 0 : slab_bytes,
+                       .budget = UINT64_MAX,
+                       .slab_bytes = slab_bytes / ALIGNMENT * ALIGNMENT,
                        .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
@@ -46,11 +43,9 @@ void wm__pool_free(wm__pool *pool) {
 static wm_status allocate(wm__pool *pool, size_t bytes, wm__block *block) {
     if (pool->held_bytes + bytes > pool->budget)
         release_empty_slabs(pool);
-    if (pool->held_bytes + bytes > pool->budget)
-        return wm__fail(WM_ENOMEM,
-                        "the job's pairs do not fit in the %" PRIu64 " MiB that it may use (%s), "
-                        "and they must; raise that, emit less, or add a .combine",
-                        pool->budget / WM__MIB, pool->backend->memory_option);
+    if (pool->held_bytes + bytes > pool->budget ||
+        (pool->margin && pool->backend->free_bytes(pool->device) < pool->margin + bytes))
+        return wm__fail(WM_ENOMEM, "out of memory; stop other programs and run again");
     void *memory;
     WM__TRY(pool->backend->allocate(pool->device, bytes, &memory));
     pool->held_bytes += bytes;
@@ -86,29 +81,47 @@ static wm__block *find_tightest_gap(wm__pool *pool, size_t bytes) {
     return tightest;
 }
 
-static wm_status add_slab(wm__pool *pool, size_t least_bytes) {
-    // Slabs start small, so that a small job stays small.
-    size_t bytes = wm__min(pool->slab_bytes, wm__max(pool->slab_bytes / 8, pool->held_bytes));
+// Every gap is followed by a live block or ends a slab, so giving back needs no allocation.
+static wm_status make_room_in_lists(wm__pool *pool) {
+    size_t most_gaps = pool->live_blocks + WM__LENGTH(pool->slabs, wm__block) + 2;
+    pool->gaps.failed = pool->slabs.failed = false;
+    return wm__reserve(&pool->gaps, most_gaps * sizeof(wm__block)) &&
+                   wm__reserve(&pool->slabs, sizeof(wm__block))
+               ? WM_OK
+               : wm__fail_memory();
+}
+
+static wm_status add_slab(wm__pool *pool, size_t bytes) {
     wm__block slab;
-    if (!wm__reserve(&pool->slabs, sizeof slab))
-        return wm__fail_memory();
-    WM__TRY(allocate(pool, wm__max(wm__round_up(bytes, ALIGNMENT), least_bytes), &slab));
+    WM__TRY(allocate(pool, wm__round_up(bytes, ALIGNMENT), &slab));
     slab.slab = slab.at;
     wm__append(&pool->slabs, &slab, sizeof slab);
     add_gap(pool, slab);
     return WM_OK;
 }
 
-static wm_status cut_from_slab(wm__pool *pool, size_t bytes, wm__block *block) {
-    // Every gap is followed by a live block or ends a slab, so giving back needs no allocation.
-    size_t most_gaps = pool->live_blocks + WM__LENGTH(pool->slabs, wm__block) + 2;
-    if (!wm__reserve(&pool->gaps, most_gaps * sizeof *block))
-        return wm__fail_memory();
+wm_status wm__pool_reserve(wm__pool *pool, size_t bytes) {
+    if (!pool->slab_bytes || find_tightest_gap(pool, bytes))
+        return WM_OK;
+    release_empty_slabs(pool);
+    WM__TRY(make_room_in_lists(pool));
+    return add_slab(pool, bytes);
+}
+
+static wm_status take(wm__pool *pool, size_t bytes, wm__block *block) {
+    size_t aligned = wm__round_up(bytes, ALIGNMENT);
+    WM__TRY(make_room_in_lists(pool));
     wm__block *gap;
-    while (!(gap = find_tightest_gap(pool, bytes)))
-        WM__TRY(add_slab(pool, bytes));
-    *block = (wm__block){gap->at, bytes, gap->slab, pool};
-    gap->at += bytes, gap->bytes -= bytes;
+    while (!(gap = find_tightest_gap(pool, aligned))) {
+        if (aligned > pool->slab_bytes)
+            return allocate(pool, bytes, block);
+        // Slabs start small, so that a small job stays small.
+        uint64_t usual = wm__min(pool->slab_bytes, wm__max(pool->slab_bytes / 8, pool->held_bytes));
+        uint64_t left = pool->budget - wm__min(pool->budget, pool->held_bytes);
+        WM__TRY(add_slab(pool, wm__max(wm__min(usual, left) / ALIGNMENT * ALIGNMENT, aligned)));
+    }
+    *block = (wm__block){gap->at, aligned, gap->slab, pool};
+    gap->at += aligned, gap->bytes -= aligned;
     if (gap->bytes == 0)
         remove_at(&pool->gaps, gap);
     return WM_OK;
@@ -116,11 +129,8 @@ static wm_status cut_from_slab(wm__pool *pool, size_t bytes, wm__block *block) {
 
 wm_status wm__pool_take(wm__pool *pool, size_t bytes, wm__block *block) {
     *block = (wm__block){0};
-    bytes = wm__max(bytes, 1);
     pthread_mutex_lock(&pool->lock);
-    wm_status status = bytes > pool->slab_bytes
-                           ? allocate(pool, bytes, block)
-                           : cut_from_slab(pool, wm__round_up(bytes, ALIGNMENT), block);
+    wm_status status = take(pool, wm__max(bytes, 1), block);
     pool->live_blocks += status == WM_OK;
     pthread_mutex_unlock(&pool->lock);
     return status;

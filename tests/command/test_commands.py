@@ -17,7 +17,7 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
     [
         ("", "Usage:"),
         ("wordcount in out", "no command wordcount"),
-        ("run sort in", "a job, an input and an output"),
+        ("run sort in", "an input and an output"),
         ("run absent.c in out", "absent.c is neither a file nor an example"),
         ("run . in out", "neither a file nor an example"),
         ("run sort in out --reducer 2", "no option --reducer"),

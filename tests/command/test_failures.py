@@ -57,9 +57,3 @@ def test_wm_fail(warpmill, backend, stage, place):
 
 def test_missing_parameter(warpmill):
     warpmill.run("string-match", "-", "-", feed=b"a\n").failed("add -D text=")
-
-
-def test_memory_budget_too_small(warpmill, backend, large):
-    flag = "--memory" if backend == "cpu" else "--gpu-memory"
-    warpmill.run("sort", large, "out", flag, "16M", backend=backend).failed("16 MiB", flag)
-    assert names() == []

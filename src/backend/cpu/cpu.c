@@ -28,6 +28,11 @@ static void close_nothing(void *handle) {
     (void)handle;
 }
 
+static uint64_t free_bytes(void *device) {
+    (void)device;
+    return wm__host_memory();
+}
+
 // Small blocks come from malloc, where AddressSanitizer can watch their edges.
 static bool is_large(size_t bytes) {
     return bytes >= 4 * WM__MIB;
@@ -172,7 +177,7 @@ static wm_status sort(void *lane, wm__item *items, uint64_t count, void *scratch
 
 const wm__backend wm__cpu_backend = {
     .name = "cpu",
-    .memory_option = "--memory",
+
     .tuning = {.split_bytes = 8 * WM__MIB,
                .fold_room = 2 * WM__MIB,
                .room = 16 * WM__MIB,
@@ -184,6 +189,7 @@ const wm__backend wm__cpu_backend = {
                .slab_bytes = 64 * WM__MIB},
     .open = open_device,
     .close = close_nothing,
+    .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,
     .load = load,
@@ -194,6 +200,7 @@ const wm__backend wm__cpu_backend = {
     .download = download,
     .enter = wait_for_nothing,
     .leave = wait_for_nothing,
+    .wait = wait_for_nothing,
     .read = read_memory,
     .zero = zero,
     .launch = launch,

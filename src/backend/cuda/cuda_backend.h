@@ -10,6 +10,8 @@
 
 /* CUDA has 8 queues to the GPU. With more streams than that, copies wait for unrelated kernels. */
 enum { WM__STEP_STREAMS = 4, WM__COPY_STREAMS = 3 };
+/* A lane's two blocks. Smaller ones cannot keep the link busy. */
+enum { WM__PINNED_BYTES = 8 << 20 };
 
 typedef struct {
     wm__describer *describe;
@@ -46,6 +48,7 @@ wm_status wm__gpu_download(void *handle, const void *from, size_t size, wm__drai
                            void *context);
 wm_status wm__gpu_enter(void *handle);
 wm_status wm__gpu_leave(void *handle);
+wm_status wm__gpu_wait(void *handle);
 wm_status wm__gpu_read(void *handle, void *to, const void *from, size_t size);
 wm_status wm__gpu_zero(void *handle, void *memory, size_t size);
 wm_status wm__gpu_launch(void *handle, wm__kernel kernel, uint64_t count, const void *args);

@@ -60,6 +60,14 @@ static wm_status identify(wm__gpu *gpu, wm__device_info *info) {
     return WM_OK;
 }
 
+static uint64_t read_free_bytes(void *device) {
+    size_t free_bytes, total_bytes;
+    return cuCtxSetCurrent(((wm__gpu *)device)->context) == CUDA_SUCCESS &&
+                   cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS
+               ? free_bytes
+               : 0;
+}
+
 static wm_status start(wm__gpu *gpu, wm__device_info *info) {
     WM__TRY(identify(gpu, info));
     WM__GPU_TRY(gpu, cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle), "start");
@@ -68,9 +76,7 @@ static wm_status start(wm__gpu *gpu, wm__device_info *info) {
         WM__GPU_TRY(gpu, cuStreamCreate(&gpu->copy_streams[i], CU_STREAM_NON_BLOCKING), "start");
     for (int i = 0; i < WM__STEP_STREAMS; i++)
         WM__GPU_TRY(gpu, cuStreamCreate(&gpu->step_streams[i], CU_STREAM_NON_BLOCKING), "start");
-    size_t free_bytes, total_bytes;
-    WM__GPU_TRY(gpu, cuMemGetInfo(&free_bytes, &total_bytes), "answer");
-    info->free_bytes = free_bytes;
+    info->free_bytes = read_free_bytes(gpu);
     return WM_OK;
 }
 
@@ -95,7 +101,8 @@ static wm_status open_device(wm__describer *describe, wm__device_info *info, voi
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .stream_freed = PTHREAD_COND_INITIALIZER,
                      .free_streams = WM__STEP_STREAMS};
-    *info = (wm__device_info){.steps = WM__STEP_STREAMS, .most_workers = 24, .spare_workers = 0};
+    *info = (wm__device_info){
+        .steps = WM__STEP_STREAMS, .most_workers = 24, .lane_host_bytes = WM__PINNED_BYTES};
     // To compute-sanitizer, memory allocated while a kernel runs is out of that kernel's bounds.
     if (getenv("WARPMILL_EXACT_ALLOCATIONS"))
         gpu->free_streams = 1;
@@ -166,7 +173,7 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
 
 __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
     .name = "cuda",
-    .memory_option = "--gpu-memory",
+
     .tuning = {.split_bytes = 32 * WM__MIB,
                .fold_room = 240 * WM__MIB,
                .room = 240 * WM__MIB,
@@ -178,6 +185,7 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
                .slab_bytes = WM__GIB},
     .open = open_device,
     .close = close_device,
+    .free_bytes = read_free_bytes,
     .allocate = allocate,
     .release = release,
     .load = load,
@@ -188,6 +196,7 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
     .download = wm__gpu_download,
     .enter = wm__gpu_enter,
     .leave = wm__gpu_leave,
+    .wait = wm__gpu_wait,
     .read = wm__gpu_read,
     .zero = wm__gpu_zero,
     .launch = wm__gpu_launch,

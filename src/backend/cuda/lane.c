@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Smaller blocks cannot keep the link busy.
-enum { BLOCK_BYTES = 4 << 20, BLOCKS = 2, PINNED_BYTES = BLOCKS * BLOCK_BYTES };
+enum { BLOCKS = 2, BLOCK_BYTES = WM__PINNED_BYTES / BLOCKS };
 // A team's cache pays off only over many entries; two teams fill a multiprocessor.
 enum { LEAST_FOLD_ROUNDS = 8, FOLD_TEAMS_PER_MULTIPROCESSOR = 2 };
 
@@ -26,17 +25,18 @@ static wm_status prepare(gpu_lane *lane) {
     unsigned number = __atomic_fetch_add(&gpu->lanes_opened, 1, __ATOMIC_RELAXED);
     lane->up = gpu->copy_streams[number % (WM__COPY_STREAMS - 1)];
     lane->down = gpu->copy_streams[WM__COPY_STREAMS - 1];
-    if (!(lane->pinned = wm__map_huge(PINNED_BYTES)))
+    if (!(lane->pinned = wm__map_huge(WM__PINNED_BYTES)))
         return gpu->describe("out of host memory; lower --threads"), WM_ENOMEM;
     // Lanes can fault their pages in side by side here, but not inside the driver.
-    for (size_t at = 0; at < PINNED_BYTES; at += 4 * WM__KIB)
+    for (size_t at = 0; at < WM__PINNED_BYTES; at += 4 * WM__KIB)
         lane->pinned[at] = 0;
     WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "start");
-    WM__GPU_TRY(gpu, cuMemHostRegister(lane->pinned, PINNED_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP),
-                "pin host memory");
-    lane->registered = true;
-    CUdeviceptr address;
-    WM__GPU_TRY(gpu, cuMemHostGetDevicePointer(&address, lane->pinned, 0), "pin host memory");
+    // Where locked memory is scarce, the driver copies through buffers of its own, more slowly.
+    lane->registered = cuMemHostRegister(lane->pinned, WM__PINNED_BYTES,
+                                         CU_MEMHOSTREGISTER_DEVICEMAP) == CUDA_SUCCESS;
+    CUdeviceptr address = 0;
+    if (lane->registered)
+        WM__GPU_TRY(gpu, cuMemHostGetDevicePointer(&address, lane->pinned, 0), "pin host memory");
     lane->pinned_on_device = (char *)address;
     for (int i = 0; i < BLOCKS; i++)
         WM__GPU_TRY(gpu, cuEventCreate(&lane->copied[i], CU_EVENT_DISABLE_TIMING), "start");
@@ -52,7 +52,7 @@ void wm__gpu_close_lane(void *handle) {
             cuMemHostUnregister(lane->pinned);
     }
     if (lane->pinned)
-        munmap(lane->pinned, PINNED_BYTES);
+        munmap(lane->pinned, WM__PINNED_BYTES);
     free(lane);
 }
 
@@ -93,7 +93,7 @@ static wm_status send(gpu_lane *lane, char *to, size_t size, wm__fill *fill, voi
     for (size_t at = 0; at < size; at += BLOCK_BYTES) {
         size_t bytes = wm__min(BLOCK_BYTES, size - at);
         CUevent copied = lane->copied[block_of(at)];
-        if (at >= PINNED_BYTES)
+        if (at >= WM__PINNED_BYTES)
             WM__GPU_TRY(gpu, cuEventSynchronize(copied), "copy");
         WM__TRY(fill(context, staging_for(lane, at), bytes));
         WM__GPU_TRY(
@@ -113,7 +113,7 @@ static wm_status receive(gpu_lane *lane, const char *from, size_t size, wm__drai
     wm__gpu *gpu = lane->gpu;
     WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "copy");
     for (size_t at = 0, asked = 0; at < size; at += BLOCK_BYTES) {
-        for (; asked < size && asked < at + PINNED_BYTES; asked += BLOCK_BYTES) {
+        for (; asked < size && asked < at + WM__PINNED_BYTES; asked += BLOCK_BYTES) {
             WM__GPU_TRY(gpu,
                         cuMemcpyDtoHAsync(staging_for(lane, asked), (CUdeviceptr)(from + asked),
                                           wm__min(BLOCK_BYTES, size - asked), lane->down),
@@ -146,24 +146,33 @@ wm_status wm__gpu_enter(void *handle) {
     return check(lane, cuCtxSetCurrent(gpu->context));
 }
 
+wm_status wm__gpu_wait(void *handle) {
+    gpu_lane *lane = handle;
+    return check(lane, cuStreamSynchronize(lane->stream));
+}
+
 wm_status wm__gpu_leave(void *handle) {
     gpu_lane *lane = handle;
     wm__gpu *gpu = lane->gpu;
-    CUresult result = cuStreamSynchronize(lane->stream);
+    wm_status status = wm__gpu_wait(lane);
     pthread_mutex_lock(&gpu->lock);
     gpu->step_streams[gpu->free_streams++] = lane->stream;
     pthread_cond_signal(&gpu->stream_freed);
     pthread_mutex_unlock(&gpu->lock);
-    return check(lane, result);
+    return status;
 }
 
 wm_status wm__gpu_read(void *handle, void *to, const void *from, size_t size) {
     gpu_lane *lane = handle;
-    for (size_t at = 0; at < size; at += PINNED_BYTES) {
-        size_t bytes = wm__min(PINNED_BYTES, size - at);
+    if (!lane->registered) {
+        WM__TRY(check(lane, cuMemcpyDtoHAsync(to, (CUdeviceptr)from, size, lane->stream)));
+        return wm__gpu_wait(lane);
+    }
+    for (size_t at = 0; at < size; at += WM__PINNED_BYTES) {
+        size_t bytes = wm__min(WM__PINNED_BYTES, size - at);
         WM__TRY(check(lane, wm__cuda_copy(lane->stream, lane->pinned_on_device,
                                           (const char *)from + at, bytes)));
-        WM__TRY(check(lane, cuStreamSynchronize(lane->stream)));
+        WM__TRY(wm__gpu_wait(lane));
         memcpy((char *)to + at, lane->pinned, bytes);
     }
     return WM_OK;

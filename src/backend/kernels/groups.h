@@ -4,82 +4,65 @@
 
 #include "backend/kernels/common.h"
 
+/* The start of a pair's group, as far as it fits. */
 typedef struct {
-    const char *pairs;
-    const uint64_t *offsets; /* One more than `count`. */
-    uint64_t count;
-} wm__run_view;
+    uint64_t bytes, key[31];
+} wm__sample;
 
-WM__SHARED_FUNCTION const wm__pair *wm__run_pair(const wm__run_view *run, uint64_t index) {
-    return (const wm__pair *)(run->pairs + run->offsets[index]);
-}
-
-/* A sample from each `step` bytes of the runs laid end to end. */
 typedef struct {
-    const wm__run_view *runs;
-    const uint64_t *bytes_before;
-    uint64_t nruns, step;
-    wm__item *samples;
+    const wm__run_view *places; /* A view's first pair is sampled, if it has one. */
+    bool has_group_fields;
+    wm__sample *samples;
 } wm__sample_runs_args;
 
 WM__KERNEL(sample_runs) {
-    // Runs of equal size would otherwise all be sampled at the same keys.
-    uint64_t byte = i * a->step + ((i + 1) * 0x9e3779b97f4a7c15 >> 24) % a->step;
-    uint64_t index = wm__find_place(a->bytes_before, a->nruns, byte);
-    const wm__run_view *run = &a->runs[index];
-    uint64_t pair = wm__find_place(run->offsets, run->count, byte - a->bytes_before[index]);
-    a->samples[i] = wm__make_item(wm__run_pair(run, pair));
+    if (!a->places[i].count)
+        return;
+    const wm__pair *pair = wm__run_pair(&a->places[i], 0);
+    wm__sample *sample = &a->samples[i];
+    uint64_t bytes = wm__group_bytes(pair, a->has_group_fields);
+    sample->bytes = bytes < sizeof sample->key ? bytes : sizeof sample->key;
+    for (uint64_t word = 0; word < wm__words(sample->bytes); word++)
+        sample->key[word] = wm__pair_key(pair)[word];
 }
 
-/* The place before a pair's group; or, with no pair, before a part. Without --reducers every key
- * is in part 0. */
+/* A place between two pairs of a run. */
 typedef struct {
-    const wm__pair *pair;
-    uint32_t part;
-} wm__cut;
+    uint64_t index, byte;
+} wm__position;
 
 typedef struct {
-    const wm__run_view *runs;
-    wm__cut from, to;
-    bool partitioned, has_group_fields;
-    uint64_t *firsts, *counts;
+    const wm__run_view *runs; /* Empty for a run that is not on this device. */
+    const uint64_t *key;
+    uint32_t key_bytes;
+    wm__position *positions; /* After the pairs that sort before the key. */
 } wm__bound_runs_args;
 
-WM__SHARED_FUNCTION uint32_t wm__part_of_head(uint64_t head, bool partitioned) {
-    return partitioned ? (uint32_t)(head >> (64 - 8 * WM__PARTITION_BYTES)) : 0;
-}
-
-WM__SHARED_FUNCTION uint64_t wm__pairs_before(const wm__bound_runs_args *a, const wm__run_view *run,
-                                              wm__cut cut) {
+WM__KERNEL(bound_runs) {
+    const wm__run_view *run = &a->runs[i];
     uint64_t low = 0, high = run->count;
     while (low < high) {
         uint64_t middle = (low + high) / 2;
         const wm__pair *pair = wm__run_pair(run, middle);
-        if (cut.pair ? wm__compare_groups(pair, cut.pair, a->has_group_fields) < 0
-                     : wm__part_of_head(wm__make_item(pair).head[0], a->partitioned) < cut.part)
+        if (wm__compare_keys(wm__pair_key(pair), pair->key_bytes, a->key, a->key_bytes) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low;
-}
-
-WM__KERNEL(bound_runs) {
-    a->firsts[i] = wm__pairs_before(a, &a->runs[i], a->from);
-    a->counts[i] = wm__pairs_before(a, &a->runs[i], a->to) - a->firsts[i];
+    a->positions[i].index = low;
+    a->positions[i].byte = run->count ? run->offsets[low] : 0;
 }
 
 typedef struct {
-    const wm__run_view *runs;
-    const uint64_t *firsts, *counts_before;
-    uint64_t nruns;
+    const wm__run_view *pieces;
+    const uint64_t *counts_before;
+    uint64_t npieces;
     wm__item *items;
 } wm__gather_runs_args;
 
 WM__KERNEL(gather_runs) {
-    uint64_t index = wm__find_place(a->counts_before, a->nruns, i);
-    uint64_t pair = a->firsts[index] + i - a->counts_before[index];
-    a->items[i] = wm__make_item(wm__run_pair(&a->runs[index], pair));
+    uint64_t piece = wm__find_place(a->counts_before, a->npieces, i);
+    a->items[i] = wm__make_item(wm__run_pair(&a->pieces[piece], i - a->counts_before[piece]));
 }
 
 typedef struct {

@@ -63,7 +63,7 @@ typedef struct {
 typedef struct {
     const char *text;
     const uint32_t *starts;
-    uint32_t delimiter_bytes, long_bytes, most_bytes; /* long_bytes <= most_bytes */
+    uint32_t ending_bytes, long_bytes, most_bytes; /* long_bytes <= most_bytes */
     wm__record_report *report;
 } wm__measure_records_args;
 
@@ -71,7 +71,7 @@ WM__KERNEL(measure_records) {
     if (a->starts[i + 1] - a->starts[i] <= a->long_bytes)
         return;
     a->report->any_long = 1;
-    if (wm__record_bytes(a->text, a->starts + i, a->delimiter_bytes) > a->most_bytes)
+    if (wm__record_bytes(a->text, a->starts + i, a->ending_bytes) > a->most_bytes)
         wm__raise(&a->report->too_long_inverse, ~(uint32_t)i);
 }
 

@@ -1,0 +1,324 @@
+#include "engine/checkpoint.h"
+
+#include "base/files.h"
+#include "engine/notes.h"
+#include "engine/run.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define MAGIC "wmcheckp"
+enum { VERSION = 1, LOCK_TRIES = 300, LOCK_WAIT_US = 10000 };
+
+// The file holds this, the runs, the counters and an XXH3 hash of all that, little-endian.
+typedef struct {
+    char magic[8];
+    uint64_t version;
+    uint64_t identity[WM__IDENTITY_PARTS];
+    uint64_t split_bytes, splits, records, pairs, lines;
+    uint64_t output_inode, output_modified_ns; /* 0 until the output is about to be committed. */
+    uint64_t is_finished;
+    uint64_t nruns, ncounters;
+} saved_state;
+
+typedef struct {
+    uint64_t pairs_file, pairs_start, offsets_file, offsets_start, count, bytes, split, sequence;
+} saved_run;
+
+typedef struct {
+    char name[WM__COUNTER_NAME_BYTES];
+    int64_t value;
+} saved_counter;
+
+static void mix(uint64_t *hash, const void *bytes, size_t size) {
+    *hash = XXH3_64bits_withSeed(bytes, size, *hash);
+}
+
+static wm_status identify(wm_run *run) {
+    uint64_t *hashes = run->checkpoint.identity;
+    const wm__run_settings *settings = &run->settings;
+    mix(&hashes[0], run->job->source.own_text.data, run->job->source.own_text.size);
+    mix(&hashes[1], (uint64_t[]){settings->reducers, settings->limit}, 2 * sizeof(uint64_t));
+    mix(&hashes[1], settings->delimiter.data, settings->delimiter.size);
+    mix(&hashes[1], settings->separator.data, settings->separator.size);
+    WM__EACH (char *, text, settings->parameters)
+        mix(&hashes[1], *text, strlen(*text));
+    WM__EACH (const wm__input, input, run->inputs) {
+        if (input->is_stream)
+            return wm__fail(
+                WM_EARGUMENT,
+                "--checkpoint cannot read %s again after a kill; save it to a file first",
+                input->path);
+        mix(&hashes[2], input->path, strlen(input->path));
+        mix(&hashes[2], (uint64_t[]){input->size, (uint64_t)input->modified_ns},
+            2 * sizeof(uint64_t));
+    }
+    return WM_OK;
+}
+
+static wm_status lock_folder(wm__checkpoint *checkpoint, const char *given) {
+    char inside[PATH_MAX];
+    WM__TRY(wm__format_path(inside, "%s/", given));
+    WM__TRY(wm__make_parents(inside, 0700));
+    if (!realpath(given, checkpoint->folder))
+        return wm__fail_errno("open", given);
+    WM__TRY(wm__check_private(checkpoint->folder, "the checkpoint", "choose another"));
+    if ((checkpoint->lock_fd = open(checkpoint->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return wm__fail_errno("open", given);
+    // A run that has just been killed takes a moment to let go.
+    for (int tries = 0; flock(checkpoint->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         tries++) {
+        if (tries == LOCK_TRIES)
+            return wm__fail(
+                WM_EOUTPUT,
+                "another run is using the checkpoint %s; wait for it, or choose another", given);
+        usleep(LOCK_WAIT_US);
+    }
+    checkpoint->disk.named = true;
+    return wm__add_string(&checkpoint->disk.folders, checkpoint->folder);
+}
+
+static bool is_runs_file(const char *name, unsigned long *number) {
+    char *end;
+    if (strncmp(name, "runs-", 5) != 0 || !name[5])
+        return false;
+    *number = strtoul(name + 5, &end, 10);
+    return !*end;
+}
+
+// Removes the files of runs from number `first` on, and refuses a folder with anything else in it.
+static wm_status tidy_folder(const wm__checkpoint *checkpoint, unsigned long first) {
+    DIR *folder = opendir(checkpoint->folder);
+    if (!folder)
+        return wm__fail_errno("list", checkpoint->folder);
+    wm_status status = WM_OK;
+    for (struct dirent *entry; status == WM_OK && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        unsigned long number;
+        if (is_runs_file(name, &number)) {
+            if (number >= first && unlinkat(dirfd(folder), name, 0) != 0)
+                status = wm__fail_errno("remove a file from", checkpoint->folder);
+        } else if (*name != '.' && strcmp(name, "state") != 0 && strcmp(name, "state.new") != 0) {
+            status =
+                wm__fail(WM_EOUTPUT, "%s holds %s, so it is not a checkpoint; choose a new folder",
+                         checkpoint->folder, name);
+        }
+    }
+    closedir(folder);
+    return status;
+}
+
+static wm_status refuse(const wm__checkpoint *checkpoint, const char *cause) {
+    return wm__fail(WM_EINPUT, "cannot resume from the checkpoint %s: %s; remove it to start again",
+                    checkpoint->folder, cause);
+}
+
+static wm_status check_state(const wm__checkpoint *checkpoint, const wm__buffer *file) {
+    const saved_state *state = (const saved_state *)file->data;
+    uint64_t hash;
+    if (file->size >= 16 && memcmp(state->magic, MAGIC, 8) == 0 && state->version > VERSION)
+        return refuse(checkpoint, "a later version of warpmill wrote it");
+    if (file->size < sizeof *state + sizeof hash)
+        return refuse(checkpoint, "its state file is damaged");
+    size_t size = file->size - sizeof hash;
+    hash = XXH3_64bits(file->data, size);
+    if (memcmp(&hash, file->data + size, sizeof hash) != 0 ||
+        size != sizeof *state + state->nruns * sizeof(saved_run) +
+                    state->ncounters * sizeof(saved_counter))
+        return refuse(checkpoint, "its state file is damaged");
+    return WM_OK;
+}
+
+static wm_status restore(wm_run *run, const saved_state *state) {
+    static const char *const changes[] = {"the job has changed",
+                                          "its parameters or options have changed",
+                                          "its inputs have changed (their names, sizes or times)"};
+    wm__disk *disk = &run->checkpoint.disk;
+    for (int i = 0; i < WM__IDENTITY_PARTS; i++)
+        if (state->identity[i] != run->checkpoint.identity[i])
+            return refuse(&run->checkpoint, changes[i]);
+    const saved_run *saved = (const saved_run *)(state + 1);
+    for (uint64_t i = 0; i < state->nruns; i++, saved++) {
+        wm__batch batch = {.pairs.start = saved->pairs_start,
+                           .offsets.start = saved->offsets_start,
+                           .tier = WM__ON_DISK,
+                           saved->count,
+                           saved->bytes,
+                           saved->split,
+                           saved->sequence};
+        if (wm__disk_reopen(disk, (uint32_t)saved->pairs_file, &batch.pairs.file) != WM_OK ||
+            wm__disk_reopen(disk, (uint32_t)saved->offsets_file, &batch.offsets.file) != WM_OK)
+            return refuse(&run->checkpoint, wm_last_error());
+        wm__append(&run->runs, &batch, sizeof batch);
+    }
+    for (uint64_t i = 0; i < state->ncounters; i++) {
+        const saved_counter *from = (const saved_counter *)saved + i;
+        wm__counter counter = {.value = from->value};
+        memcpy(counter.name, from->name, sizeof from->name);
+        wm__append(&run->counters, &counter, sizeof counter);
+    }
+    run->settings.split_bytes = state->split_bytes;
+    run->splitter.splits_to_skip = state->splits;
+    run->totals.records = state->records;
+    run->totals.pairs = state->pairs;
+    run->totals.lines = state->lines;
+    wm__engine_say(run->job->engine, WM_NOTICE,
+                   "resuming from the checkpoint, after %" PRIu64 " records", state->records);
+    WM__TRY(wm__buffer_status(&run->runs));
+    return wm__buffer_status(&run->counters);
+}
+
+static uint64_t modified_ns(const struct stat *file) {
+    return (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
+}
+
+// An inode's number is used again, but not together with its first part's time.
+static bool read_output_mark(const wm_run *run, int parent, const char *folder,
+                             saved_state *state) {
+    char part[PATH_MAX];
+    struct stat file;
+    if (wm__format_path(part, "%s/part-%c-00000", folder, run->info.groups ? 'r' : 'm') != WM_OK ||
+        fstatat(parent, part, &file, 0) != 0)
+        return false;
+    state->output_inode = file.st_ino, state->output_modified_ns = modified_ns(&file);
+    return true;
+}
+
+static bool has_made(const wm_run *run, const saved_state *state, const char *output) {
+    saved_state found;
+    return memcmp(state->identity, run->checkpoint.identity, sizeof state->identity) == 0 &&
+           read_output_mark(run, AT_FDCWD, output, &found) &&
+           found.output_inode == state->output_inode &&
+           found.output_modified_ns == state->output_modified_ns;
+}
+
+static wm_status take_up(wm_run *run, const wm__buffer *file, const char *output, bool *finished) {
+    WM__TRY(check_state(&run->checkpoint, file));
+    const saved_state *state = (const saved_state *)file->data;
+    *finished = has_made(run, state, output);
+    return *finished || state->is_finished ? WM_OK : restore(run, state);
+}
+
+static wm_status write_state(wm_run *run, saved_state state);
+
+wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished) {
+    wm__checkpoint *checkpoint = &run->checkpoint;
+    char path[PATH_MAX];
+    WM__TRY(identify(run));
+    WM__TRY(lock_folder(checkpoint, run->settings.checkpoint.data));
+    WM__TRY(tidy_folder(checkpoint, ULONG_MAX));
+    WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
+    wm__buffer file = {0};
+    wm_status status = WM_OK;
+    if (access(path, F_OK) == 0 && (status = wm__read_file(path, &file)) == WM_OK)
+        status = take_up(run, &file, output, finished);
+    wm__buffer_free(&file);
+    WM__TRY(status);
+    if (*finished) {
+        saved_state state = {.is_finished = true};
+        read_output_mark(run, AT_FDCWD, output, &state);
+        WM__TRY(write_state(run, state));
+    }
+    return tidy_folder(checkpoint, checkpoint->disk.files_made);
+}
+
+static wm_status replace_state_file(const wm_run *run, const wm__buffer *bytes) {
+    const wm__checkpoint *checkpoint = &run->checkpoint;
+    char path[PATH_MAX];
+    WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
+    int fd =
+        openat(checkpoint->lock_fd, "state.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return wm__fail_errno("write", path);
+    wm_status status = wm__write_all(fd, path, bytes->data, bytes->size, 0);
+    if (status == WM_OK && run->settings.sync &&
+        (status = wm__disk_sync(&checkpoint->disk)) == WM_OK &&
+        (fsync(fd) != 0 || fsync(checkpoint->lock_fd) != 0))
+        status = wm__fail_errno("sync", path);
+    WM__TRY(wm__close_written(fd, path, status));
+    if (renameat(checkpoint->lock_fd, "state.new", checkpoint->lock_fd, "state") != 0)
+        return wm__fail_errno("write", path);
+    return WM_OK;
+}
+
+// Fills in the rest of `state`. The runs are those of the last save, since regrouping uses them up.
+static wm_status write_state(wm_run *run, saved_state state) {
+    wm__buffer file = {0};
+    memcpy(state.magic, MAGIC, sizeof state.magic);
+    state.version = VERSION;
+    memcpy(state.identity, run->checkpoint.identity, sizeof state.identity);
+    wm__append(&file, &state, sizeof state);
+    if (!state.is_finished)
+        wm__append(&file, run->checkpoint.saved.data + sizeof state,
+                   run->checkpoint.saved.size - sizeof state);
+    wm__append(&file, &(uint64_t){XXH3_64bits(file.data, file.size)}, sizeof(uint64_t));
+    wm_status status = wm__buffer_status(&file);
+    if (status == WM_OK)
+        status = replace_state_file(run, &file);
+    wm__buffer_free(&file);
+    return status;
+}
+
+wm_status wm__checkpoint_save(wm_run *run) {
+    wm__buffer *saved = &run->checkpoint.saved;
+    saved_state state = {.split_bytes = run->splitter.split_bytes,
+                         .splits = run->splitter.splits,
+                         .records = run->totals.records,
+                         .pairs = run->totals.pairs,
+                         .lines = run->totals.lines,
+                         .nruns = WM__LENGTH(run->runs, wm__batch),
+                         .ncounters = WM__LENGTH(run->counters, wm__counter)};
+    wm__resize(saved, 0);
+    wm__append(saved, &state, sizeof state);
+    WM__EACH (const wm__batch, batch, run->runs) {
+        saved_run each = {batch->pairs.file->number,
+                          batch->pairs.start,
+                          batch->offsets.file->number,
+                          batch->offsets.start,
+                          batch->count,
+                          batch->bytes,
+                          batch->split,
+                          batch->sequence};
+        wm__append(saved, &each, sizeof each);
+    }
+    WM__EACH (const wm__counter, counter, run->counters) {
+        saved_counter each = {.value = counter->value};
+        memcpy(each.name, counter->name, sizeof each.name);
+        wm__append(saved, &each, sizeof each);
+    }
+    WM__TRY(wm__buffer_status(saved));
+    return write_state(run, state);
+}
+
+wm_status wm__checkpoint_note_output(wm_run *run) {
+    saved_state *state = (saved_state *)run->checkpoint.saved.data;
+    read_output_mark(run, run->output.staging_fd, ".", state);
+    return write_state(run, *state);
+}
+
+wm_status wm__checkpoint_finish(wm_run *run) {
+    const saved_state *last = (const saved_state *)run->checkpoint.saved.data;
+    WM__TRY(write_state(run, (saved_state){.output_inode = last->output_inode,
+                                           .output_modified_ns = last->output_modified_ns,
+                                           .is_finished = true}));
+    return tidy_folder(&run->checkpoint, 0);
+}
+
+void wm__checkpoint_close(wm__checkpoint *checkpoint) {
+    wm__disk_free(&checkpoint->disk);
+    wm__buffer_free(&checkpoint->saved);
+    if (checkpoint->lock_fd >= 0)
+        close(checkpoint->lock_fd);
+    checkpoint->lock_fd = -1;
+}

@@ -1,0 +1,34 @@
+/* Saves the map phase's finished work, so that a run that was killed can go on from there.
+ *
+ * The phase is cut into epochs. After each, every pair so far is in a run in the checkpoint's
+ * files, and the file `state` is replaced. docs/checkpoints.md has the format. */
+#ifndef WM_ENGINE_CHECKPOINT_H
+#define WM_ENGINE_CHECKPOINT_H
+
+#include "store/spill.h"
+
+#include <limits.h>
+
+enum { WM__IDENTITY_PARTS = 3 };
+
+typedef struct {
+    char folder[PATH_MAX];
+    int lock_fd;
+    uint64_t identity[WM__IDENTITY_PARTS]; /* Hashes of the job, its settings and its inputs. */
+    wm__disk disk;
+    wm__buffer saved; /* The state as last saved, without its hash. */
+} wm__checkpoint;
+
+#define WM__CHECKPOINT_INITIALIZER                                                                 \
+    { .lock_fd = -1, .disk = WM__DISK_INITIALIZER }
+
+/* Locks the folder and takes up what it holds. `*finished` says that `output` is this job's. */
+wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished);
+wm_status wm__checkpoint_save(wm_run *run);
+/* Before the output is committed: notes which folder it will be. */
+wm_status wm__checkpoint_note_output(wm_run *run);
+/* After that: removes the runs. */
+wm_status wm__checkpoint_finish(wm_run *run);
+void wm__checkpoint_close(wm__checkpoint *checkpoint);
+
+#endif

@@ -1,0 +1,240 @@
+#include "engine/stretch.h"
+
+#include "engine/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Reads one run a little at a time. A binary search ends within one page of each of its halves.
+typedef struct {
+    wm__lane *lane;
+    const wm__batch *run;
+    wm__page_cache offsets, pairs;
+} prober;
+
+static void start_probing(prober *probe, wm__lane *lane, const wm__batch *run) {
+    probe->lane = lane, probe->run = run;
+    probe->offsets.file = probe->pairs.file = NULL;
+}
+
+static void read_run(prober *probe, const wm__spill *from, uint64_t offset, void *to, size_t size) {
+    wm__lane *lane = probe->lane;
+    if (probe->run->tier == WM__ON_DEVICE) {
+        wm__enter(lane);
+        wm__read(lane, to, from->block.at + offset, size);
+        wm__leave(lane);
+    } else if (!WM__DO(lane, wm__spill_read(from, offset, to, size,
+                                            from == &probe->run->pairs ? &probe->pairs
+                                                                       : &probe->offsets))) {
+        memset(to, 0, size);
+    }
+}
+
+static uint64_t read_offset(prober *probe, uint64_t index) {
+    uint64_t offset;
+    read_run(probe, &probe->run->offsets, index * sizeof offset, &offset, sizeof offset);
+    return offset;
+}
+
+// Returns the key's size, and where it starts.
+static uint32_t find_key(prober *probe, uint64_t index, uint64_t *start) {
+    wm__pair header;
+    *start = read_offset(probe, index);
+    read_run(probe, &probe->run->pairs, *start, &header, sizeof header);
+    *start += sizeof header;
+    return header.key_bytes;
+}
+
+static bool sorts_before(prober *probe, uint64_t index, const char *key, uint64_t key_bytes) {
+    char bytes[4096];
+    uint64_t start, size = find_key(probe, index, &start), common = wm__min(size, key_bytes);
+    // Most keys differ early, so the first look is a short one.
+    for (uint64_t at = 0, count; at < common; at += count) {
+        count = wm__min(at ? sizeof bytes : 32, common - at);
+        read_run(probe, &probe->run->pairs, start + at, bytes, count);
+        int order = memcmp(bytes, key + at, count);
+        if (order)
+            return order < 0;
+    }
+    return size < key_bytes;
+}
+
+static wm__position search(wm__lane *lane, const wm__batch *run, const char *key,
+                           uint64_t key_bytes) {
+    prober probe;
+    start_probing(&probe, lane, run);
+    uint64_t low = 0, high = run->count;
+    while (low < high) {
+        uint64_t middle = (low + high) / 2;
+        if (sorts_before(&probe, middle, key, key_bytes))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (wm__position){low, read_offset(&probe, low)};
+}
+
+wm__position wm__position_at(wm__lane *lane, const wm__batch *run, uint64_t index) {
+    prober probe;
+    start_probing(&probe, lane, run);
+    return (wm__position){index, read_offset(&probe, index)};
+}
+
+void wm__read_key(wm__lane *lane, const wm__batch *run, uint64_t index, bool group_only,
+                  uint64_t most, wm__buffer *key) {
+    prober probe;
+    start_probing(&probe, lane, run);
+    uint64_t start;
+    uint32_t size = find_key(&probe, index, &start);
+    if (group_only && lane->worker->run->info.has_group_fields && wm__ok(lane))
+        read_run(&probe, &run->pairs, start + size - sizeof size, &size, sizeof size);
+    size = (uint32_t)wm__min(size, most);
+    wm__resize(key, 0);
+    char *room = wm__reserve(key, size + 2 * sizeof(uint64_t));
+    if (!WM__DO(lane, wm__buffer_status(key)))
+        return;
+    read_run(&probe, &run->pairs, start, room, size);
+    wm__resize(key, size);
+    memset(room + size, 0, 2 * sizeof(uint64_t));
+}
+
+wm__run_view wm__device_view(const wm__batch *run) {
+    if (run->tier != WM__ON_DEVICE)
+        return (wm__run_view){0};
+    return (wm__run_view){run->pairs.block.at, (const uint64_t *)run->offsets.block.at, run->count};
+}
+
+wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns) {
+    wm__run_set set = {runs, nruns, {0}};
+    wm__buffer views = {0};
+    bool any = false;
+    for (uint64_t i = 0; i < nruns; i++) {
+        wm__run_view view = wm__device_view(&runs[i]);
+        wm__append(&views, &view, sizeof view);
+        any |= view.count > 0;
+    }
+    if (WM__DO(lane, wm__buffer_status(&views)) && any) {
+        set.views = wm__own_memory(lane, views.size);
+        wm__upload(lane, set.views.at, views.data, views.size);
+    }
+    wm__buffer_free(&views);
+    return set;
+}
+
+wm__position *wm__new_positions(wm__lane *lane, const wm__run_set *set, bool at_end) {
+    wm__position *positions = calloc(set->nruns, sizeof *positions);
+    WM__DO(lane, positions ? WM_OK : wm__fail_memory());
+    for (uint64_t i = 0; positions && at_end && i < set->nruns; i++)
+        positions[i] = (wm__position){set->runs[i].count, set->runs[i].bytes};
+    return positions;
+}
+
+void wm__seek_key(wm__lane *lane, const wm__run_set *set, const uint64_t *key, uint64_t key_bytes,
+                  wm__position *positions) {
+    if (set->views.at && wm__ok(lane)) {
+        wm__block on_device = wm__own_memory(lane, 8 * wm__words(key_bytes));
+        wm__upload(lane, on_device.at, key, 8 * wm__words(key_bytes));
+        wm__enter(lane);
+        wm__position *found = WM__STEP_ARRAY(lane, wm__position, set->nruns);
+        WM__LAUNCH(lane, bound_runs, set->nruns,
+                   {(const wm__run_view *)set->views.at, (const uint64_t *)on_device.at,
+                    (uint32_t)key_bytes, found});
+        wm__read(lane, positions, found, set->nruns * sizeof *found);
+        wm__leave(lane);
+        wm__give_back(&on_device);
+    }
+    for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++)
+        if (set->runs[i].tier != WM__ON_DEVICE)
+            positions[i] = search(lane, &set->runs[i], (const char *)key, key_bytes);
+}
+
+wm__size wm__measure_stretch(const wm__run_set *set, wm__stretch stretch) {
+    wm__size size = {0};
+    for (uint64_t i = 0; i < set->nruns; i++) {
+        size.count += stretch.to[i].index - stretch.from[i].index;
+        size.bytes += stretch.to[i].byte - stretch.from[i].byte;
+    }
+    return size;
+}
+
+typedef struct {
+    const wm__spill *spill;
+    uint64_t offset, size;
+} portion;
+
+static wm_status read_portions(void *context, char *to, size_t size) {
+    for (portion **next = context; size;) {
+        portion *from = *next;
+        size_t count = wm__min(size, from->size);
+        WM__TRY(wm__spill_read(from->spill, from->offset, to, count, NULL));
+        to += count, size -= count, from->offset += count, from->size -= count;
+        *next += from->size == 0;
+    }
+    return WM_OK;
+}
+
+static uint64_t bytes_to_bring(const wm__run_set *set, wm__stretch stretch) {
+    uint64_t bytes = 0;
+    for (uint64_t i = 0; i < set->nruns; i++)
+        if (set->runs[i].tier != WM__ON_DEVICE)
+            bytes += stretch.to[i].byte - stretch.from[i].byte +
+                     (stretch.to[i].index - stretch.from[i].index) * sizeof(uint64_t);
+    return bytes;
+}
+
+// Lists a view of each run's piece and then the pairs before each, and uploads the pieces that are
+// not on the device.
+static void bring_pieces(wm__lane *lane, const wm__run_set *set, wm__stretch stretch,
+                         wm__buffer *views, wm__buffer *counts_before) {
+    uint64_t bytes = bytes_to_bring(set, stretch), before = 0;
+    char *const brought = wm__unit_memory(lane, bytes), *next = brought;
+    wm__buffer portions = {0};
+    for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
+        const wm__batch *run = &set->runs[i];
+        wm__position from = stretch.from[i], to = stretch.to[i];
+        wm__run_view view = wm__device_view(run);
+        if (to.index == from.index)
+            continue;
+        if (run->tier == WM__ON_DEVICE) {
+            view.offsets += from.index;
+        } else {
+            const portion halves[] = {{&run->offsets, from.index * sizeof(uint64_t),
+                                       (to.index - from.index) * sizeof(uint64_t)},
+                                      {&run->pairs, from.byte, to.byte - from.byte}};
+            wm__append(&portions, halves, sizeof halves);
+            // The offsets still count from the start of the whole run.
+            view.offsets = (const uint64_t *)next;
+            view.pairs = (const char *)((uintptr_t)next + halves[0].size - from.byte);
+            next += halves[0].size + halves[1].size;
+        }
+        wm__append(views, &view, sizeof view);
+        wm__append(counts_before, &before, sizeof before);
+        before += to.index - from.index;
+    }
+    portion *first = (portion *)portions.data;
+    if (WM__DO(lane, wm__buffer_status(&portions)) && bytes)
+        WM__DO(lane, lane->backend->upload(lane->handle, brought, bytes, read_portions, &first));
+    wm__buffer_free(&portions);
+}
+
+wm__item *wm__gather(wm__lane *lane, const wm__run_set *set, wm__stretch stretch, uint64_t count) {
+    wm__buffer table = {0}, counts_before = {0};
+    bring_pieces(lane, set, stretch, &table, &counts_before);
+    uint64_t npieces = WM__LENGTH(table, wm__run_view);
+    wm__append(&table, counts_before.data, counts_before.size);
+    WM__DO(lane, wm__buffer_status(&table));
+    WM__DO(lane, wm__buffer_status(&counts_before));
+    wm__run_view *pieces = wm__unit_memory(lane, table.size);
+    wm__upload(lane, pieces, table.data, table.size);
+    wm__buffer_free(&table);
+    wm__buffer_free(&counts_before);
+
+    wm__item *items = WM__UNIT_ARRAY(lane, wm__item, count);
+    wm__enter(lane);
+    if (wm__ok(lane))
+        WM__LAUNCH(lane, gather_runs, count,
+                   {pieces, (const uint64_t *)(pieces + npieces), npieces, items});
+    if (npieces > 1)
+        wm__sort(lane, items, count);
+    return items;
+}

@@ -1,0 +1,154 @@
+/* The files that hold spills. */
+#include "store/spill.h"
+
+#include "base/common.h"
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+// Mapping a spill, or freeing its space, works in whole pages of the largest size in use.
+enum { ALIGNMENT = 64 << 10 };
+
+bool wm__is_on_disk(const char *folder) {
+    struct statfs system;
+    return statfs(folder, &system) != 0 ||
+           (system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC);
+}
+
+static wm_status open_temporary(const char *folder, int *fd) {
+    if ((*fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) >= 0)
+        return WM_OK;
+    char path[PATH_MAX];
+    WM__TRY(wm__format_path(path, "%s/.warpmill-spill-XXXXXX", folder));
+    if ((*fd = mkostemp(path, O_CLOEXEC)) < 0)
+        return wm__fail_errno("create a temporary file in", folder);
+    return unlink(path) == 0 ? WM_OK : wm__close_written(*fd, path, wm__fail_errno("remove", path));
+}
+
+static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, int flags,
+                          wm__spill_file **added) {
+    char path[PATH_MAX];
+    int fd;
+    WM__TRY(disk->named ? wm__format_path(path, "%s/runs-%u", folder, number)
+                        : wm__format_path(path, "a temporary file in %s", folder));
+    if (!disk->named)
+        WM__TRY(open_temporary(folder, &fd));
+    else if ((fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600)) < 0)
+        return wm__fail_errno("open", path);
+    wm__spill_file *file = malloc(sizeof *file);
+    char *name = strdup(path);
+    if (!file || !name || !wm__append(&disk->files, &file, sizeof(wm__spill_file *))) {
+        free(file), free(name), close(fd);
+        return wm__fail_memory();
+    }
+    *file = (wm__spill_file){fd, number, 0, name, !disk->named};
+    *added = file;
+    return WM_OK;
+}
+
+wm_status wm__disk_reopen(wm__disk *disk, uint32_t number, wm__spill_file **file) {
+    WM__EACH (wm__spill_file *, open_file, disk->files)
+        if ((*open_file)->number == number)
+            return *file = *open_file, WM_OK;
+    disk->files_made = (uint32_t)wm__max(disk->files_made, number + 1);
+    return add_file(disk, *(char **)disk->folders.data, number, O_RDONLY, file);
+}
+
+static uint64_t room_for(uint64_t bytes, bool plain) {
+    return plain ? wm__round_up(bytes, ALIGNMENT)
+                 : wm__divide_up(bytes, WM__PAGE_BYTES - sizeof(uint64_t)) * WM__PAGE_BYTES;
+}
+
+static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__spill *spill) {
+    if (!writer->file) {
+        char **folders = (char **)disk->folders.data;
+        pthread_mutex_lock(&disk->lock);
+        wm_status status =
+            add_file(disk, folders[writer->folder % WM__LENGTH(disk->folders, char *)],
+                     disk->files_made++, O_RDWR | O_CREAT | O_TRUNC, &writer->file);
+        pthread_mutex_unlock(&disk->lock);
+        WM__TRY(status);
+    }
+    wm__spill_file *file = writer->file;
+    uint64_t start = spill->plain ? wm__round_up(file->end, ALIGNMENT) : file->end;
+    uint64_t room = room_for(spill->bytes, spill->plain);
+    if (room && fallocate(file->fd, 0, (off_t)start, (off_t)room) != 0 && errno != EOPNOTSUPP &&
+        errno != EINTR)
+        return wm__fail_errno("write", file->path);
+    spill->file = file, spill->start = start;
+    file->end = start + room;
+    return WM_OK;
+}
+
+wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t bytes, bool plain,
+                           wm__spill *spill) {
+    *spill = (wm__spill){.bytes = bytes, .plain = plain};
+    wm_status status =
+        wm__fail(WM_ENOMEM, "the job's pairs do not fit in memory, and its temporary folders "
+                            "are in memory too (tmpfs); give a --temp-dir on a disk");
+    for (size_t tries = WM__LENGTH(disk->folders, char *); tries > 0; tries--) {
+        if ((status = reserve_in_folder(disk, writer, spill)) == WM_OK)
+            return WM_OK;
+        writer->file = NULL, writer->folder++;
+    }
+    return status == WM_EIO && !disk->named ? wm__fail(status, "%s (--temp-dir)", wm_last_error())
+                                            : status;
+}
+
+wm_status wm__disk_sync(const wm__disk *disk) {
+    WM__EACH (wm__spill_file *const, file, disk->files)
+        if ((*file)->end && fdatasync((*file)->fd) != 0)
+            return wm__fail_errno("sync", (*file)->path);
+    return WM_OK;
+}
+
+void wm__disk_free(wm__disk *disk) {
+    WM__EACH (wm__spill_file *, file, disk->files) {
+        close((*file)->fd);
+        free((*file)->path);
+        free(*file);
+    }
+    wm__buffer_free(&disk->files);
+    wm__strings_free(&disk->folders);
+}
+
+void wm__spill_free(wm__spill *spill) {
+    wm__give_back(&spill->block);
+    // Where this fails, the space comes back when the file is closed.
+    if (spill->file && spill->file->is_temporary && spill->bytes)
+        fallocate(spill->file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)spill->start,
+                  (off_t)room_for(spill->bytes, spill->plain));
+    *spill = (wm__spill){0};
+}
+
+wm_status wm__spill_map(const wm__spill *spill, const char **bytes) {
+    *bytes = spill->block.at;
+    if (!spill->file)
+        return WM_OK;
+    void *mapped =
+        mmap(NULL, spill->bytes, PROT_READ, MAP_SHARED, spill->file->fd, (off_t)spill->start);
+    if (mapped == MAP_FAILED)
+        return wm__fail_errno("map", spill->file->path);
+    *bytes = mapped;
+    return WM_OK;
+}
+
+// Unlike madvise, mapping again also frees the page tables, so it stays quick. Failing only costs
+// memory.
+void wm__spill_forget(const wm__spill *spill, const char *bytes) {
+    (void)!mmap((void *)bytes, spill->bytes, PROT_READ, MAP_SHARED | MAP_FIXED, spill->file->fd,
+                (off_t)spill->start);
+}
+
+void wm__spill_unmap(const wm__spill *spill, const char *bytes) {
+    if (spill->file && bytes)
+        munmap((void *)bytes, spill->bytes);
+}
