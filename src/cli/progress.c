@@ -107,7 +107,7 @@ void print_summary(const wm_run *run, const char *output, double seconds) {
     }
     char amount[16];
     bool to_folder = strcmp(output, "-") != 0;
-    fprintf(stderr, "Read %s in %.2f s on %s%s%s\n", format_bytes((double)bytes_read, amount),
-            seconds, wm_run_device(run), to_folder ? "; the output is in " : "",
-            to_folder ? output : "");
+    fprintf(stderr, "%s%s in %.2f s on %s%s%s\n", bytes_read ? "Read " : "Finished",
+            bytes_read ? format_bytes((double)bytes_read, amount) : "", seconds, wm_run_device(run),
+            to_folder ? "; the output is in " : "", to_folder ? output : "");
 }

@@ -211,6 +211,10 @@ static void begin_pass_over_runs(wm_run *run) {
     begin_phase(run, WM_REDUCING, bytes);
 }
 
+static void discard_spills(wm__worker *worker) {
+    wm__disk_discard(&worker->writers[0]);
+}
+
 static wm_status reduce_all(wm_run *run) {
     wm__sort_runs(&run->runs);
     begin_pass_over_runs(run);
@@ -221,7 +225,8 @@ static wm_status reduce_all(wm_run *run) {
         wm__drop_empty_runs(run);
     }
     WM__TRY(run_workers(run, wm__plan_ranges, 1));
-    return run_workers(run, wm__reduce_ranges, WM__LENGTH(run->plan.ranges, wm__range));
+    WM__TRY(run_workers(run, wm__reduce_ranges, WM__LENGTH(run->plan.ranges, wm__range)));
+    return run_workers(run, discard_spills, run->disk.bytes ? run->nworkers : 0);
 }
 
 static wm_status commit(wm_run *run) {

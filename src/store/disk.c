@@ -49,7 +49,7 @@ static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, i
         free(file), free(name), close(fd);
         return wm__fail_memory();
     }
-    *file = (wm__spill_file){fd, number, 0, name, !disk->named};
+    *file = (wm__spill_file){fd, number, 0, name, !disk->named, &disk->bytes};
     *added = file;
     return WM_OK;
 }
@@ -85,6 +85,7 @@ static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__
         return wm__fail_errno("write", file->path);
     spill->file = file, spill->start = start;
     file->end = start + room;
+    disk->bytes += room;
     return WM_OK;
 }
 
@@ -110,6 +111,12 @@ wm_status wm__disk_sync(const wm__disk *disk) {
     return WM_OK;
 }
 
+// Dropping gigabytes of page cache takes seconds on one thread.
+void wm__disk_discard(const wm__disk_writer *writer) {
+    if (writer->file && writer->file->is_temporary)
+        (void)!ftruncate(writer->file->fd, 0);
+}
+
 void wm__disk_free(wm__disk *disk) {
     WM__EACH (wm__spill_file *, file, disk->files) {
         close((*file)->fd);
@@ -120,10 +127,17 @@ void wm__disk_free(wm__disk *disk) {
     wm__strings_free(&disk->folders);
 }
 
+// Freeing part of a file first writes it out, which a spill in the page cache may never need.
+static bool is_short_of_space(const wm__spill_file *file) {
+    struct statfs system;
+    return fstatfs(file->fd, &system) != 0 ||
+           system.f_bavail * (uint64_t)system.f_bsize < *file->disk_bytes;
+}
+
 void wm__spill_free(wm__spill *spill) {
     wm__give_back(&spill->block);
-    // Where this fails, the space comes back when the file is closed.
-    if (spill->file && spill->file->is_temporary && spill->bytes)
+    // Otherwise, or where this fails, the space comes back when the file is closed.
+    if (spill->file && spill->file->is_temporary && spill->bytes && is_short_of_space(spill->file))
         fallocate(spill->file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)spill->start,
                   (off_t)room_for(spill->bytes, spill->plain));
     *spill = (wm__spill){0};

@@ -113,8 +113,12 @@ static wm_status take(wm__pool *pool, size_t bytes, wm__block *block) {
     WM__TRY(make_room_in_lists(pool));
     wm__block *gap;
     while (!(gap = find_tightest_gap(pool, aligned))) {
-        if (aligned > pool->slab_bytes)
+        if (aligned > pool->slab_bytes) {
+            // Merged runs are larger than the slabs that their parts have left empty.
+            if (pool->budget != UINT64_MAX)
+                release_empty_slabs(pool);
             return allocate(pool, bytes, block);
+        }
         // Slabs start small, so that a small job stays small.
         uint64_t usual = wm__min(pool->slab_bytes, wm__max(pool->slab_bytes / 8, pool->held_bytes));
         uint64_t left = pool->budget - wm__min(pool->budget, pool->held_bytes);

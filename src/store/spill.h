@@ -7,12 +7,15 @@
 
 #include "store/pool.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     int fd;
     uint32_t number;
     uint64_t end;
     char *path; /* For messages: a temporary file has only its folder's. */
     bool is_temporary;
+    const atomic_uint_fast64_t *disk_bytes;
 } wm__spill_file;
 
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
     bool named;         /* For a checkpoint: the files are runs-0, runs-1 and so on. */
     wm__buffer files;   /* Pointers. */
     uint32_t files_made;
+    atomic_uint_fast64_t bytes; /* All that has been set aside. */
 } wm__disk;
 
 #define WM__DISK_INITIALIZER                                                                       \
@@ -50,9 +54,11 @@ wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t byt
 /* Opens a named file of an earlier run. */
 wm_status wm__disk_reopen(wm__disk *disk, uint32_t number, wm__spill_file **file);
 wm_status wm__disk_sync(const wm__disk *disk);
+/* Empties the writer's temporary file ahead of closing it, once no spill will be read again. */
+void wm__disk_discard(const wm__disk_writer *writer);
 void wm__disk_free(wm__disk *disk);
 
-/* Frees the memory or, in a temporary file, the disk space. */
+/* Frees the memory or, if it is getting scarce, a temporary file's disk space. */
 void wm__spill_free(wm__spill *spill);
 
 enum { WM__PAGE_BYTES = 4096, WM__WRITER_PAGES = 32 };
