@@ -48,7 +48,7 @@ static void map_split(wm__worker *worker, wm__split *split) {
                                                            : save_text,
                            .context = prints ? (void *)&printout : &sequence};
     // One record that fills a split alone need not go to the GPU to be found long.
-    bool for_helper = split->is_oversize && split->size > run->sides[WM__MAIN].tuning.long_bytes;
+    bool for_helper = split->oversize_bytes > run->sides[WM__MAIN].tuning.long_bytes;
     for (int side = for_helper ? WM__HELPER : WM__MAIN; side < WM__SIDES; side++) {
         attempt.lane = wm__lane_of(worker, side);
         attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);

@@ -143,6 +143,16 @@ static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *spli
     return WM_OK;
 }
 
+// Together, such splits get the room of the longest record. Those that hold some came earlier, so
+// they never wait for this one.
+static void wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes) {
+    pthread_mutex_lock(&splitter->oversize_lock);
+    while (splitter->oversize_bytes && splitter->oversize_bytes + bytes > splitter->record_bytes)
+        pthread_cond_wait(&splitter->oversize_freed, &splitter->oversize_lock);
+    splitter->oversize_bytes += split->oversize_bytes = bytes;
+    pthread_mutex_unlock(&splitter->oversize_lock);
+}
+
 // Adds what fits of the open input. `*full` says that nothing more will fit.
 static wm_status add_from_input(wm__splitter *splitter, wm__split *split, bool *full) {
     wm__source *source = &splitter->source;
@@ -157,11 +167,8 @@ static wm_status add_from_input(wm__splitter *splitter, wm__split *split, bool *
     } else if (*full) {
         WM__TRY(find_last_end(splitter, most, &end));
         if (!end && !split->size) {
-            // The budget has room for one at a time. Its holder came earlier, so never waits for
-            // us.
-            pthread_mutex_lock(&splitter->oversize_lock);
-            split->is_oversize = true;
             WM__TRY(find_first_end(splitter, &end));
+            wait_for_oversize_room(splitter, split, end - source->position);
         }
     }
     if (end > source->position && splitter->records_left != WM__UNSET)
@@ -226,8 +233,10 @@ void wm__split_free(wm__splitter *splitter, wm__split *split) {
         free(extent->bytes);
     wm__buffer_free(&split->extents);
     wm__buffer_free(&split->starts);
-    if (split->is_oversize)
-        pthread_mutex_unlock(&splitter->oversize_lock);
+    pthread_mutex_lock(&splitter->oversize_lock);
+    splitter->oversize_bytes -= split->oversize_bytes;
+    pthread_cond_signal(&splitter->oversize_freed);
+    pthread_mutex_unlock(&splitter->oversize_lock);
 }
 
 void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {

@@ -18,13 +18,15 @@ typedef struct {
 typedef struct wm__split {
     uint64_t number, size;
     uint64_t first_row, rows; /* For generate, in place of extents. */
-    bool is_oversize;         /* One record that is longer than a split. */
+    uint64_t oversize_bytes;  /* Not 0 if it is one record that is longer than a split. */
     wm__buffer extents;
     wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
 } wm__split;
 
 typedef struct {
     pthread_mutex_t lock, oversize_lock;
+    pthread_cond_t oversize_freed;
+    uint64_t oversize_bytes;
     wm_engine *engine;
     const wm__input *next_input, *end_input;
     const atomic_bool *stop;
@@ -43,7 +45,7 @@ typedef struct {
 #define WM__SPLITTER_INITIALIZER                                                                   \
     {                                                                                              \
         .lock = PTHREAD_MUTEX_INITIALIZER, .oversize_lock = PTHREAD_MUTEX_INITIALIZER,             \
-        .bytes_to_pause = UINT64_MAX                                                               \
+        .oversize_freed = PTHREAD_COND_INITIALIZER, .bytes_to_pause = UINT64_MAX                   \
     }
 
 /* What a generated row counts as, to size splits and show progress. */
