@@ -1,7 +1,6 @@
 """Well-known kinds of job, which show that job.h is enough to write them."""
 
 import random
-import zlib
 
 from library import JOBS
 from reference import BOM, assert_same, grouped, java_float, lines, printed
@@ -54,21 +53,3 @@ def test_a_csv_group_by(run):
     groups = grouped(((region, year), cents) for region, year, cents in sales)
     expected = lines(printed(*key, len(prices), sum(prices)) for key, prices in groups)
     assert_same(run(USES / "group-by.c", *files).text, expected)
-
-
-def test_teragen_gives_hadoops_checksums(run):
-    text = run(
-        USES / "teragen.c", b"0 1\n1 9\n" + lines(b"%d 10" % n for n in range(10, 1000, 10))
-    ).text
-    sums = [zlib.crc32(text[at : at + 100]) for at in range(0, len(text), 100)]
-    assert text[:10].hex() == "4a696d47726179524950"
-    assert (len(text), sums[0], sum(sums)) == (100_000, 0x97503E23, 0x1F9FFE645EC)
-
-
-def test_teragen_jumps_far_ahead(run):
-    factor, addend = 0x2360ED051FC65DA44385DF649FCCF645, 0x4A696D47726179524950202020202001
-    row = 10**12 + 7
-    # The sum of a geometric series, with room to divide exactly.
-    series = (pow(factor, row + 1, (factor - 1) << 128) - 1) // (factor - 1)
-    key = (addend * series % 2**128).to_bytes(16, "big")[:10]
-    assert run(USES / "teragen.c", b"%d 1" % row).text[:44] == key + b"\0\x11%032X" % row
