@@ -168,7 +168,7 @@ static wm_status restore(wm_run *run, const saved_state *state) {
         memcpy(counter.name, from->name, sizeof from->name);
         wm__append(&run->counters, &counter, sizeof counter);
     }
-    run->settings.split_bytes = state->split_bytes;
+    run->splitter.split_bytes = state->split_bytes;
     run->splitter.splits_to_skip = state->splits;
     run->totals.records = state->records;
     run->totals.pairs = state->pairs;

@@ -170,13 +170,14 @@ static void reserve_key_store(wm__lane *lane, wm__fold *fold, uint64_t words) {
     if (!words ||
         (lane->key_store.generation == fold->generation && lane->key_store.words_left >= words))
         return;
+    bool is_usual = words * sizeof(uint64_t) <= lane->side->tuning.fold_room;
     words += words / 4;
     lane->key_store.next = wm__listed_memory(lane, &fold->key_blocks, words * sizeof(uint64_t));
     lane->key_store.words_left = words;
     lane->key_store.generation = fold->generation;
-    // The first block of each worker is part of its own share of the budget.
-    fold->key_words +=
-        WM__LENGTH(fold->key_blocks, wm__block) > lane->worker->run->nworkers ? words : 0;
+    // Each worker's own share of the budget covers one block of the usual size.
+    if (!is_usual || WM__LENGTH(fold->key_blocks, wm__block) > lane->worker->run->nworkers)
+        fold->key_words += words;
 }
 
 // Returns how many slots were reserved, which is 0 after a failure. The table stays as it is until

@@ -1,8 +1,10 @@
 /* A run from start to end: list, compile, map, reduce, commit. */
 #include "engine/run.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 wm_status wm_run_create(wm_job *job, wm_run **run) {
@@ -159,17 +161,25 @@ static wm_status load_job(wm_run *run, const wm__programs **programs, uint64_t *
     return fit_input_to_job(run, input_bytes);
 }
 
+// Sets errno.
+static bool is_writable_folder(const char *path) {
+    struct stat found;
+    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode))
+        return errno = ENOTDIR, false;
+    return access(path, W_OK | X_OK) == 0;
+}
+
 // A folder in memory is passed over: the host's own memory has been used up by then.
 static wm_status choose_temp_dirs(wm_run *run) {
     WM__EACH (char *, folder, run->settings.temp_dirs) {
-        if (access(*folder, W_OK | X_OK) != 0)
+        if (!is_writable_folder(*folder))
             return wm__fail_errno("use the --temp-dir", *folder);
         if (wm__is_on_disk(*folder))
             WM__TRY(wm__add_string(&run->disk.folders, *folder));
     }
     const char *usual[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "."};
     for (size_t i = 0; i < WM__COUNT(usual) && !run->settings.temp_dirs.size; i++)
-        if (usual[i] && access(usual[i], W_OK | X_OK) == 0 && wm__is_on_disk(usual[i]))
+        if (usual[i] && is_writable_folder(usual[i]) && wm__is_on_disk(usual[i]))
             return wm__add_string(&run->disk.folders, usual[i]);
     return WM_OK;
 }

@@ -17,6 +17,7 @@ struct wm__side {
     wm__device *device;
     void *program;
     wm__tuning tuning;
+    uint64_t most_split_bytes; /* What the budget allows. */
     wm__block settings;
     wm__fold fold;
 };

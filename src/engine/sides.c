@@ -63,6 +63,7 @@ static uint64_t usable_bytes(const wm_run *run, const wm__device *device) {
 static uint64_t fit_work(const wm_run *run, wm__side *side, uint64_t allowed, uint64_t steps) {
     wm__tuning *tuning = &side->tuning;
     uint64_t split = allowed / (run->nworkers * (uint64_t)UNIT_SPLITS + steps * STEP_SPLITS);
+    side->most_split_bytes = split;
     tuning->split_bytes = wm__min(tuning->split_bytes, split);
     tuning->range_bytes = wm__min(tuning->range_bytes, split * 3 / 2);
     tuning->room = wm__min(tuning->room, split * 3 / 2);
@@ -134,13 +135,13 @@ static wm_status secure_work_memory(wm_run *run, uint64_t input_bytes) {
 }
 
 static uint64_t choose_split_bytes(const wm_run *run, uint64_t input_bytes) {
-    const wm__tuning *tuning = &run->sides[WM__MAIN].tuning;
+    const wm__side *side = &run->sides[WM__MAIN];
+    // Few splits go to the helper, which has the room for several of its own.
+    uint64_t most = wm__min(side->most_split_bytes, 4 * run->sides[WM__HELPER].most_split_bytes);
     if (run->settings.split_bytes != WM__UNSET)
-        return run->settings.split_bytes;
-    // Any split may have to go to the helper, which has the room for several of its own.
-    uint64_t most = wm__min(tuning->split_bytes, 4 * run->sides[WM__HELPER].tuning.split_bytes);
-    uint64_t share = input_bytes / (4ul * run->nworkers);
-    return wm__min(wm__max(share, tuning->least_batch_bytes), most);
+        return wm__min(run->settings.split_bytes, most);
+    uint64_t share = wm__max(input_bytes / (4ul * run->nworkers), side->tuning.least_batch_bytes);
+    return wm__min(wm__min(share, side->tuning.split_bytes), most);
 }
 
 wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs, uint64_t input_bytes) {
@@ -150,7 +151,9 @@ wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs, uint64_t i
     run->sides[WM__HELPER].device = &engine->cpu;
     run->sides[WM__HELPER].program = programs->cpu;
     WM__TRY(secure_work_memory(run, input_bytes));
-    run->splitter.split_bytes = choose_split_bytes(run, input_bytes);
+    // A checkpoint has its own, since its splits must be cut again as they were.
+    if (!run->splitter.split_bytes)
+        run->splitter.split_bytes = choose_split_bytes(run, input_bytes);
     if (!(run->workers = calloc(run->nworkers, sizeof *run->workers)))
         return wm__fail_memory();
     for (unsigned i = 0; i < run->nworkers; i++)

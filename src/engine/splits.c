@@ -134,7 +134,8 @@ static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *spli
         *end = whole + size;
         WM__TRY(wm__source_reach(source, end));
     }
-    if ((!full || needs_one) && *end % size)
+    bool reaches_limit = (whole - source->position) / size >= splitter->records_left;
+    if ((!full || needs_one) && *end % size && !reaches_limit)
         return wm__fail(WM_EINPUT,
                         "%s ends %" PRIu64 " bytes into a record of %" PRIu64 ", at byte %" PRIu64
                         "; it is cut short, or not what this job reads",

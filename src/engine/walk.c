@@ -101,6 +101,20 @@ static void cut_values(wm__walk *walk, wm__stretch stretch, wm__size size, wm__p
         cut[run] = stretch.to[run];
 }
 
+// Each run has its own copy of a key, so a very long one is combined two values at a time.
+static void combine_halves(const wm__walk *walk, wm__stretch stretch, const wm__position *cut) {
+    wm__lane *lane = walk->lane;
+    wm__batch halves[2];
+    halves[0] = wm__merge(lane, walk->set, (wm__stretch){stretch.from, cut}, WM__ANYWHERE);
+    halves[1] = wm__merge(lane, walk->set, (wm__stretch){cut, stretch.to}, WM__ANYWHERE);
+    const wm__position from[2] = {{0}}, to[] = {{1, halves[0].bytes}, {1, halves[1].bytes}};
+    wm__walk both = *walk;
+    both.set = &(wm__run_set){halves, 2, {0}};
+    if (wm__ok(lane))
+        visit_piece(&both, (wm__stretch){from, to}, 2);
+    wm__batch_free(&halves[0]), wm__batch_free(&halves[1]);
+}
+
 static void descend(wm__walk *walk, wm__stretch stretch, level how) {
     wm__lane *lane = walk->lane;
     wm__size size = wm__ok(lane) ? wm__measure_stretch(walk->set, stretch) : (wm__size){0};
@@ -109,17 +123,23 @@ static void descend(wm__walk *walk, wm__stretch stretch, level how) {
     if (size.count == 0)
         return;
     // A key that is combined has few values, and they must meet.
-    if (fits || size.count == 1 || (how == BY_VALUE && lane->worker->run->info.combines)) {
-        if (!fits && walk->expect_oversize)
-            walk->expect_oversize(walk);
+    bool must_meet = how == BY_VALUE && lane->worker->run->info.combines;
+    bool can_meet = size.count == 2 || size.bytes <= lane->worker->run->splitter.record_bytes;
+    if (!fits && (size.count == 1 || must_meet) && walk->expect_oversize)
+        walk->expect_oversize(walk);
+    if (fits || size.count == 1 || (must_meet && can_meet)) {
         visit_piece(walk, stretch, size.count);
         return;
     }
     wm__position *cut = wm__new_positions(lane, walk->set, false);
     if (!cut)
         return;
-    if (how == BY_VALUE ? cut_values(walk, stretch, size, cut),
-        true            : cut_at_key(walk, stretch, size, how, cut)) {
+    if (how == BY_VALUE)
+        cut_values(walk, stretch, size, cut);
+    if (must_meet) {
+        if (wm__ok(lane))
+            combine_halves(walk, stretch, cut);
+    } else if (how == BY_VALUE || cut_at_key(walk, stretch, size, how, cut)) {
         descend(walk, (wm__stretch){stretch.from, cut}, how);
         descend(walk, (wm__stretch){cut, stretch.to}, how);
     } else if (how == BY_KEY) {
