@@ -91,22 +91,24 @@ static wm_status lock_folder(wm__checkpoint *checkpoint, const char *given) {
 
 static bool is_runs_file(const char *name, unsigned long *number) {
     char *end;
-    if (strncmp(name, "runs-", 5) != 0 || !name[5])
+    if (strncmp(name, "runs-", 5) != 0 || name[5] < '0' || name[5] > '9')
         return false;
     *number = strtoul(name + 5, &end, 10);
-    return !*end;
+    return !*end && *number <= UINT32_MAX;
 }
 
 // Removes the files of runs from number `first` on, and refuses a folder with anything else in it.
+// The state is written first, so without one no file is a run.
 static wm_status tidy_folder(const wm__checkpoint *checkpoint, unsigned long first) {
     DIR *folder = opendir(checkpoint->folder);
     if (!folder)
         return wm__fail_errno("list", checkpoint->folder);
+    bool has_state = faccessat(dirfd(folder), "state", F_OK, 0) == 0;
     wm_status status = WM_OK;
     for (struct dirent *entry; status == WM_OK && (entry = readdir(folder));) {
         const char *name = entry->d_name;
         unsigned long number;
-        if (is_runs_file(name, &number)) {
+        if (has_state && is_runs_file(name, &number)) {
             if (number >= first && unlinkat(dirfd(folder), name, 0) != 0)
                 status = wm__fail_errno("remove a file from", checkpoint->folder);
         } else if (*name != '.' && strcmp(name, "state") != 0 && strcmp(name, "state.new") != 0) {
@@ -161,6 +163,7 @@ static wm_status restore(wm_run *run, const saved_state *state) {
             wm__disk_reopen(disk, (uint32_t)saved->offsets_file, &batch.offsets.file) != WM_OK)
             return refuse(&run->checkpoint, wm_last_error());
         wm__append(&run->runs, &batch, sizeof batch);
+        run->totals.spilled_pairs += batch.count;
     }
     for (uint64_t i = 0; i < state->ncounters; i++) {
         const saved_counter *from = (const saved_counter *)saved + i;
@@ -221,7 +224,9 @@ wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished) {
     WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
     wm__buffer file = {0};
     wm_status status = WM_OK;
-    if (access(path, F_OK) == 0 && (status = wm__read_file(path, &file)) == WM_OK)
+    if (access(path, F_OK) != 0)
+        status = write_state(run, (saved_state){.is_finished = true}); // Nothing to take up yet.
+    else if ((status = wm__read_file(path, &file)) == WM_OK)
         status = take_up(run, &file, output, finished);
     wm__buffer_free(&file);
     WM__TRY(status);

@@ -73,7 +73,10 @@ struct wm_run {
     wm__buffer summary;
 };
 
-/* ---- The phases, each run by every worker ---- */
+/* ---- phases.c, and what it has every worker do ---- */
+
+/* `input_bytes` is UINT64_MAX if it is unknown. */
+wm_status wm__run_phases(wm_run *run, uint64_t input_bytes);
 
 void wm__map_splits(wm__worker *worker);
 void wm__print_saved_text(wm__worker *worker);

@@ -45,9 +45,18 @@ static const signature *find_signature(const wm__buffer *head, const signature *
 }
 
 static wm_status read_some(wm__source *source, wm__buffer *to, size_t most) {
+    const wm__input *input = source->input;
     char *room = wm__reserve(to, most);
     if (!room)
         return wm__fail_memory();
+    // A file is read to its listed length, even if it has grown since.
+    if (!input->is_stream && input->size) {
+        size_t size = wm__min(most, input->size - source->bytes_taken);
+        WM__TRY(wm__input_read(input, source->fd, source->bytes_taken, room, size));
+        wm__resize(to, to->size + size);
+        source->at_end = (source->bytes_taken += size) == input->size;
+        return WM_OK;
+    }
     while (!*source->stop) {
         // A named pipe that has had no writer yet reads as empty, but does not poll as ready.
         int ready = source->input->is_stream

@@ -22,6 +22,7 @@ typedef struct {
     iconv_t decoder;
     wm__buffer encoded;
     uint64_t encoded_start;
+    uint64_t bytes_taken; /* From a file that is read in order. */
 } wm__source;
 
 /* A binary input is taken as it is. A read from a stream gives up with WM_ESTOPPED once `*stop` is

@@ -43,13 +43,18 @@ static int by_path(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static int64_t nanoseconds(struct timespec time) {
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 static wm_status add_file(listing *list, const char *path, const struct stat *file, bool is_stdin) {
     bool is_stream = is_stdin || !S_ISREG(file->st_mode);
     wm__input input = {strdup(path),
                        is_stream ? 0 : (uint64_t)file->st_size,
                        file->st_dev,
                        file->st_ino,
-                       file->st_mtim.tv_sec * 1000000000 + file->st_mtim.tv_nsec,
+                       nanoseconds(file->st_mtim),
+                       nanoseconds(file->st_ctim),
                        is_stream,
                        is_stdin};
     if (input.path && wm__append(list->inputs, &input, sizeof input))
@@ -201,6 +206,15 @@ void wm__inputs_free(wm__buffer *inputs) {
     wm__buffer_free(inputs);
 }
 
+// A new file may get the number of one that was removed, but it is born after that last changed.
+static bool is_replaced(const wm__input *input, int fd, const struct stat *file) {
+    struct statx more;
+    return file->st_ino != input->inode ||
+           (nanoseconds(file->st_ctim) != input->changed_ns &&
+            statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 && more.stx_mask & STATX_BTIME &&
+            more.stx_btime.tv_sec * 1000000000 + more.stx_btime.tv_nsec > input->changed_ns);
+}
+
 wm_status wm__input_open(const wm__input *input, int *fd) {
     // Without O_NONBLOCK, opening a named pipe waits for its writer and cannot be stopped.
     *fd = input->is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -209,7 +223,7 @@ wm_status wm__input_open(const wm__input *input, int *fd) {
         return wm__fail_errno("open", input->path);
     struct stat file;
     wm_status status = fstat(*fd, &file) == 0 ? WM_OK : wm__fail_errno("read", input->path);
-    if (status == WM_OK && !input->is_stream && file.st_ino != input->inode)
+    if (status == WM_OK && !input->is_stream && is_replaced(input, *fd, &file))
         status =
             wm__fail(WM_EINPUT, "%s was replaced while the job ran; run it again", input->path);
     if (status != WM_OK)

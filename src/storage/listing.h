@@ -11,7 +11,7 @@ typedef struct {
     uint64_t size; /* When listed; 0 for a stream. */
     dev_t device;
     ino_t inode;
-    int64_t modified_ns;
+    int64_t modified_ns, changed_ns;
     bool is_stream, is_standard_input;
 } wm__input;
 

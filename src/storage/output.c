@@ -235,6 +235,16 @@ wm_status wm__output_begin(wm__output *output, const char *path, bool overwrite,
     return status;
 }
 
+wm_status wm__output_sweep(wm__output *output, const char *path) {
+    output->overwrite = true;
+    WM__TRY(settle_path(output, path));
+    pthread_mutex_lock(&output->lock);
+    wm_status status = stage(output);
+    pthread_mutex_unlock(&output->lock);
+    wm__output_discard(output);
+    return status;
+}
+
 wm_status wm__output_open(wm__output *output, const char *name, int *fd, char *shown) {
     WM__TRY(wm__format_path(shown, "%s/%s", output->path, name));
     *fd = openat(output->staging_fd, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -310,8 +320,9 @@ wm_status wm__output_commit(wm__output *output, bool mark_success, bool sync) {
         status = old < 0 ? move_into_place(output) : replace_old_output(output, old);
     if (status == WM_OK)
         output->staged = false;
-    if (status == WM_OK && sync)
-        status = sync_entry(output, output->staging_fd, "..");
+    if (status == WM_OK && sync && sync_entry(output, output->staging_fd, "..") != WM_OK)
+        status = wm__fail(WM_EIO, "%s; the output is complete, but may not survive a power cut",
+                          wm_last_error());
     if (old >= 0)
         close(old);
     pthread_mutex_unlock(&output->lock);

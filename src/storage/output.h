@@ -22,6 +22,8 @@ typedef struct {
 /* Refuses a path that may not be written. `inputs` is borrowed. */
 wm_status wm__output_begin(wm__output *output, const char *path, bool overwrite,
                            const wm__buffer *inputs);
+/* Instead of beginning: only removes what killed runs left beside `path`. */
+wm_status wm__output_sweep(wm__output *output, const char *path);
 
 /* Opens a file for writing, from any thread. `shown` (PATH_MAX) gets its path for messages. */
 wm_status wm__output_open(wm__output *output, const char *name, int *fd, char *shown);

@@ -16,6 +16,10 @@ static uint64_t page_start(const wm__spill *spill, uint64_t offset) {
     return spill->start + offset / DATA_BYTES * WM__PAGE_BYTES;
 }
 
+static uint64_t hash_page(const wm__spill_file *file, uint64_t start, const char *page) {
+    return XXH3_64bits_withSeed(page, DATA_BYTES, start + ((uint64_t)file->number << 48));
+}
+
 void wm__spill_begin(wm__spill_writer *writer, const wm__spill *spill) {
     writer->spill = spill;
     writer->done = writer->flushed = 0;
@@ -28,7 +32,7 @@ static wm_status flush_pages(wm__spill_writer *writer) {
         memset(writer->pages[count - 1] + held % DATA_BYTES, 0, DATA_BYTES - held % DATA_BYTES);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t hash =
-            XXH3_64bits_withSeed(writer->pages[i], DATA_BYTES, start + i * WM__PAGE_BYTES);
+            hash_page(writer->spill->file, start + i * WM__PAGE_BYTES, writer->pages[i]);
         memcpy(writer->pages[i] + DATA_BYTES, &hash, sizeof hash);
     }
     writer->flushed = writer->done;
@@ -69,7 +73,7 @@ static wm_status read_pages(const wm__spill_file *file, uint64_t start, char *pa
     WM__TRY(wm__read_all(file->fd, file->path, pages, count * WM__PAGE_BYTES, start, &got));
     for (size_t at = 0; at < count * WM__PAGE_BYTES; at += WM__PAGE_BYTES) {
         bool whole = at + WM__PAGE_BYTES <= got;
-        uint64_t hash = whole ? XXH3_64bits_withSeed(pages + at, DATA_BYTES, start + at) : 0;
+        uint64_t hash = whole ? hash_page(file, start + at, pages + at) : 0;
         if (!whole || memcmp(&hash, pages + at + DATA_BYTES, sizeof hash) != 0)
             return wm__fail(WM_EIO, "%s is damaged at byte %" PRIu64 "; %s", file->path, start + at,
                             file->is_temporary ? "check that disk, or choose another --temp-dir"

@@ -1,7 +1,8 @@
 /* Bytes that are written once and then read in pieces, in host memory or on disk.
  *
  * On disk they lie in pages of 4096 bytes: 4088 of data, then their XXH3 hash, seeded with the
- * page's offset in its file. So any piece can be checked without reading the rest. */
+ * page's offset in its file plus 2^48 times the file's number. So any piece can be checked without
+ * reading the rest. */
 #ifndef WM_STORE_SPILL_H
 #define WM_STORE_SPILL_H
 

@@ -31,11 +31,10 @@ def files(warpmill):
 
 
 def counters(outcome):
-    """Those that do not depend on when a fold's table was emptied or runs were merged."""
+    """All but a fold's spills, which depend on when its table was emptied."""
     found = dict(re.findall(r"^\t\t(.*)=(\d+)$", outcome.errors, re.MULTILINE))
     if found.get("Combine input records", "0") != "0":
-        for name in "Combine output records", "Reduce input records", "Spilled Records":
-            del found[name]
+        del found["Spilled Records"]
     return found
 
 

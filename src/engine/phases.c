@@ -1,0 +1,100 @@
+/* Takes the workers through map, regrouping and reduce. */
+#include "engine/run.h"
+
+static void begin_phase(wm_run *run, wm_phase phase, uint64_t total_bytes) {
+    run->done_bytes = 0;
+    run->total_bytes = total_bytes;
+    run->phase = (int)phase;
+}
+
+typedef struct {
+    wm__worker *worker;
+    void (*work)(wm__worker *worker);
+} assignment;
+
+static wm_status do_assignment(void *context) {
+    const assignment *given = context;
+    given->worker->unit = 0;
+    given->work(given->worker);
+    wm__end_unit(given->worker);
+    return WM_OK;
+}
+
+// No more workers start than there are units, since each GPU lane costs time to open.
+static wm_status run_workers(wm_run *run, void (*work)(wm__worker *worker), uint64_t units) {
+    assignment assignments[WM__MOST_WORKERS];
+    uint64_t count = wm__min(run->nworkers, units);
+    for (uint64_t i = 0; i < count; i++) {
+        assignments[i] = (assignment){&run->workers[i], work};
+        wm_status status =
+            wm__thread_start(&run->workers[i].thread, do_assignment, &assignments[i]);
+        if (status != WM_OK)
+            wm__record_failure(run, 0, status);
+    }
+    for (uint64_t i = 0; i < count; i++)
+        wm__thread_join(&run->workers[i].thread, WM_OK);
+    return wm__run_status(run);
+}
+
+// Each epoch ends with all workers idle and a fold's table empty, so there are not many.
+static uint64_t choose_epoch_bytes(const wm_run *run, uint64_t input_bytes) {
+    enum { EPOCHS = 32, MOST_SPLITS_PER_WORKER = 256 };
+    uint64_t round = run->nworkers * run->splitter.split_bytes;
+    return wm__min(wm__max(input_bytes / EPOCHS, round), MOST_SPLITS_PER_WORKER * round);
+}
+
+static wm_status map_all(wm_run *run, uint64_t input_bytes) {
+    wm__splitter *splitter = &run->splitter;
+    bool knows_size = input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET;
+    bool saves = run->settings.checkpoint.size;
+    uint64_t full_splits = wm__min(input_bytes / splitter->split_bytes, run->nworkers);
+    begin_phase(run, WM_MAPPING, knows_size ? input_bytes : 0);
+    while (!splitter->finished) {
+        splitter->bytes_to_pause = saves ? choose_epoch_bytes(run, input_bytes) : UINT64_MAX;
+        WM__TRY(run_workers(run, wm__map_splits, full_splits + 1));
+        run->done_bytes += splitter->bytes_skipped;
+        splitter->bytes_skipped = 0;
+        if (run->info.combines) {
+            for (int side = 0; side < WM__SIDES; side++)
+                wm__fold_finish(&run->sides[side].fold);
+            WM__TRY(run_workers(run, wm__drain_tables, splitter->splits));
+        }
+        if (saves)
+            WM__TRY(wm__checkpoint_save(run));
+    }
+    wm__splitter_close(splitter);
+    return WM_OK;
+}
+
+static void begin_pass_over_runs(wm_run *run) {
+    uint64_t bytes = 0;
+    WM__EACH (const wm__batch, batch, run->runs)
+        bytes += batch->bytes;
+    begin_phase(run, WM_REDUCING, bytes);
+}
+
+static void discard_spills(wm__worker *worker) {
+    wm__disk_discard(&worker->writers[0]);
+}
+
+static wm_status reduce_all(wm_run *run) {
+    wm__sort_runs(&run->runs);
+    begin_pass_over_runs(run);
+    if (!run->info.groups)
+        return run_workers(run, wm__print_saved_text, WM__LENGTH(run->runs, wm__batch));
+    for (uint64_t sets; (sets = wm__plan_regrouping(run)); begin_pass_over_runs(run)) {
+        WM__TRY(run_workers(run, wm__regroup_runs, sets));
+        wm__drop_empty_runs(run);
+    }
+    WM__TRY(run_workers(run, wm__plan_ranges, 1));
+    WM__TRY(run_workers(run, wm__reduce_ranges, WM__LENGTH(run->plan.ranges, wm__range)));
+    return run_workers(run, discard_spills, run->disk.bytes ? run->nworkers : 0);
+}
+
+wm_status wm__run_phases(wm_run *run, uint64_t input_bytes) {
+    WM__TRY(run_workers(run, wm__upload_settings, 1));
+    WM__TRY(map_all(run, input_bytes));
+    if (run->runs.size)
+        WM__TRY(reduce_all(run));
+    return WM_OK;
+}
