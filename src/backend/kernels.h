@@ -17,6 +17,6 @@
 // clang-format on
 
 #define WM__KERNEL_ID(name) wm__kernel_##name,
-typedef enum { WM__KERNELS(WM__KERNEL_ID) WM__KERNEL_COUNT } wm__kernel;
+typedef enum { WM__KERNELS(WM__KERNEL_ID) } wm__kernel;
 
 #endif

@@ -35,7 +35,7 @@ void wm__buffer_sort(wm__buffer *buffer, size_t element_bytes,
 void wm__buffer_free(wm__buffer *buffer);
 
 static inline wm_status wm__buffer_status(const wm__buffer *buffer) {
-    return buffer->failed ? wm__fail_memory() : WM_OK;
+    return wm__allocated(!buffer->failed);
 }
 
 /* A buffer of strings that it owns. */

@@ -16,6 +16,10 @@ void wm__describe_errno(const char *action, const char *path);
 #define wm__fail_errno(action, path) (wm__describe_errno(action, path), WM_EIO)
 #define wm__fail_memory() wm__fail(WM_ENOMEM, "out of host memory; free some and run again")
 
+static inline wm_status wm__allocated(bool succeeded) {
+    return succeeded ? WM_OK : wm__fail_memory();
+}
+
 /* For functions that have nothing to release. */
 #define WM__TRY(call)                                                                              \
     do {                                                                                           \

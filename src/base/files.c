@@ -81,6 +81,12 @@ wm_status wm__make_parents(const char *path, unsigned mode) {
     return WM_OK;
 }
 
+wm_status wm__make_private_folder(const char *folder) {
+    char inside[PATH_MAX];
+    WM__TRY(wm__format_path(inside, "%s/", folder));
+    return wm__make_parents(inside, 0700);
+}
+
 wm_status wm__check_private(const char *real_path, const char *what, const char *alternative) {
     char folder[PATH_MAX];
     WM__TRY(wm__format_path(folder, "%s", real_path));

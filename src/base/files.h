@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#include <time.h>
+
 #define WM__AT_END (-1)
 
 /* Appends the file's bytes from its start. */
@@ -22,6 +24,13 @@ wm_status wm__close_written(int fd, const char *path, wm_status status);
 
 /* Creates the folders that hold `path`. */
 wm_status wm__make_parents(const char *path, unsigned mode);
+
+/* Creates the folder, and those that hold it, for this user alone. */
+wm_status wm__make_private_folder(const char *folder);
+
+static inline int64_t wm__nanoseconds(struct timespec time) {
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
 
 /* Refuses a folder that another user could write to, or move aside and replace. */
 wm_status wm__check_private(const char *real_path, const char *what, const char *alternative);

@@ -19,9 +19,7 @@
 #define TEMPORARY_PREFIX "warpmill-unfinished-"
 
 static wm_status make_writable(const char *folder) {
-    char inside[PATH_MAX];
-    WM__TRY(wm__format_path(inside, "%s/", folder));
-    WM__TRY(wm__make_parents(inside, 0700));
+    WM__TRY(wm__make_private_folder(folder));
     return access(folder, W_OK) == 0 ? WM_OK : wm__fail_errno("write to the cache", folder);
 }
 

@@ -68,9 +68,7 @@ static wm_status identify(wm_run *run) {
 }
 
 static wm_status lock_folder(wm__checkpoint *checkpoint, const char *given) {
-    char inside[PATH_MAX];
-    WM__TRY(wm__format_path(inside, "%s/", given));
-    WM__TRY(wm__make_parents(inside, 0700));
+    WM__TRY(wm__make_private_folder(given));
     if (!realpath(given, checkpoint->folder))
         return wm__fail_errno("open", given);
     WM__TRY(wm__check_private(checkpoint->folder, "the checkpoint", "choose another"));
@@ -182,10 +180,6 @@ static wm_status restore(wm_run *run, const saved_state *state) {
     return wm__buffer_status(&run->counters);
 }
 
-static uint64_t modified_ns(const struct stat *file) {
-    return (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
-}
-
 // An inode's number is used again, but not together with its first part's time.
 static bool read_output_mark(const wm_run *run, int parent, const char *folder,
                              saved_state *state) {
@@ -194,7 +188,8 @@ static bool read_output_mark(const wm_run *run, int parent, const char *folder,
     if (wm__format_path(part, "%s/part-%c-00000", folder, run->info.groups ? 'r' : 'm') != WM_OK ||
         fstatat(parent, part, &file, 0) != 0)
         return false;
-    state->output_inode = file.st_ino, state->output_modified_ns = modified_ns(&file);
+    state->output_inode = file.st_ino,
+    state->output_modified_ns = (uint64_t)wm__nanoseconds(file.st_mtim);
     return true;
 }
 

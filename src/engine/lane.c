@@ -106,7 +106,7 @@ wm__block wm__kept_memory(wm__lane *lane, size_t bytes) {
 
 void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
     wm__block block = {0};
-    if (WM__DO(lane, wm__reserve(list, sizeof block) ? WM_OK : wm__fail_memory()) &&
+    if (WM__DO(lane, wm__allocated(wm__reserve(list, sizeof block))) &&
         (block = wm__own_memory(lane, bytes)).at)
         wm__append(list, &block, sizeof block);
     return block.at;

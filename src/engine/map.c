@@ -79,8 +79,7 @@ void wm__map_splits(wm__worker *worker) {
 
 void wm__print_saved_text(wm__worker *worker) {
     wm_run *run = worker->run;
-    while (worker->status == WM_OK && !run->stop &&
-           (worker->unit = run->plan.taken++) < WM__LENGTH(run->runs, wm__batch)) {
+    while (wm__take_unit(worker, WM__LENGTH(run->runs, wm__batch))) {
         const wm__batch *saved = (const wm__batch *)run->runs.data + worker->unit;
         wm__lane *lane = wm__lane_of(worker, WM__HELPER);
         // A part may only start with a split, since a call's text need not end a line.

@@ -170,8 +170,7 @@ void wm__print(wm__printout *printout, wm__text *text, uint64_t from, uint64_t t
         added.owned = text->block, text->block = (wm__block){0};
     if (wm__ok(lane) && added.size)
         added.bytes += from, printout->held_bytes += added.size;
-    if (!WM__DO(lane,
-                wm__append(&printout->chunks, &added, sizeof added) ? WM_OK : wm__fail_memory()))
+    if (!WM__DO(lane, wm__allocated(wm__append(&printout->chunks, &added, sizeof added))))
         wm__give_back(&added.owned);
     if (printout->held_bytes > lane->side->tuning.range_bytes * 3 / 2)
         flush(printout, false);

@@ -24,6 +24,7 @@ static wm_status do_assignment(void *context) {
 static wm_status run_workers(wm_run *run, void (*work)(wm__worker *worker), uint64_t units) {
     assignment assignments[WM__MOST_WORKERS];
     uint64_t count = wm__min(run->nworkers, units);
+    run->units_taken = 0;
     for (uint64_t i = 0; i < count; i++) {
         assignments[i] = (assignment){&run->workers[i], work};
         wm_status status =
@@ -34,6 +35,11 @@ static wm_status run_workers(wm_run *run, void (*work)(wm__worker *worker), uint
     for (uint64_t i = 0; i < count; i++)
         wm__thread_join(&run->workers[i].thread, WM_OK);
     return wm__run_status(run);
+}
+
+bool wm__take_unit(wm__worker *worker, uint64_t units) {
+    return worker->status == WM_OK && !worker->run->stop &&
+           (worker->unit = worker->run->units_taken++) < units;
 }
 
 // Each epoch ends with all workers idle and a fold's table empty, so there are not many.

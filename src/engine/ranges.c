@@ -48,9 +48,8 @@ static void take_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, 
                          wm__buffer *samples) {
     wm__buffer places = {0};
     size_t size = count * sizeof(wm__sample), places_size = count * sizeof(wm__run_view);
-    if (WM__DO(lane, wm__reserve(samples, size) && wm__reserve(&places, places_size)
-                         ? WM_OK
-                         : wm__fail_memory())) {
+    if (WM__DO(lane,
+               wm__allocated(wm__reserve(samples, size) && wm__reserve(&places, places_size)))) {
         memset(samples->data, 0, size);
         wm__resize(samples, size);
         pick_samples(lane, set, step, (wm__sample *)samples->data, (wm__run_view *)places.data,
@@ -120,7 +119,6 @@ void wm__plan_ranges(wm__worker *worker) {
     }
     wm__buffer_sort(&plan->ranges, sizeof(wm__range), by_turn);
     WM__DO(lane, wm__buffer_status(&plan->ranges));
-    plan->taken = 0;
 }
 
 wm__position *wm__bound_range(wm__lane *lane, const wm__range *range, bool at_end) {

@@ -4,8 +4,6 @@
 
 #include "engine/stretch.h"
 
-#include <stdatomic.h>
-
 typedef struct {
     const wm__sample *from, *to; /* NULL at the start or the end of the part. */
     uint32_t part, chain;
@@ -17,7 +15,6 @@ typedef struct {
     wm__run_set set;
     wm__buffer cuts;   /* Of wm__sample. */
     wm__buffer ranges; /* In the order in which to take them. */
-    atomic_uint_fast64_t taken;
 } wm__plan;
 
 void wm__plan_ranges(wm__worker *worker);

@@ -107,7 +107,7 @@ static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *
     uint32_t count;
     wm__read(lane, &count, args.count, sizeof count);
     size_t size = count * sizeof(wm__long_group);
-    if (WM__DO(lane, wm__reserve(found, size) ? WM_OK : wm__fail_memory())) {
+    if (WM__DO(lane, wm__allocated(wm__reserve(found, size)))) {
         wm__read(lane, found->data, args.list, size);
         wm__resize(found, size);
         wm__buffer_sort(found, sizeof(wm__long_group), by_group);
@@ -193,8 +193,7 @@ static void reduce_range(wm__lane *lane, const wm__range *range) {
 
 void wm__reduce_ranges(wm__worker *worker) {
     wm__plan *plan = &worker->run->plan;
-    while (worker->status == WM_OK && !worker->run->stop &&
-           (worker->unit = plan->taken++) < WM__LENGTH(plan->ranges, wm__range)) {
+    while (wm__take_unit(worker, WM__LENGTH(plan->ranges, wm__range))) {
         reduce_range(wm__lane_of(worker, WM__MAIN),
                      (const wm__range *)plan->ranges.data + worker->unit);
         wm__end_unit(worker);

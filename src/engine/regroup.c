@@ -22,7 +22,6 @@ uint64_t wm__plan_regrouping(wm_run *run) {
     // A pass costs the same however few it leaves, so it leaves just enough for every worker.
     uint64_t wanted = wm__max(wm__min(fan_in, 4ul * run->nworkers), wm__divide_up(nruns, fan_in));
     run->plan.runs_per_set = wm__divide_up(nruns, wanted);
-    run->plan.taken = 0;
     return wm__divide_up(nruns, run->plan.runs_per_set);
 }
 
@@ -47,8 +46,7 @@ static void merge_runs(wm__lane *lane, wm__batch *runs, uint64_t nruns) {
 void wm__regroup_runs(wm__worker *worker) {
     wm_run *run = worker->run;
     uint64_t nruns = WM__LENGTH(run->runs, wm__batch), each = run->plan.runs_per_set;
-    while (worker->status == WM_OK && !run->stop &&
-           (worker->unit = run->plan.taken++) * each < nruns) {
+    while (wm__take_unit(worker, wm__divide_up(nruns, each))) {
         uint64_t first = worker->unit * each;
         merge_runs(wm__lane_of(worker, WM__MAIN), (wm__batch *)run->runs.data + first,
                    wm__min(each, nruns - first));

@@ -66,6 +66,7 @@ struct wm_run {
 
     atomic_uint_fast64_t
         failed_unit; /* The earliest; units before it go on, to find any earlier. */
+    atomic_uint_fast64_t units_taken;
     atomic_bool stop;
     atomic_int phase;
     atomic_uint_fast64_t done_bytes, total_bytes, messages_shown;
@@ -77,6 +78,8 @@ struct wm_run {
 
 /* `input_bytes` is UINT64_MAX if it is unknown. */
 wm_status wm__run_phases(wm_run *run, uint64_t input_bytes);
+/* Makes the next of a pass's units the worker's. False after the last, or after a failure. */
+bool wm__take_unit(wm__worker *worker, uint64_t units);
 
 void wm__map_splits(wm__worker *worker);
 void wm__print_saved_text(wm__worker *worker);

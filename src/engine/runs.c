@@ -107,8 +107,7 @@ void wm__keep_run(wm__lane *lane, wm__batch *batch) {
         place(lane, batch);
     pthread_mutex_lock(&run->lock);
     bool kept =
-        batch->bytes &&
-        WM__DO(lane, wm__append(&run->runs, batch, sizeof *batch) ? WM_OK : wm__fail_memory());
+        batch->bytes && WM__DO(lane, wm__allocated(wm__append(&run->runs, batch, sizeof *batch)));
     pthread_mutex_unlock(&run->lock);
     if (!kept)
         wm__batch_free(batch);

@@ -123,7 +123,7 @@ wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns)
 
 wm__position *wm__new_positions(wm__lane *lane, const wm__run_set *set, bool at_end) {
     wm__position *positions = calloc(set->nruns, sizeof *positions);
-    WM__DO(lane, positions ? WM_OK : wm__fail_memory());
+    WM__DO(lane, wm__allocated(positions));
     for (uint64_t i = 0; positions && at_end && i < set->nruns; i++)
         positions[i] = (wm__position){set->runs[i].count, set->runs[i].bytes};
     return positions;

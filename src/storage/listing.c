@@ -43,18 +43,14 @@ static int by_path(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int64_t nanoseconds(struct timespec time) {
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 static wm_status add_file(listing *list, const char *path, const struct stat *file, bool is_stdin) {
     bool is_stream = is_stdin || !S_ISREG(file->st_mode);
     wm__input input = {strdup(path),
                        is_stream ? 0 : (uint64_t)file->st_size,
                        file->st_dev,
                        file->st_ino,
-                       nanoseconds(file->st_mtim),
-                       nanoseconds(file->st_ctim),
+                       wm__nanoseconds(file->st_mtim),
+                       wm__nanoseconds(file->st_ctim),
                        is_stream,
                        is_stdin};
     if (input.path && wm__append(list->inputs, &input, sizeof input))
@@ -210,7 +206,7 @@ void wm__inputs_free(wm__buffer *inputs) {
 static bool is_replaced(const wm__input *input, int fd, const struct stat *file) {
     struct statx more;
     return file->st_ino != input->inode ||
-           (nanoseconds(file->st_ctim) != input->changed_ns &&
+           (wm__nanoseconds(file->st_ctim) != input->changed_ns &&
             statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 && more.stx_mask & STATX_BTIME &&
             more.stx_btime.tv_sec * 1000000000 + more.stx_btime.tv_nsec > input->changed_ns);
 }

@@ -85,10 +85,8 @@ static wm__block *find_tightest_gap(wm__pool *pool, size_t bytes) {
 static wm_status make_room_in_lists(wm__pool *pool) {
     size_t most_gaps = pool->live_blocks + WM__LENGTH(pool->slabs, wm__block) + 2;
     pool->gaps.failed = pool->slabs.failed = false;
-    return wm__reserve(&pool->gaps, most_gaps * sizeof(wm__block)) &&
-                   wm__reserve(&pool->slabs, sizeof(wm__block))
-               ? WM_OK
-               : wm__fail_memory();
+    return wm__allocated(wm__reserve(&pool->gaps, most_gaps * sizeof(wm__block)) &&
+                         wm__reserve(&pool->slabs, sizeof(wm__block)));
 }
 
 static wm_status add_slab(wm__pool *pool, size_t bytes) {

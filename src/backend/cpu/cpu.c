@@ -41,7 +41,7 @@ static bool is_large(size_t bytes) {
 static wm_status allocate(void *device, size_t bytes, void **memory) {
     (void)device;
     *memory = is_large(bytes) ? wm__map_huge(wm__round_up(bytes, 2 * WM__MIB)) : malloc(bytes);
-    return *memory ? WM_OK : wm__fail_memory();
+    return wm__allocated(*memory);
 }
 
 static void release(void *device, void *memory, size_t bytes) {
