@@ -65,7 +65,7 @@ static inline uint32_t wm__teams() { return 1; }
 static inline uint32_t wm__member() { return 0; }
 static inline uint32_t wm__members() { return 1; }
 static inline void wm__wait_for_team() {}
-template <class Visit> static inline bool wm__lead_peers(uint32_t, Visit) { return true; }
+template <class... Args> static inline bool wm__lead_peers(const Args &...) { return true; }
 
 static inline uint64_t wm__claim(uint64_t *cursor, uint64_t n) { return (*cursor += n) - n; }
 static inline uint64_t wm__claim_one(uint64_t *cursor) { return (*cursor)++; }

@@ -129,9 +129,8 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
         // Every fourth refusal doubles the slots to choose from, up to 64.
         refusals++, probe = 0;
         uint32_t choices = 1u << (refusals < 24 ? refusals / 4 : 6);
-        uint32_t choice =
-            (wm__slot_state((uint64_t)value + wm__team() + ((uint64_t)refusals << 48)) >> 8) %
-            choices;
+        uint64_t thread = (uint64_t)args->report + wm__team() * wm__members() + wm__member();
+        uint32_t choice = (wm__slot_state(thread + ((uint64_t)refusals << 48)) >> 8) % choices;
         entry.state = choice ? wm__slot_state((uint64_t)choice << 32 | home) : home;
     }
 }
@@ -159,6 +158,10 @@ struct wm__table_queue {
     const wm__slot *waiting[depth];
     uint32_t next, new_slots;
 
+    void fold(const wm__slot &entry, const wm__value *value) {
+        new_slots += wm__fold_into_table(args, entry, value);
+    }
+
     // NULL only moves the queue on.
     void send(const wm__slot *entry) {
         if constexpr (depth > 1) {
@@ -169,7 +172,7 @@ struct wm__table_queue {
             entry = oldest;
         }
         if (entry)
-            new_slots += wm__fold_into_table(args, *entry, wm__slot_value(entry));
+            fold(*entry, wm__slot_value(entry));
     }
 };
 
@@ -191,14 +194,22 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
             const wm__slot entry = *source;
             wm__value value;
             wm__copy_field(value, *wm__slot_value(source));
-            uint32_t index = 0;
-            wm__probe probe = i < count ? wm__try_cache(cache, entry, &value, &index) : WM__FILLED;
-            bool leads = wm__lead_peers(probe == WM__SAME_KEY ? index + 1 : 0, [&](uint32_t peer) {
-                wm__combine_values(&value, wm__slot_value(logged(i + peer)));
-            });
-            if (probe == WM__OTHER_KEY)
+            // Threads past the end get labels that no state has, so they are nobody's peers.
+            if (!wm__lead_peers(
+                    i < count ? entry.state : wm__member() * 4, entry,
+                    [&](const wm__slot &other) { return wm__same_key(&other, entry); }, &value,
+                    [](wm__value *into, const wm__value *from) {
+                        wm__combine_values(into, from);
+                    }) ||
+                i >= count)
+                continue;
+            uint32_t index;
+            wm__probe probe = wm__try_cache(cache, entry, &value, &index);
+            if (probe == WM__OTHER_KEY && wm__on_gpu)
+                table.fold(entry, &value);
+            else if (probe == WM__OTHER_KEY)
                 table.send(source);
-            else if (probe == WM__SAME_KEY && leads)
+            else if (probe == WM__SAME_KEY)
                 while (!wm__try_combine<false>(cached(index), entry.state, &value)) {
                 }
         }

@@ -60,15 +60,42 @@ static inline void wm__wait_for_team() { __syncthreads(); }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }
 // clang-format on
 
-// The whole warp calls this. Among threads with the same non-zero `label`, one gets true, after
-// `visit` has been called with how many members after it each of the others is.
-template <class Visit> static inline bool wm__lead_peers(uint32_t label, Visit visit) {
-    uint32_t peers = __match_any_sync(~0u, label), lane = threadIdx.x % 32;
-    if (!label || peers & ((1u << lane) - 1))
-        return false;
-    for (uint32_t others = peers & (peers - 1); others; others &= others - 1)
-        visit(__ffs((int)others) - 1 - lane);
-    return true;
+// The whole warp calls these two.
+template <class T> static inline void wm__fetch_from(int lane, const T &own, T *theirs) {
+    uint32_t words[(sizeof own + 3) / 4] = {};
+    ::memcpy(words, &own, sizeof own);
+    for (uint32_t &word : words)
+        word = __shfl_sync(~0u, word, lane);
+    ::memcpy(theirs, words, sizeof own);
+}
+
+// Of threads with the same `label` and key, one gets true, and all their values combined in its
+// own.
+template <class Key, class Value, class Same, class Combine>
+static inline bool wm__lead_peers(uint32_t label, const Key &key, Same is_same, Value *value,
+                                  Combine combine) {
+    const uint32_t own = 1u << threadIdx.x % 32;
+    uint32_t peers = __match_any_sync(~0u, label);
+    if (__all_sync(~0u, peers == own))
+        return true;
+    Key first;
+    wm__fetch_from(__ffs((int)peers) - 1, key, &first);
+    const bool agrees = !(peers & (own - 1)) || is_same(first);
+    peers &= __ballot_sync(~0u, agrees);
+    peers = agrees ? peers : own;
+    const uint32_t place = __popc(peers & (own - 1));
+    // A tree: each round, every second peer that is left hands its value to the one before it.
+    uint32_t later = peers & ~(2 * own - 1);
+#pragma unroll 1
+    for (uint32_t turn = 1; __any_sync(~0u, later); turn *= 2) {
+        Value next;
+        wm__fetch_from(__ffs((int)later) - 1, *value, &next);
+        if (later && !(place & turn))
+            combine(value, &next);
+        const uint32_t done = __ballot_sync(~0u, place & turn);
+        later = done & own ? 0 : later & ~done;
+    }
+    return !place;
 }
 
 // The threads that are here with this cursor. Callers from different places can meet in a function.
