@@ -158,6 +158,17 @@ def test_a_dataset_that_fits_is_not_copied(run, engine):
         data = result.data
 
 
+def test_what_lies_between_long_groups_is_not_copied(run):
+    sizes = [100 if number % 1000 == 500 else 2 for number in range(5000)]
+    text = lines(b"%d" % number for number, size in enumerate(sizes) for _ in range(size))
+    data = run(DATA / "spread-out.c", text, collect=AS_PAIRS, defines=tuning(long=600)).data
+    result = run(SCALE, data, collect=AS_PAIRS)
+    counts = [count for size in sizes for count in range(size)]
+    assert result.data.values(c_double) == [count + at for at, count in enumerate(counts)]
+    # The CPU reduces the five long groups, so their pairs of 32 bytes are on the host.
+    assert result.counters["Dataset bytes copied"] < 600 * 32
+
+
 def test_failures_on_a_dataset(run, engine):
     data = engine.from_values(c_double, [1] * 900 + [-1, -1])
     with pytest.raises(Failure, match="pair 900: negative"):

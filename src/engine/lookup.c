@@ -92,7 +92,8 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
         next.offsets += batch->count, next.shift += batch->bytes;
     }
     wm__enter(lane);
-    wm__zero(lane, offsets + data->count, (1 + slots) * sizeof(uint64_t));
+    wm__zero(lane, offsets, sizeof *offsets);
+    wm__zero(lane, lookup->table.slots, slots * sizeof(uint64_t));
     WM__LAUNCH(lane, index_pairs, has_keys(data) ? data->count : 0, lookup->table);
     wm__leave(lane);
     lookup->filled = wm__ok(lane);

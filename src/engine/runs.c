@@ -140,6 +140,27 @@ void wm__keep_run(wm__lane *lane, wm__batch *batch) {
         wm__batch_free(batch);
 }
 
+// False if the device's datasets have no room for it.
+static bool copy_stretch(wm__lane *lane, const wm__batch *batch, wm__position from, wm__position to,
+                         wm__batch *copy) {
+    wm__pool *pool = &lane->side->device->datasets;
+    *copy = (wm__batch){.count = to.index - from.index, .bytes = to.byte - from.byte};
+    if (wm__pool_take(pool, copy->bytes, &copy->pairs.block) != WM_OK ||
+        wm__pool_take(pool, (copy->count + 1) * sizeof(uint64_t), &copy->offsets.block) != WM_OK)
+        return wm__batch_free(copy), false;
+    const wm__place_pairs_args args = {{batch->pairs.block.at,
+                                        (const uint64_t *)batch->offsets.block.at + from.index,
+                                        copy->count},
+                                       copy->pairs.block.at,
+                                       (uint64_t *)copy->offsets.block.at,
+                                       -from.byte};
+    wm__enter(lane);
+    wm__zero(lane, args.offsets, sizeof *args.offsets);
+    WM__LAUNCH(lane, place_pairs, copy->count, args);
+    wm__leave(lane);
+    return true;
+}
+
 void wm__keep_pairs(wm__lane *lane, wm__batch *batch, wm__position from, wm__position to,
                     bool may_take) {
     wm_run *run = lane->worker->run;
@@ -149,18 +170,20 @@ void wm__keep_pairs(wm__lane *lane, wm__batch *batch, wm__position from, wm__pos
     wm__batch kept = *batch;
     if (to.index == from.index || !wm__ok(lane))
         return;
-    if (may_take && to.index - from.index == batch->count && highest == WM__ON_DEVICE &&
-        lies_in(batch, &device->datasets)) {
-        kept.tier = device == &run->job->engine->gpu ? WM__ON_DEVICE : WM__ON_HOST;
-        *batch = (wm__batch){0};
+    const bool may_stay = highest == WM__ON_DEVICE && lies_in(batch, &device->datasets);
+    const wm__tier here = device == &run->job->engine->gpu ? WM__ON_DEVICE : WM__ON_HOST;
+    if (may_stay && may_take && to.index - from.index == batch->count) {
+        *batch = (wm__batch){0}, kept.tier = here;
+    } else if (may_stay && copy_stretch(lane, batch, from, to, &kept)) {
+        kept.tier = here;
     } else {
         wm__joiner joiner;
         begin(&joiner, lane, to.index - from.index, to.byte - from.byte, WM__TO_DATASET,
               highest != WM__ON_DISK);
         join_stretch(&joiner, batch, from, to);
         kept = wm__join_end(&joiner);
-        kept.split = split, kept.sequence = sequence;
     }
+    kept.split = split, kept.sequence = sequence;
     pthread_mutex_lock(&run->lock);
     bool listed =
         WM__DO(lane, wm__allocated(wm__append(&run->result->batches, &kept, sizeof kept)));

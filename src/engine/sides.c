@@ -105,6 +105,9 @@ static uint64_t fit_side(wm_run *run, wm__side *side) {
     uint64_t usable = usable_bytes(run, device);
     uint64_t left = minus(usable, RECORD_COPIES * run->splitter.record_bytes);
     *tuning = device->backend->tuning;
+    // A range becomes one batch of a dataset, and each costs every later step some launches.
+    if (is_gpu && run->parts.target == WM__TO_PAIRS)
+        tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
     uint64_t tenths = only_helps ? 3 : is_gpu && !run->info.combines ? 9 : 5;
     uint64_t allowed = left / 10 * tenths;

@@ -7,13 +7,14 @@
 typedef struct {
     wm__run_view from;
     char *pairs;
-    uint64_t *offsets; /* From the first of these pairs on. */
+    uint64_t *offsets; /* From the first of these pairs on, which the caller sets. */
     uint64_t shift;    /* What a pair's offset gains. */
 } wm__place_pairs_args;
 
 WM__KERNEL(place_pairs) {
     const uint64_t *from = (const uint64_t *)wm__run_pair(&a->from, i);
-    uint64_t start = a->offsets[i] = a->from.offsets[i] + a->shift;
+    uint64_t start = a->from.offsets[i] + a->shift;
+    a->offsets[i + 1] = a->from.offsets[i + 1] + a->shift;
     for (uint64_t word = 0; word < (a->from.offsets[i + 1] - a->from.offsets[i]) / 8; word++)
         ((uint64_t *)(a->pairs + start))[word] = from[word];
 }
