@@ -6,6 +6,7 @@ void wm_main(wm_flow *flow) {
     wm_flow_param_double(flow, "damping", 0.85, 0, 1); // Checked here, and used by spread.c.
     read_graph(flow);
     wm_step(flow, "start.c", "edges", "stated", "pages");
+    wm_step(flow, "reverse.c", "edges", "edges");
     for (int64_t round = 0; round < rounds; round++)
         if (!wm_step(flow, "spread.c", "edges", "pages", "pages"))
             return;

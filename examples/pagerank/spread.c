@@ -4,9 +4,9 @@
 WM_PAIRS(int64_t, double);
 WM_OUTPUT(int64_t, page);
 
-static void follow_link(wm_task *task, int64_t from, int64_t to) {
+static void follow_link(wm_task *task, int64_t to, uint64_t from) {
     page source;
-    if (wm_lookup(task, pages, from, &source))
+    if (wm_side_at(task, pages, from, NULL, &source))
         wm_emit(task, to, rank_of(task, source) / (double)source.links);
 }
 
