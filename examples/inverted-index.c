@@ -1,27 +1,24 @@
-// Lists the files that hold each word, with how often.
+// Lists the files that hold each word, in order of their names, with how often.
 // Prints word TAB file:count TAB file:count ...
 #include <warpmill/job.h>
 
-WM_PAIRS(wm_bytes, wm_bytes);
+typedef struct {
+    wm_bytes word, file;
+} place;
+
+WM_PAIRS(place, int64_t);
 
 static void note_words(wm_task *task, wm_bytes line) {
-    wm_bytes file = wm_file_name(task);
-    for (wm_bytes word; wm_next_word(&line, &word);)
-        wm_emit(task, word, file);
+    for (place found = {"", wm_file_name(task)}; wm_next_word(&line, &found.word);)
+        wm_emit(task, found, 1);
 }
 
-// Values come in input order, so those of one file are side by side.
-static void list_files(wm_task *task, wm_bytes word, wm_values *files) {
-    wm_printf(task, "%s", word);
-    wm_bytes next;
-    for (bool more = wm_next_value(files, &next); more;) {
-        wm_bytes file = next;
-        int64_t count = 1;
-        while ((more = wm_next_value(files, &next)) && wm_equal(next, file))
-            count++;
-        wm_printf(task, "\t%s:%d", file, count);
-    }
+// The group is one word, and has a sum for each file.
+static void list_files(wm_task *task, place found, wm_values *counts) {
+    wm_printf(task, "%s", found.word);
+    for (int64_t count; wm_next_pair(counts, &found, &count);)
+        wm_printf(task, "\t%s:%d", found.file, count);
     wm_printf(task, "\n");
 }
 
-WM_JOB(.map = note_words, .reduce = list_files);
+WM_JOB(.map = note_words, .combine = wm_sum, .reduce = list_files, .group_fields = 1);

@@ -45,6 +45,27 @@ def test_wordcount_of_131073_distinct_words(run):
     assert_same(run("wordcount", text).text, word_count(text))
 
 
+def words_of_one_hash():
+    """As job/calls.h and job/fold.h hash a word of eight bytes."""
+    seen = {}
+    for word in (b"%08d" % number for number in range(10**6)):
+        state = 8 << 56
+        for more in int.from_bytes(word, "little"), 0:
+            state = (state ^ state >> 29 ^ more) * 0x9E3779B97F4A7C15 % 2**64
+        state = (state ^ state >> 32) * 0xD6E8FEB86659FD93 % 2**64 >> 34
+        if seen.setdefault(state, word) != word:
+            return seen[state], word
+    raise AssertionError("no two words share a hash")
+
+
+def test_wordcount_of_equal_words_side_by_side(run):
+    chance, alike = random.Random(1), words_of_one_hash()
+    found = [word for n in range(1, 70) for word in [b"%d" % n] * n + [b"long" * 5 + b"%d" % n] * n]
+    for kinds in alike, [*alike, b"a", b"b", b"c"]:
+        found += chance.choices(kinds, k=1001)
+    assert_same(run("wordcount", lines(found)).text, word_count(lines(found)))
+
+
 def test_wordcount_puts_each_key_in_hadoops_part(run):
     result = run("wordcount", b"a b a c\nb a d\n", reducers=3)
     assert list(result.parts.values()) == [b"b\t2\n", b"c\t1\n", b"a\t3\nd\t1\n"]
@@ -83,7 +104,7 @@ def test_inverted_index(run, tmp_path, options):
         path.write_bytes(prose(seed))
     counts = (
         (word, b"\t%s:%d" % (bytes(path), count))
-        for path in paths
+        for path in sorted(paths)
         for word, count in Counter(words(path.read_bytes())).items()
     )
     expected = lines(word + b"".join(files) for word, files in grouped(counts))
