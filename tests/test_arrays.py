@@ -199,6 +199,14 @@ def test_a_flat_index_takes_a_scalar(queue):
     np.testing.assert_array_equal(out.get(), (1000 * np.c_[:200] + np.r_[:150]).ravel())
 
 
+@pytest.mark.parametrize("grid", [(26_000_003,), (4099, 4101), (3_000_001, 9), (67, 701, 389)])
+def test_each_thread_of_a_large_grid_runs_once(engine, grid):
+    with Queue(engine) as queue:
+        counts = queue.zeros(tuple(size + 1 for size in grid), np.int8)
+        queue.kernel(KERNELS, f"visit_{len(grid)}")(grid, counts)
+        assert np.array_equal(counts.get(), np.pad(np.ones(grid, np.int8), (0, 1)))
+
+
 @pytest.mark.parametrize("last", [1, np.nan])
 def test_reductions_start_from_their_identity(queue, last):
     values = np.r_[-99:-5:0.01, -last * 7].astype(np.float32)

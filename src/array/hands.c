@@ -111,17 +111,33 @@ static bool has_turn(const wm__task *task) {
     return true;
 }
 
-// These two have the lock held. Each hand wakes the next, so that the program's thread need not.
+// These three have the lock held. A task passes only as many others as there are idle hands, so a
+// hand is always left for the earliest, which other ranks may be waiting for.
+static wm__task **find_ready(wm_queue *queue) {
+    wm__task **link = &queue->first;
+    for (unsigned left = queue->nhands - queue->running; left && *link; left--) {
+        if (has_turn(*link))
+            return link;
+        link = &(*link)->next;
+    }
+    return NULL;
+}
+
+// A hand goes on with a task that its last has let run, since waking another would leave a GPU idle
+// meanwhile. Each hand wakes the next, so that the program's thread need not.
 static wm__task *take_task(wm_queue *queue) {
-    while (!queue->first && !queue->is_closing)
+    wm__task **link;
+    while (!(link = find_ready(queue))) {
+        if (queue->is_closing && !queue->first)
+            return pthread_cond_signal(&queue->has_task), NULL;
         pthread_cond_wait(&queue->has_task, &queue->lock);
-    wm__task *task = queue->first;
-    if (task && !(queue->first = task->next))
-        queue->end = &queue->first;
-    if (queue->first)
+    }
+    wm__task *task = *link;
+    if (!(*link = task->next))
+        queue->end = link;
+    queue->running++;
+    if (find_ready(queue))
         pthread_cond_signal(&queue->has_task);
-    while (task && !has_turn(task))
-        pthread_cond_wait(&queue->has_ended_task, &queue->lock);
     return task;
 }
 
@@ -137,11 +153,11 @@ static void end_task(wm_queue *queue, wm__task *task, wm_status status) {
         use->of->done++;
     const bool is_last = --work->pending == 0;
     pthread_mutex_unlock(&queue->lock);
-    pthread_cond_broadcast(&queue->has_ended_task);
     free_task(task);
     if (is_last)
         free_work(work);
     pthread_mutex_lock(&queue->lock);
+    queue->running--;
     if (--queue->pending == 0 || queue->pending == MOST_PENDING / 2)
         pthread_cond_signal(&queue->has_room);
 }

@@ -108,16 +108,27 @@ static void shape_blocks(const wm__work *work, const wm__box *piece, int dimensi
     }
 }
 
+// Finding its place costs a thread as much as a small kernel's call, so where there are threads to
+// spare each makes several calls.
+static uint32_t choose_turns(const wm__kernel_source *source, const wm__box *piece) {
+    enum { AMPLE_THREADS = 1 << 23, MOST_TURNS = 4 };
+    return source->is_cuda ? 1
+                           : (uint32_t)wm__min(wm__volume(piece) / AMPLE_THREADS + 1, MOST_TURNS);
+}
+
 // A GPU takes only so many blocks in y and z at once.
 static wm_status start_calls(wm__hand *hand, const wm__task *task, wm__kernel_args *args) {
+    const wm__kernel_source *source = &((const wm_kernel *)task->work->context)->source;
     const wm__box *piece = &task->piece->threads;
     int dimensions[WM__AXES];
-    unsigned threads[WM__AXES], blocks[WM__AXES];
+    unsigned threads[WM__AXES], covered[WM__AXES], blocks[WM__AXES];
     int64_t steps[WM__AXES];
     wm__box calls = {0};
     shape_blocks(task->work, piece, dimensions, threads);
+    args->turns = choose_turns(source, piece);
     for (int i = 0; i < WM__AXES; i++) {
-        steps[i] = (int64_t)threads[i] * (i ? MOST_BLOCKS : INT32_MAX);
+        covered[i] = threads[i] * (i == (source->annotation.dimensions > 1) ? args->turns : 1);
+        steps[i] = (int64_t)covered[i] * (i ? MOST_BLOCKS : INT32_MAX);
         calls.to[i] = (wm__width(piece, dimensions[i]) + steps[i] - 1) / steps[i];
     }
     WM__EACH_SLICE (call, &calls, 1) {
@@ -126,7 +137,7 @@ static wm_status start_calls(wm__hand *hand, const wm__task *task, wm__kernel_ar
             const int64_t from = args->threads.from[d] = piece->from[d] + call.from[i] * steps[i];
             args->threads.to[d] = wm__lesser(from + steps[i], piece->to[d]);
             args->first_block[d] = from / args->block[d];
-            blocks[i] = (unsigned)wm__divide_up((uint64_t)wm__width(&args->threads, d), threads[i]);
+            blocks[i] = (unsigned)wm__divide_up((uint64_t)wm__width(&args->threads, d), covered[i]);
         }
         WM__TRY(hand->queue->device->backend->call_kernel(
             hand->lane, ((const wm_kernel *)task->work->context)->program, args, blocks, threads));

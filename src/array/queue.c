@@ -34,7 +34,6 @@ wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
                          .combine_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .has_task = PTHREAD_COND_INITIALIZER,
-                         .has_ended_task = PTHREAD_COND_INITIALIZER,
                          .has_room = PTHREAD_COND_INITIALIZER,
                          .end = &(*queue)->first,
                          .failed_task = WM__UNSET};

@@ -49,9 +49,10 @@ struct wm_queue {
     atomic_uint_fast64_t counts[WM__ARRAY_COUNTS];
 
     pthread_mutex_t lock; /* For the rest. */
-    pthread_cond_t has_task, has_ended_task, has_room;
+    pthread_cond_t has_task, has_room;
     wm__task *first, **end;
     uint64_t tasks, pending;
+    unsigned running;
     bool is_closing;
     atomic_uint_fast64_t failed_task; /* The earliest, or WM__UNSET. Those before it go on. */
     wm_status failure;

@@ -88,7 +88,7 @@ wm_status wm__check_nvrtc(unsigned architecture, int *major, int *minor) {
 typedef struct {
     const wm__job_source *source;
     const char *unit;
-    bool is_cuda;
+    bool is_kernel, is_cuda;
     char runtime[PATH_MAX], libc[PATH_MAX], architecture[32], half[32];
     const char *flags[12];
     int nflags;
@@ -141,7 +141,7 @@ static wm_status start_half(compilation *work, unsigned architecture, int half) 
                            work->half,
                            "-std=c++20",
                            "-default-device",
-                           work->is_cuda ? "--fmad=true" : "--fmad=false",
+                           work->is_kernel ? "--fmad=true" : "--fmad=false",
                            has_minimal ? "--minimal" : "-w",
                            "-w"};
     memcpy(work->flags, flags, sizeof flags);
@@ -179,6 +179,6 @@ wm_status wm__compile_unit_for_gpu(const wm__job_source *source, const char *uni
                                    unsigned architecture, wm__binary *binary) {
     int major, minor;
     WM__TRY(wm__check_nvrtc(architecture, &major, &minor));
-    compilation work = {source, unit, is_cuda, .binary = binary};
+    compilation work = {source, unit, true, is_cuda, .binary = binary};
     return wm__thread_join(&work.thread, start_half(&work, architecture, 0));
 }

@@ -72,6 +72,7 @@ typedef struct {
     wm__box threads;
     int64_t grid[WM__AXES], block[WM__AXES];
     int64_t blocks[WM__AXES], first_block[WM__AXES]; /* A GPU divides slowly. */
+    uint32_t turns; /* How many calls of plain C each GPU thread makes. */
     wm__check *check;
     wm__argument arguments[WM__MOST_PARAMETERS];
 } wm__kernel_args;

@@ -25,7 +25,11 @@ template <class Element, int Dimensions> struct wm__traits<wm__view<Element, Dim
 
     static wm__view<Element, Dimensions> bind(const wm__context &context) {
         const wm__argument &given = context.args->arguments[context.parameter];
-        return {(Element *)given.as.origin, {given.strides[0], given.strides[1]}, context, {}};
+        return {(Element *)given.as.origin,
+                {given.strides[0], given.strides[1]},
+                context,
+                {},
+                {given.sizes[0], given.sizes[1], given.sizes[2]}};
     }
 };
 
@@ -52,18 +56,21 @@ static inline void wm__place_thread(wm__thread_index &at, const wm__kernel_args 
 extern "C" __device__ const wm__parameter_type wm__signature[] = {WM__SIGNATURE};
 
 // CUDA counts dimensions from x. Plain C has the last one there, so that a warp's threads are
-// neighbours in a row.
+// neighbours in a row, and a block takes turns at several rows.
 extern "C" __global__ void wm__kernel(const __grid_constant__ wm__kernel_args wm__args) {
     const unsigned wm__block[] = {::blockIdx.x, ::blockIdx.y, ::blockIdx.z};
     const unsigned wm__width[] = {blockDim.x, blockDim.y, blockDim.z};
     const unsigned wm__local[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+    constexpr int wm__turning = WM__DIMENSIONS > 1 ? WM__DIMENSIONS - 2 : 0;
     wm__thread_index wm__at = {};
     WM__BINDINGS
 #pragma unroll
     for (int d = 0; d < WM__DIMENSIONS; d++) {
         const int own = WM__IS_CUDA ? d : WM__DIMENSIONS - 1 - d;
+        const unsigned step =
+            wm__width[own] * (!WM__IS_CUDA && d == wm__turning ? wm__args.turns : 1);
         const int64_t global =
-            wm__args.threads.from[d] + (int64_t)wm__block[own] * wm__width[own] + wm__local[own];
+            wm__args.threads.from[d] + (int64_t)wm__block[own] * step + wm__local[own];
         if (WM__IS_CUDA)
             wm__at.global[d] = global, wm__at.local[d] = wm__local[d],
             wm__at.block[d] = wm__args.first_block[d] + wm__block[d];
@@ -78,7 +85,14 @@ extern "C" __global__ void wm__kernel(const __grid_constant__ wm__kernel_args wm
                   (unsigned)wm__args.blocks[2]),
              WM__ARGUMENTS);
 #else
-    WM__NAME(WM__ARGUMENTS);
+#pragma unroll 1
+    for (unsigned wm__left = wm__args.turns;;) {
+        WM__NAME(WM__ARGUMENTS);
+        const int64_t next = wm__at.global[wm__turning] + wm__width[WM__DIMENSIONS > 1];
+        if (!--wm__left || next >= wm__args.threads.to[wm__turning])
+            return;
+        wm__place_thread(wm__at, wm__args, wm__turning, next);
+    }
 #endif
 }
 

@@ -36,6 +36,8 @@ template <class Element, int Dimensions, int Left = Dimensions> struct wm__view 
     int64_t strides[WM__AXES - 1];
     wm__context context;
     int64_t index[WM__AXES];
+    // Read through the context, these would be loads from a GPU's global memory.
+    int64_t sizes[WM__AXES];
 
     decltype(auto) operator[](wm__index next) const {
         if constexpr (Left == 1) {
@@ -63,8 +65,8 @@ template <class Element, int Dimensions, int Left = Dimensions> struct wm__view 
 
 template <class Element, int Dimensions>
 static inline int64_t wm_size(const wm__view<Element, Dimensions> &array, int dimension) {
-    return array.context.args->arguments[array.context.parameter]
-        .sizes[WM__AXES - Dimensions + dimension];
+    const int axis = WM__AXES - Dimensions + dimension;
+    return axis == 0 ? array.sizes[0] : axis == 1 ? array.sizes[1] : array.sizes[2];
 }
 
 template <class Element, int Dimensions, class Value>

@@ -45,3 +45,17 @@ WM_KERNEL(spin, "global i => readwrite state[i]", int i, wm_vector(uint64_t) sta
     for (int64_t round = 0; round < rounds; round++)
         state[i] = (state[i] ^ state[i] >> 7) * 0x9e3779b97f4a7c15 + 1;
 }
+
+WM_KERNEL(visit_1, "global i => readwrite counts[i]", int i, wm_vector(int8_t) counts) {
+    counts[i]++;
+}
+
+WM_KERNEL(visit_2, "global [i, j] => readwrite counts[i, j]", int i, int j,
+          wm_matrix(int8_t) counts) {
+    counts[i][j]++;
+}
+
+WM_KERNEL(visit_3, "global [i, j, k] => readwrite counts[i, j, k]", int i, int j, int k,
+          wm_volume(int8_t) counts) {
+    counts[i][j][k]++;
+}
