@@ -131,11 +131,11 @@ static wm_status read_remote(wm__reader *reader, uint64_t offset, char *to, size
 // ---- Any file ----
 
 wm_status wm__read_stored(wm__reader *reader, uint64_t offset, char *to, size_t size) {
-    WM__DOING(WM__READING);
     const wm__input *input = &reader->input;
     size_t got;
     if (input->memory)
         return memcpy(to, input->memory + offset, size), WM_OK;
+    WM__DOING(WM__READING);
     if (input->scratch)
         return wm__scratch_read(input->scratch, offset, to, size);
     if (input->store)

@@ -205,3 +205,20 @@ def test_code_is_not_left_where_others_can_change_it(tmp_path, monkeypatch):
     folder.chmod(0o777)
     with pytest.raises(warpmill.Error, match="private folder"):
         warpmill.Engine().run(COUNTING)
+
+
+@pytest.mark.parametrize("stage", ["map", "reduce"])
+def test_the_users_function_is_the_limit_on_any_device(mill, stage):
+    job = ROOT / "tests/jobs/limits/busy.c"
+    mill.run(job, b"a\n")
+    assert next(iter(mill.run(job, b"a\n", params={stage: 20_000_000}).times)) == f"your {stage}"
+
+
+def test_the_link_is_the_limit(mill, backend):
+    if backend == "cpu":
+        pytest.skip("the CPU has no link")
+    job = """#include <warpmill/job.h>
+static void ignore(wm_task *task, wm_bytes line) {}
+WM_JOB(.map = ignore);"""
+    mill.run(job, b"a\n")
+    assert next(iter(mill.run(job, (b"x" * 999 + b"\n") * 1_000_000).times)) == "the link"
