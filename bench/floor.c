@@ -228,6 +228,8 @@ int main(int argc, char **argv) {
                                 : default_lane_count(),
     };
 
+    if (setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0) != 0) // As `warpmill run` does.
+        die_of_errno("set", "a variable");
     double began = now_seconds();
     start(&job);
     lane lanes[MAX_LANES];

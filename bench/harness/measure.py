@@ -182,6 +182,8 @@ class Bench:
         reducers = ["--reducers", str(CORES)] if row.with_hadoop else []
         key: Command = ["--identity", age.key_of(source)] if row.dataset == WORDS_AGE else []
         options = [*budgets.options(), *spill, *defines, *reducers, *key]
+        if row.traced and variant is row:
+            options += ["--trace", self.scratch / "trace.json"]
         if row.from_bucket and variant is row:
             return self.run_job(row.job, backend, [self.bucket.upload(source)[0]], options=options)
         with self.dealt_inputs(source, row.input_count) as inputs:

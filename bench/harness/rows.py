@@ -82,6 +82,7 @@ class Row:
     with_hadoop: bool = False  # Likewise. Both have a reducer for each core.
     with_cpu: bool = False  # The CPU back end is a peer.
     from_bucket: bool = False  # The job reads S3, its baseline the disk, and curl is a peer.
+    traced: bool = False  # The job writes a trace, and its baseline does not.
     streaming: tuple[str, ...] = ()  # Flags of `warpmill streaming`, in place of the job.
     pattern: str | None = None  # The job's -D pattern, which makes ripgrep a peer.
     input_count: int = 1  # The data set's parts are dealt in turn to the job's inputs.
@@ -186,6 +187,16 @@ ROWS = (
         peer_sql=peer.sort,
         target_speedups={"cpu": 2},
         max_times_floor=1.3,
+    ),
+    application(
+        name="trace",
+        job="wordcount",
+        dataset="words",
+        size=10 * GB,
+        description="`wordcount` with `--trace`",
+        peer_sql=None,
+        traced=True,
+        baseline=Baseline("no trace", 10 * GB, Budgets(), max_slowdown=1.02),
     ),
     wordcount_shape("one-key", "one key only"),
     wordcount_shape("10k-keys", "10,000 keys"),

@@ -1,6 +1,8 @@
 /* warpmill run and warpmill compile. */
 #include "cli/ranks.h"
 
+#include <stdlib.h>
+
 static wm_status create_job(void *context, wm_engine *engine, wm_job **job) {
     return wm_job_create(engine, ((const call *)context)->names[0], job);
 }
@@ -13,8 +15,15 @@ static wm_status add_inputs(void *context, wm_run *run) {
     return status;
 }
 
+// CUDA takes about 80 ms less to start and end with two queues of each kind than with eight. A
+// library could not ask for that safely, and Streaming's programs would inherit it.
+static void shorten_cuda_start(void) {
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // Failing only costs that time.
+}
+
 int run_command(int count, char **args) {
     call given;
+    shorten_cuda_start();
     int exit_status = read_call(count, args, &given);
     if (exit_status == 0 && given.nnames < 2)
         exit_status = complain(EXIT_WRONG_CALL,

@@ -8,7 +8,8 @@
 #include <cuda.h>
 #include <pthread.h>
 
-/* CUDA has 8 queues to the GPU. With more streams than that, copies wait for unrelated kernels. */
+/* CUDA has 8 queues to the GPU by default. With more streams than that, copies wait for unrelated
+ * kernels. */
 enum { WM__STEP_STREAMS = 4, WM__COPY_STREAMS = 3 };
 /* A lane's two blocks. Smaller ones cannot keep the link busy. */
 enum { WM__PINNED_BYTES = 8 << 20 };
