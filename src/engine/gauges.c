@@ -6,11 +6,11 @@
 
 enum { LEAST_INTERVAL_NS = 1000000, MOST_READINGS = 512 };
 
-// Keeps the peaks.
+// Keeps the peaks, and shows none before it came.
 static void halve(wm__gauges *gauges) {
     wm__gauge_reading *readings = (wm__gauge_reading *)gauges->readings.data;
     for (size_t i = 0; i < MOST_READINGS / 2; i++) {
-        readings[i].time = readings[2 * i].time;
+        readings[i].time = readings[2 * i + 1].time;
         for (int gauge = 0; gauge < WM__GAUGES; gauge++)
             readings[i].bytes[gauge] =
                 wm__max(readings[2 * i].bytes[gauge], readings[2 * i + 1].bytes[gauge]);

@@ -25,8 +25,8 @@ enum {
 #define BASE_HOST_BYTES (6 * WM__MIB)
 #define STACK_BYTES (WM__MIB / 2)
 #define LEAST_RUN_BYTES (64 * WM__MIB)
-// A run gains little from more than this beside its datasets.
-#define AMPLE_RUN_BYTES (24 * WM__GIB)
+// Beside the datasets: room for the work, the largest table and the runs that it becomes.
+#define AMPLE_RUN_BYTES (32 * WM__GIB)
 
 static uint64_t chosen(uint64_t override, uint64_t usual) {
     return override ? override : usual;
@@ -106,7 +106,8 @@ static uint64_t fit_side(wm_run *run, wm__side *side) {
     uint64_t left = minus(usable, RECORD_COPIES * run->splitter.record_bytes);
     *tuning = device->backend->tuning;
     // A range becomes one batch of a dataset, and each costs every later step some launches.
-    if (is_gpu && run->parts.target == WM__TO_PAIRS)
+    // A fold needs the memory for its table.
+    if (is_gpu && run->parts.target == WM__TO_PAIRS && !run->info.combines)
         tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
     uint64_t tenths = only_helps ? 3 : is_gpu && !run->info.combines ? 9 : 5;
