@@ -54,7 +54,7 @@ def hotspot(side: int, steps: int) -> Job:
     return Job(0, seconds, 0, HALO_SECONDS, 0, 0, 0, 0, pair_bytes=4 * side, steps=steps, shrink=1)
 
 
-# From the first table of docs/performance.md. Every worker meets every key.
+# From bench/run on an H100, at commit 173b478. Every worker meets every key.
 JOBS = {
     "wordcount": measured(
         0.77, 10e9, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
