@@ -11,7 +11,17 @@ from fractions import Fraction
 
 import pytest
 from library import Failure
-from reference import CRAMPED, assert_same, grouped, lines, random_text, records, word_count, words
+from reference import (
+    CRAMPED,
+    assert_same,
+    grouped,
+    hadoop_part,
+    lines,
+    random_text,
+    records,
+    word_count,
+    words,
+)
 
 SETTINGS = pytest.mark.parametrize("options", [{}, CRAMPED], ids=["roomy", "cramped"])
 
@@ -69,6 +79,16 @@ def test_wordcount_of_equal_words_side_by_side(run):
 def test_wordcount_puts_each_key_in_hadoops_part(run):
     result = run("wordcount", b"a b a c\nb a d\n", reducers=3)
     assert list(result.parts.values()) == [b"b\t2\n", b"c\t1\n", b"a\t3\nd\t1\n"]
+
+
+@SETTINGS
+def test_wordcount_in_parts_takes_words_of_every_short_size(run, options):
+    found = [bytes(range(first, first + size)) for size in range(1, 20) for first in (65, 236)]
+    parts = run("wordcount", lines(found * 50), reducers=300, **options).parts
+    assert list(parts.values()) == [
+        lines(word + b"\t50" for word in sorted(found) if hadoop_part(word, 300) == part)
+        for part in range(300)
+    ]
 
 
 # Coreutils knows neither a byte order mark nor CRLF.
