@@ -85,10 +85,7 @@ void wm__take_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, uin
 static void choose_cuts(wm__lane *lane, wm__plan *plan) {
     const wm_run *run = lane->worker->run;
     const wm__tuning *tuning = &lane->side->tuning;
-    uint64_t weight = wm__weigh_runs(&run->runs);
-    // A dataset stays on the device, so no worker has anything to do beside its steps.
-    uint64_t steps = run->parts.target == WM__TO_PAIRS ? lane->side->device->info.steps : 0;
-    uint64_t share = weight / (2 * wm__min(steps ? steps : UINT64_MAX, run->nworkers));
+    uint64_t weight = wm__weigh_runs(&run->runs), share = weight / lane->side->least_ranges;
     uint64_t ranges = wm__divide_up(
         weight, wm__min(wm__max(share, tuning->least_batch_bytes), tuning->range_bytes));
     uint64_t affordable = wm__min(run->sample_bytes / sizeof(wm__sample), MOST_SAMPLES);

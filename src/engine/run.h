@@ -27,6 +27,7 @@ struct wm__side {
     void *program;
     wm__tuning tuning;
     uint64_t most_split_bytes; /* What the budget allows. */
+    uint64_t least_ranges;     /* What keeps the device busy. */
     atomic_bool has_settings;
     wm__block settings;
     wm__lookup_table lookups[WM__MOST_PORTS];

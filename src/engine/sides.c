@@ -105,9 +105,11 @@ static uint64_t fit_side(wm_run *run, wm__side *side) {
     uint64_t usable = usable_bytes(run, device);
     uint64_t left = minus(usable, RECORD_COPIES * run->splitter.record_bytes);
     *tuning = device->backend->tuning;
-    // A range becomes one batch of a dataset, and each costs every later step some launches.
-    // A fold needs the memory for its table.
-    if (is_gpu && run->parts.target == WM__TO_PAIRS && !run->info.combines)
+    // A range becomes one batch of a dataset, and each costs every later step some launches. So
+    // there are only enough for the device's steps, and large, unless a fold needs the memory.
+    const bool collects = run->parts.target == WM__TO_PAIRS;
+    side->least_ranges = 2 * (collects ? steps : run->nworkers);
+    if (is_gpu && collects && !run->info.combines)
         tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
     uint64_t tenths = only_helps ? 3 : is_gpu && !run->info.combines ? 9 : 5;

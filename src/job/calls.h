@@ -37,18 +37,18 @@ template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, Put
     return entry;
 }
 
-// The commonest key of all, a short text, goes straight into registers. `Prefix` bytes of `place`
-// come before it.
-template <uint32_t Prefix>
-static inline wm__slot wm__make_short_entry(wm_bytes key, uint64_t place) {
+// The commonest key of all, a short text, goes straight into registers. The first `prefix` bytes of
+// `place` come before it: none, or wm__prefix_bytes.
+static inline wm__slot wm__make_short_entry(wm_bytes key, uint64_t place, uint32_t prefix) {
     uint64_t first = wm__load(key.data, key.size < 8 ? key.size : 8);
     uint64_t second = key.size > 8 ? wm__load(key.data + 8, key.size - 8) : 0;
-    if constexpr (Prefix == 8)
-        second = first, first = wm__swap(place);
-    else if constexpr (Prefix > 0)
-        second = second << 8 * Prefix | first >> (64 - 8 * Prefix),
-        first = first << 8 * Prefix | wm__swap(place);
-    uint64_t bytes = Prefix + key.size;
+    if (prefix) {
+        // In two steps, because a shift by all 64 bits is undefined.
+        constexpr uint32_t half = 4 * wm__prefix_bytes;
+        second = second << half << half | first >> (64 - 2 * half);
+        first = first << half << half | wm__swap(place);
+    }
+    uint64_t bytes = prefix + key.size;
     uint64_t hash = wm__hash_more(wm__hash_more(bytes << 56, first), second);
     return {wm__slot_state(hash), (uint32_t)bytes, {first, second}};
 }
@@ -69,14 +69,11 @@ static inline void wm__emit_for_grouping(wm_task *task, const Key &key, const Va
     };
     if constexpr (wm__folds) {
         wm__slot entry;
-        // A GPU waits for the link either way, so it is spared the code for parts.
+        const uint32_t prefix = partitioned ? wm__prefix_bytes : 0;
         if constexpr (wm__is_raw<Key, true>)
-            entry =
-                !partitioned && key.size <= WM__INLINE_KEY_BYTES
-                    ? wm__make_short_entry<0>(key, place)
-                : !wm__on_gpu && partitioned && key.size <= WM__INLINE_KEY_BYTES - wm__prefix_bytes
-                    ? wm__make_short_entry<wm__prefix_bytes>(key, place)
-                    : wm__make_entry(task, put_key);
+            entry = key.size <= WM__INLINE_KEY_BYTES - prefix
+                        ? wm__make_short_entry(key, place, prefix)
+                        : wm__make_entry(task, put_key);
         else
             entry = wm__make_entry(task, put_key);
         wm__slot *logged = (wm__slot *)wm__add_entry(task, wm__slot_bytes);

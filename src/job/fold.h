@@ -153,26 +153,27 @@ static inline wm__probe wm__try_cache(char *cache, const wm__slot &entry, const 
 // The entries that a thread sends to the table. The CPU holds back a few while their slots are
 // fetched; a GPU has other threads to run meanwhile.
 struct wm__table_queue {
-    static constexpr uint32_t depth = wm__on_gpu ? 1 : 16;
+    static constexpr uint32_t held_back = wm__on_gpu ? 0 : 15, places = held_back + 1;
     const wm__fold_args *args;
-    const wm__slot *waiting[depth];
-    uint32_t next, new_slots;
+    uint32_t sent, new_slots;
+    wm__slot entries[places];
+    wm__value values[places];
 
-    void fold(const wm__slot &entry, const wm__value *value) {
-        new_slots += wm__fold_into_table(args, entry, value);
+    void fold(uint32_t number) {
+        new_slots += wm__fold_into_table(args, entries[number % places], &values[number % places]);
     }
 
-    // NULL only moves the queue on.
-    void send(const wm__slot *entry) {
-        if constexpr (depth > 1) {
-            if (entry)
-                wm__prefetch_to_write(wm__table_slot(&args->table, entry->state, 0));
-            const wm__slot *oldest = waiting[next % depth];
-            waiting[next++ % depth] = entry;
-            entry = oldest;
-        }
-        if (entry)
-            fold(*entry, wm__slot_value(entry));
+    void send(const wm__slot &entry, const wm__value &value) {
+        wm__prefetch_to_write(wm__table_slot(&args->table, entry.state, 0));
+        entries[sent % places] = entry;
+        wm__copy_field(values[sent % places], value);
+        if (sent++ >= held_back)
+            fold(sent - places);
+    }
+
+    void flush() {
+        for (uint32_t left = sent > held_back ? held_back : sent; left; left--)
+            fold(sent - left);
     }
 };
 
@@ -205,10 +206,8 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
                 continue;
             uint32_t index;
             wm__probe probe = wm__try_cache(cache, entry, &value, &index);
-            if (probe == WM__OTHER_KEY && wm__on_gpu)
-                table.fold(entry, &value);
-            else if (probe == WM__OTHER_KEY)
-                table.send(source);
+            if (probe == WM__OTHER_KEY)
+                table.send(entry, value);
             else if (probe == WM__SAME_KEY)
                 while (!wm__try_combine<false>(cached(index), entry.state, &value)) {
                 }
@@ -217,9 +216,8 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
         wm__wait_for_team();
         for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
             if (cached(i)->state != WM__SLOT_EMPTY)
-                table.send(cached(i));
-        for (uint32_t i = 0; i < table.depth; i++)
-            table.send(nullptr);
+                table.send(*cached(i), *wm__slot_value(cached(i)));
+        table.flush();
         if (table.new_slots)
             wm__atomic_add<false>(&args->report->new_slots, (uint64_t)table.new_slots);
     }
