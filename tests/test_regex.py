@@ -209,20 +209,21 @@ def test_the_rest_runs_on_the_cpu_with_a_notice(run, notices, pattern, text, exp
 @pytest.mark.parametrize(
     ("pattern", "group", "expected"),
     [
-        ("(a*)*b", 0, b""),
-        ("(a|aa)+$b", 0, b""),
-        ("(?:a?){30}(a){30}.*", 1, b"1\ta\n"),
-        ("a*b|a", 0, b"200000\ta\n"),
-        ("(?:aa)*b|(?:aaa)*c|(a)", 1, b"200000\ta\n"),
-        ("a*b|", 0, b"200001\t\n"),
-        ("[ab]*a[ab]{20}c|a", 0, b"200000\ta\n"),
-        ("(?:a|b)*(?=)(a)", 1, b"1\ta\n"),
+        ("(a*)*b", 0, ""),
+        ("(a|aa)+$b", 0, ""),
+        ("(?:a?){30}(a){30}.*", 1, "1\ta\n"),
+        ("a*b|a", 0, "{size}\ta\n"),
+        ("(?:aa)*b|(?:aaa)*c|(a)", 1, "{size}\ta\n"),
+        ("a*b|", 0, "{gaps}\t\n"),
+        ("[ab]*a[ab]{20}c|a", 0, "{size}\ta\n"),
+        ("(?:a|b)*(?=)(a)", 1, "1\ta\n"),
     ],
 )
-def test_a_long_line_takes_linear_time(run, pattern, group, expected):
-    assert (
-        run("grep", b"a" * 200_000, defines={"pattern": pattern, "group": group}).text == expected
-    )
+def test_a_long_line_takes_linear_time(run, backend, pattern, group, expected):
+    # One thread of a GPU is slow enough to show a square on a shorter line.
+    size = 200_000 if backend == "cpu" else 10_000
+    found = run("grep", b"a" * size, defines={"pattern": pattern, "group": group}).text
+    assert found.decode() == expected.format(size=size, gaps=size + 1)
 
 
 def test_a_pattern_too_large_for_local_memory(run, notices):
