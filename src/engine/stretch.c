@@ -59,71 +59,82 @@ static bool sorts_before(prober *probe, uint64_t index, const char *key, uint64_
     return size < key_bytes;
 }
 
-// Each probe far from the last costs a read, so the search spreads out from a guess.
-static wm__position search_on_disk(wm__lane *lane, const wm__batch *run, const char *key,
-                                   uint64_t key_bytes, uint64_t guess) {
-    enum { FIRST_STRIDE = 16, STRIDE_GROWTH = 4 };
-    prober probe;
-    start_probing(&probe, lane, run);
-    uint64_t low = 0, high = run->count, at = wm__min(guess, run->count - 1);
-    for (uint64_t stride = FIRST_STRIDE; low < high;
-         stride = wm__min(stride * STRIDE_GROWTH, run->count)) {
-        if (sorts_before(&probe, at, key, key_bytes))
-            low = at + 1, at = wm__min(at + stride, (low + high) / 2);
-        else
-            high = at, at = wm__max(at - wm__min(at, stride), (low + high) / 2);
-    }
-    return (wm__position){low, read_offset(&probe, low)};
+// Each probe far from the last costs a read or misses the cache, so a search spreads out from a
+// guess.
+typedef struct {
+    uint64_t low, high, at, stride;
+} search;
+
+// Runs tend to be alike, so the key lies about as far beyond `near` in each, as a share of the run.
+static search begin_search(const wm__batch *run, wm__position near, double share) {
+    enum { FIRST_STRIDE = 16 };
+    double guess = (double)near.index + share * (double)run->count;
+    return (search){0, run->count, wm__min(guess > 0 ? (uint64_t)guess : 0, run->count - 1),
+                    FIRST_STRIDE};
 }
 
-// Runs tend to be alike, so the key lies about as far through each as through the one before.
+static double share_between(const wm__batch *run, wm__position near, wm__position found) {
+    return ((double)found.index - (double)near.index) / (double)run->count;
+}
+
+static void narrow(search *self, bool probe_sorts_before) {
+    enum { STRIDE_GROWTH = 4 };
+    const uint64_t at = self->at, stride = self->stride;
+    self->low = probe_sorts_before ? at + 1 : self->low;
+    self->high = probe_sorts_before ? self->high : at;
+    const uint64_t middle = (self->low + self->high) / 2;
+    self->at = wm__min(wm__max(middle, at - wm__min(at, stride)), at + stride);
+    self->stride = wm__min(stride * STRIDE_GROWTH, self->high);
+}
+
 static void search_disk_runs(wm__lane *lane, const wm__run_set *set, const char *key,
                              uint64_t key_bytes, const wm__position *near,
                              wm__position *positions) {
     double share = 0;
     for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
         const wm__batch *run = &set->runs[i];
-        double start = (double)near[i].index, guess = start + share * (double)run->count;
-        if (run->tier == WM__ON_DISK)
-            positions[i] =
-                search_on_disk(lane, run, key, key_bytes, guess > 0 ? (uint64_t)guess : 0);
-        share = ((double)positions[i].index - start) / (double)run->count;
+        if (run->tier == WM__ON_DISK) {
+            prober probe;
+            start_probing(&probe, lane, run);
+            search place = begin_search(run, near[i], share);
+            while (place.low < place.high)
+                narrow(&place, sorts_before(&probe, place.at, key, key_bytes));
+            positions[i] = (wm__position){place.low, read_offset(&probe, place.low)};
+        }
+        share = share_between(run, near[i], positions[i]);
     }
 }
 
-// Nearly every probe of a run in memory misses the cache, so several searches wait together.
+// Searches in memory wait for their cache misses together.
 enum { SEARCHES_AT_ONCE = 16 };
 
 typedef struct {
     wm__run_view run;
-    uint64_t low, count;
+    search place;
     wm__position *found;
-} search_state;
+} host_search;
 
-static void search_together(search_state *searches, size_t count, const uint64_t *key,
+static void search_together(host_search *searches, size_t count, const uint64_t *key,
                             uint32_t key_bytes) {
-    const wm__pair *middles[SEARCHES_AT_ONCE];
+    const wm__pair *probes[SEARCHES_AT_ONCE];
     for (bool any = true; any;) {
         any = false;
         for (size_t i = 0; i < count; i++) {
-            middles[i] = wm__run_pair(&searches[i].run, searches[i].low + searches[i].count / 2);
-            __builtin_prefetch(middles[i]);
+            probes[i] = wm__run_pair(&searches[i].run, searches[i].place.at);
+            __builtin_prefetch(probes[i]);
         }
         for (size_t i = 0; i < count; i++) {
-            search_state *each = &searches[i];
-            if (!each->count)
+            search *place = &searches[i].place;
+            if (place->low == place->high)
                 continue;
-            bool before = wm__compare_keys(wm__pair_key(middles[i]), middles[i]->key_bytes, key,
-                                           key_bytes) < 0;
-            each->low += before * (each->count / 2 + 1);
-            each->count = (each->count - before) / 2;
-            __builtin_prefetch(&each->run.offsets[each->low + each->count / 2]);
-            any |= each->count > 0;
+            narrow(place, wm__compare_keys(wm__pair_key(probes[i]), probes[i]->key_bytes, key,
+                                           key_bytes) < 0);
+            __builtin_prefetch(&searches[i].run.offsets[place->at]);
+            any |= place->low < place->high;
         }
     }
-    for (size_t i = 0; i < count; i++)
-        *searches[i].found =
-            (wm__position){searches[i].low, searches[i].run.offsets[searches[i].low]};
+    for (host_search *each = searches; each < searches + count; each++)
+        *each->found = (wm__position){each->place.low, each->run.offsets[each->place.low]};
 }
 
 static wm__run_view view_of(const wm__batch *run) {
@@ -131,15 +142,19 @@ static wm__run_view view_of(const wm__batch *run) {
 }
 
 static void search_host_runs(const wm__run_set *set, const uint64_t *key, uint32_t key_bytes,
-                             wm__position *positions) {
-    search_state searches[SEARCHES_AT_ONCE];
+                             const wm__position *near, wm__position *positions) {
+    host_search searches[SEARCHES_AT_ONCE];
     size_t count = 0;
+    double share = 0;
     for (uint64_t i = 0; i < set->nruns; i++) {
-        if (set->runs[i].tier == WM__ON_HOST)
+        const wm__batch *run = &set->runs[i];
+        if (run->tier == WM__ON_HOST)
             searches[count++] =
-                (search_state){view_of(&set->runs[i]), 0, set->runs[i].count, &positions[i]};
-        if (count == SEARCHES_AT_ONCE || i + 1 == set->nruns)
+                (host_search){view_of(run), begin_search(run, near[i], share), &positions[i]};
+        if (count == SEARCHES_AT_ONCE || i + 1 == set->nruns) {
             search_together(searches, count, key, key_bytes), count = 0;
+            share = share_between(run, near[i], positions[i]);
+        }
     }
 }
 
@@ -211,7 +226,7 @@ void wm__seek_key(wm__lane *lane, const wm__run_set *set, const uint64_t *key, u
         wm__give_back(&on_device);
     }
     if (wm__ok(lane))
-        search_host_runs(set, key, (uint32_t)key_bytes, positions);
+        search_host_runs(set, key, (uint32_t)key_bytes, near, positions);
     search_disk_runs(lane, set, (const char *)key, key_bytes, near, positions);
 }
 
