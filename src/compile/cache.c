@@ -40,6 +40,8 @@ static wm_status choose_folder(char *folder) {
     return make_writable(folder);
 }
 
+// NVRTC and Clang know a header by its inode, and skip one that has taken over the number of a
+// replaced one. So this writes in place, where runs that meet all write the same bytes.
 static wm_status extract(const char *folder, const wm__embedded_file *file) {
     char path[PATH_MAX];
     WM__TRY(wm__format_path(path, "%s/%s", folder, file->path));
@@ -50,7 +52,13 @@ static wm_status extract(const char *folder, const wm__embedded_file *file) {
     if (intact)
         return WM_OK;
     WM__TRY(wm__make_parents(path, 0700));
-    return wm__replace_file(path, file->text, file->size, 0600);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return wm__fail_errno("create", path);
+    wm_status status = wm__write_all(fd, path, file->text, file->size, 0);
+    if (status == WM_OK && ftruncate(fd, (off_t)file->size) != 0)
+        status = wm__fail_errno("write", path);
+    return wm__close_written(fd, path, status);
 }
 
 uint64_t wm__hash_runtime(void) {

@@ -53,6 +53,22 @@ def test_damaged_cache_mends_itself(start_job):
     assert (start_job().finish().succeeded(), builds()) == (b"one", 2)
 
 
+@pytest.mark.parametrize("damage", [lambda text: text[:9], lambda text: text + b"#error"])
+def test_headers_are_mended_under_their_inodes(start_job, damage):
+    """A header that is replaced can make another run's compiler leave out the job's kernels."""
+
+    def headers():
+        found = Path("cache").glob("sources-*/**/*.h")
+        return {path: (path.stat().st_ino, path.read_bytes()) for path in found}
+
+    start_job().finish().succeeded()
+    before = headers()
+    for path, (_, text) in before.items():
+        path.write_bytes(damage(text))
+    assert start_job().finish().succeeded() == b"one"
+    assert before and headers() == before
+
+
 def test_runs_share_a_new_cache_at_once(start_job):
     jobs = [start_job() for _ in range(3)]
     assert [job.finish().succeeded() for job in jobs] == [b"one"] * 3
