@@ -26,6 +26,7 @@ def gpu_problem():
 def pytest_configure(config):
     os.environ.setdefault("WARPMILL_CACHE", str(BUILD / "test-cache"))
     config.addinivalue_line("markers", "hadoop: needs real Hadoop or Spark")
+    config.addinivalue_line("markers", "upsets_sanitizer(why): cannot pass under compute-sanitizer")
     config.addinivalue_line("markers", "nvrtc: slow, so it runs only with -m nvrtc")
 
 

@@ -220,8 +220,8 @@ def test_the_rest_runs_on_the_cpu_with_a_notice(run, notices, pattern, text, exp
     ],
 )
 def test_a_long_line_takes_linear_time(run, backend, pattern, group, expected):
-    # One thread of a GPU is slow enough to show a square on a shorter line.
-    size = 200_000 if backend == "cpu" else 10_000
+    # The matcher is the same on a GPU, whose one thread would take a minute for the long line.
+    size = 200_000 if backend == "cpu" else 1000
     found = run("grep", b"a" * size, defines={"pattern": pattern, "group": group}).text
     assert found.decode() == expected.format(size=size, gaps=size + 1)
 

@@ -141,7 +141,13 @@ def test_a_fold_with_many_long_keys(within_budget, files):
     assert_output(b"%099d\t1\n" % n for n in range(LINES))
 
 
-@pytest.mark.parametrize(("job", "keys"), [("sort", 60), ("wordcount", 60), ("wordcount", 3)])
+SLOW_TIES = pytest.mark.upsets_sanitizer("single threads compare equal keys of megabytes")
+
+
+@pytest.mark.parametrize(
+    ("job", "keys"),
+    [("sort", 60), ("wordcount", 60), pytest.param("wordcount", 3, marks=SLOW_TIES)],
+)
 def test_records_at_the_limit(within_budget, job, keys):
     tail = b"y" * (LONGEST_RECORD - 2)
     save("in", (b"%02d%s\n" % (n % keys, tail) for n in shuffled(60)))

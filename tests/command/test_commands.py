@@ -11,7 +11,7 @@ from .support import contents, false_gpu_here, names, write
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.c"))
 FLOWS = sorted(path.parent.name for path in (ROOT / "examples").glob("*/main.c"))
-NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from .support import MISBEHAVE, line_of, names, write
 
 
+@pytest.mark.upsets_sanitizer("its faults are meant")
 @pytest.mark.parametrize("line", ["map null", "map recurse", "combine null", "reduce null"])
 def test_crash_names_the_job_and_the_input(warpmill, backend, line):
     write({"bad.txt": "fine\n" + f"{line}\n" * 3})

@@ -160,6 +160,7 @@ def test_each_gpu_gets_the_code_of_its_generation(warpmill):
 
 
 @needs_plugin
+@pytest.mark.upsets_sanitizer("the sanitizer hangs in its bare environment")
 def test_a_pack_runs_on_the_gpu(warpmill, backend):
     if backend != "cuda":
         pytest.skip("the other tests cover the CPU")

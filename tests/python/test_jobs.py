@@ -214,6 +214,7 @@ def test_the_users_function_is_the_limit_on_any_device(mill, stage):
     assert next(iter(mill.run(job, b"a\n", params={stage: 20_000_000}).times)) == f"your {stage}"
 
 
+@pytest.mark.upsets_sanitizer("its kernels must be quick")
 def test_the_link_is_the_limit(mill, backend):
     if backend == "cpu":
         pytest.skip("the CPU has no link")
