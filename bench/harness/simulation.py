@@ -6,8 +6,6 @@ from pathlib import Path
 
 from harness import process
 
-CUDA_START_SECONDS = 0.24
-READ_BYTES_PER_SECOND = 33.5e9
 # Not measured: a kernel that finds where to cut a run, and two copies from the GPU.
 CUT_SECONDS = 30e-6
 # Not measured: a sample's share of sorting all of them, on one core.
@@ -38,14 +36,14 @@ class Job:
         return self.start_seconds + self.map_seconds + self.end_seconds
 
 
-def measured(seconds: float, input_bytes: float, share: float, **shape: int) -> Job:
-    """A worker with `share` of an input that one GPU took `seconds` for. Runs are cut at once."""
-    reading = input_bytes / READ_BYTES_PER_SECOND
-    rest = seconds - CUDA_START_SECONDS - reading
+def measured(seconds: float, start: float, feed: float, share: float, **shape: int) -> Job:
+    """A worker with `share` of an input that one GPU took `seconds` for. Runs are cut at once.
+
+    `start` and `feed` are the seconds of those phases in the same run's floor.
+    """
+    rest = seconds - start - feed
     cut = CUT_SECONDS / shape["runs"]
-    return Job(
-        CUDA_START_SECONDS, reading * share, rest * share, cut, SAMPLE_SECONDS, steps=0, **shape
-    )
+    return Job(start, feed * share, rest * share, cut, SAMPLE_SECONDS, steps=0, **shape)
 
 
 def hotspot(side: int, steps: int) -> Job:
@@ -54,14 +52,16 @@ def hotspot(side: int, steps: int) -> Job:
     return Job(0, seconds, 0, HALO_SECONDS, 0, 0, 0, 0, pair_bytes=4 * side, steps=steps, shrink=1)
 
 
-# From bench/run on an H100, at commit 173b478. Every worker meets every key.
+# From bench/run on an H200, at commit c0297c1 (stations: 4ace516). Every worker meets every key.
 JOBS = {
     "wordcount": measured(
-        0.77, 10e9, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
+        0.39, 0.092, 0.196, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
     ),
-    "stations": measured(0.90, 13.9e9, 1, combines=1, runs=1, pairs=413, pair_bytes=104, shrink=1),
+    "stations": measured(
+        0.64, 0.184, 0.286, 1, combines=1, runs=1, pairs=413, pair_bytes=104, shrink=1
+    ),
     "sort": measured(
-        1.14, 10e9, 0.025, combines=0, runs=8, pairs=2_500_000, pair_bytes=120, shrink=256
+        0.64, 0.091, 0.194, 0.025, combines=0, runs=8, pairs=2_500_000, pair_bytes=120, shrink=256
     ),
     "hotspot": hotspot(16_384, 100),
 }
