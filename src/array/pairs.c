@@ -56,16 +56,12 @@ static wm_status move_down(wm__hand *hand, wm_data *data, const char *from, uint
 }
 
 // As a run would: on the device while the budget for datasets lasts, then the host, then the disk.
-static wm__tier choose_tier(wm_queue *queue, wm__batch *batch, uint64_t offset_bytes,
-                            wm__block room[2]) {
+static wm__tier choose_tier(wm_queue *queue, wm__batch *batch) {
     wm__device *devices[] = {&queue->engine->gpu, &queue->engine->cpu};
     for (int tier = (int)wm__max(!wm__is_on_gpu(queue), wm__highest_tier(queue->run));
-         tier < WM__ON_DISK; tier++) {
-        if (wm__pool_take(&devices[tier]->datasets, batch->bytes, &room[0]) == WM_OK &&
-            wm__pool_take(&devices[tier]->datasets, offset_bytes, &room[1]) == WM_OK)
+         tier < WM__ON_DISK; tier++)
+        if (wm__batch_take(&devices[tier]->datasets, batch->count, batch->bytes, batch) == WM_OK)
             return (wm__tier)tier;
-        wm__give_back(&room[0]);
-    }
     return WM__ON_DISK;
 }
 
@@ -75,15 +71,12 @@ static wm_status pack(wm__hand *hand, const wm__task *task, const wm__place *pla
                        (task->piece - (const wm__grid_piece *)task->work->pieces.data);
     const uint64_t sizes[] = {batch->bytes, (batch->count + 1) * sizeof(uint64_t)};
     wm__spill *spills[] = {&batch->pairs, &batch->offsets};
-    wm__block room[2] = {0}, made[2] = {0};
-    batch->tier = choose_tier(hand->queue, batch, sizes[1], room);
+    batch->tier = choose_tier(hand->queue, batch);
+    wm__block room[] = {batch->pairs.block, batch->offsets.block}, made[2] = {0};
     const bool stays = batch->tier == (wm__is_on_gpu(hand->queue) ? WM__ON_DEVICE : WM__ON_HOST);
     wm_status status = WM_OK;
-    for (int i = 0; i < 2; i++) {
-        spills[i]->block = room[i];
-        if (status == WM_OK && !stays)
-            status = wm__take_room(hand, sizes[i], &made[i]);
-    }
+    for (int i = 0; i < 2 && status == WM_OK && !stays; i++)
+        status = wm__take_room(hand, sizes[i], &made[i]);
     const wm__block *to = stays ? room : made;
     if (status == WM_OK)
         status = convert_rows(hand, task, places, wm__kernel_pack_rows,

@@ -22,6 +22,14 @@ wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool t
     return batch;
 }
 
+wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch) {
+    WM__TRY(wm__pool_take(pool, bytes, &batch->pairs.block));
+    wm_status status = wm__pool_take(pool, (count + 1) * sizeof(uint64_t), &batch->offsets.block);
+    if (status != WM_OK)
+        wm__batch_free(batch);
+    return status;
+}
+
 static void begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
                   wm__destination destination, bool may_use_memory) {
     wm__worker *worker = lane->worker;
@@ -29,21 +37,17 @@ static void begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t b
     wm__batch *batch = &joiner->joined;
     wm__device *host = &run->job->engine->cpu;
     wm__pool *memory = destination >= WM__TO_DATASET ? &host->datasets : &host->kept;
-    uint64_t offset_bytes = (count + 1) * sizeof(uint64_t);
     joiner->lane = lane;
     *batch = (wm__batch){.tier = WM__ON_HOST};
     wm__spill_begin(&joiner->pairs, &batch->pairs);
     wm__spill_begin(&joiner->offsets, &batch->offsets);
     if (!wm__ok(lane) || (may_use_memory && destination != WM__TO_CHECKPOINT &&
-                          wm__pool_take(memory, bytes, &batch->pairs.block) == WM_OK &&
-                          wm__pool_take(memory, offset_bytes, &batch->offsets.block) == WM_OK))
+                          wm__batch_take(memory, count, bytes, batch) == WM_OK))
         return;
-    wm__batch_free(batch);
     bool plain = destination == WM__TO_MAP;
     // A mapped file cannot be encrypted, so this goes beyond the budget instead.
     if (plain && run->disk.is_secret) {
-        WM__DO(lane, wm__pool_take(&host->work, bytes, &batch->pairs.block));
-        WM__DO(lane, wm__pool_take(&host->work, offset_bytes, &batch->offsets.block));
+        WM__DO(lane, wm__batch_take(&host->work, count, bytes, batch));
         return;
     }
     batch->tier = WM__ON_DISK;
@@ -52,6 +56,7 @@ static void begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t b
                      : destination == WM__TO_COPY     ? &run->copied->disk
                                                       : &run->disk;
     wm__disk_writer *writer = &worker->writers[disk != &run->disk];
+    uint64_t offset_bytes = (count + 1) * sizeof(uint64_t);
     WM__DO(lane, wm__disk_reserve(disk, writer, bytes, plain, &batch->pairs));
     WM__DO(lane, wm__disk_reserve(disk, writer, offset_bytes, plain, &batch->offsets));
 }
@@ -143,11 +148,9 @@ void wm__keep_run(wm__lane *lane, wm__batch *batch) {
 // False if the device's datasets have no room for it.
 static bool copy_stretch(wm__lane *lane, const wm__batch *batch, wm__position from, wm__position to,
                          wm__batch *copy) {
-    wm__pool *pool = &lane->side->device->datasets;
     *copy = (wm__batch){.count = to.index - from.index, .bytes = to.byte - from.byte};
-    if (wm__pool_take(pool, copy->bytes, &copy->pairs.block) != WM_OK ||
-        wm__pool_take(pool, (copy->count + 1) * sizeof(uint64_t), &copy->offsets.block) != WM_OK)
-        return wm__batch_free(copy), false;
+    if (wm__batch_take(&lane->side->device->datasets, copy->count, copy->bytes, copy) != WM_OK)
+        return false;
     const wm__place_pairs_args args = {{batch->pairs.block.at,
                                         (const uint64_t *)batch->offsets.block.at + from.index,
                                         copy->count},

@@ -54,6 +54,8 @@ void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t
 void wm__join(wm__joiner *joiner, wm__batch *batch);
 wm__batch wm__join_end(wm__joiner *joiner);
 
+/* Gives an empty batch room for so many pairs and bytes: both of its blocks, or neither. */
+wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch);
 void wm__batch_free(wm__batch *batch);
 /* Those on disk are left for closing their files, which frees their space at once. */
 void wm__free_runs(wm__buffer *runs);

@@ -4,6 +4,7 @@ import csv
 import os
 import random
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -29,7 +30,9 @@ NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
 def mpirun(mpi, ranks):
     if not shutil.which(MPIRUN[mpi][0]) or not (BUILD / f"libwarpmill-{mpi}.so").exists():
         pytest.skip(f"needs {mpi}, and a build that found it")
-    return [*isolation(), *MPIRUN[mpi], "-n", str(ranks)]
+    # A sanitizer outside the network namespace cannot reach the ranks, so each gets its own.
+    wrapper = shlex.split(os.environ.get("WARPMILL_TEST_RANK_WRAPPER", ""))
+    return [*isolation(), *MPIRUN[mpi], "-n", str(ranks), *wrapper]
 
 
 def devices(ranks):
