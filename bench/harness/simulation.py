@@ -52,16 +52,16 @@ def hotspot(side: int, steps: int) -> Job:
     return Job(0, seconds, 0, HALO_SECONDS, 0, 0, 0, 0, pair_bytes=4 * side, steps=steps, shrink=1)
 
 
-# From bench/run on an H200, at commit c0297c1 (stations: 4ace516). Every worker meets every key.
+# From bench/run on an H200, at commit eb379a1. Every worker meets every key.
 JOBS = {
     "wordcount": measured(
-        0.39, 0.092, 0.196, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
+        0.51, 0.167, 0.194, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
     ),
     "stations": measured(
-        0.64, 0.184, 0.286, 1, combines=1, runs=1, pairs=413, pair_bytes=104, shrink=1
+        0.60, 0.165, 0.269, 1, combines=1, runs=1, pairs=413, pair_bytes=104, shrink=1
     ),
     "sort": measured(
-        0.64, 0.091, 0.194, 0.025, combines=0, runs=8, pairs=2_500_000, pair_bytes=120, shrink=256
+        0.91, 0.169, 0.195, 0.025, combines=0, runs=8, pairs=2_500_000, pair_bytes=120, shrink=256
     ),
     "hotspot": hotspot(16_384, 100),
 }
