@@ -56,6 +56,10 @@ class OutputCheck:
         self.expected: Digest | None = None
         self.author = ""
 
+    @property
+    def total_bytes(self) -> int | None:
+        return self.expected.total_bytes if self.expected else None
+
     def check(self, author: str, folder: Path) -> None:
         found = digest_parts(folder)
         if self.expected is None:

@@ -27,7 +27,6 @@ from harness.rows import (
     UNCUT_DATASETS,
     WORDS_AGE,
     Baseline,
-    Budgets,
     Row,
 )
 from harness.tera import VALIDATOR, TeraCheck
@@ -245,10 +244,9 @@ class Bench:
         remove(self.output)
         return process.run([self.floor, self.empty_input(), self.output, "0", "1"])
 
-    def run_floor(self, outputs: OutputCheck, source: Path) -> Run:
-        assert outputs.expected is not None
+    def run_floor(self, outputs: OutputCheck | TeraCheck, source: Path) -> Run:
         remove(self.output)
-        return process.run([self.floor, source, self.output, str(outputs.expected.total_bytes)])
+        return process.run([self.floor, source, self.output, str(outputs.total_bytes)])
 
     def find_obstacles(self, backends: list[str], rows: Sequence[Row]) -> dict[str, str]:
         """Which contenders cannot run on this machine, and why."""
@@ -349,13 +347,13 @@ class Bench:
         kept = self.scratch / "expected"
         digests = ToleranceCheck(row.tolerance, kept) if row.tolerance else OutputCheck()
         outputs = TeraCheck(self.validate, source) if row.dataset == TERAGEN else digests
-        if "cuda" in contenders and row.budgets == Budgets() and self.floor.exists():
+        if "cuda" in contenders and self.floor.exists():
             if row.with_decompressor:
                 contenders = {CUDA_START: self.run_cuda_start, **contenders}
             else:
-                contenders = {**contenders, FLOOR: partial(self.run_floor, digests)}
+                contenders = {**contenders, FLOOR: partial(self.run_floor, outputs)}
         for name, run_on in contenders.items():
-            if name == FLOOR and digests.expected is None:
+            if name == FLOOR and outputs.total_bytes is None:
                 continue  # No job got far enough to say how much it must write.
             result.input_bytes[name] = sum(part.stat().st_size for part in parts(source))
             try:

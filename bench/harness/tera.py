@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from harness.digest import parts
 from harness.process import BenchError
 
 VALIDATOR = "teravalidate"
@@ -34,6 +35,7 @@ class TeraCheck:
 
     def __init__(self, validate: Validator, source: Path) -> None:
         self.validate = validate
+        self.total_bytes = sum(part.stat().st_size for part in parts(source))
         with validate(source) as report:
             self.expected = checksum(report)
 
