@@ -26,6 +26,10 @@ def parts(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*"))
 
 
+def bytes_of_parts(folder: Path) -> int:
+    return sum(part.stat().st_size for part in parts(folder))
+
+
 def hash_piece(part_sizes: dict[Path, int], start: int) -> bytes:
     hasher = hashlib.sha256()
     remaining = PIECE_BYTES

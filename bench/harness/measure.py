@@ -13,7 +13,7 @@ from typing import IO
 
 from harness import age, peer, process, report
 from harness.bucket import Bucket
-from harness.digest import OutputCheck, parts
+from harness.digest import OutputCheck, bytes_of_parts, parts
 from harness.hadoop import Hadoop, merge_keys
 from harness.machine import CORES
 from harness.peer import AGE_PIPE, CURL, DECOMPRESS, DUCKDB, GNU_SORT, HADOOP, PEERS, RIPGREP
@@ -245,6 +245,7 @@ class Bench:
         return process.run([self.floor, self.empty_input(), self.output, "0", "1"])
 
     def run_floor(self, outputs: OutputCheck | TeraCheck, source: Path) -> Run:
+        assert outputs.total_bytes is not None
         remove(self.output)
         return process.run([self.floor, source, self.output, str(outputs.total_bytes)])
 
@@ -355,7 +356,7 @@ class Bench:
         for name, run_on in contenders.items():
             if name == FLOOR and outputs.total_bytes is None:
                 continue  # No job got far enough to say how much it must write.
-            result.input_bytes[name] = sum(part.stat().st_size for part in parts(source))
+            result.input_bytes[name] = bytes_of_parts(source)
             try:
                 result.timings[name] = self.time_contender(row, name, run_on, source, outputs)
             except BenchError as error:

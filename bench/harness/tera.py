@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from harness.digest import parts
+from harness.digest import bytes_of_parts
 from harness.process import BenchError
 
 VALIDATOR = "teravalidate"
@@ -35,7 +35,7 @@ class TeraCheck:
 
     def __init__(self, validate: Validator, source: Path) -> None:
         self.validate = validate
-        self.total_bytes = sum(part.stat().st_size for part in parts(source))
+        self.total_bytes = bytes_of_parts(source)
         with validate(source) as report:
             self.expected = checksum(report)
 
