@@ -6,6 +6,8 @@
 #ifndef WM__READS_COLUMNS
 #define WM__READS_COLUMNS 0
 #endif
+#define WM__WRITES_ESCAPED 1
+#define WM__READS_ESCAPED 1
 #define WM__WITH_REGEX 1
 #define WM__WITH_TABLES 1
 namespace wm__libc {

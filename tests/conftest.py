@@ -1,4 +1,4 @@
-"""Fixtures that run a test on every back end. Without a usable GPU its tests are skipped."""
+"""Fixtures that run a test on every back end. Where there is no GPU, its tests are skipped."""
 
 import functools
 import itertools
@@ -23,8 +23,15 @@ def gpu_problem():
     return (tried.stderr.strip() or "warpmill failed") if tried.returncode else None
 
 
+def has_gpu():
+    """Asks the system and not warpmill, whose back end may be what is broken."""
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not is_hidden and any(Path("/dev").glob("nvidia[0-9]*"))
+
+
 def pytest_configure(config):
     os.environ.setdefault("WARPMILL_CACHE", str(BUILD / "test-cache"))
+    config.addinivalue_line("markers", "needs(program): is skipped without that program")
     config.addinivalue_line("markers", "hadoop: needs real Hadoop or Spark")
     config.addinivalue_line("markers", "upsets_sanitizer(why): cannot pass under compute-sanitizer")
     config.addinivalue_line("markers", "nvrtc: slow, so it runs only with -m nvrtc")
@@ -40,13 +47,16 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("hadoop"):
         skip_without_hadoop()
+    for marker in item.iter_markers("needs"):
+        if missing := [program for program in marker.args if not shutil.which(program)]:
+            pytest.skip(f"needs {missing[0]}")
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
 def backend(request):
     if request.param == "cuda" and gpu_problem():
-        # On a machine that is meant to have a GPU, a skip would hide a fault.
-        (pytest.fail if os.environ.get("WARPMILL_REQUIRE_GPU") else pytest.skip)(gpu_problem())
+        is_fault = has_gpu() or os.environ.get("WARPMILL_REQUIRE_GPU")
+        (pytest.fail if is_fault else pytest.skip)(gpu_problem())
     return request.param
 
 

@@ -18,6 +18,7 @@ RECEIVER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p
 REPORTER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_uint64, ctypes.c_uint64)
 LOG = 1
 AS_TEXT, AS_PAIRS = 0, 1
+TIERS = "Runs on the device", "Runs on the host", "Runs on disk"
 
 
 class Failure(Exception):
@@ -35,6 +36,7 @@ class Result:
     spilled: int  # Unlike the other counters, this one depends on the budgets.
     data: "Data" = None  # What was collected, in place of the parts.
     device: str = ""
+    runs: tuple = ()  # How many each tier has held, if warpmill.test.tier is set.
 
     @property
     def text(self):
@@ -149,8 +151,9 @@ class Engine:
                 }
             counters = self._counters(run)
             spilled = counters.pop("Spilled Records", 0)
+            runs = tuple(counters.pop(name) for name in TIERS if name in counters)
             device = self.library.wm_run_device(run).decode()
-            return Result(parts, counters, self.log, spilled, data, device)
+            return Result(parts, counters, self.log, spilled, data, device, runs)
         finally:
             self.library.wm_run_destroy(run)
 

@@ -90,3 +90,4 @@ def check_shape(run, shape, *texts, **options):
         log += [b"reduce %d" % len(key) for key, _ in groups if key.startswith(b"log")]
     assert result.counters == counters, f"{result.counters} is not {counters}"
     assert_same(sorted(result.log), sorted(log))
+    return result

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from arrays import TYPES, Queue
-from library import JOBS, Engine, Failure
+from library import AS_PAIRS, JOBS, Engine, Failure
 from ranks import Ranks
 
 KERNELS = JOBS / "arrays" / "kernels.c"
@@ -96,6 +96,7 @@ def test_a_raw_file_settles_its_rows(queue, tmp_path):
         queue.load_raw(tmp_path / "raw", np.int32, (-1, 7))
 
 
+@pytest.mark.needs("age", "age-keygen")
 def test_an_encrypted_file_is_read(backend, tmp_path):
     key, values = tmp_path / "key", numbers(300, 300)
     subprocess.run(["age-keygen", "-o", key], check=True, capture_output=True)
@@ -350,3 +351,72 @@ def test_a_wrong_kernel_is_refused(queue, backend, tmp_path, declaration, phrase
     (tmp_path / "k.c").write_text(f"#include <warpmill/kernel.h>\nWM_KERNEL{declaration}\n")
     with pytest.raises(Failure, match=phrase if backend == "cpu" else "k.c"):
         queue.kernel(tmp_path / "k.c", "k")
+
+
+# ---- Reductions that would be wrong ----
+
+REDUCES = """#include <warpmill/kernel.h>
+static void assign(wm_vector(%(type)s) plain) { plain[0] = 1; }
+WM_KERNEL(total, "global i => reduce(%(operator)s) sums", int64_t i, wm_vector(%(type)s) sums,
+          int64_t value) { %(body)s; }
+"""
+
+
+def reduce_on(queue, tmp_path, dtype, count, value, operator="+", body="wm_reduce(sums, value)"):
+    parts = {"type": f"{np.dtype(dtype)}_t", "operator": operator, "body": body}
+    (tmp_path / "total.c").write_text(REDUCES % parts)
+    sums = queue.zeros((2,), dtype)
+    queue.kernel(tmp_path / "total.c", "total")((count,), sums, value)
+    return sums.get()[0]
+
+
+@pytest.mark.parametrize(
+    "dtype, count, value, operator",
+    [
+        ("i4", 2, 2**30, "+"),
+        ("i4", 1 << 20, 1 << 11, "+"),
+        ("i4", 3, -(2**30), "+"),
+        ("i4", 1, 2**32, "max"),
+        ("i8", 4096, 2**52, "+"),
+        ("i8", 63, 2, "*"),
+    ],
+)
+def test_a_signed_reduction_that_overflows(queue, tmp_path, dtype, count, value, operator):
+    wider = "int64" if dtype == "i4" else "float64"
+    with pytest.raises(Failure, match=f"reduced into sums does not fit .* the type {wider}"):
+        reduce_on(queue, tmp_path, dtype, count, value, operator)
+
+
+def test_reductions_at_the_limit(queue, tmp_path):
+    assert reduce_on(queue, tmp_path, "i4", 1 << 20, -(1 << 11)) == -(2**31)
+
+
+def test_an_unsigned_reduction_wraps(queue, tmp_path):
+    assert reduce_on(queue, tmp_path, "u4", 5, 2**30) == 2**30
+
+
+@pytest.mark.parametrize(
+    "body, phrase",
+    [
+        ("sums[0] = 1", "wm_reduce"),
+        ("sums[0] += 1", "wm_reduce"),
+        ("wm_reduce(sums, 0.5)", "would lose its fraction"),
+    ],
+)
+def test_a_reduction_that_does_not_compile(queue, tmp_path, body, phrase):
+    with pytest.raises(Failure, match=phrase):
+        reduce_on(queue, tmp_path, "i8", 5, 1, body=body)
+
+
+def test_a_reduced_array_is_not_assigned_in_a_function(tmp_path):
+    engine = Engine(backend="cpu")
+    with Queue(engine) as queue, pytest.raises(Failure, match="wm_reduce"):
+        reduce_on(queue, tmp_path, "i8", 5, 1, body="assign(sums)")
+    engine.close()
+
+
+def test_integers_are_not_taken_for_doubles(queue, run):
+    data = run("wordcount", b"a a b\n", collect=AS_PAIRS).data
+    assert queue.from_data(data, np.int64).get().tolist() == [2, 1]
+    with pytest.raises(Failure, match="holds int64, not float64"):
+        queue.from_data(data, np.float64)

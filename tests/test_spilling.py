@@ -22,7 +22,11 @@ def options(text, splits, **settings):
 @pytest.mark.parametrize("shape", ["sorted", "reduce", "own-combine"])
 def test_each_tier(run, shape, tier):
     text = text_of([b"key%d" % n for n in range(100)] + [b"common"] * 100, 400)
-    check_shape(run, shape, text, **options(text, 4, tier=tier, range=4000, room=4000, table=2000))
+    settings = options(text, 4, tier=tier, range=4000, room=4000, table=2000)
+    result = check_shape(run, shape, text, **settings)
+    used = {tier for tier, count in enumerate(result.runs) if count}
+    assert used == ({0, HOST, DISK} if tier == EACH_IN_TURN else {tier})
+    assert bool(result.spilled) == (DISK in used)
 
 
 @pytest.mark.parametrize(("tier", "spilled"), [(0, 0), (HOST, 0), (DISK, 300)])

@@ -50,6 +50,7 @@ class Sort:
         source, output = self.scratch / "lines", self.scratch / "sorted"
         process.run([self.build / "bench" / "generate", "lines", str(self.input_bytes), source])
         sort = [self.build / "warpmill", "run", "sort", source, output, "--backend", "cpu"]
+        sort.append("--no-sync")
         hosts = ",".join(f"10.77.0.{node + 1}" for node in range(self.ranks))
         launcher = ["mpirun.openmpi", "--allow-run-as-root", "--bind-to", "none", "--host", hosts]
         outputs = OutputCheck()

@@ -33,6 +33,7 @@ from harness.tera import VALIDATOR, TeraCheck
 from harness.tolerance import ToleranceCheck
 
 SLOW_PEER_SECONDS = 5
+NO_SYNC = "--no-sync"  # No peer syncs.
 WARM_UP_BYTES = 40 * TERA_ROW_BYTES  # Also a whole number of points, more than k-means has centres.
 
 Contenders = dict[str, Callable[[Path], Run]]  # By name, how each runs on an input folder.
@@ -158,8 +159,10 @@ class Bench:
         inputs: Command,
         cache: Path | None = None,
         options: Command = (),
+        synced: bool = False,
     ) -> Run:
         remove(self.output)
+        options = options if synced else [*options, NO_SYNC]
         run = self.run_warpmill(["run", job, *inputs, self.output, *options], backend, cache)
         if not (self.output / "_SUCCESS").exists():
             raise BenchError("warpmill left no _SUCCESS")
@@ -167,7 +170,7 @@ class Bench:
 
     def run_streaming(self, row: Row, backend: str, source: Path) -> Run:
         remove(self.output)
-        paths: Command = ["-input", source, "-output", self.output]
+        paths: Command = ["-input", source, "-output", self.output, NO_SYNC]
         return self.run_warpmill(
             ["streaming", *paths, *row.streaming, "--temp-dir", self.spill_folder()], backend
         )
@@ -186,7 +189,8 @@ class Bench:
         if row.from_bucket and variant is row:
             return self.run_job(row.job, backend, [self.bucket.upload(source)[0]], options=options)
         with self.dealt_inputs(source, row.input_count) as inputs:
-            return self.run_job(row.job, backend, inputs, options=options)
+            synced = row.synced and variant is row
+            return self.run_job(row.job, backend, inputs, options=options, synced=synced)
 
     @contextmanager
     def validate(self, folder: Path) -> Iterator[IO[str]]:
@@ -233,7 +237,7 @@ class Bench:
 
     def run_age_pipe(self, row: Row, backend: str, source: Path) -> Run:
         remove(self.output)
-        job: Command = ["run", row.job, "-", self.output]
+        job: Command = ["run", row.job, "-", self.output, NO_SYNC]
         return age.run_piped(source, lambda text: self.run_warpmill(job, backend, stdin=text))
 
     def run_decompressor(self, source: Path) -> Run:

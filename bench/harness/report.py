@@ -217,6 +217,7 @@ def compile_table(results: Results) -> str:
 def notes(results: Results) -> str:
     lines = [
         "Times are of the whole process: the median, then the least and the most.",
+        "The peers do not sync, so warpmill has `--no-sync`, except in `sort-synced`.",
     ]
     lines += [
         f"The speed-up of `{row.name}` leaves out {CUDA_START}: {seconds(start)}."

@@ -83,6 +83,7 @@ class Row:
     with_cpu: bool = False  # The CPU back end is a peer.
     from_bucket: bool = False  # The job reads S3, its baseline the disk, and curl is a peer.
     traced: bool = False  # The job writes a trace, and its baseline does not.
+    synced: bool = False  # The job syncs, as by default. All else has --no-sync, like the peers.
     streaming: tuple[str, ...] = ()  # Flags of `warpmill streaming`, in place of the job.
     pattern: str | None = None  # The job's -D pattern, which makes ripgrep a peer.
     input_count: int = 1  # The data set's parts are dealt in turn to the job's inputs.
@@ -187,6 +188,16 @@ ROWS = (
         peer_sql=peer.sort,
         target_speedups={"cpu": 2},
         max_times_floor=1.3,
+    ),
+    application(
+        name="sort-synced",
+        job="sort",
+        dataset="lines",
+        size=10 * GB,
+        description="`sort` by default, which waits for the disk",
+        peer_sql=None,
+        synced=True,
+        baseline=Baseline("--no-sync", 10 * GB, Budgets()),
     ),
     application(
         name="trace",

@@ -11,7 +11,7 @@
  *     }
  *
  * The folder runs wherever a job does. main.c is ordinary C11 with the whole C library, and runs
- * once, on the host.
+ * on the host: once, or under MPI once on each rank.
  *
  * Steps pass datasets by name. Three kinds of name are taken: "input" is all of the run's inputs,
  * "input1", "input2" and so on are each one of them, and "output" is its output. A job's WM_SIDE is

@@ -56,6 +56,9 @@ struct wm_values; /* The values of one group. */
  *     bool wm_next_value(wm_values *values, Value *value); In reduce. False after the last value.
  *     bool wm_next_pair(wm_values *values, Key *key, Value *value);
  *                              Also gives the value's whole key. Either pointer may be NULL.
+ *
+ * Here and in wm_write, a floating value where an integer is declared does not compile, and an
+ * integer that does not fit a narrower signed type stops the job. A cast says that it is meant.
  */
 #define WM_PAIRS(Key, Value) WM__PAIRS(Key, Value)
 
@@ -89,7 +92,8 @@ struct wm_values; /* The values of one group. */
  *
  *     .map = f          void f(wm_task *task, wm_bytes record)
  *     .combine = f      void f(Value *into, const Value *from), associative and commutative, or
- *                       wm_sum, wm_min or wm_max, which work on each number of a struct or array
+ *                       wm_sum, wm_min or wm_max, which work on each number of a struct or array.
+ *                       A signed sum that does not fit its type stops the job
  *     .reduce = f       void f(wm_task *task, Key key, wm_values *values)
  *     .sorted = true    sort the pairs, though there is no combine or reduce
  *     .group_fields = n keys whose first n fields are equal form one group (a secondary sort)
@@ -237,5 +241,7 @@ static uint64_t wm_random(uint64_t *state);
 template <class T> static void wm_sort(T *array, size_t count);
 template <class T>
 static void wm_sort(T *array, size_t count, bool (*before)(const T *a, const T *b));
+
+#include "job_narrowing.h"
 
 #endif

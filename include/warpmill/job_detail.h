@@ -138,7 +138,9 @@ template <class Key, class Value> struct wm__pair_types {
 template <int> struct wm__pairs : wm__pair_types<wm_none, wm_none> {
     static constexpr bool declared = false;
 };
-template <int> struct wm__output : wm__pair_types<wm_none, wm_none> {};
+template <int> struct wm__output : wm__pair_types<wm_none, wm_none> {
+    static constexpr bool declared = false;
+};
 
 #define WM__PAIRS(Key, Value)                                                                      \
     template <> struct wm__pairs<0> : wm__pair_types<Key, Value> {};                               \

@@ -140,6 +140,18 @@ wm_status wm_data_from_bytes(wm_engine *engine, const char *name, const void *by
  * of that size, up to 1 MiB, that has no wm_bytes. */
 wm_status wm_data_from_values(wm_engine *engine, const void *values, size_t size, uint64_t count,
                               wm_data **data);
+/* `count` neighbouring numbers or texts inside a value. */
+typedef struct {
+    char kind; /* As in NumPy: i, u, f or b for a number; S for a char array. */
+    uint32_t bytes, offset, count;
+} wm_value_field;
+
+/* Gives pairs whose values have `size` bytes and these fields. Values of another type are converted
+ * field by field, and numbered anew, if none changes by that. An array whose type was not known
+ * takes this one, and jobs then get its values converted in the same way. With `size` 0, the one
+ * field is repeated as often as the values need. */
+wm_status wm_data_convert(wm_data *data, const wm_value_field *fields, size_t nfields, size_t size,
+                          wm_data **converted);
 /* A table, through Arrow's C stream interface: see docs/arrow.md. It takes the stream over, also if
  * it fails. One run can read it, once, and calls the stream from its threads, one at a time. */
 struct ArrowArrayStream;
@@ -185,7 +197,8 @@ wm_status wm_run_set(wm_run *run, const char *option, const char *value);
 wm_status wm_run_define(wm_run *run, const char *name, const char *value);
 
 /* Runs the job, once. `output` is a folder to create, or "-" for standard output. After a failure
- * that folder does not exist, or is unchanged if it did; but see docs/remote.md for S3. */
+ * that folder does not exist, or is unchanged if it did, unless the message says that only the
+ * last sync failed. On S3 it may take the next run to put the old output back. */
 wm_status wm_run_execute(wm_run *run, const char *output);
 
 typedef enum {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._data import Dataset, plain_array
 from ._engine import Engine, shared_engine
+from ._fields import convert
 from ._handles import Handle, create
 from ._library import (
     Argument,
@@ -24,6 +25,7 @@ from ._library import (
 from ._sources import path_of
 
 if TYPE_CHECKING:
+    from numpy import dtype
     from numpy.typing import DTypeLike, NDArray
 
 # By wm_type, from 1.
@@ -41,6 +43,12 @@ def type_of(dtype: DTypeLike) -> int:
     if name not in TYPES:
         raise TypeError(f"an array cannot hold {name}; convert it to one of {', '.join(TYPES)}")
     return TYPES.index(name) + 1
+
+
+def numpy_type(kind: int) -> dtype[Any]:
+    import numpy
+
+    return numpy.dtype(TYPES[kind - 1])
 
 
 def shape_of(given: Sizes) -> Shape:
@@ -81,10 +89,13 @@ class Queue:
         if isinstance(values, Dataset):
             if dtype is None:
                 raise TypeError("say with dtype what the dataset's values are made of")
-            kind, data = type_of(dtype), values._handle
+            kind = type_of(dtype)
+            values._handle.address_beside(self._handle)
+            data = self._handle.turns.take_long(
+                lambda: convert(values._handle, numpy_type(kind), None)
+            )
             return self._make(
-                "array_from_data",
-                lambda: (data.address_beside(self._handle), kind, words(distribution)),
+                "array_from_data", lambda: (data.address(), kind, words(distribution))
             )
         rows = plain_array(values)
         rows = rows if dtype is None else plain_array(rows.astype(dtype, copy=False))
@@ -141,11 +152,14 @@ class Array:
     def to_dataset(self) -> Dataset:
         """A pair for each row, for a job to read."""
         queue = self._queue
-        return self._handle.turns.take_long(
-            lambda: Dataset(
-                Handle("data", queue._call("array_to_data", self._handle.address()), queue._engine)
+
+        def copy() -> Dataset:
+            data = Handle(
+                "data", queue._call("array_to_data", self._handle.address()), queue._engine
             )
-        )
+            return Dataset(convert(data, numpy_type(type_of(self.dtype)), None))
+
+        return self._handle.turns.take_long(copy)
 
     def save(self, path: Path) -> None:
         """As .npy if the name ends so, and otherwise raw."""

@@ -7,6 +7,7 @@ from ctypes import byref, c_char, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any
 
 from ._arrow import make_capsule, stream_in
+from ._fields import convert
 from ._handles import Handle, create
 from ._library import encode, function
 
@@ -34,16 +35,19 @@ class Dataset:
             return (c_char * size.value).from_address(start.value).raw if start.value else b""
 
     def to_numpy(self, dtype: DTypeLike) -> NDArray[Any]:
-        """A copy of the pairs' values. `dtype` must be their type; only its size is checked."""
+        """A copy of the pairs' values. They are converted to `dtype` if none changes by that."""
         import numpy
 
         kind = numpy.dtype(dtype)
         values = plain_array(numpy.empty(len(self), kind))
-        self._handle.turns.take_long(
-            lambda: function("data_get_values")(
-                self._handle.address(), values.ctypes.data, kind.itemsize, len(values)
+
+        def fetch() -> None:
+            typed = convert(self._handle, values.dtype, math.prod(values.shape[1:]))
+            function("data_get_values")(
+                typed.address(), values.ctypes.data, kind.itemsize, len(values)
             )
-        )
+
+        self._handle.turns.take_long(fetch)
         return values
 
     def to_arrow(self, *, binary: bool = False) -> ArrowView:
@@ -104,9 +108,14 @@ def as_dataset(engine: Handle, given: Any) -> Dataset:
                 create("data_from_arrow", engine, name, stream_in(capsule), borrowed=given)
             )
     rows = plain_array(given)
-    size = rows.itemsize * math.prod(rows.shape[1:])
-    return Dataset(
-        engine.turns.take_long(
-            lambda: create("data_from_values", engine, rows.ctypes.data, size, len(rows))
+    if rows.dtype.name == "float16":
+        rows = rows.astype("float32")
+    count = math.prod(rows.shape[1:])
+
+    def copy() -> Handle:
+        data = create(
+            "data_from_values", engine, rows.ctypes.data, rows.itemsize * count, len(rows)
         )
-    )
+        return convert(data, rows.dtype, count)
+
+    return Dataset(engine.turns.take_long(copy))

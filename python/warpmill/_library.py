@@ -52,6 +52,15 @@ class Argument(ctypes.Structure):
     _fields_ = (("kind", c_int), ("value", Value))
 
 
+class Field(ctypes.Structure):
+    _fields_ = (
+        ("kind", ctypes.c_char),
+        ("bytes", ctypes.c_uint32),
+        ("offset", ctypes.c_uint32),
+        ("count", ctypes.c_uint32),
+    )
+
+
 Receiver = ctypes.CFUNCTYPE(None, c_void_p, c_int, c_char_p)
 
 STATUS, POINTER, TEXT = object(), c_void_p, c_char_p
@@ -68,6 +77,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "job_constant": (STATUS, POINTER, TEXT, c_int64),
     "data_from_bytes": (STATUS, POINTER, TEXT, POINTER, c_size_t, POINTER),
     "data_from_values": (STATUS, POINTER, POINTER, c_size_t, c_uint64, POINTER),
+    "data_convert": (STATUS, POINTER, POINTER, c_size_t, c_size_t, POINTER),
     "data_from_arrow": (STATUS, POINTER, TEXT, POINTER, POINTER),
     "data_to_arrow": (STATUS, POINTER, c_bool, POINTER),
     "data_destroy": (None, POINTER),

@@ -1,4 +1,5 @@
 /* Making arrays, and copying between them and the program's memory. */
+#include "array/main_calls.h"
 #include "array/queue.h"
 
 #include <inttypes.h>
@@ -68,7 +69,8 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
                         type,
                         wm__element_types[type].as.bytes,
                         .shape.dimensions = shape.dimensions,
-                        .whole.to = {1, 1, 1}};
+                        .whole.to = {1, 1, 1},
+                        .number = ++queue->handles};
     for (int d = 0; d < shape.dimensions; d++)
         array->whole.to[wm__first_axis(array) + d] = array->shape.size[d] = shape.size[d];
     const wm__layout_limits limits = {queue->seat.ranks, queue->agreed.budget / CHUNKS_PER_BUDGET};
@@ -78,11 +80,22 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
     return wm__release_array(array), NULL;
 }
 
+static void repeat_create(wm_flow *flow, const wm__main_call *call) {
+    wm_array_create(wm_flow_queue(flow), (wm_type)call->numbers[0], call->shape, call->texts[0]);
+}
+
 wm_array *wm_array_create(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_create, .texts = {distribution},
+                  .numbers = {type}, .shape = shape);
     return wm__use(queue) ? wm__new_array(queue, type, shape, distribution) : NULL;
 }
 
+static void repeat_destroy(wm_flow *flow, const wm__main_call *call) {
+    wm_array_destroy(wm__twin_array(flow, call->numbers[0]));
+}
+
 void wm_array_destroy(wm_array *array) {
+    WM__MAIN_CALL(wm__engine_of_array(array), repeat_destroy, .numbers = {wm__array_number(array)});
     if (!array)
         return;
     wm__buffer *all = &array->queue->arrays;
@@ -161,7 +174,15 @@ static wm_status find_rows(const wm_array *array, int64_t first, size_t size, wm
     return WM_OK;
 }
 
+static void repeat_put(wm_flow *flow, const wm__main_call *call) {
+    wm_array_put(wm__twin_array(flow, call->numbers[0]), (int64_t)call->numbers[1], call->bytes,
+                 call->size);
+}
+
 bool wm_array_put(wm_array *array, int64_t first_row, const void *values, size_t size) {
+    WM__MAIN_CALL(wm__engine_of_array(array), repeat_put,
+                  .numbers = {wm__array_number(array), (uint64_t)first_row}, .bytes = values,
+                  .size = size);
     wm__end from = {WM__IN_PLACE, .at.place.at = (char *)values};
     wm_queue *queue = array ? array->queue : NULL;
     wm__work *work;
@@ -173,7 +194,17 @@ bool wm_array_put(wm_array *array, int64_t first_row, const void *values, size_t
     return wm__finish(queue);
 }
 
+static void repeat_get(wm_flow *flow, const wm__main_call *call) {
+    void *values = wm__room_for_result(flow, call->numbers[2], 1);
+    if (values)
+        wm_array_get(wm__twin_array(flow, call->numbers[0]), (int64_t)call->numbers[1], values,
+                     call->numbers[2]);
+    free(values);
+}
+
 bool wm_array_get(wm_array *array, int64_t first_row, void *values, size_t size) {
+    WM__MAIN_CALL(wm__engine_of_array(array), repeat_get,
+                  .numbers = {wm__array_number(array), (uint64_t)first_row, size});
     wm__place to = {.at = values};
     if (array && wm__use(array->queue))
         wm__keep(array->queue, find_rows(array, first_row, size, &to.box));

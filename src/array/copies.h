@@ -14,7 +14,8 @@ typedef struct wm__hand {
     unsigned index;
     wm__thread thread;
     void *lane;
-    char *tray; /* Host memory, for what cannot go straight between two places. */
+    char *tray;         /* Host memory, for what cannot go straight between two places. */
+    uint32_t *overflow; /* On the device: see overflow.c. */
     wm__disk_writer writer, data_writer;
 } wm__hand;
 

@@ -28,6 +28,13 @@ static void free_work(wm__work *work) {
 
 // ---- Planning ----
 
+bool wm__is_crowded(wm_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    const bool is_crowded = queue->pending > MOST_PENDING;
+    pthread_mutex_unlock(&queue->lock);
+    return is_crowded;
+}
+
 wm__work *wm__begin_work_on(wm_queue *queue) {
     wm__work *work = calloc(1, sizeof *work);
     if (!wm__keep(queue, wm__allocated(work)))
@@ -201,6 +208,7 @@ void wm__stop_hands(wm_queue *queue) {
         if (hand->tray)
             queue->device->backend->pinned->release(queue->device->handle, hand->tray,
                                                     queue->tray_bytes);
+        wm__close_overflow_flag(hand);
     }
     free(queue->hands);
 }

@@ -1,4 +1,5 @@
 /* Loading a kernel, and calling it for a piece. */
+#include "array/main_calls.h"
 #include "array/queue.h"
 
 #include <inttypes.h>
@@ -39,13 +40,19 @@ static wm_status load(wm_kernel *kernel, const char *path, const char *name) {
     return wm__buffer_free(&binary.bytes), status;
 }
 
+static void repeat_create(wm_flow *flow, const wm__main_call *call) {
+    wm_kernel_create(wm_flow_queue(flow), call->texts[0], call->texts[1]);
+}
+
 wm_kernel *wm_kernel_create(wm_queue *queue, const char *path, const char *name) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_create, .texts = {path, name});
     if (!wm__use(queue))
         return NULL;
     wm_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel || !wm__append(&queue->kernels, &kernel, sizeof(wm_kernel *)))
         return free(kernel), wm__keep(queue, wm__fail_memory()), NULL;
     kernel->queue = queue;
+    kernel->index = WM__LENGTH(queue->kernels, wm_kernel *) - 1;
     return wm__keep(queue, load(kernel, path, name)) ? kernel : NULL;
 }
 
@@ -72,7 +79,13 @@ static wm_status set_block(wm_kernel *kernel, wm_shape block) {
     return memcpy(kernel->block, sizes, sizeof sizes), WM_OK;
 }
 
+static void repeat_set_block(wm_flow *flow, const wm__main_call *call) {
+    wm_kernel_set_block(wm__twin_kernel(flow, call->numbers[0]), call->shape);
+}
+
 bool wm_kernel_set_block(wm_kernel *kernel, wm_shape block) {
+    WM__MAIN_CALL(kernel ? kernel->queue->engine : NULL, repeat_set_block,
+                  .numbers = {kernel ? kernel->index : 0}, .shape = block);
     return kernel && wm__use(kernel->queue) &&
            wm__keep(kernel->queue, wm__blame_kernel(&kernel->source, set_block(kernel, block)));
 }
@@ -148,6 +161,8 @@ static wm_status start_calls(wm__hand *hand, const wm__task *task, wm__kernel_ar
 static wm_status call(wm__hand *hand, const wm__task *task, wm__kernel_args *args) {
     WM__DOING(WM__COMPUTING);
     const wm__kernel_source *source = &((const wm_kernel *)task->work->context)->source;
+    WM__TRY(wm__open_overflow_flag(hand, task->work));
+    args->overflow = hand->overflow;
     wm_status status = hand->queue->device->backend->enter(hand->lane);
     wm__note_running_kernel(source->name);
     status = wm__end_step(hand, status == WM_OK ? start_calls(hand, task, args) : status);
@@ -156,7 +171,8 @@ static wm_status call(wm__hand *hand, const wm__task *task, wm__kernel_args *arg
         wm__describe("it, or one beside it, crashed on the GPU: %s; --check finds an access "
                      "outside the annotation",
                      wm_last_error());
-    return wm__blame_kernel(source, status);
+    WM__TRY(wm__blame_kernel(source, status));
+    return wm__check_overflow(hand, task->work, -1);
 }
 
 wm_status wm__call_kernel(wm__hand *hand, const wm__task *task, const wm__place *places) {

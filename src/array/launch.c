@@ -1,4 +1,5 @@
 /* Gives a kernel's annotation the numbers of a launch, and refuses one whose threads would meet. */
+#include "array/main_calls.h"
 #include "array/queue.h"
 
 #include <inttypes.h>
@@ -250,8 +251,49 @@ static wm_status plan(const wm_kernel *kernel, wm_shape grid, const wm_argument 
     return wm__plan_pieces(work), WM_OK;
 }
 
+// An argument that means the same on every rank: an array is its number.
+typedef struct {
+    uint64_t kind, bits;
+} shared_argument;
+
+static void repeat_launch(wm_flow *flow, const wm__main_call *call) {
+    const shared_argument *given = call->bytes;
+    wm_argument arguments[WM__MOST_PARAMETERS] = {0};
+    for (size_t i = 0; i < call->size / sizeof *given; i++) {
+        arguments[i] = (wm_argument){(int)given[i].kind, {.natural = given[i].bits}};
+        if (given[i].kind == WM_AN_ARRAY)
+            arguments[i].as.array = wm__twin_array(flow, given[i].bits);
+    }
+    wm_launch_with(wm__twin_kernel(flow, call->numbers[0]), call->shape, arguments,
+                   call->numbers[1]);
+}
+
+static wm__call_scope begin_main_call(const wm_kernel *kernel, wm_shape grid,
+                                      const wm_argument *arguments, size_t count) {
+    shared_argument shared[WM__MOST_PARAMETERS];
+    const size_t kept = wm__min(count, WM__MOST_PARAMETERS);
+    if (!kernel->queue->engine->main)
+        return (wm__call_scope){0};
+    for (size_t i = 0; i < kept; i++) {
+        const wm_argument *each = &arguments[i];
+        shared[i] = (shared_argument){each->kind, each->kind == WM_AN_ARRAY
+                                                      ? wm__array_number(each->as.array)
+                                                      : each->as.natural};
+    }
+    const wm__main_call call = {"wm_launch",   repeat_launch,   .numbers = {kernel->index, count},
+                                .shape = grid, .bytes = shared, .size = kept * sizeof *shared};
+    return wm__begin_main_call(kernel->queue->engine, &call, wm__is_crowded(kernel->queue));
+}
+
 bool wm_launch_with(wm_kernel *kernel, wm_shape grid, const wm_argument *arguments, size_t count) {
-    wm__work *work = kernel && wm__use(kernel->queue) ? wm__begin_work_on(kernel->queue) : NULL;
+    if (!kernel)
+        return false;
+    __attribute__((cleanup(wm__end_main_call))) const wm__call_scope scope =
+        begin_main_call(kernel, grid, arguments, count);
+    // A rank that waited alone would never learn that one which compares the next call has failed.
+    if (scope.is_crowded)
+        wm__finish(kernel->queue);
+    wm__work *work = wm__use(kernel->queue) ? wm__begin_work_on(kernel->queue) : NULL;
     if (!work)
         return false;
     work->run = wm__call_kernel, work->context = kernel;

@@ -23,6 +23,7 @@ struct wm_array {
     int64_t *edges[WM__AXES]; /* One more than there are chunks along the axis. */
     int64_t counts[WM__AXES];
     wm__chunk *chunks; /* In the order of elements. An owner may be WM__EVERY_RANK. */
+    uint64_t number;   /* From 1, in its queue. */
 };
 
 /* Of any rank alike. */

@@ -1,6 +1,7 @@
 /* Reads arrays from files. Each rank reads its own chunks, from wherever a job's inputs can lie. */
 #include "array/queue.h"
 
+#include "array/main_calls.h"
 #include "format/codecs/decoder.h"
 #include "format/npy.h"
 
@@ -242,11 +243,24 @@ static wm_array *load(wm_queue *queue, const char *path, wm_type type, const wm_
     return free(self.input), is_loaded ? self.array : NULL;
 }
 
+static void repeat_load(wm_flow *flow, const wm__main_call *call) {
+    wm_array_load(wm_flow_queue(flow), call->texts[0], (wm_type)call->numbers[0], call->texts[1]);
+}
+
 wm_array *wm_array_load(wm_queue *queue, const char *path, wm_type type, const char *distribution) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_load, .texts = {path, distribution},
+                  .numbers = {type});
     return load(queue, path, type, NULL, distribution);
+}
+
+static void repeat_load_raw(wm_flow *flow, const wm__main_call *call) {
+    wm_array_load_raw(wm_flow_queue(flow), call->texts[0], (wm_type)call->numbers[0], call->shape,
+                      call->texts[1]);
 }
 
 wm_array *wm_array_load_raw(wm_queue *queue, const char *path, wm_type type, wm_shape shape,
                             const char *distribution) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_load_raw, .texts = {path, distribution},
+                  .numbers = {type}, .shape = shape);
     return load(queue, path, type, &shape, distribution);
 }

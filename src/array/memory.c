@@ -20,7 +20,7 @@ static uint64_t host_share(const wm_queue *queue) {
 }
 
 void wm__fit_store(wm_queue *queue, bool presses) {
-    const uint64_t test_tier = queue->run->settings.test_tier;
+    const uint64_t test_tier = queue->run->settings.test.tier;
     const bool saves_on_host =
         wm__is_on_gpu(queue) ? test_tier != WM__ON_DISK : test_tier == WM__ON_HOST;
     fit_pool(&queue->store.device, queue->device, queue->budget / (1 + queue->leaves_room),
@@ -58,8 +58,8 @@ wm_status wm__open_store(wm_queue *queue) {
     wm__store_of_chunks *store = &queue->store;
     wm__device *device = queue->device = engine->chosen;
     const uint64_t threads = engine->settings.threads,
-                   test_bytes = queue->run->settings.tuning.room;
-    const uint64_t usual = wm__is_on_gpu(queue) ? GPU_HANDS : wm__engine_cores(engine);
+                   test_bytes = queue->run->settings.test.tuning.room;
+    const uint64_t usual = wm__is_on_gpu(queue) ? GPU_HANDS : engine->cores;
     queue->nhands = (unsigned)wm__min(threads == WM__UNSET ? usual : threads, WM__MOST_WORKERS);
     queue->budget = test_bytes             ? test_bytes
                     : wm__is_on_gpu(queue) ? device->budget

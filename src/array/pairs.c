@@ -1,5 +1,6 @@
 /* Between arrays and jobs' datasets. Each way is a launch with a thread for each row, whose pieces
  * are the dataset's batches. */
+#include "array/main_calls.h"
 #include "array/queue.h"
 
 #include <inttypes.h>
@@ -122,7 +123,12 @@ static wm_status create_data(const wm_array *array, wm_data **data) {
     return wm__allocated(wm__appendf(&(*data)->type.key, "uint64_t"));
 }
 
+static void repeat_to_data(wm_flow *flow, const wm__main_call *call) {
+    wm__keep_twin_data(flow, wm_array_to_data(wm__twin_array(flow, call->numbers[0])));
+}
+
 wm_data *wm_array_to_data(wm_array *array) {
+    WM__MAIN_CALL(wm__engine_of_array(array), repeat_to_data, .numbers = {wm__array_number(array)});
     wm_queue *queue = array ? array->queue : NULL;
     wm_data *data = NULL;
     wm__work *work;
@@ -134,7 +140,13 @@ wm_data *wm_array_to_data(wm_array *array) {
             wm__plan_pieces(work);
         wm__submit(work, status);
     }
-    return wm__finish(queue) ? data : (wm_data_destroy(data), NULL);
+    if (!wm__finish(queue)) {
+        wm_data_destroy(data);
+        return NULL;
+    }
+    if (data && queue->flow)
+        data->number_in_main = ++queue->handles;
+    return data;
 }
 
 // ---- From a dataset ----
@@ -205,12 +217,22 @@ static wm_status find_shape(const wm_queue *queue, const wm_data *data, wm_type 
                         "%s has no values that are whole elements of %s; collect pairs whose value "
                         "is one, or an array of them",
                         data->name, wm__element_types[type].name);
+    const wm__parameter_type as = wm__element_types[type].as;
+    const char kind = as.is_float ? 'f' : as.is_signed ? 'i' : 'u';
+    WM__TRY(wm__check_has_field(data, (wm_value_field){kind, as.bytes, 0, 1}));
     *shape = (wm_shape){1 + (bytes > element_bytes), {(int64_t)data->count, bytes / element_bytes}};
     return WM_OK;
 }
 
+static void repeat_from_data(wm_flow *flow, const wm__main_call *call) {
+    wm_array_from_data(wm_flow_queue(flow), wm__twin_data(flow, call->numbers[0], false),
+                       (wm_type)call->numbers[1], call->texts[0]);
+}
+
 wm_array *wm_array_from_data(wm_queue *queue, wm_data *data, wm_type type,
                              const char *distribution) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_from_data, .texts = {distribution},
+                  .numbers = {data ? data->number_in_main : 0, type});
     wm_array *array = NULL;
     wm_shape shape = {0};
     wm__work *work;

@@ -2,6 +2,8 @@
  * engine's lanes and team are then its own. */
 #include "array/queue.h"
 
+#include "array/main_calls.h"
+
 #include <string.h>
 
 const char *const wm__array_count_names[WM__ARRAY_COUNTS] = {"Launches",
@@ -99,6 +101,7 @@ static wm_status start(wm_queue *queue) {
     queue->is_started = true, queue->seat = wm__seat_in(queue->run->team);
     WM__TRY(queue->flow ? WM_OK : wm__prepare_run(queue->run));
     WM__TRY(wm__engine_choose(queue->engine));
+    WM__TRY(wm__share_gpu(queue->engine, queue->run->team));
     queue->checks = queue->run->settings.checks || queue->engine->settings.debug;
     WM__TRY(wm__open_store(queue));
     return wm__start_hands(queue);
@@ -163,7 +166,13 @@ bool wm__make_way(wm_queue *queue) {
     return wm__keep(queue, status);
 }
 
+static void repeat_wait(wm_flow *flow, const wm__main_call *call) {
+    (void)call;
+    (void)wm_queue_wait(wm_flow_queue(flow));
+}
+
 wm_status wm_queue_wait(wm_queue *queue) {
+    WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_wait, .size = 0);
     if (!queue)
         return wm__fail(WM_EARGUMENT, "there is no queue; check what made it");
     wm__finish(queue);

@@ -32,6 +32,7 @@ struct wm_queue {
     char error[WM__ERROR_BYTES];
     wm__buffer arrays, kernels, files; /* Pointers. The files are jobs. */
     uint64_t works;
+    uint64_t handles; /* How many arrays and data it has made, which numbers them. */
 
     /* Fixed once it has started. */
     wm__device *device;
@@ -61,6 +62,7 @@ struct wm_queue {
 
 struct wm_kernel {
     wm_queue *queue;
+    uint64_t index; /* Among the queue's. */
     wm__kernel_source source;
     void *program;
     int64_t block[WM__AXES];
@@ -108,6 +110,8 @@ void wm__stop_hands(wm_queue *queue);
 /* Waits for this rank's tasks, and gives their failure. With `cancels`, no more begin. */
 wm_status wm__wait_for_tasks(wm_queue *queue, bool cancels);
 
+/* Whether the next work would have to wait for earlier ones. */
+bool wm__is_crowded(wm_queue *queue);
 /* NULL after a failure, which the queue keeps. */
 wm__work *wm__begin_work_on(wm_queue *queue);
 /* Returns its index among the work's operands. */

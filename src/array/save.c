@@ -1,13 +1,14 @@
 /* Writes an array to a file, or into a flow's output. Rank 0 collects it slice by slice. */
 #include "array/queue.h"
 
+#include "array/main_calls.h"
 #include "base/files.h"
+#include "base/replace.h"
 #include "format/npy.h"
 #include "storage/remote/store.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define NPY ".npy"
 #define IN_OUTPUT WM__OUTPUT_NAME "/"
@@ -16,8 +17,7 @@ typedef struct {
     wm_run *run;
     const char *path;
     char name[PATH_MAX]; // Within the run's output; empty for a file of its own.
-    char unfinished[PATH_MAX];
-    int fd;
+    wm__replacement file;
 } destination;
 
 static bool is_npy(const char *path) {
@@ -37,7 +37,7 @@ static wm_status open_output(wm_flow *flow, destination *to) {
             WM_EARGUMENT,
             "%s saves arrays, which cannot be collected or chained; give it an output folder",
             flow->run->job->name);
-    if (flow->run->settings.codec || flow->run->settings.is_sequence)
+    if (flow->run->settings.compression.is_on || flow->run->settings.is_sequence)
         return wm__fail(WM_EARGUMENT,
                         "%s saves arrays as " NPY "; leave out --compress and --format",
                         flow->run->job->name);
@@ -54,7 +54,7 @@ static wm_status open_destination(wm_queue *queue, destination *to) {
         return wm__fail(
             WM_EOUTPUT,
             "an array is saved to a local file, or into a flow's output, which may be remote");
-    return queue->seat.rank ? WM_OK : wm__create_beside(to->path, 0666, to->unfinished, &to->fd);
+    return queue->seat.rank ? WM_OK : wm__begin_replacement(to->path, &to->file);
 }
 
 static wm_status append(const destination *to, const char *bytes, size_t size) {
@@ -62,7 +62,7 @@ static wm_status append(const destination *to, const char *bytes, size_t size) {
     if (wm__seat_in(to->run->team).rank)
         return WM_OK;
     if (!*to->name)
-        return wm__write_all(to->fd, to->path, bytes, size, WM__AT_END);
+        return wm__write_all(to->file.fd, to->path, bytes, size, WM__AT_END);
     return to->run->parts.target == WM__TO_FOLDER
                ? wm__output_append(to->run->parts.output, to->name, bytes, size)
                : wm__write_standard_output(wm__outermost(to->run), bytes, size, false);
@@ -94,24 +94,23 @@ static void write_elements(wm_array *array, const destination *to) {
     free(elements);
 }
 
-static wm_status close_destination(const destination *to, bool is_whole) {
-    wm_status status = wm__close_written(to->fd, to->path, WM_OK);
-    if (is_whole && status == WM_OK && rename(to->unfinished, to->path) == 0)
-        return WM_OK;
-    status = is_whole && status == WM_OK ? wm__fail_errno("create", to->path) : status;
-    return unlink(to->unfinished), status;
+static void repeat_save(wm_flow *flow, const wm__main_call *call) {
+    wm_array_save(wm__twin_array(flow, call->numbers[0]), call->texts[0]);
 }
 
 bool wm_array_save(wm_array *array, const char *path) {
+    WM__MAIN_CALL(wm__engine_of_array(array), repeat_save, .texts = {path},
+                  .numbers = {wm__array_number(array)});
     wm_queue *queue = array ? array->queue : NULL;
     if (!wm__use(queue))
         return wm__finish(queue);
-    destination to = {queue->run, path, .fd = -1};
+    destination to = {queue->run, path, .file.fd = -1};
     if (wm__keep(queue, open_destination(queue, &to)) && wm__keep(queue, write_header(array, &to)))
         write_elements(array, &to);
     // An empty array has collected nothing, and so has not waited for the launches.
     const bool is_whole = wm__finish(queue) && wm__use(queue);
-    if (to.fd >= 0)
-        wm__keep(queue, close_destination(&to, is_whole));
+    if (is_whole && to.file.fd >= 0)
+        wm__keep(queue, wm__commit_replacement(&to.file, path, queue->run->settings.sync));
+    wm__abandon_replacement(&to.file);
     return wm__finish(queue);
 }

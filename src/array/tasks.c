@@ -55,6 +55,7 @@ static wm_status combine(moving *self, const wm__place *into) {
     wm__place from = self->move.from.at.place;
     wm__block brought = {0};
     wm_status status = WM_OK;
+    WM__TRY(wm__open_overflow_flag(self->hand, self->work));
     if (self->move.from.kind != WM__IN_PLACE) {
         WM__TRY(wm__take_room(self->hand, wm__volume(box) * self->element_bytes, &brought));
         from = (wm__place){brought.at, *box, true};
@@ -62,12 +63,14 @@ static wm_status combine(moving *self, const wm__place *into) {
     }
     const wm__combine_elements_args args = {
         wm__rows_of(into, box, self->element_bytes), wm__rows_of(&from, box, self->element_bytes),
-        wm__element_types[operand->array->type].as, operand->operation};
+        wm__element_types[operand->array->type].as, operand->operation, self->hand->overflow};
     pthread_mutex_lock(&self->hand->queue->combine_lock);
     if (status == WM_OK)
         status = wm__run_kernel(self->hand, wm__kernel_combine_elements, wm__volume(box), &args);
     pthread_mutex_unlock(&self->hand->queue->combine_lock);
-    return wm__give_back(&brought), status;
+    wm__give_back(&brought);
+    return status == WM_OK ? wm__check_overflow(self->hand, self->work, self->move.operand)
+                           : status;
 }
 
 static wm_status make_move(wm__hand *hand, const wm__work *work, wm__move move) {

@@ -109,6 +109,14 @@ static inline bool wm__rank_has(unsigned rank, const wm__chunk *chunk) {
 
 wm_status wm__run_task(wm__hand *hand, const wm__task *task);
 
+/* ---- overflow.c ---- */
+
+/* Around a step that reduces. Both do nothing unless the work reduces signed integers. `operand` is
+ * the one that the step combines, or -1 if the step calls the work's kernel. */
+wm_status wm__open_overflow_flag(wm__hand *hand, const wm__work *work);
+wm_status wm__check_overflow(wm__hand *hand, const wm__work *work, int operand);
+void wm__close_overflow_flag(wm__hand *hand);
+
 /* ---- checks.c ---- */
 
 typedef struct {

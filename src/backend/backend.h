@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     char name[128];
     char bus_id[32]; /* A GPU's PCI address, or empty. */
+    char uuid[16];   /* A GPU's, or that of its MIG instance. */
     uint64_t free_bytes;
     uint64_t lane_host_bytes;              /* What an open lane takes of the host's memory. */
     unsigned architecture, driver_version; /* A GPU's: 90 for sm_90, 13000 for CUDA 13.0. */

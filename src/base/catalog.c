@@ -4,10 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *wm__catalog_entry(wm__catalog *catalog, const char *name, size_t entry_bytes) {
+void *wm__catalog_find(const wm__catalog *catalog, const char *name) {
     void **known = tfind(&name, &catalog->tree, wm__compare_strings);
+    return known ? *known : NULL;
+}
+
+void *wm__catalog_entry(wm__catalog *catalog, const char *name, size_t entry_bytes) {
+    void *known = wm__catalog_find(catalog, name);
     if (known)
-        return *known;
+        return known;
     char **added = calloc(1, entry_bytes + strlen(name) + 1);
     if (added)
         *added = strcpy((char *)added + entry_bytes, name);

@@ -11,6 +11,8 @@ typedef struct {
 
 /* Adds an entry, zeroed but for its name, if there is none. NULL if memory has run out. */
 void *wm__catalog_entry(wm__catalog *catalog, const char *name, size_t entry_bytes);
+/* NULL if there is none. */
+void *wm__catalog_find(const wm__catalog *catalog, const char *name);
 void wm__catalog_free(wm__catalog *catalog);
 
 #endif

@@ -33,9 +33,13 @@ static inline int wm__order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
 
+static inline bool wm__starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Moves `*text` past `prefix`, if it starts so. */
 static inline bool wm__take_prefix(const char **text, const char *prefix) {
-    const bool starts = strncmp(*text, prefix, strlen(prefix)) == 0;
+    const bool starts = wm__starts_with(*text, prefix);
     *text += starts ? strlen(prefix) : 0;
     return starts;
 }

@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
-unsigned wm__host_cores(void);
+/* Within its affinity and its cgroup's quota, for one of so many processes or ranks. */
+unsigned wm__host_cores(unsigned sharers);
 
 /* The memory that is free or could be freed, within the cgroup's limit. */
 uint64_t wm__host_memory(void);
@@ -16,6 +17,11 @@ uint64_t wm__host_memory(void);
 uint64_t wm__resident_bytes(void);
 
 uint64_t wm__host_open_files(void);
+
+/* The same for all processes that know each other by the same numbers. 0 if it is unknown. */
+uint64_t wm__process_space(void);
+/* True only if that process is known to be gone. */
+bool wm__has_ended(uint64_t space, int process);
 
 /* Zeroed memory on huge pages, which fault in and pin several times faster. NULL if there is none.
  * `bytes` is whole pages, and munmap releases them. Inline, because plug-ins use it too. */

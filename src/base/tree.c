@@ -49,6 +49,32 @@ wm_status wm__each_entry_of(int parent, const char *path,
     return status;
 }
 
+typedef struct {
+    wm__visit_path *visit;
+    void *context;
+    const char *path; // Of the folder; NULL at the top.
+    unsigned depth;
+} descent;
+
+static wm_status descend(void *context, int folder, const char *name) {
+    const descent *at = context;
+    char path[PATH_MAX];
+    struct stat file;
+    WM__TRY(at->path ? wm__format_path(path, "%s/%s", at->path, name)
+                     : wm__format_path(path, "%s", name));
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0)
+        return wm__fail_errno("look at", path);
+    WM__TRY(at->visit(at->context, path, &file));
+    if (!S_ISDIR(file.st_mode) || at->depth == WM__MOST_TREE_DEPTH / 4)
+        return WM_OK;
+    return wm__each_entry_of(folder, name, descend,
+                             &(descent){at->visit, at->context, path, at->depth + 1});
+}
+
+wm_status wm__each_below(int folder, wm__visit_path *visit, void *context) {
+    return wm__each_entry(folder, descend, &(descent){visit, context, NULL, 0});
+}
+
 int wm__lock_stale(int parent, const char *name) {
     int folder = wm__open_folder(parent, name);
     struct stat status;

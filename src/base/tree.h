@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 enum { WM__MOST_TREE_DEPTH = 64 };
 
 /* -1 and errno on failure. */
@@ -19,6 +21,11 @@ wm_status wm__each_entry(int folder,
 wm_status wm__each_entry_of(int parent, const char *path,
                             wm_status (*visit)(void *context, int folder, const char *name),
                             void *context);
+
+/* Calls `visit` for every file and folder below, a folder before its entries. Paths start there. It
+ * goes 16 folders deep. */
+typedef wm_status wm__visit_path(void *context, const char *path, const struct stat *file);
+wm_status wm__each_below(int folder, wm__visit_path *visit, void *context);
 
 /* Opens and locks a folder that a killed run left: one of this user's that nobody has locked. -1
  * for any other. */

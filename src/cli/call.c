@@ -30,6 +30,7 @@ static const option options[] = {
     {"--quiet", FOR_COMMAND, false},
     {"-D", DEFINITION, true},
     {"--sync", FOR_RUN, false},
+    {"--no-sync", FOR_RUN, false},
     {"--temp-dir", FOR_RUN, true},
     {"--checkpoint", FOR_RUN, true},
     {"--side", SIDE, true},
@@ -185,7 +186,7 @@ int conclude_call(const call *given, const wm_run *run, const char *output, doub
 int finish(int exit_status, wm_engine *engine, wm_job *job, wm_run *run) {
     // The system takes back a GPU's memory much faster than CUDA does. Leak checkers want it freed.
     if (!getenv("WARPMILL_EXACT_ALLOCATIONS"))
-        _exit(exit_status);
+        _exit(flush_output(exit_status));
     wm_run_destroy(run);
     wm_job_destroy(job);
     wm_engine_destroy(engine);

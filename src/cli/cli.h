@@ -23,6 +23,8 @@ int doctor_command(int count, char **args);
 /* Print "warpmill: ..." on standard error, and return the exit status to go with it. */
 int complain(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int report_failure(wm_status status);
+/* Before the process ends. Returns its exit status. */
+int flush_output(int exit_status);
 int exit_status_for(wm_status status);
 
 /* ---- debug.c ---- */

@@ -59,7 +59,8 @@ static const char help[] =
     "  --temp-dir DIR        where pairs go that fit in neither; give several to use several "
     "disks\n"
     "  --checkpoint DIR      save finished work, so that the same command resumes after a kill\n"
-    "  --sync                make the output, and a checkpoint, survive a power cut\n"
+    "  --no-sync             for scratch results: do not wait until they are on the disk\n"
+    "  --sync                wait for that, so that they survive a power cut (the default)\n"
     "  --split-size SIZE     how much input a worker takes at a time\n"
     "  --threads N           how many workers\n"
     "  --devices LIST        the GPUs to use together, such as 0,1,2,3, or all\n"
@@ -88,6 +89,13 @@ int exit_status_for(wm_status status) {
 
 int report_failure(wm_status status) {
     return complain(exit_status_for(status), "%s", wm_last_error());
+}
+
+// A flow's main.c may have written to other streams too.
+int flush_output(int exit_status) {
+    if (fflush(NULL) != 0 || ferror(stdout))
+        return complain(EXIT_FAILED, "cannot write standard output: %s", strerror(errno));
+    return exit_status;
 }
 
 static bool asks_for_help(int count, char **args) {
@@ -161,8 +169,5 @@ int main(int argc, char **argv) {
             return EXIT_FAILED;
     // If the parent left it ignored, no child's exit status could be had.
     signal(SIGCHLD, SIG_DFL);
-    int status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return complain(EXIT_FAILED, "cannot write standard output: %s", strerror(errno));
-    return status;
+    return flush_output(dispatch(argc - 1, argv + 1));
 }

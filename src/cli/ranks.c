@@ -19,7 +19,7 @@ typedef struct {
 } rank;
 
 static rank ranks[MOST_DEVICES];
-static unsigned nranks = 1;
+static unsigned nranks = 1, launched = 1;
 
 static int list_devices(const char *list) {
     if (strcmp(list, "all") == 0) {
@@ -84,9 +84,18 @@ static void abandon_all(void) {
         wm_run_abandon(ranks[i].run);
 }
 
+// Every rank runs a flow's main.c, and what rank 0's prints is enough.
+static void fall_silent(call *given) {
+    given->is_silent = true;
+    pass_on_logs_only(ranks->engine);
+    hide_progress();
+    FILE *nowhere = fopen("/dev/null", "we");
+    if (nowhere)
+        stdout = nowhere;
+}
+
 // A rank that could not prepare still joins, so that the others hear why.
 static int join_and_execute(call *given, const work *what, wm_status *status, bool *has_threads) {
-    unsigned launched = 1;
     double start = seconds_now();
     const bool has_complained =
         *status == WM_OK && watch_call(given, ranks->run, what->output, abandon_all) != 0;
@@ -94,7 +103,7 @@ static int join_and_execute(call *given, const work *what, wm_status *status, bo
     if (joined != WM_OK)
         return report_failure(*status = joined);
     if (ranks->engine && wm_engine_rank(ranks->engine, &launched) > 0)
-        given->is_silent = true, pass_on_logs_only(ranks->engine), hide_progress();
+        fall_silent(given);
     if (has_complained)
         return *status = WM_EIO, EXIT_FAILED;
     if (*status != WM_OK)
@@ -130,6 +139,9 @@ int run_on_ranks(call *given, const work *what) {
         wm_engine_leave(ranks->engine);
     for (unsigned i = 1; has_threads && i < nranks; i++)
         pthread_join(ranks[i].thread, NULL);
+    // MPICH 4.2 takes leave of its launcher only as the process exits in the ordinary way.
+    if (launched > 1 && !getenv("WARPMILL_EXACT_ALLOCATIONS"))
+        exit(exit_status);
     for (unsigned i = 0; i < nranks; i++)
         finish(exit_status, ranks[i].engine, ranks[i].job, ranks[i].run);
     return exit_status;

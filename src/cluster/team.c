@@ -24,6 +24,10 @@ wm__seat wm__seat_in(const wm__team *team) {
     return team ? team->link.seat : (wm__seat){0, 1, 0, 1};
 }
 
+bool wm__shares_process(const wm__team *team) {
+    return team->link.shares_process;
+}
+
 static const envelope *envelope_of(const wm__gathering *all, unsigned rank) {
     return (const envelope *)(all->bytes + all->starts[rank]);
 }

@@ -19,6 +19,7 @@ void wm__team_free(wm__team *team);
 
 /* A process that is alone has no team, and is rank 0 of 1. */
 wm__seat wm__seat_in(const wm__team *team);
+bool wm__shares_process(const wm__team *team);
 /* All its later work then fails too. */
 bool wm__is_cut_off(wm__team *team);
 

@@ -195,7 +195,8 @@ wm_status wm__link_threads(wm__link *links, unsigned count) {
     all->ranks = all->open_links = count;
     for (unsigned rank = 0; rank < count; rank++) {
         all->members[rank] = (member){.meeting = all, .rank = rank};
-        links[rank] = (wm__link){&transport, &all->members[rank], {rank, count, rank, count}, true};
+        links[rank] =
+            (wm__link){&transport, &all->members[rank], {rank, count, rank, count}, true, true};
     }
     return WM_OK;
 }

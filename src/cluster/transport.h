@@ -82,7 +82,8 @@ typedef struct {
     const wm__transport *transport;
     void *handle;
     wm__seat seat;
-    bool reaches_gpus; /* Packets may lie in their memory. */
+    bool reaches_gpus;   /* Packets may lie in their memory. */
+    bool shares_process; /* The ranks are its threads. */
 } wm__link;
 
 /* What an MPI plug-in exports as wm__open_mpi. `communicator` is a Fortran handle; with NULL, it

@@ -15,6 +15,7 @@ typedef enum { WM__GLOBAL, WM__BLOCK, WM__LOCAL, WM__UNBOUND } wm__binding;
 typedef struct {
     char name[WM__NAME_BYTES];
     bool is_array;
+    size_t type_offset;  /* An array's: where wm__view stands in the file's text. */
     wm__binding binding; /* If it has a binding's name. */
     int dimension;
 } wm__kernel_parameter;

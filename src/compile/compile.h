@@ -31,10 +31,11 @@ enum { WM__GPU_HALVES = 2, WM__MOST_MACROS = 16 };
 
 typedef struct {
     wm__stage stage;
-    bool keeps_pairs;   /* The result is a dataset. */
-    bool only_pairs;    /* No input is text. */
-    bool debug;         /* Under the sanitizers. CPU only. */
-    bool reads_columns; /* An input is an Arrow table. */
+    bool keeps_pairs;                   /* The result is a dataset. */
+    bool only_pairs;                    /* No input is text. */
+    bool debug;                         /* Under the sanitizers. CPU only. */
+    bool reads_columns;                 /* An input is an Arrow table. */
+    bool writes_escaped, reads_escaped; /* Text passes between steps: see job/escapes.h. */
 } wm__variant;
 
 /* ---- places.c ---- */

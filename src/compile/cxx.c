@@ -19,7 +19,6 @@ static const char *const job_language[] = {
     "-fsigned-char",
     "-ffp-contract=off",
     "-Werror=return-type",
-    "-fwrapv",
     "-fno-strict-aliasing",
     "-fno-exceptions",
     "-fno-threadsafe-statics",
@@ -131,9 +130,9 @@ static wm_status provide(subject what, const char *text, const char *const *flag
                          wm__binary *binary) {
     wm__buffer version = {0};
     wm_status status = wm__describe_cxx(&version);
-    const char *inputs[] = {wm_version(), WM__MACHINE,  what.cache->sources,
-                            text,         version.data, debug ? "debug" : "",
-                            NULL};
+    const char *inputs[MOST_ARGUMENTS] = {wm_version(), WM__MACHINE, what.cache->sources,
+                                          text,         compiler(),  version.data};
+    add_flags(add_flags(inputs + 6, what.job ? job_language : flow_language), flags);
     if (status == WM_OK)
         status = wm__cache_locate(what.cache, inputs, ".so", binary->path);
     wm__buffer_free(&version);
@@ -149,11 +148,17 @@ wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *uni
                                    const char *level, bool debug, wm__binary *binary) {
     char runtime[PATH_MAX];
     WM__TRY(wm__format_path(runtime, "-I%s/src/job", source->cache->sources));
+    // Signed overflow is left undefined only where the sanitizer is to report it.
     // Leaving out the C++ library saves time at every link and load.
-    const char *fast[] = {runtime,       "-fvisibility=hidden",
-                          level,         "-nodefaultlibs",
-                          "-Wl,-z,defs", "-lm",
-                          "-lc",         "-lgcc",
+    const char *fast[] = {runtime,
+                          "-fvisibility=hidden",
+                          level,
+                          "-fwrapv",
+                          "-nodefaultlibs",
+                          "-Wl,-z,defs",
+                          "-lm",
+                          "-lc",
+                          "-lgcc",
                           NULL};
     const char *checked[] = {runtime,
                              "-fvisibility=hidden",
@@ -163,6 +168,7 @@ wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *uni
                              "-fno-omit-frame-pointer",
                              "-fsanitize=address,undefined,float-cast-overflow",
                              "-fno-sanitize-recover=all",
+                             "-ftrapv", // Or `x + 1 < x` is folded before it is checked.
                              NULL};
     return provide((subject){source->cache, .job = source}, unit, debug ? checked : fast, debug,
                    binary);

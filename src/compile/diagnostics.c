@@ -16,6 +16,7 @@ enum { MOST_ERRORS = 8 };
     "WM_JOB takes .map = void f(wm_task *, wm_bytes), .combine = void f(Value *, const Value *), " \
     ".reduce = void f(wm_task *, Key, wm_values *) and .partition = uint32_t f(Key, uint32_t), "   \
     "with the types of WM_PAIRS"
+#define PAIR_TYPES "a key and a value must have the types that WM_PAIRS or WM_OUTPUT declares"
 #define UNDEFINED "undefined reference to `"
 #define MUTABLE "is a global or static variable that can change"
 #define LIBRARY "a job has no C library, since a GPU has none; "
@@ -26,6 +27,9 @@ typedef struct {
 
 // An error gets the first hint whose texts it has. These replace a message full of our names.
 static const hint rewordings[] = {
+    {{"annotated with reduce"},
+     "this array is annotated with reduce, so its elements cannot be assigned or read; write "
+     "wm_reduce(array, INDEX..., value)"},
     {{"no member named", "wm__job_fields"},
      "WM_JOB has no such field; it has .map, .combine, .reduce, .sorted, .group_fields, "
      ".descending, .partition, .generate, .record_bytes, .lines_per_record, .table, .raw_output "
@@ -70,14 +74,13 @@ static const hint hints[] = {
     {{"'wm_bytes' to 'const char*'"},
      "wm_bytes has no terminator; use job.h's text functions, or its .data and .size"},
     {{"to 'wm_task*'"}, "the first argument is the task"},
-    {{"invalid initialization of reference"},
-     "a key and a value must have the types that WM_PAIRS or WM_OUTPUT declares"},
+    {{"invalid initialization of reference"}, PAIR_TYPES},
+    {{"no matching function", "'wm_emit"}, PAIR_TYPES},
+    {{"no matching function", "'wm_write"}, PAIR_TYPES},
     {{"call to 'wm_", "(wm_task*&, wm_bytes"},
      "a format comes first, as in `wm_log(task, \"%s\", text);`"},
-    {{"'wm_emit' was not"}, "add WM_PAIRS(key type, value type); above"},
     {{"'wm_next_value' was not"}, "add WM_PAIRS(key type, value type); above"},
     {{"'wm_next_pair' was not"}, "add WM_PAIRS(key type, value type); above"},
-    {{"'wm_write' was not"}, "add WM_OUTPUT(key type, value type); above"},
     {{"stdio.h"}, LIBRARY "use wm_printf, wm_format and wm_log"},
     {{"printf' was not"}, LIBRARY "use wm_printf, wm_format or wm_log"},
     {{"alloc' was not"}, LIBRARY "use wm_scratch"},

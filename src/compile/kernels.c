@@ -1,6 +1,7 @@
 #include "compile/kernels.h"
 
 #include "base/files.h"
+#include "compile/tokens.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 // What WM_KERNEL leaves in the text.
 #define MARK "struct wm__kernel_"
+#define VIEW "wm__view"
 
 enum { CUDA_PARAMETERS = 2 };
 
@@ -75,7 +77,8 @@ static wm_status read_literals(const char **text, char *joined) {
                                                       "double quotes, and the parameters");
 }
 
-static wm_status add_parameter(const char *start, const char *end, wm__annotation *annotation) {
+static wm_status add_parameter(const char *file, const char *start, const char *end,
+                               wm__annotation *annotation) {
     while (end > start && isspace((unsigned char)end[-1]))
         end--;
     const char *name = end;
@@ -91,26 +94,29 @@ static wm_status add_parameter(const char *start, const char *end, wm__annotatio
                         (int)(end - start < 200 ? end - start : 200), start);
     wm__kernel_parameter *added = &annotation->parameters[annotation->nparameters++];
     memcpy(added->name, name, (size_t)(end - name));
-    added->is_array = memmem(start, (size_t)(end - start), "wm__view", strlen("wm__view"));
+    const char *type = memmem(start, (size_t)(end - start), VIEW, strlen(VIEW));
+    added->is_array = type != NULL;
+    added->type_offset = type ? (size_t)(type - file) : 0;
     return WM_OK;
 }
 
-static wm_status read_parameters(const char *text, wm__kernel_source *kernel) {
+static wm_status read_parameters(const char *file, const char *text, wm__kernel_source *kernel) {
     const char *start = strchrnul(text, '(');
     int depth = 0, skipped = kernel->is_cuda ? CUDA_PARAMETERS : 0;
     for (const char *at = start += *start != '\0'; *at && depth >= 0; at++) {
         depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
         if (depth >= 0 && (depth || *at != ','))
             continue;
-        WM__TRY(skipped-- > 0 ? WM_OK : add_parameter(skip_blanks(start), at, &kernel->annotation));
+        WM__TRY(skipped-- > 0 ? WM_OK
+                              : add_parameter(file, skip_blanks(start), at, &kernel->annotation));
         start = at + 1;
     }
     return WM_OK;
 }
 
-static wm_status read_declaration(const char *text, wm__kernel_source *kernel) {
+static wm_status read_declaration(const char *file, const char *text, wm__kernel_source *kernel) {
     WM__TRY(read_literals(&text, kernel->annotation.text));
-    WM__TRY(read_parameters(text, kernel));
+    WM__TRY(read_parameters(file, text, kernel));
     return wm__parse_annotation(&kernel->annotation);
 }
 
@@ -126,7 +132,7 @@ wm_status wm__read_kernel(const wm__job_source *file, const char *name, wm__kern
                         file->path, name);
     kernel->is_cuda = wm__is_cuda_file(file->path);
     WM__TRY(find_place(text, at, kernel->place));
-    return wm__blame_kernel(kernel, read_declaration(at, kernel));
+    return wm__blame_kernel(kernel, read_declaration(text, at, kernel));
 }
 
 // ---- Compiling ----
@@ -159,6 +165,19 @@ static void write_call(const wm__annotation *annotation, wm__buffer *unit) {
     }
 }
 
+// Gives each array that is reduced a type that cannot be assigned to.
+static void write_text(const char *file, const wm__annotation *annotation, wm__buffer *text) {
+    size_t copied = 0;
+    for (int i = 0; i < annotation->nparameters; i++) {
+        const size_t offset = annotation->parameters[i].type_offset;
+        if (!annotation->parameters[i].is_array || operation_of(annotation, i) < 0)
+            continue;
+        wm__appendf(text, "%.*swm__reduced_view", (int)(offset - copied), file + copied);
+        copied = offset + strlen(VIEW);
+    }
+    wm__appendf(text, "%s", file + copied);
+}
+
 // CUDA keeps its own maths. Outside the kernel's body, its blockIdx would count within one piece.
 static wm_status make_unit(const wm__job_source *file, const wm__kernel_source *kernel,
                            wm__kernel_target target, wm__buffer *unit) {
@@ -169,14 +188,19 @@ static wm_status make_unit(const wm__job_source *file, const wm__kernel_source *
                 "#include <%s.h>\n"
                 "%s\n"
                 "#include <kernels/views.h>\n"
-                "namespace wm__job {\n"
-                "%s"
-                "#line 1 \"<warpmill>\"\n"
-                "#define WM__NAME %s\n",
+                "namespace wm__job {\n",
                 target.checks, kernel->is_cuda, target.architecture ? "gpu" : "cpu",
                 kernel->is_cuda ? "constexpr struct pass_it_from_the_kernel {} blockIdx, gridDim;"
-                                : "#include <libc.h>",
-                file->text.data, kernel->name);
+                                : "#include <libc.h>");
+    wm__buffer text = {0};
+    write_text(file->text.data, &kernel->annotation, &text);
+    if (target.architecture && !kernel->is_cuda)
+        wm__append_for_nvrtc(unit, wm__buffer_text(&text));
+    else
+        wm__append(unit, text.data, text.size);
+    unit->failed |= text.failed;
+    wm__buffer_free(&text);
+    wm__appendf(unit, "#line 1 \"<warpmill>\"\n#define WM__NAME %s\n", kernel->name);
     write_call(&kernel->annotation, unit);
     wm__appendf(unit, "\n#include <kernels/entry.h>\n}}\n");
     return wm__buffer_status(unit);

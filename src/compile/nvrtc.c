@@ -149,8 +149,8 @@ static wm_status start_half(compilation *work, unsigned architecture, int half) 
 
     char version[32];
     snprintf(version, sizeof version, "%d.%d", nvrtc.major, nvrtc.minor);
-    const char *inputs[] = {wm_version(),       cache->sources, work->unit, version,
-                            work->architecture, work->half,     NULL};
+    const char *inputs[WM__COUNT(flags) + 5] = {wm_version(), cache->sources, work->unit, version};
+    memcpy(inputs + 4, flags, sizeof flags);
     WM__TRY(wm__cache_locate(cache, inputs, ".cubin", work->binary->path));
     if (wm__cache_load(work->binary->path, &work->binary->bytes))
         return WM_OK;

@@ -1,15 +1,13 @@
 #include "compile/pack.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #define FORMAT_NAME "warpmill pack "
 #define FORMAT FORMAT_NAME "1"
@@ -21,9 +19,9 @@ unsigned wm__parse_architecture(const char *text) {
 }
 
 uint64_t wm__hash_helper(const wm__job_place *place, const wm__buffer *macros) {
-    uint64_t hash = XXH3_64bits(place->path, strlen(place->path));
+    uint64_t hash = wm__hash(place->path, strlen(place->path), 0);
     WM__EACH (char *const, macro, *macros)
-        hash = XXH3_64bits_withSeed(*macro, strlen(*macro), hash);
+        wm__mix_text(&hash, *macro);
     return hash | 1;
 }
 
@@ -36,12 +34,13 @@ void wm__name_entry(wm__pack_entry entry, char name[WM__ENTRY_BYTES]) {
         snprintf(helper, sizeof helper, "%016" PRIx64 "-", entry.helper);
     if (entry.architecture)
         snprintf(target, sizeof target, "sm_%u-%d.cubin", entry.architecture, entry.half);
-    snprintf(name, WM__ENTRY_BYTES, "job/%s%s%s%s%s.%s", helper,
+    snprintf(name, WM__ENTRY_BYTES, "job/%s%s%s%s%s%s%s.%s", helper,
              stages[variant.stage] ? stages[variant.stage] : "whole",
              variant.only_pairs      ? "-from-pairs"
              : variant.reads_columns ? "-from-columns"
                                      : "",
-             variant.keeps_pairs ? "-to-pairs" : "", variant.debug ? "-debug" : "", target);
+             variant.reads_escaped ? "-from-step" : "", variant.keeps_pairs ? "-to-pairs" : "",
+             variant.writes_escaped ? "-to-step" : "", variant.debug ? "-debug" : "", target);
 }
 
 // All but the GPUs.
@@ -69,19 +68,15 @@ static wm_status refuse_damage(const wm__job_pack *pack, const char *name) {
                     pack->folder, name);
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static wm_status parse_description(wm__job_pack *pack, char *text, const char *ours) {
-    if (!starts_with(text, FORMAT_NAME) || !strchr(text, '\n'))
+    if (!wm__starts_with(text, FORMAT_NAME) || !strchr(text, '\n'))
         return refuse_damage(pack, WM_PACK_FILE);
-    if (!starts_with(text, FORMAT "\n"))
+    if (!wm__starts_with(text, FORMAT "\n"))
         return wm__fail(WM_ECOMPILE,
                         "%s is a \"%.*s\", and this warpmill reads only \"" FORMAT "\"; run its "
                         "own bin/warpmill, or pack the job again",
                         pack->folder, (int)strcspn(text, "\n"), text);
-    if (!starts_with(text, ours))
+    if (!wm__starts_with(text, ours))
         return wm__fail(WM_ECOMPILE,
                         "%s was packed by another build of warpmill; run its own bin/warpmill, or "
                         "pack the job again",

@@ -7,7 +7,7 @@
 
 #define WM__PACK_DEFINITION "job/definition"
 
-enum { WM__MOST_ARCHITECTURES = 32, WM__ENTRY_BYTES = 100 };
+enum { WM__MOST_ARCHITECTURES = 32, WM__ENTRY_BYTES = 128 };
 
 typedef struct {
     char folder[PATH_MAX];                              /* Empty if there is no pack. */

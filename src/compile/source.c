@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "compile/embedded.h"
 #include "compile/kernels.h"
+#include "compile/tokens.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,20 +87,27 @@ wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__va
                 "#define WM__KEEP_PAIRS %d\n"
                 "#define WM__ONLY_PAIRS %d\n"
                 "#define WM__READS_COLUMNS %d\n"
+                "#define WM__WRITES_ESCAPED %d\n"
+                "#define WM__READS_ESCAPED %d\n"
                 "#define WM__WITH_REGEX %d\n"
                 "#define WM__WITH_TABLES %d\n"
                 "namespace wm__libc {\n"
                 "#include <%s.h>\n"
                 "#include <libc.h>\n"
-                "namespace wm__job {\n"
-                "%s"
+                "namespace wm__job {\n",
+                variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
+                variant.writes_escaped, variant.reads_escaped,
+                mentions(source, (const char *[]){"wm_regex", "wm_match", "WM__A_REGEX", NULL}),
+                mentions(source, (const char *[]){"wm_json", "wm_field", "table", NULL}), target);
+    if (strcmp(target, "gpu") == 0)
+        wm__append_for_nvrtc(unit, source->text.data);
+    else
+        wm__append(unit, source->text.data, source->text.size);
+    wm__appendf(unit,
                 "#line 1 \"<warpmill>\"\n"
                 "#include <calls.h>\n"
                 "#include <%s_entry.h>\n"
                 "}}\n",
-                variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
-                mentions(source, (const char *[]){"wm_regex", "wm_match", "WM__A_REGEX", NULL}),
-                mentions(source, (const char *[]){"wm_json", "wm_field", "table", NULL}), target,
-                source->text.data, target);
+                target);
     return wm__buffer_status(unit);
 }

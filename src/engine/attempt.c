@@ -49,6 +49,11 @@ static void call(wm__attempt *attempt) {
     const wm__report *report = &attempt->report;
     wm__call_job(attempt->lane, attempt->entry, args->calls, args);
     wm__read(attempt->lane, &attempt->report, args->report, sizeof(wm__report));
+    wm_run *run = attempt->lane->worker->run;
+    if (report->has_escapes)
+        run->totals.escaping_attempts++;
+    if (report->parameters_read & ~run->parameters_read)
+        run->parameters_read |= report->parameters_read;
     wm__settle_counters(attempt->lane, args, report, !report->full && !report->failed_inverse);
 }
 

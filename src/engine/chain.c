@@ -36,6 +36,7 @@ static wm_status compile_links(wm_flow *flow) {
             is_last(flow, link) ? &flow->run->settings : &(wm__run_settings){.reducers = WM__UNSET},
             target, gets_pairs,
             (const char *)link == links->data && wm__any_has_columns(&flow->run->sources));
+        variant.writes_escaped = !is_last(flow, link) || flow->run->parts.is_for_step;
         WM__TRY(job->place.is_flow ? wm__load_flow(job) : wm__job_load(job, variant, &programs));
         gets_pairs = programs && wm__cpu_job_info(programs->cpu)->output.spell_key;
     }

@@ -1,6 +1,7 @@
 #include "engine/checkpoint.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "engine/checkpoint_folder.h"
 #include "engine/checkpoint_format.h"
 #include "engine/checkpoint_seal.h"
@@ -9,26 +10,31 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+static wm_status refuse_damage(const wm__checkpoint *checkpoint) {
+    return wm__checkpoint_refuse(checkpoint, "its state file is damaged");
+}
 
-static wm_status check_state(const wm__checkpoint *checkpoint, const wm__buffer *file) {
+// Leaves a state of today's version, without its hash.
+static wm_status check_state(const wm_run *run, wm__buffer *file) {
+    const wm__checkpoint *checkpoint = &run->checkpoint;
     const saved_state *state = (const saved_state *)file->data;
     uint64_t hash;
-    if (file->size >= 16 && memcmp(state->magic, MAGIC, 8) == 0 && state->version > SEALED_VERSION)
+    if (file->size >= 16 && memcmp(state->magic, MAGIC, 8) == 0 && state->version > VERSION)
         return wm__checkpoint_refuse(checkpoint, "a later version of warpmill wrote it");
-    if (file->size < sizeof *state + sizeof hash)
-        return wm__checkpoint_refuse(checkpoint, "its state file is damaged");
-    size_t size = file->size - sizeof hash;
-    hash = XXH3_64bits(file->data, size);
-    if (memcmp(&hash, file->data + size, sizeof hash) != 0 ||
-        size != sizeof *state + state->nruns * sizeof(saved_run) +
-                    state->ncounters * sizeof(saved_counter))
-        return wm__checkpoint_refuse(checkpoint, "its state file is damaged");
-    return WM_OK;
+    if (file->size < offsetof(saved_state, carries) + sizeof hash)
+        return refuse_damage(checkpoint);
+    const size_t size = file->size - sizeof hash;
+    hash = wm__hash(file->data, size, 0);
+    if (memcmp(&hash, file->data + size, sizeof hash) != 0)
+        return refuse_damage(checkpoint);
+    wm__resize(file, size);
+    WM__TRY(state->version == FIRST_VERSION ? wm__checkpoint_migrate(run, file) : WM_OK);
+    state = (const saved_state *)file->data;
+    const uint64_t lists =
+        state->nruns * sizeof(saved_run) + state->ncounters * sizeof(saved_counter);
+    return file->size == sizeof *state + lists ? WM_OK : refuse_damage(checkpoint);
 }
 
 static uint32_t count_files(const saved_state *state) {
@@ -70,18 +76,26 @@ wm_status wm__checkpoint_deal_again(wm_run *run) {
     return take_share_of_runs(run, (const saved_state *)run->checkpoint.saved.data);
 }
 
+// NULL if nothing has changed.
+static const char *describe_change(const wm_run *run, const saved_state *state) {
+    const wm__identity_hashes *now = &run->checkpoint.identity;
+    if (state->identity.job != now->job)
+        return "the job has changed";
+    if (state->identity.settings != now->settings)
+        return "its parameters or options have changed";
+    return state->identity.inputs != now->inputs
+               ? "its inputs have changed, or have been touched or replaced"
+               : NULL;
+}
+
 static wm_status restore(wm_run *run, const saved_state *state) {
-    static const char *const changes[] = {"the job has changed",
-                                          "its parameters or options have changed",
-                                          "its inputs have changed (their names, sizes or times)"};
     run->splitter.split_bytes = state->split_bytes;
     run->splitter.splits_to_skip = state->splits;
     run->checkpoint.disk.files_made = count_files(state);
     if (wm__seat_in(run->team).rank)
         return take_share_of_runs(run, state);
-    for (int i = 0; i < WM__IDENTITY_PARTS; i++)
-        if (state->identity[i] != run->checkpoint.identity[i])
-            return wm__checkpoint_refuse(&run->checkpoint, changes[i]);
+    if (describe_change(run, state))
+        return wm__checkpoint_refuse(&run->checkpoint, describe_change(run, state));
     WM__TRY(take_share_of_runs(run, state));
     const saved_run *runs = (const saved_run *)(state + 1);
     for (uint64_t i = 0; i < state->nruns; i++)
@@ -95,54 +109,44 @@ static wm_status restore(wm_run *run, const saved_state *state) {
     run->totals.records = state->records;
     run->totals.pairs = state->pairs;
     run->totals.lines = state->lines;
+    wm__add_carries(&run->sums, &state->carries);
     wm__engine_say(run->job->engine, WM_NOTICE,
                    "resuming from the checkpoint, after %" PRIu64 " records", state->records);
     return wm__buffer_status(&run->counters);
 }
 
-// An inode's number is used again, but not together with its first part's time. A remote part has a
-// version in their place.
-static bool read_output_mark(wm_run *run, const char *folder, saved_state *state) {
-    char name[PATH_MAX], part[PATH_MAX];
-    struct stat file;
-    wm__url url;
-    wm__remote_file entry;
-    size_t size = strlen(folder);
-    while (size && folder[size - 1] == '/')
-        size--;
-    if (wm__name_part(run, "", 0, name) != WM_OK ||
-        wm__format_path(part, "%.*s/%s%s", (int)size, folder, name,
-                        run->recipients ? WM__AGE_SUFFIX : "") != WM_OK)
-        return false;
-    if (wm__is_url(part)) {
-        if (wm__parse_url(part, &url) != WM_OK ||
-            url.store->find(wm__reading_client(&run->access), part, &entry) != WM_OK ||
-            entry.kind != WM__FILE)
-            return false;
-        state->output_inode = XXH3_64bits(entry.version, strlen(entry.version));
-        return state->output_modified_ns = XXH3_64bits(part, strlen(part)), true;
-    }
-    if (stat(part, &file) != 0)
-        return false;
-    state->output_inode = file.st_ino,
-    state->output_modified_ns = (uint64_t)wm__nanoseconds(file.st_mtim);
-    return true;
+static wm_status note_output(wm_run *run, const char *folder, saved_state *state) {
+    wm__fingerprint print;
+    WM__TRY(wm__fingerprint_output(&run->access, folder, &print));
+    state->has_output = true;
+    state->output_hash = print.hash;
+    return WM_OK;
 }
 
-static bool has_made(wm_run *run, const saved_state *state, const char *output) {
-    saved_state found;
-    return memcmp(state->identity, run->checkpoint.identity, sizeof state->identity) == 0 &&
-           read_output_mark(run, output, &found) && found.output_inode == state->output_inode &&
-           found.output_modified_ns == state->output_modified_ns;
+// An output without parts has the hash 0, as a missing one has.
+static wm_status check_output(wm_run *run, const saved_state *state, const char *output,
+                              bool *is_ours) {
+    wm__fingerprint print;
+    if (!state->has_output || describe_change(run, state) || run->parts.target != WM__TO_FOLDER)
+        return WM_OK;
+    WM__TRY(wm__fingerprint_output(&run->access, output, &print));
+    *is_ours = print.hash == state->output_hash && (print.hash || print.has_success) &&
+               print.has_success == run->settings.mark_success;
+    return WM_OK;
 }
 
 static wm_status take_up(wm_run *run, wm__buffer *file, const char *output, bool *finished) {
     WM__TRY(wm__checkpoint_unseal(run, file));
-    WM__TRY(check_state(&run->checkpoint, file));
+    WM__TRY(check_state(run, file));
     const saved_state *state = (const saved_state *)file->data;
-    *finished = has_made(run, state, output);
+    WM__TRY(check_output(run, state, output, finished));
     return *finished || state->is_finished ? wm__checkpoint_set_salt(run, NULL)
                                            : restore(run, state);
+}
+
+static saved_state finished_state(const saved_state *last) {
+    return (saved_state){
+        .has_output = last->has_output, .output_hash = last->output_hash, .is_finished = true};
 }
 
 static wm_status write_state(wm_run *run, saved_state state);
@@ -151,7 +155,7 @@ static wm_status write_state(wm_run *run, saved_state state);
 static wm_status open_folder(wm_run *run, const char *output, wm__buffer *file, bool *finished) {
     wm__checkpoint *checkpoint = &run->checkpoint;
     char path[PATH_MAX];
-    WM__TRY(wm__identify(run, true, checkpoint->identity));
+    WM__TRY(wm__identify_for_checkpoint(run, &checkpoint->identity));
     WM__TRY(wm__checkpoint_set_salt(run, NULL));
     WM__TRY(wm__checkpoint_lock_folder(checkpoint, run->settings.checkpoint.data));
     WM__TRY(wm__checkpoint_tidy_folder(checkpoint, ULONG_MAX));
@@ -161,11 +165,8 @@ static wm_status open_folder(wm_run *run, const char *output, wm__buffer *file, 
     } else {
         WM__TRY(wm__read_file(path, file));
         WM__TRY(take_up(run, file, output, finished));
-    }
-    if (*finished) {
-        saved_state state = {.is_finished = true};
-        read_output_mark(run, output, &state);
-        WM__TRY(write_state(run, state));
+        if (*finished)
+            WM__TRY(write_state(run, finished_state((const saved_state *)file->data)));
     }
     return wm__checkpoint_tidy_folder(checkpoint, checkpoint->disk.files_made);
 }
@@ -208,12 +209,12 @@ static wm_status write_state(wm_run *run, saved_state state) {
     wm__buffer file = {0};
     memcpy(state.magic, MAGIC, sizeof state.magic);
     state.version = VERSION;
-    memcpy(state.identity, run->checkpoint.identity, sizeof state.identity);
+    state.identity = run->checkpoint.identity;
     wm__append(&file, &state, sizeof state);
     if (!state.is_finished)
         wm__append(&file, run->checkpoint.saved.data + sizeof state,
                    run->checkpoint.saved.size - sizeof state);
-    wm__append(&file, &(uint64_t){XXH3_64bits(file.data, file.size)}, sizeof(uint64_t));
+    wm__append(&file, &(uint64_t){wm__hash(file.data, file.size, 0)}, sizeof(uint64_t));
     wm_status status = wm__buffer_status(&file);
     if (status == WM_OK && run->checkpoint.disk.is_secret)
         status = wm__checkpoint_seal(&run->checkpoint, &file);
@@ -241,12 +242,15 @@ static wm_status merge_states(wm_run *run, wm__buffer *saved) {
     WM__TRY(wm__disk_sync(&run->checkpoint.disk));
     WM__TRY(wm__team_gather(run->team, saved->data, saved->size, &all));
     whole.records = whole.pairs = whole.lines = whole.nruns = 0;
+    whole.carries = (wm__carries){0};
     wm__resize(saved, sizeof whole);
     for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
         const saved_state *part = (const saved_state *)wm__gift_of(&all, rank).bytes;
         const saved_run *runs = (const saved_run *)(part + 1);
         whole.records += part->records, whole.pairs += part->pairs, whole.lines += part->lines;
         whole.nruns += part->nruns;
+        for (int width = 0; width < WM__INTEGER_WIDTHS; width++)
+            whole.carries.of_width[width] += part->carries.of_width[width];
         wm__append(saved, runs, part->nruns * sizeof *runs);
         for (uint64_t i = 0; i < part->ncounters; i++)
             add_saved_counter(&counters, (const saved_counter *)(runs + part->nruns) + i);
@@ -268,7 +272,8 @@ wm_status wm__checkpoint_save(wm_run *run) {
                          .pairs = run->totals.pairs,
                          .lines = run->totals.lines,
                          .nruns = WM__LENGTH(run->runs, wm__batch),
-                         .ncounters = WM__LENGTH(run->counters, wm__counter)};
+                         .ncounters = WM__LENGTH(run->counters, wm__counter),
+                         .carries = wm__carries_so_far(&run->sums)};
     wm__resize(saved, 0);
     wm__append(saved, &state, sizeof state);
     WM__EACH (const wm__batch, batch, run->runs) {
@@ -295,19 +300,15 @@ wm_status wm__checkpoint_save(wm_run *run) {
 
 wm_status wm__checkpoint_note_output(wm_run *run) {
     saved_state *state = (saved_state *)run->checkpoint.saved.data;
-    // A remote output is noted only once it has its _SUCCESS.
-    if (!run->output.store)
-        read_output_mark(run, run->output.staging, state);
+    // On S3 the parts already have their own names.
+    WM__TRY(note_output(
+        run, wm__output_publishes(&run->output) ? run->output.path : run->output.staging.path,
+        state));
     return write_state(run, *state);
 }
 
 wm_status wm__checkpoint_finish(wm_run *run) {
-    saved_state *last = (saved_state *)run->checkpoint.saved.data;
-    if (run->output.store)
-        read_output_mark(run, run->output.path, last);
-    WM__TRY(write_state(run, (saved_state){.output_inode = last->output_inode,
-                                           .output_modified_ns = last->output_modified_ns,
-                                           .is_finished = true}));
+    WM__TRY(write_state(run, finished_state((const saved_state *)run->checkpoint.saved.data)));
     return wm__checkpoint_tidy_folder(&run->checkpoint, 0);
 }
 

@@ -5,17 +5,16 @@
 #ifndef WM_ENGINE_CHECKPOINT_H
 #define WM_ENGINE_CHECKPOINT_H
 
+#include "engine/identity.h"
 #include "store/spill.h"
 
 #include <limits.h>
 
-enum { WM__IDENTITY_PARTS = 3 };
-
 typedef struct {
     char folder[PATH_MAX];
     int lock_fd;
-    uint64_t identity[WM__IDENTITY_PARTS]; /* Hashes of the job, its settings and its inputs. */
-    wm__bits256 salt;                      /* If it is encrypted. */
+    wm__identity_hashes identity;
+    wm__bits256 salt; /* If it is encrypted. */
     wm__disk disk;
     wm__buffer saved; /* The state as last saved, without its hash. */
 } wm__checkpoint;

@@ -1,6 +1,7 @@
 #include "engine/checkpoint_folder.h"
 
 #include "base/files.h"
+#include "base/sync.h"
 #include "engine/run.h"
 
 #include <dirent.h>
@@ -81,12 +82,13 @@ wm_status wm__checkpoint_replace_state(const wm_run *run, const wm__buffer *byte
     wm_status status = wm__write_all(fd, path, bytes->data, bytes->size, 0);
     if (status == WM_OK && run->settings.sync &&
         (status = wm__disk_sync(&checkpoint->disk)) == WM_OK &&
-        (fsync(fd) != 0 || fsync(checkpoint->lock_fd) != 0))
-        status = wm__fail_errno("sync", path);
+        (status = wm__sync(fd, path)) == WM_OK)
+        status = wm__sync(checkpoint->lock_fd, path);
     WM__TRY(wm__close_written(fd, path, status));
     if (renameat(checkpoint->lock_fd, "state.new", checkpoint->lock_fd, "state") != 0)
         return wm__fail_errno("write", path);
-    return WM_OK;
+    // Files of runs may be removed next, which the old state still names.
+    return run->settings.sync ? wm__sync(checkpoint->lock_fd, path) : WM_OK;
 }
 
 wm_status wm__checkpoint_refuse(const wm__checkpoint *checkpoint, const char *cause) {

@@ -7,17 +7,19 @@
 #include "engine/notes.h"
 
 #define MAGIC "wmcheckp"
-enum { VERSION = 1, SEALED_VERSION = 2 };
+// A file of the second version holds a state of one of the others, encrypted.
+enum { FIRST_VERSION = 1, SEALED_VERSION = 2, VERSION = 3 };
 
 // The file holds this, the runs, the counters and an XXH3 hash of all that, little-endian.
 typedef struct {
     char magic[8];
     uint64_t version;
-    uint64_t identity[WM__IDENTITY_PARTS];
+    wm__identity_hashes identity;
     uint64_t split_bytes, splits, records, pairs, lines;
-    uint64_t output_inode, output_modified_ns; /* 0 until the output is about to be committed. */
+    uint64_t has_output, output_hash; // Both are 0 until the output is about to be committed.
     uint64_t is_finished;
     uint64_t nruns, ncounters;
+    wm__carries carries; // The first version ends before this.
 } saved_state;
 
 // An encrypted file holds this, all the above encrypted, and a tag.
@@ -42,5 +44,10 @@ typedef struct {
     char name[WM__COUNTER_NAME_BYTES];
     int64_t value;
 } saved_counter;
+
+/* ---- checkpoint_migrate.c ---- */
+
+/* Rewrites a state of the first version, without its hash, as one of today's. */
+wm_status wm__checkpoint_migrate(const wm_run *run, wm__buffer *file);
 
 #endif

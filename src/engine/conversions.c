@@ -1,5 +1,7 @@
 /* Compares the types of pairs, and turns text or arrays into pairs and back, with built-in jobs. */
+#include "base/files.h"
 #include "engine/run.h"
+#include "job/escapes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -37,6 +39,8 @@ static wm_status convert(wm_run *run, wm_data *from, const wm__pair_type *type, 
     // Every rank needs all of the side data, and can read it for itself.
     if (status == WM_OK && !prints)
         step->team = NULL;
+    if (status == WM_OK)
+        step->parts.is_for_step = prints;
     if (status == WM_OK)
         status = wm_run_add_data(step, from);
     if (status == WM_OK)
@@ -76,18 +80,53 @@ static wm_status check_type(const wm_run *run, const wm_data *data, const char *
                     held->key.data, held->value.size ? held->value.data : array);
 }
 
-wm_status wm__fit_to_port(wm_run *run, wm_data *data, const wm__port *port) {
+wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
     wm__pair_type wanted = {0};
     wm_status status = wm__spell_type(port, &wanted);
+    if (status == WM_OK && (*data)->type.fields.size && wanted.value_bytes != WM__VARYING_BYTES &&
+        (status = wm__fit_array(data, &wanted)) == WM_EARGUMENT)
+        wm__describe("%s declares the values of %s as %s, but %s", run->job->name, port->name,
+                     wanted.value.data, wm_last_error());
     if (status == WM_OK)
-        status = data->kind == WM__PAIRS ? check_type(run, data, port->name, &wanted)
-                                         : parse_once(run, data, &wanted);
+        status = (*data)->kind == WM__PAIRS ? check_type(run, *data, port->name, &wanted)
+                                            : parse_once(run, *data, &wanted);
     wm__pair_type_free(&wanted);
     return status;
 }
 
 wm_status wm__print_dataset(wm_run *run, wm_data **data) {
     return convert(run, *data, &(*data)->type, data);
+}
+
+static wm_status add_unescaped(void *context, const wm__source *source, const char *text,
+                               size_t *size) {
+    wm_data *plain = context;
+    wm__buffer bytes = {0};
+    (void)source;
+    // An escape's letter may come with the next bytes.
+    *size -= text[*size - 1] == WM__ESCAPE;
+    WM__TRY(wm__allocated(wm__reserve(&bytes, *size)));
+    for (size_t at = 0; at < *size; at++)
+        bytes.data[bytes.size++] =
+            (char)(text[at] == WM__ESCAPE ? wm__escaped_byte(text[++at]) : text[at]);
+    plain->count = plain->bytes += bytes.size;
+    const wm_status status = wm__scratch_write(plain->file, bytes.data, bytes.size, WM__AT_END);
+    wm__buffer_free(&bytes);
+    return status;
+}
+
+wm_status wm__unescape_text(wm_run *run, wm_data **text) {
+    const wm__input escaped = {(*text)->name, (*text)->bytes, .scratch = (*text)->file};
+    wm_data *plain;
+    wm_status status = wm__create_text(run->job->engine, escaped.path, wm__temp_dir(run), &plain);
+    if (status == WM_OK)
+        status = wm__read_through(&escaped, (wm__reading){WM__READ_RAW, .stop = &run->stop},
+                                  add_unescaped, plain);
+    wm_data_destroy(status == WM_OK ? *text : plain);
+    WM__TRY(status);
+    plain->is_plain = plain->is_from_step = true;
+    *text = plain;
+    return WM_OK;
 }
 
 wm_status wm__check_sequence_types(const wm_run *run, const wm__source *source,

@@ -1,6 +1,7 @@
 #include "engine/data.h"
 
 #include "base/files.h"
+#include "engine/main_calls.h"
 #include "engine/run.h"
 
 #include <inttypes.h>
@@ -43,11 +44,18 @@ wm_status wm_data_from_bytes(wm_engine *engine, const char *name, const void *by
 }
 
 void wm__pair_type_free(wm__pair_type *type) {
+    wm__buffer_free(&type->fields);
     wm__buffer_free(&type->key);
     wm__buffer_free(&type->value);
 }
 
+static void repeat_destroy(wm_flow *flow, const wm__main_call *call) {
+    wm_data_destroy(wm__twin_data(flow, call->numbers[0], true));
+}
+
 void wm_data_destroy(wm_data *data) {
+    WM__MAIN_CALL(data && data->number_in_main ? data->engine : NULL, repeat_destroy,
+                  .numbers = {data ? data->number_in_main : 0});
     if (!data || --data->holders)
         return;
     if (data->file && data->memory)
@@ -226,12 +234,29 @@ static wm_status share_values(const wm_data *data, char *values, size_t size, ui
     return status;
 }
 
-wm_status wm_data_get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
+wm_status wm__check_has_values(const wm_data *data) {
     if (data->kind != WM__PAIRS || data->type.value_bytes == WM__VARYING_BYTES)
         return wm__fail(
             WM_EARGUMENT,
             "%s holds text, not values of a fixed size; collect pairs whose value has no wm_bytes",
             data->name);
+    return WM_OK;
+}
+
+static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
+    const wm_data *twin = wm__twin_data(flow, call->numbers[2], false);
+    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
+    // Rank 0 gets the same status, and main.c decides what follows from it.
+    if (twin && values)
+        (void)wm_data_get_values(twin, values, call->numbers[0], call->numbers[1]);
+    free(values);
+}
+
+wm_status wm_data_get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
+    WM__MAIN_CALL(data->engine, repeat_get_values, .numbers = {size, count, data->number_in_main});
+    if (call_scope.status != WM_OK)
+        return wm__fail(call_scope.status, "the flow has failed");
+    WM__TRY(wm__check_has_values(data));
     if (data->type.value_bytes != size || count > data->count)
         return wm__fail(WM_EARGUMENT,
                         "%s has %" PRIu64 " values of %u bytes, but %" PRIu64

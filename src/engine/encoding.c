@@ -1,6 +1,7 @@
 #include "engine/encoding.h"
 
 #include "engine/hadoop_names.h"
+#include "engine/parameters.h"
 #include "engine/run.h"
 
 #include <search.h>
@@ -15,7 +16,8 @@ static wm_status choose_sequence(wm_run *run, const wm__codec *codec) {
                         "a SequenceFile holds pairs, but %s writes only text; declare them with "
                         "WM_OUTPUT, or leave out --format",
                         run->job->name);
-    *format = (wm__sequence_format){.codec = codec, .by_record = run->settings.by_record};
+    *format =
+        (wm__sequence_format){.codec = codec, .by_record = run->settings.layout == WM__BY_RECORD};
     if (getrandom(format->sync, sizeof format->sync, 0) != sizeof format->sync)
         return wm__fail_errno("choose a sync mark for", "the output");
     wm__pair_type type = {0};
@@ -35,10 +37,8 @@ static wm_status choose_sequence(wm_run *run, const wm__codec *codec) {
 wm_status wm__choose_encoding(wm_run *run) {
     const wm__run_settings *settings = &run->settings;
     wm__encoding *encoding = &run->encoding;
-    const wm__codec *codec = !settings->compress ? NULL
-                             : settings->codec   ? settings->codec
-                                                 : wm__codec_named("deflate");
-    if (codec && settings->lacks_codec)
+    const wm__codec *codec = wm__chosen_codec(&settings->compression);
+    if (codec && settings->compression.is_unknown)
         return wm__fail(
             WM_EARGUMENT, "warpmill does not have the codec %s; it has " WM__CODEC_NAMES,
             wm__hadoop_setting(settings, "mapreduce.output.fileoutputformat.compress.codec", ""));
@@ -52,8 +52,9 @@ wm_status wm__choose_encoding(wm_run *run) {
     if (encoding->is_used && run->parts.target == WM__TO_PAIRS)
         return wm__fail(WM_EARGUMENT,
                         "a dataset is not compressed or a SequenceFile; leave out those options");
-    return settings->is_sequence ? choose_sequence(run, settings->plain_sequence ? NULL : codec)
-                                 : WM_OK;
+    return settings->is_sequence
+               ? choose_sequence(run, settings->layout == WM__UNCOMPRESSED ? NULL : codec)
+               : WM_OK;
 }
 
 static wm_status add_folder(wm__buffer *encoded, const char *name, size_t size) {

@@ -87,33 +87,44 @@ void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format,
     pthread_mutex_unlock(&engine->message_lock);
 }
 
+// Before anything is taken from its pools.
+static void set_budget(const wm_engine *engine, wm__device *device, unsigned sharers) {
+    const bool is_host = device == &engine->cpu;
+    const uint64_t given = is_host ? engine->settings.memory : engine->settings.gpu_memory;
+    const uint64_t free_bytes = device->info.free_bytes / sharers;
+    // Page tables, the page cache and neighbours need the rest.
+    const uint64_t usual =
+        is_host ? free_bytes / 10 * 8 : wm__max(free_bytes / 10 * 9, WM__LEAST_GPU_BYTES);
+    device->budget = given != WM__UNSET ? given : usual;
+    const bool exact = getenv("WARPMILL_EXACT_ALLOCATIONS");
+    const uint64_t slab_bytes =
+        exact ? 0 : wm__min(device->backend->tuning.slab_bytes, device->budget / 32);
+    device->work.slab_bytes = device->kept.slab_bytes = slab_bytes;
+    device->datasets.slab_bytes = device->lookups.slab_bytes = slab_bytes;
+    // Runs and datasets can go elsewhere, so they leave what a neighbour needs to start.
+    device->kept.margin = device->datasets.margin =
+        exact ? 0 : wm__min(free_bytes / 10, 2 * WM__GIB);
+}
+
 static wm_status open_device(const wm_engine *engine, wm__device *device,
-                             const wm__backend *backend, uint64_t budget) {
+                             const wm__backend *backend) {
     const wm__seat seat = wm__seat_in(engine->team);
-    const bool is_named = engine->settings.device != WM__UNSET;
+    const bool is_named = engine->settings.device != WM__UNSET, is_host = device == &engine->cpu;
     WM__TRY(backend->open(wm__describe,
                           is_named ? (unsigned)engine->settings.device : seat.local_rank,
                           &device->info, &device->handle));
     const unsigned devices = (unsigned)wm__max(device->info.devices, 1);
-    if (is_named && backend != &wm__cpu_backend && engine->settings.device >= devices)
-        return backend->close(device->handle),
-               wm__fail(WM_EARGUMENT, "there is no GPU %" PRIu64 "; %u are visible, from 0",
+    if (is_named && !is_host && engine->settings.device >= devices) {
+        backend->close(device->handle);
+        return wm__fail(WM_EARGUMENT, "there is no GPU %" PRIu64 "; %u are visible, from 0",
                         engine->settings.device, devices);
+    }
     device->backend = backend;
-    // Page tables, the page cache and neighbours need the rest.
-    uint64_t free_bytes = device->info.free_bytes / wm__divide_up(seat.local_ranks, devices);
-    device->budget =
-        budget != WM__UNSET ? budget : free_bytes / 10 * (backend == &wm__cpu_backend ? 8 : 9);
-    bool exact = getenv("WARPMILL_EXACT_ALLOCATIONS");
-    uint64_t slab_bytes = exact ? 0 : wm__min(backend->tuning.slab_bytes, device->budget / 32);
-    wm__pool_init(&device->work, backend, device->handle, slab_bytes);
-    wm__pool_init(&device->kept, backend, device->handle, slab_bytes);
-    wm__pool_init(&device->tables, backend, device->handle, 0);
-    wm__pool_init(&device->datasets, backend, device->handle, slab_bytes);
-    wm__pool_init(&device->lookups, backend, device->handle, slab_bytes);
-    // Runs and datasets can go elsewhere, so they leave what a neighbour needs to start.
-    device->kept.margin = device->datasets.margin =
-        exact ? 0 : wm__min(free_bytes / 10, 2 * WM__GIB);
+    wm__pool *pools[] = {&device->work, &device->kept, &device->tables, &device->datasets,
+                         &device->lookups};
+    for (size_t i = 0; i < WM__COUNT(pools); i++)
+        wm__pool_init(pools[i], backend, device->handle, 0);
+    set_budget(engine, device, is_host ? seat.local_ranks : 1);
     return WM_OK;
 }
 
@@ -145,10 +156,7 @@ static wm_status open_gpu(void *context) {
     if (engine->gpu.backend)
         return WM_OK;
     WM__TRY(wm__load_cuda_backend(&backend));
-    WM__TRY(open_device(engine, &engine->gpu, backend, engine->settings.gpu_memory));
-    if (engine->settings.gpu_memory == WM__UNSET)
-        engine->gpu.budget = wm__max(engine->gpu.budget, WM__LEAST_GPU_BYTES);
-    return WM_OK;
+    return open_device(engine, &engine->gpu, backend);
 }
 
 static bool wants_gpu(const wm_engine *engine) {
@@ -160,7 +168,8 @@ wm_status wm__engine_start(wm_engine *engine) {
         return WM_OK;
     if (wants_gpu(engine) && !engine->gpu_starter.started)
         WM__TRY(wm__thread_start(&engine->gpu_starter, open_gpu, engine));
-    WM__TRY(open_device(engine, &engine->cpu, &wm__cpu_backend, engine->settings.memory));
+    WM__TRY(open_device(engine, &engine->cpu, &wm__cpu_backend));
+    engine->cores = wm__host_cores(wm__seat_in(engine->team).local_ranks);
     engine->started = true;
     return WM_OK;
 }
@@ -185,9 +194,6 @@ static wm_status open_gpu_patiently(wm_engine *engine) {
                         (engine->settings.backend == WM__CUDA || waits < MOST_WAITS_FOR_AUTO);
          waits++)
         wm__wait_for_gpu(engine, &told);
-    if (status == WM_OK && engine->settings.gpu_memory == WM__UNSET &&
-        engine->gpu.budget < 2 * WM__GIB)
-        wm__note_gpu_budget(engine);
     return status;
 }
 
@@ -229,6 +235,32 @@ wm_status wm__engine_choose(wm_engine *engine) {
     return WM_OK;
 }
 
+// A launcher may show each rank only its own GPU, so the numbers of GPUs say nothing.
+static wm_status count_sharers(wm__team *team, const wm__device *device, unsigned *sharers) {
+    const size_t size = sizeof device->info.uuid;
+    wm__gathering all;
+    WM__TRY(wm__team_gather(team, device->info.uuid, size, &all));
+    *sharers = 0;
+    for (unsigned rank = 0; rank < wm__seat_in(team).ranks; rank++)
+        *sharers += memcmp(wm__gift_of(&all, rank).bytes, device->info.uuid, size) == 0;
+    wm__gathering_free(&all);
+    return WM_OK;
+}
+
+wm_status wm__share_gpu(wm_engine *engine, wm__team *team) {
+    unsigned sharers = 1;
+    if (engine->has_shared_gpu)
+        return WM_OK;
+    WM__TRY(team ? count_sharers(team, engine->chosen, &sharers) : WM_OK);
+    engine->has_shared_gpu = true;
+    if (engine->chosen != &engine->gpu)
+        return WM_OK;
+    set_budget(engine, &engine->gpu, wm__max(sharers, 1));
+    if (engine->settings.gpu_memory == WM__UNSET && engine->gpu.budget < 2 * WM__GIB)
+        wm__note_gpu_budget(engine);
+    return WM_OK;
+}
+
 static wm_status inspect_compiler(wm_engine *engine, wm__buffer *text) {
     (void)engine;
     return wm__describe_cxx(text);
@@ -243,7 +275,7 @@ static wm_status inspect_cache(wm_engine *engine, wm__buffer *text) {
 
 static wm_status inspect_cpu(wm_engine *engine, wm__buffer *text) {
     (void)engine;
-    wm__appendf(text, "%u cores, %.1f GiB of memory available", wm__host_cores(),
+    wm__appendf(text, "%u cores, %.1f GiB of memory available", wm__host_cores(1),
                 (double)wm__host_memory() / WM__GIB);
     return WM_OK;
 }

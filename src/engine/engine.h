@@ -27,12 +27,15 @@ struct wm_engine {
     wm__device cpu, gpu;
     wm__thread gpu_starter;
     bool started;
+    unsigned cores; /* Once started: this rank's share of those on its node. */
     wm__device *chosen;
     wm__buffer builtin_jobs;
     struct {
         wm_status (*give_back)(void *context);
         void *context; /* The queue that has used the engine last, or NULL. */
     } user;
+    struct wm__main *main; /* While a flow's own code runs on one of several ranks. */
+    bool has_shared_gpu;
     bool told_of_side_data;
     bool has_secrets; /* A run has had keys. Its data may pass to any later one. */
 
@@ -45,6 +48,8 @@ struct wm_engine {
 wm_status wm__engine_start(wm_engine *engine);
 /* Waits for that, and settles `chosen`. */
 wm_status wm__engine_choose(wm_engine *engine);
+/* After that, on all ranks: divides a GPU's memory among those that have chosen it. */
+wm_status wm__share_gpu(wm_engine *engine, wm__team *team);
 /* Before anything else uses its lanes, team or memory: waits for any launches. */
 wm_status wm__take_engine_back(wm_engine *engine);
 /* Below this, a job waits for the GPU's memory. */
@@ -55,9 +60,6 @@ void wm__wait_for_gpu(wm_engine *engine, bool *told);
 void wm__note_gpu_budget(wm_engine *engine);
 void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* This rank's share of those on its node. */
-unsigned wm__engine_cores(const wm_engine *engine);
 
 /* The bytes in the device's pools, and those lent to arrays. `trims` first frees empty slabs. */
 uint64_t wm__device_held(wm__device *device, bool trims);

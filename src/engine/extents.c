@@ -15,6 +15,10 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     wm__source *source = &splitter->source;
     splitter->source_format =
         source->key_type ? (wm__text_format){.is_framed = true} : splitter->format;
+    // A step may read an earlier one's lines beside the run's inputs, which --delimiter is for.
+    if (source->input->is_from_step)
+        splitter->source_format.delimiter_bytes = 0;
+    splitter->source_format.is_escaped = source->input->is_escaped;
     if (source->key_type && (run->info.reads_tables || splitter->format.lines_per_record > 1))
         return wm__fail(WM_EINPUT,
                         "%s is a SequenceFile, but %s reads lines of text; pipe it through "

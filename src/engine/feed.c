@@ -196,6 +196,7 @@ uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool
     if (split->rows)
         return wm__ok(lane) ? split->rows : 0;
     args->is_framed = format->is_framed;
+    args->is_escaped = format->is_escaped;
     args->ending_bytes =
         wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
     if (!wm__is_lines(format)) {

@@ -1,6 +1,10 @@
 /* The functions of warpmill/flow.h. */
 #include "engine/flow.h"
 
+#include "engine/main_calls.h"
+#include "engine/misspellings.h"
+#include "engine/parameters.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -94,7 +98,7 @@ static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
     WM__TRY(wm__check_input_count(flow, number));
     for (size_t i = number ? number - 1 : 0; i < (number ? number : count); i++)
         WM__TRY(add_source(step, ((wm_data **)whole->sources.data)[i], false));
-    return wm__inherit_reading(&step->settings, &whole->settings);
+    return wm__inherit(&step->settings, &whole->settings, WM__READING_STEPS);
 }
 
 static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
@@ -108,12 +112,13 @@ static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
 static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words,
                            wm__target target) {
     wm_run *whole = flow->run;
-    step->settings.limit = flow->next_limit;
     for (; words[1]; words++)
         WM__TRY(add_input(flow, step, *words));
+    step->settings.limit = wm__min(step->settings.limit, flow->next_limit);
     flow->next_limit = WM__UNSET;
     WM__TRY(offer_side_data(flow, step));
     if (strcmp(*words, WM__OUTPUT_NAME) != 0) {
+        step->parts.is_for_step = true;
         WM__TRY(wm__execute_step(step, target));
         WM__TRY(wm__store_dataset(flow, *words, step->result));
         wm_data_destroy(step->result), step->result = NULL;
@@ -125,6 +130,7 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
         WM__TRY(wm__execute_last_step(step));
     }
     whole->sides[WM__MAIN].device = step->sides[WM__MAIN].device;
+    wm__note_counters(step, flow->known_counters);
     return wm__add_to_summary(whole, step);
 }
 
@@ -135,7 +141,12 @@ bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__targ
            DO(flow, take_step(flow, flow->latest_step, words, target));
 }
 
+static void repeat_step(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_step(flow, call->words);
+}
+
 bool wm_flow_step(wm_flow *flow, const char *const *words) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_step, .words = words);
     wm_job *job;
     if (!words[0] || !words[1])
         return wm_flow_fail(flow, "a step needs a job and a result, as in wm_step(flow, \"job.c\", "
@@ -144,7 +155,12 @@ bool wm_flow_step(wm_flow *flow, const char *const *words) {
            wm__run_step(flow, job, words + 1, WM__TO_PAIRS);
 }
 
+static void repeat_output(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_output(flow, call->texts[0]);
+}
+
 bool wm_flow_output(wm_flow *flow, const char *dataset) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_output, .texts = {dataset});
     uint64_t reducers = flow->run->settings.reducers;
     wm_data *data = wm__need_dataset(flow, dataset);
     wm_job *job;
@@ -158,7 +174,12 @@ bool wm_flow_output(wm_flow *flow, const char *dataset) {
            wm__run_step(flow, job, (const char *[]){dataset, WM__OUTPUT_NAME, NULL}, WM__TO_PAIRS);
 }
 
+static void repeat_drop(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_drop(flow, call->texts[0]);
+}
+
 void wm_flow_drop(wm_flow *flow, const char *dataset) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_drop, .texts = {dataset});
     if (wm__need_dataset(flow, dataset))
         drop(flow, dataset);
 }
@@ -166,7 +187,10 @@ void wm_flow_drop(wm_flow *flow, const char *dataset) {
 // ---- Results and settings ----
 
 int64_t wm_flow_counter(const wm_flow *flow, const char *name) {
-    return flow->status == WM_OK && flow->latest_step ? wm_run_counter(flow->latest_step, name) : 0;
+    if (flow->status != WM_OK)
+        return 0;
+    wm__add_name(flow->asked_counters, name);
+    return flow->latest_step ? wm_run_counter(flow->latest_step, name) : 0;
 }
 
 uint64_t wm_flow_count(wm_flow *flow, const char *dataset) {
@@ -174,14 +198,30 @@ uint64_t wm_flow_count(wm_flow *flow, const char *dataset) {
     return data ? data->count : 0;
 }
 
+static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
+    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
+    if (values)
+        wm_flow_get_values(flow, call->texts[0], values, call->numbers[0], call->numbers[1]);
+    free(values);
+}
+
 bool wm_flow_get_values(wm_flow *flow, const char *dataset, void *values, size_t size,
                         uint64_t count) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_get_values, .texts = {dataset},
+                  .numbers = {size, count});
     const wm_data *data = wm__need_dataset(flow, dataset);
     return data && DO(flow, wm_data_get_values(data, values, size, count));
 }
 
+static void repeat_put_values(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_put_values(flow, call->texts[0], call->bytes, call->numbers[0], call->numbers[1]);
+}
+
 bool wm_flow_put_values(wm_flow *flow, const char *dataset, const void *values, size_t size,
                         uint64_t count) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_put_values, .texts = {dataset},
+                  .numbers = {size, count}, .bytes = values,
+                  .size = size && size <= WM__MIB && count <= SIZE_MAX / size ? size * count : 0);
     wm_data *data = NULL;
     bool done = DO(flow, wm_data_from_values(flow->run->job->engine, values, size, count, &data)) &&
                 DO(flow, wm__store_dataset(flow, dataset, data));
@@ -245,22 +285,41 @@ static wm_status define(wm__buffer *parameters, const char *name, const char *va
     return wm__add_string(parameters, value);
 }
 
+static void repeat_define(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_define(flow, call->texts[0], "%s", call->texts[1]);
+}
+
 void wm_flow_define(wm_flow *flow, const char *name, const char *format, ...) {
     char *value;
     va_list args;
     va_start(args, format);
-    bool made = vasprintf(&value, format, args) >= 0;
+    const bool is_made = vasprintf(&value, format, args) >= 0;
     va_end(args);
-    (void)DO(flow, made ? define(&flow->run->settings.parameters, name, value) : wm__fail_memory());
-    if (made)
-        free(value);
+    if (!is_made) {
+        wm__keep_in_flow(flow, wm__fail_memory());
+        return;
+    }
+    WM__MAIN_CALL(flow->run->job->engine, repeat_define, .texts = {name, value});
+    (void)DO(flow, define(&flow->run->settings.parameters, name, value));
+    free(value);
+}
+
+static void repeat_constant(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_constant(flow, call->texts[0], (int64_t)call->numbers[0]);
 }
 
 void wm_flow_constant(wm_flow *flow, const char *name, int64_t value) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_constant, .texts = {name},
+                  .numbers = {(uint64_t)value});
     (void)DO(flow, wm__set_constant(&flow->macros, name, value));
 }
 
+static void repeat_limit(wm_flow *flow, const wm__main_call *call) {
+    wm_flow_limit(flow, call->numbers[0]);
+}
+
 void wm_flow_limit(wm_flow *flow, uint64_t records) {
+    WM__MAIN_CALL(flow->run->job->engine, repeat_limit, .numbers = {records});
     flow->next_limit = records;
 }
 
@@ -279,7 +338,7 @@ static wm_status run_main(wm_flow *flow) {
     wm_run *run = flow->run;
     WM__TRY(wm__load_flow(run->job));
     WM__TRY(wm__save_pipes(run));
-    run->job->main(flow);
+    wm__run_main(flow);
     if (flow->queue)
         flow->close_queue(flow);
     if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->whole &&
@@ -303,12 +362,18 @@ static void note_unused_sides(const wm_run *run) {
 }
 
 wm_status wm__run_steps(wm_run *run) {
-    wm_flow flow = {run, .next_limit = WM__UNSET};
+    wm__name_set asked = WM__NAME_SET_INITIALIZER, known = WM__NAME_SET_INITIALIZER;
+    wm_flow flow = {run, .asked_counters = &asked, .known_counters = &known,
+                    .next_limit = WM__UNSET};
     if (DO(&flow, wm__add_strings(&flow.macros, &run->job->macros)) &&
         DO(&flow, run->job->place.is_flow ? run_main(&flow) : wm__run_chain(&flow)))
         wm__keep_in_flow(&flow, wm__run_status(run));
-    if (flow.status == WM_OK)
+    if (flow.status == WM_OK) {
         note_unused_sides(run);
+        wm__tell_of_unknown_counters(run, &asked, &known);
+    }
+    wm__name_set_free(&asked);
+    wm__name_set_free(&known);
     wm__release_all(&flow.datasets);
     wm__strings_free(&flow.macros);
     wm_run_destroy(flow.latest_step);

@@ -9,9 +9,11 @@
 
 struct wm_flow {
     wm_run *run;
-    wm__buffer datasets; /* Data, each under its own name. */
+    wm__buffer datasets;  /* Data, each under its own name. */
+    wm__buffer twin_data; /* See main_calls.h. */
     wm__buffer macros;
     wm_run *latest_step;
+    wm__name_set *asked_counters, *known_counters;
     uint64_t next_limit;
     bool has_output, has_arrays; /* In the output. */
     struct wm_queue *queue;

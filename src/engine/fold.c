@@ -224,6 +224,7 @@ void wm__fold_log(const wm__attempt *attempt) {
         wm__zero(lane, on_device, sizeof report);
         wm__call_job(lane, WM__FOLD, count, &args);
         wm__read(lane, &report, on_device, sizeof report);
+        wm__add_carries(&lane->worker->run->sums, &report.carries);
         if (report.key_words) {
             lane->key_store.next += report.key_words;
             lane->key_store.words_left -= report.key_words, key_words -= report.key_words;

@@ -1,6 +1,7 @@
 #include "engine/hadoop_names.h"
 
 #include "base/common.h"
+#include "engine/parameters.h"
 
 #include <string.h>
 
@@ -71,12 +72,11 @@ const char *wm__other_name(const char *modern, size_t index) {
     return NULL;
 }
 
-const char *wm__hadoop_setting(const wm__run_settings *settings, const char *modern,
-                               const char *fallback) {
-    WM__EACH (const wm__definition, each, settings->parameters)
-        if (strcmp(wm__modern_name(each->name), modern) == 0)
-            fallback = each->value;
-    return fallback;
+void wm__note_hadoop_names(wm__name_set *names) {
+    for (size_t i = 0; i < WM__COUNT(renamed); i++) {
+        wm__add_name(names, renamed[i].modern);
+        wm__add_name(names, renamed[i].other);
+    }
 }
 
 bool wm__is_hadoop_class(const char *given, const char *name) {
@@ -113,17 +113,11 @@ static const struct {
     {"mapreduce.output.basename", {"part"}, false, "rename the parts afterwards"},
     {"fs.defaultFS", {"local", "file:///"}, true, "write a URL in place of each bare path"},
 };
-// clang-format on
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool names_foreign_class(const wm__definition *setting) {
     const char *suffix = strrchr(setting->name, '.');
-    return (starts_with(setting->name, "mapred") || starts_with(setting->name, "stream.")) &&
+    return (wm__starts_with(setting->name, "mapred") || wm__starts_with(setting->name, "stream.")) &&
            suffix && strcmp(suffix, ".class") == 0 && strchr(setting->value, '.') &&
-           !starts_with(setting->value, "org.apache.hadoop.");
+           !wm__starts_with(setting->value, "org.apache.hadoop.");
 }
 
 wm_status wm__refuse_unhonoured(const wm__run_settings *settings, bool is_streaming) {

@@ -8,9 +8,9 @@
 const char *wm__modern_name(const char *name);
 /* Its other names, from index 0. NULL after the last. */
 const char *wm__other_name(const char *modern, size_t index);
-/* The last value given under any of the setting's names, or `fallback`. */
-const char *wm__hadoop_setting(const wm__run_settings *settings, const char *modern,
-                               const char *fallback);
+
+/* Adds all of those names. */
+void wm__note_hadoop_names(wm__name_set *names);
 
 /* Whether `given` is that class of Hadoop's, with its package or without. */
 bool wm__is_hadoop_class(const char *given, const char *name);

@@ -1,74 +1,63 @@
-/* Hashes what makes a run this run, for checkpoints and for ranks to compare. */
+#include "engine/identity.h"
+
+#include "base/hash.h"
 #include "engine/run.h"
 
-#include <string.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-static void mix(uint64_t *hash, const void *bytes, size_t size) {
-    *hash = XXH3_64bits_withSeed(bytes, size, *hash);
-}
-
+// The time of the last change cannot be set, as that of the last write can.
 static wm_status mix_lasting_input(void *hash, const wm__input *input) {
     if (input->is_stream || input->memory || input->scratch || input->pairs)
         return wm__fail(WM_EARGUMENT,
                         "--checkpoint cannot read %s again after a kill; save it to a file first",
                         input->path);
-    mix(hash, input->path, strlen(input->path));
-    mix(hash, (uint64_t[]){input->size, (uint64_t)input->modified_ns}, 2 * sizeof(uint64_t));
-    if (input->store)
-        mix(hash, input->version, strlen(input->version));
+    const uint64_t facts[] = {input->position,
+                              input->size,
+                              input->inode,
+                              (uint64_t)input->modified_ns,
+                              (uint64_t)input->changed_ns,
+                              input->sample_hash};
+    wm__mix_text(hash, input->path);
+    wm__mix(hash, facts, sizeof facts);
+    wm__mix_text(hash, input->version);
     return WM_OK;
 }
 
-// A node may have a copy of its own, with another time.
+// A node may have a copy of its own, with other times.
 static wm_status mix_shared_input(void *hash, const wm__input *input) {
     if (input->is_stream && strcmp(input->path, "/dev/null") != 0)
         return wm__fail(WM_EARGUMENT, "each rank reads the side data, so %s must be a file",
                         input->path);
-    mix(hash, input->path, strlen(input->path));
-    mix(hash, &input->size, sizeof input->size);
-    mix(hash, input->version, strlen(input->version));
+    const uint64_t facts[] = {input->position, input->size, input->sample_hash};
+    wm__mix_text(hash, input->path);
+    wm__mix(hash, facts, sizeof facts);
+    wm__mix_text(hash, input->version);
     return WM_OK;
 }
 
-static wm_status mix_position(void *hash, const wm__input *input) {
-    mix(hash, &input->position, sizeof input->position);
-    return WM_OK;
+wm_status wm__hash_shared_inputs(const wm__input_list *list, uint64_t *hash) {
+    return wm__each_input(list, mix_shared_input, hash);
 }
 
-wm_status wm__identify_inputs(const wm__input_list *list, bool to_last, uint64_t *hash) {
-    return wm__each_input(list, to_last ? mix_lasting_input : mix_shared_input, hash);
-}
-
-wm_status wm__identify(const wm_run *run, bool to_last, uint64_t hashes[WM__IDENTITY_PARTS]) {
-    const wm__run_settings *settings = &run->settings;
-    mix(&hashes[0], run->job->source.own_text.data, run->job->source.own_text.size);
-    mix(&hashes[1], (uint64_t[]){settings->reducers, settings->limit}, 2 * sizeof(uint64_t));
-    mix(&hashes[1], settings->delimiter.data, settings->delimiter.size);
-    mix(&hashes[1], settings->separator.data, settings->separator.size);
-    WM__EACH (char *, text, settings->parameters)
-        mix(&hashes[1], *text, strlen(*text));
-    // Options that came after version 1 count only when they are given.
-    uint64_t later[] = {settings->lines_per_record, (uint8_t)settings->table.separator,
-                        (uint8_t)settings->table.decimal, settings->table.header_line + 1,
-                        settings->is_sequence};
-    if (memcmp(later, (uint64_t[WM__COUNT(later)]){0}, sizeof later) != 0)
-        mix(&hashes[1], later, sizeof later);
+static wm__identity_hashes identify_without_inputs(const wm_run *run) {
+    const wm__buffer *text = &run->job->source.own_text;
+    wm__identity_hashes identity = {.job = wm__hash(text->data, text->size, 0),
+                                    .settings = wm__hash_settings(&run->settings)};
+    // The settings also have recipients when only the lists of what was skipped are encrypted.
+    wm__mix_number(&identity.settings, run->recipients != NULL);
     WM__EACH (char *, name, run->side_names)
-        mix(&hashes[1], *name, strlen(*name));
-    // Only here does it matter which name a file was listed under.
-    if (run->info.ninputs > 1 || run->info.nsides)
-        WM__TRY(wm__each_input(&run->inputs, mix_position, &hashes[2]));
-    if (!to_last)
-        mix(&hashes[1],
-            (uint64_t[]){run->parts.target, run->parts.prints, settings->checkpoint.size > 0,
-                         settings->traffic.size > 0, settings->compress,
-                         (uint64_t)(run->job->engine->settings.way - wm__ways)},
-            6 * sizeof(uint64_t));
-    // A finished checkpoint must not vouch for an output with other recipients.
-    if (settings->recipients.size)
-        mix(&hashes[1], settings->recipients.data, settings->recipients.size);
-    return wm__identify_inputs(&run->inputs, to_last, &hashes[2]);
+        wm__mix_text(&identity.settings, *name);
+    return identity;
+}
+
+wm_status wm__identify_for_checkpoint(const wm_run *run, wm__identity_hashes *identity) {
+    *identity = identify_without_inputs(run);
+    return wm__each_input(&run->inputs, mix_lasting_input, &identity->inputs);
+}
+
+wm_status wm__identify_for_ranks(const wm_run *run, wm__identity_hashes *identity) {
+    const uint64_t course[] = {run->parts.target, run->parts.prints,
+                               run->settings.checkpoint.size > 0, run->settings.traffic.size > 0,
+                               (uint64_t)(run->job->engine->settings.way - wm__ways)};
+    *identity = identify_without_inputs(run);
+    wm__mix(&identity->settings, course, sizeof course);
+    return wm__hash_shared_inputs(&run->inputs, &identity->inputs);
 }

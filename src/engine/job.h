@@ -18,7 +18,7 @@ struct wm_job {
     bool is_packed;    /* It is that of the engine's pack, and has no place. */
     wm__buffer macros; /* Strings. */
     wm__job_source source;
-    wm__programs programs[8 * WM__STAGES]; /* By variant. */
+    wm__programs programs[32 * WM__STAGES]; /* By variant. */
 
     wm__buffer links; /* A chain's names. */
     void *library;    /* A flow's. */

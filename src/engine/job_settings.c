@@ -1,4 +1,5 @@
 /* What a job's calls are given beside their records: parameters, patterns and side data. */
+#include "engine/parameters.h"
 #include "engine/run.h"
 
 #include <string.h>

@@ -162,7 +162,7 @@ wm_status wm__note_large_keys(wm_run *run) {
         return WM_OK;
     wm_status status = wm__spell_type(&run->info.emitted, &spelled);
     // A key of too many fields is no reason to fail the job.
-    if (status == WM_OK && wm__list_leaves(spelled.key.data, &type) == WM_OK)
+    if (status == WM_OK && wm__list_leaves(spelled.key.data, WM__MOST_LEAVES, &type) == WM_OK)
         status = list_keys(run, &type, &wm__outermost(run)->timeline.large_keys);
     wm__pair_type_free(&spelled), wm__buffer_free(&type.leaves);
     wm__buffer_free(&run->key_sample.samples);

@@ -26,7 +26,7 @@ static uint64_t bytes_for(const wm_data *data) {
 }
 
 bool wm__reserve_lookups_on_gpu(wm_run *run) {
-    bool fit = !run->info.nsides || !run->settings.test_side_tier;
+    bool fit = !run->info.nsides || !run->settings.test.side_tier;
     for (uint32_t i = 0; i < run->info.nsides && fit; i++) {
         wm_data *data = ((wm_data **)run->side_data.data)[i];
         wm__block *block = &data->lookups[1].block;
@@ -53,7 +53,7 @@ static wm_status map_file(const char *folder, size_t bytes, wm__lookup *lookup) 
 }
 
 static wm_status reserve_on_host(wm_run *run, const wm_data *data, wm__lookup *lookup) {
-    if (run->settings.test_side_tier != WM__ON_DISK &&
+    if (run->settings.test.side_tier != WM__ON_DISK &&
         wm__pool_take(&run->job->engine->cpu.lookups, bytes_for(data), &lookup->block) == WM_OK)
         return WM_OK;
     // A mapped file cannot be encrypted, so this goes beyond the budget instead.

@@ -30,21 +30,25 @@ uint64_t wm__upload_memory(const wm_run *run) {
 
 wm_status wm__begin_output_together(wm_run *run, wm__output *output, const char *path,
                                     const wm__buffer *recipients) {
-    const wm__output_options options = {run->settings.overwrite,
-                                        &run->inputs,
-                                        recipients,
-                                        &run->settings.recipients,
-                                        {&wm__outermost(run)->access, wm__upload_memory(run),
-                                         wm__temp_dir(run), run->disk.is_secret}};
+    // Any other output is the text between the stages of a Streaming job.
+    const bool is_final = output == &wm__outermost(run)->output;
+    const wm__output_options options = {.overwrite = run->settings.overwrite,
+                                        .mark_success = run->settings.mark_success,
+                                        .sync = run->settings.sync && is_final,
+                                        .inputs = &run->inputs,
+                                        .recipients = recipients,
+                                        .list_recipients = &run->settings.recipients,
+                                        .remote = {&wm__outermost(run)->access,
+                                                   wm__upload_memory(run), wm__temp_dir(run),
+                                                   .is_secret = run->disk.is_secret}};
     const bool leads = !wm__seat_in(run->team).rank;
     wm__gathering all;
     WM__TRY(leads ? wm__output_begin(output, path, options) : WM_OK);
     if (!run->team)
         return WM_OK;
-    WM__TRY(
-        wm__team_gather(run->team, output->staging, leads ? strlen(output->staging) + 1 : 0, &all));
-    wm_status status =
-        leads ? WM_OK : wm__output_join(output, path, wm__gift_of(&all, 0).bytes, options);
+    WM__TRY(wm__team_gather(run->team, &output->staging, leads ? sizeof output->staging : 0, &all));
+    const wm__staging *staging = (const wm__staging *)wm__gift_of(&all, 0).bytes;
+    const wm_status status = leads ? WM_OK : wm__output_join(output, path, staging, options);
     wm__gathering_free(&all);
     return status;
 }

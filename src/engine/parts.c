@@ -52,7 +52,7 @@ uint32_t wm__chain_of(const wm_run *run, uint32_t part) {
 }
 
 wm_status wm__name_part(const wm_run *run, const char *folder, uint32_t part, char *name) {
-    const char *kind = run->settings.has_old_names ? "" : run->info.groups ? "r-" : "m-";
+    const char *kind = run->parts.has_old_names ? "" : run->info.groups ? "r-" : "m-";
     return wm__format_path(name, "%s%spart-%s%05u%s", folder, *folder ? "/" : "", kind, part,
                            run->encoding.suffix);
 }
@@ -76,6 +76,30 @@ wm_status wm__write_standard_output(wm_run *run, const char *bytes, size_t size,
     return status;
 }
 
+// While a sum may yet turn out not to fit, text for standard output waits in a temporary file.
+static wm_status print_or_withhold(wm_run *run, const char *bytes, size_t size) {
+    wm__scratch **withheld = &run->parts.withheld;
+    if (!*withheld && wm__all_sums_fit(&run->sums))
+        return wm__write_standard_output(run, bytes, size, false);
+    if (!*withheld)
+        WM__TRY(wm__scratch_open(wm__temp_dir(run), run->disk.is_secret, withheld));
+    return wm__scratch_write(*withheld, bytes, size, WM__AT_END);
+}
+
+static wm_status print_text(void *run, const wm__source *source, const char *text, size_t *size) {
+    (void)source;
+    return wm__write_standard_output(run, text, *size, false);
+}
+
+wm_status wm__finish_standard_output(wm_run *run, wm__scratch *rest) {
+    if (rest) {
+        const wm__input text = {"the output", wm__scratch_bytes(rest), .scratch = rest};
+        WM__TRY(wm__read_through(&text, (wm__reading){WM__READ_RAW, .stop = &run->stop}, print_text,
+                                 run));
+    }
+    return wm__write_standard_output(run, "", 0, true);
+}
+
 static wm_status write_next(void *context, const char *bytes, size_t size) {
     WM__DOING(WM__WRITING);
     destination *file = context;
@@ -86,7 +110,7 @@ static wm_status write_next(void *context, const char *bytes, size_t size) {
         return file->held ? wm__scratch_write(file->held, bytes, size, offset)
                           : wm__write_all(file->fd, file->path, bytes, size, offset);
     case WM__TO_STANDARD_OUTPUT:
-        return wm__write_standard_output(file->run, bytes, size, false);
+        return print_or_withhold(file->run, bytes, size);
     default:
         return wm__scratch_write(file->run->result->file, bytes, size, offset);
     }
@@ -157,7 +181,7 @@ wm_status wm__parts_finish(wm_run *run) {
     }
     end_stretch(run, chains);
     if (run->parts.target == WM__TO_STANDARD_OUTPUT)
-        WM__TRY(wm__write_standard_output(run, "", 0, true));
+        WM__TRY(wm__finish_standard_output(run, run->parts.withheld));
     if (run->info.names_outputs && !rank)
         WM__TRY(wm__output_mark_named(run->parts.output));
     if (run->parts.target == WM__TO_TEXT)
@@ -283,7 +307,8 @@ static void write_chunks(wm__lane *lane, const wm__printout *printout, uint32_t 
     WM__EACH (const chunk, each, printout->chunks)
         wm__download(each->lane, each->bytes, each->size, write_next, &file);
     if (to_file)
-        wm__keep_status(lane, wm__close_written(file.fd, file.path, lane->worker->status));
+        wm__keep_status(lane, wm__output_close_file(run->parts.output, file.fd, file.path,
+                                                    lane->worker->status));
     run->totals.bytes_written += printout->held_bytes;
 }
 

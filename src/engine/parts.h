@@ -19,9 +19,12 @@ typedef struct {
     wm__target target;
     wm__output *output;     /* For a folder: the run's own, or its flow's. */
     bool only_appends;      /* Its files are remote or encrypted. */
+    bool is_for_step;       /* Only a later step reads the result. */
+    bool has_old_names;     /* part-00000, as Streaming has them. */
     wm__scratch **held;     /* If not NULL, takes each reducer's text in place of its file. */
     uint64_t held_bytes;    /* What those may take of the host's budget. */
     wm__sealer sealer;      /* For standard output. */
+    wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
     wm__catalog side_files; /* Those that a Streaming job has appended. */
     wm__buffer chains;
     atomic_uint_fast64_t own_parts;
@@ -59,6 +62,8 @@ wm_status wm__parts_finish(wm_run *run);
 /* The same for rank 0, if no rank has written a first part. `is_claimed` if one has its number. */
 wm_status wm__ensure_first_part(wm_run *run, bool is_claimed);
 wm_status wm__write_standard_output(wm_run *run, const char *bytes, size_t size, bool is_last);
+/* Prints the `rest`, which may be NULL, and ends any encryption. */
+wm_status wm__finish_standard_output(wm_run *run, wm__scratch *rest);
 /* The block of what this rank prints after the shuffle. */
 uint32_t wm__first_block(const wm_run *run);
 

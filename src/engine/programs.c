@@ -30,7 +30,8 @@ typedef struct {
 
 static wm__programs *programs_of(job_variant wanted) {
     wm__variant variant = wanted.variant;
-    return &wanted.job->programs[8 * variant.stage + 4 * variant.reads_columns +
+    return &wanted.job->programs[32 * variant.stage + 16 * variant.writes_escaped +
+                                 8 * variant.reads_escaped + 4 * variant.reads_columns +
                                  2 * variant.keeps_pairs + variant.only_pairs];
 }
 
@@ -45,8 +46,9 @@ static wm_status prepare(wm_job *job, wm__variant variant) {
     if (!is_in_pack(job, variant, &(wm__pack_entry){0}))
         return wm__job_read(job);
     bool is_task = variant.stage >= WM__MAP_ONLY && variant.stage <= WM__REDUCE_TASK;
-    if (job->is_packed && (!is_task || variant.keeps_pairs || variant.only_pairs ||
-                           variant.reads_columns || variant.debug))
+    if (job->is_packed &&
+        (!is_task || variant.keeps_pairs || variant.only_pairs || variant.reads_columns ||
+         variant.debug || variant.writes_escaped || variant.reads_escaped))
         return wm__fail(WM_EARGUMENT,
                         "%s is packed for `warpmill task` and Pipes, with text as output and no "
                         "--debug; for anything else, name the job's source",
@@ -154,7 +156,10 @@ static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture
 static wm_status compile_step(wm_job *whole, const char *name, unsigned architecture) {
     wm_job *job;
     WM__TRY(wm__step_job(whole, name, &whole->macros, &job));
-    return compile(job, (wm__variant){.keeps_pairs = whole->place.is_flow}, architecture);
+    return compile(
+        job,
+        (wm__variant){.keeps_pairs = whole->place.is_flow, .writes_escaped = whole->place.is_flow},
+        architecture);
 }
 
 // Which jobs a flow uses is known only as it runs, so this takes those in its folder.

@@ -2,10 +2,8 @@
 #include "engine/engine.h"
 
 #include "base/common.h"
-#include "base/host.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_RANKS = 32768, MOST_THREAD_RANKS = 256 };
 
@@ -61,12 +59,4 @@ void wm_engine_leave(wm_engine *engine) {
     wm__team_leave(engine->team, *wm_last_error() ? wm_last_error() : "it has left the job");
     wm__team_free(engine->team);
     engine->team = NULL;
-}
-
-// A launcher may already have bound each rank to its share.
-unsigned wm__engine_cores(const wm_engine *engine) {
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t share =
-        wm__divide_up(online > 0 ? (uint64_t)online : 1, wm__seat_in(engine->team).local_ranks);
-    return engine->team ? (unsigned)wm__min(wm__host_cores(), share) : wm__host_cores();
 }

@@ -6,6 +6,7 @@
 #include "engine/columns.h"
 #include "engine/flow.h"
 #include "engine/hadoop_names.h"
+#include "engine/misspellings.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,6 +29,7 @@ wm_status wm_run_create(wm_job *job, wm_run **run) {
                      .settings_lock = PTHREAD_MUTEX_INITIALIZER,
                      .oversize_lock = PTHREAD_MUTEX_INITIALIZER,
                      .output = WM__OUTPUT_INITIALIZER,
+                     .known_parameters = WM__NAME_SET_INITIALIZER,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER,
                      .failed_unit = UINT64_MAX};
@@ -59,6 +61,7 @@ void wm_run_destroy(wm_run *run) {
     wm__buffer_free(&run->suspects), wm__buffer_free(&run->key_sample.samples);
     wm__buffer_free(&run->summary);
     wm__strings_free(&run->group_names);
+    wm__name_set_free(&run->known_parameters);
     free(run);
 }
 
@@ -167,7 +170,9 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     wm__variant variant =
         wm__choose_variant(&run->settings, run->parts.target, all_are_pairs(&run->sources),
                            wm__any_has_columns(&run->sources));
+    variant.writes_escaped = run->parts.is_for_step;
     WM__TRY(wm__job_load(run->job, variant, programs));
+    WM__TRY(wm__share_gpu(run->job->engine, run->team));
     run->info = *wm__cpu_job_info((*programs)->cpu);
     run->reducers = reducers == WM__UNSET ? 0 : (uint32_t)reducers;
     WM__TRY(wm__check_stage(run->job, variant.stage, &run->info));
@@ -182,7 +187,15 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
         wm__engine_say(run->job->engine, WM_NOTICE,
                        "the job's partition function is used only with --reducers N");
     WM__TRY(wm__choose_encoding(run));
-    return wm__fit_sources(run);
+    WM__TRY(wm__fit_sources(run));
+    // Escapes are rare, so a job is compiled to read them only once there are some.
+    WM__EACH (wm_data *const, source, run->sources)
+        variant.reads_escaped |= (*source)->is_escaped;
+    if (!variant.reads_escaped)
+        return WM_OK;
+    WM__TRY(wm__job_load(run->job, variant, programs));
+    run->info = *wm__cpu_job_info((*programs)->cpu);
+    return WM_OK;
 }
 
 // Sets errno.
@@ -247,6 +260,7 @@ static wm_status begin_result(wm_run *run) {
 static wm_status commit(wm_run *run) {
     bool to_folder = run->parts.output == &run->output, saves = run->settings.checkpoint.size;
     if (!run->whole) {
+        wm__tell_of_unread_parameters(run);
         WM__TRY(wm__count_skipped(run));
         WM__TRY(wm__save_traffic(run));
         WM__TRY(wm__finish_timeline(run));
@@ -257,7 +271,7 @@ static wm_status commit(wm_run *run) {
     if (to_folder && saves)
         WM__TRY(wm__checkpoint_note_output(run));
     if (to_folder)
-        WM__TRY(wm__output_commit(&run->output, run->settings.mark_success, run->settings.sync));
+        WM__TRY(wm__output_commit(&run->output));
     // The job has succeeded, and the next run would tidy up.
     if (saves && wm__checkpoint_finish(run) != WM_OK)
         wm__engine_say(run->job->engine, WM_NOTICE, "%s", wm_last_error());
@@ -275,7 +289,7 @@ static wm_status run_job(wm_run *run, const char *output) {
                        "the checkpoint shows that %s is already this job's output", output);
         // A kill may have left the output that it replaced. The job has succeeded either way.
         if (!wm__seat_in(run->team).rank)
-            (void)wm__output_sweep(&run->output, output);
+            (void)wm__output_sweep(&run->output, output, &run->access);
         return WM_OK;
     }
     WM__TRY(begin_output(run, output));
@@ -286,8 +300,14 @@ static wm_status run_job(wm_run *run, const char *output) {
     WM__TRY(wm__copy_side_data(run));
     WM__TRY(wm__parts_init(run));
     WM__TRY(wm__run_phases(run));
+    WM__TRY(run->team ? WM_OK : wm__check_sums(&run->sums, run->job->name));
     WM__TRY(wm__parts_finish(run));
     WM__TRY(wm__conclude(run));
+    if (run->parts.target == WM__TO_TEXT) {
+        run->result->is_from_step = run->parts.is_for_step;
+        run->result->is_escaped = run->totals.escaping_attempts > 0;
+    }
+    wm__note_parameters_read(run);
     WM__TRY(wm__make_summary(run));
     return commit(run);
 }
@@ -311,10 +331,10 @@ static wm_status run_whole(wm_run *run, const char *output) {
     WM__TRY(wm__prepare_run(run));
     if (run->job->qualify)
         WM__TRY(run->job->qualify(run, &output));
-    if (!run->whole)
-        WM__TRY(wm__check_accounts(run, output));
     run->parts.only_appends |= run->recipients || (output && wm__is_url(output));
     WM__TRY(wm__list_sources(run));
+    if (!run->whole)
+        WM__TRY(wm__check_accounts(run, output));
     // Only rank 0 has standard input, and only one reader can have a pipe. Once it is saved, the
     // output could no longer tell that it is one of its own old files.
     if (run->team && !run->whole && run->input_bytes == UINT64_MAX) {
@@ -350,6 +370,8 @@ static wm_status execute(wm_run *run, wm__target target, const char *output) {
         return wm__fail(WM_EARGUMENT, "a run executes once; create another");
     WM__TRY(wm__take_engine_back(run->job->engine));
     run->executed = true, run->parts.target = target;
+    if (!run->whole)
+        wm__watch_parameters(run);
     run->team = run->whole ? run->team : run->job->engine->team;
     wm_status status =
         wm__begin_work(run->team, &(wm__watcher){stop_for_team, share_progress, run});
@@ -367,6 +389,7 @@ static wm_status execute(wm_run *run, wm__target target, const char *output) {
         wm__describe("%s; the output is complete all the same", wm_last_error());
     wm__splitter_free(&run->splitter);
     wm__output_close(&run->output);
+    wm__scratch_close(run->parts.withheld);
     wm__input_list_free(&run->inputs);
     wm__close_connections(&run->access);
     wm__plan_free(&run->plan);
@@ -407,7 +430,7 @@ wm_status wm__create_step(wm_run *whole, wm_job *job, wm_run **step) {
                             MOST_DEPTH);
     WM__TRY(wm_run_create(job, step));
     (*step)->whole = whole, (*step)->team = whole->team;
-    return wm__inherit_settings(&(*step)->settings, &whole->settings);
+    return wm__inherit(&(*step)->settings, &whole->settings, WM__EVERY_STEP);
 }
 
 static void set_step(wm_run *whole, wm_run *step) {
@@ -437,7 +460,9 @@ wm_status wm__execute_last_step(wm_run *step) {
     wm_run *whole = step->whole;
     step->parts.output = whole->parts.output, step->recipients = whole->recipients;
     step->parts.only_appends = whole->parts.only_appends;
-    wm__inherit_writing(&step->settings, &whole->settings);
+    step->parts.is_for_step = whole->parts.is_for_step;
+    step->parts.has_old_names = whole->parts.has_old_names;
+    WM__TRY(wm__inherit(&step->settings, &whole->settings, WM__WRITING_STEP));
     WM__TRY(wm__execute_step(step, whole->parts.target));
     whole->result = step->result, step->result = NULL;
     return WM_OK;

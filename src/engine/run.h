@@ -16,6 +16,7 @@
 #include "engine/shuffle.h"
 #include "engine/skipped.h"
 #include "engine/splits.h"
+#include "engine/sums.h"
 #include "engine/timeline.h"
 #include "engine/together.h"
 #include "regex/regex.h"
@@ -37,6 +38,7 @@ struct wm__side {
 typedef struct {
     atomic_uint_fast64_t records, pairs, groups, grouped_pairs, lines, bytes_written;
     atomic_uint_fast64_t spilled_pairs, runs_placed, copied_bytes, bundled_bytes, straight_pairs;
+    atomic_uint_fast64_t escaping_attempts, runs_in_tier[WM__ON_DISK + 1];
 } wm__totals;
 
 struct wm_run {
@@ -115,6 +117,10 @@ struct wm_run {
     atomic_uint_fast64_t done_bytes, total_bytes, messages_shown;
     wm__progress others; /* The other ranks', under the lock. */
     wm__totals totals;
+    wm__sums sums;
+    atomic_uint_fast32_t parameters_read; /* As in wm__report. */
+    size_t given_parameters;              /* Those after them are a flow's own. */
+    wm__name_set known_parameters;        /* Steps use the outermost run's. */
     wm__timeline timeline;
     wm__key_sample key_sample;
     wm__buffer summary, group_names;
@@ -152,13 +158,6 @@ wm_status wm__begin_output_together(wm_run *run, wm__output *output, const char 
 /* Leaves only wm__output_commit to rank 0. */
 wm_status wm__finish_output_together(wm_run *run, wm__output *output);
 
-/* ---- identity.c ---- */
-
-/* Mixes in the job, its settings and its inputs: as a checkpoint stores them, or as ranks must have
- * them alike. */
-wm_status wm__identify(const wm_run *run, bool to_last, uint64_t hashes[WM__IDENTITY_PARTS]);
-wm_status wm__identify_inputs(const wm__input_list *list, bool to_last, uint64_t *hash);
-
 /* ---- sources.c ---- */
 
 /* Lists the inputs for the splitter, and after them the side data's files. */
@@ -171,10 +170,13 @@ wm_status wm__bind_side_data(wm_run *run);
 
 /* ---- conversions.c ---- */
 
-/* Pairs must have the port's types. Text gets them, in its `parsed`. */
-wm_status wm__fit_to_port(wm_run *run, wm_data *data, const wm__port *port);
+/* Pairs must have the port's types, but an array is replaced by one that has. Text gets them, in
+ * its `parsed`. */
+wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port);
 /* Replaces pairs by their text. */
 wm_status wm__print_dataset(wm_run *run, wm_data **data);
+/* Replaces a step's text by one without escapes. */
+wm_status wm__unescape_text(wm_run *run, wm_data **text);
 /* Refuses a SequenceFile whose types are not the map's. */
 wm_status wm__check_sequence_types(const wm_run *run, const wm__source *source,
                                    const wm__port *port);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 wm__tier wm__highest_tier(wm_run *run) {
-    uint64_t forced = run->settings.test_tier;
+    uint64_t forced = run->settings.test.tier;
     return (wm__tier)(forced <= WM__ON_DISK ? forced : run->totals.runs_placed++ % 3);
 }
 
@@ -138,8 +138,10 @@ void wm__keep_run(wm__lane *lane, wm__batch *batch) {
     pthread_mutex_lock(&run->lock);
     bool kept =
         batch->bytes && WM__DO(lane, wm__allocated(wm__append(&run->runs, batch, sizeof *batch)));
-    if (kept)
+    if (kept) {
         wm__note_run(run, batch);
+        run->totals.runs_in_tier[batch->tier]++;
+    }
     pthread_mutex_unlock(&run->lock);
     if (!kept)
         wm__batch_free(batch);

@@ -3,6 +3,7 @@
 #define WM_ENGINE_SETTINGS_H
 
 #include "backend/backend.h"
+#include "base/names.h"
 #include "cluster/ways.h"
 #include "format/codec.h"
 #include "format/table.h"
@@ -28,6 +29,28 @@ typedef struct {
 } wm__definition;
 
 typedef struct {
+    const wm__codec *codec;
+    bool is_on;
+    bool is_unknown; /* A setting names a codec that warpmill does not have. */
+} wm__compression;
+
+/* NULL if the output is not compressed. */
+const wm__codec *wm__chosen_codec(const wm__compression *compression);
+
+/* What a SequenceFile compresses. */
+typedef enum { WM__BY_BLOCK, WM__BY_RECORD, WM__UNCOMPRESSED } wm__sequence_layout;
+
+/* These take small inputs down the paths that large ones go. Each is 0 unless a test sets it. */
+typedef struct {
+    wm__tuning tuning;
+    uint64_t tier;      /* The highest wm__tier for sorted runs, or 3 for each in turn. */
+    uint64_t side_tier; /* The highest for side data. */
+    uint64_t exchange_bytes;
+    uint64_t list_bytes; /* Of the list of inputs, what stays in memory. */
+} wm__test_settings;
+
+/* Each field but the last two has a row in the table of settings.c. */
+typedef struct {
     uint64_t reducers, limit, split_bytes, record_bytes;
     wm__stage stage;
     uint64_t task_parts;
@@ -41,22 +64,27 @@ typedef struct {
     bool skip_bad_files;
     bool checks; /* Kernels' accesses to arrays. */
 
-    const wm__codec *codec; /* The output's, if it is compressed. */
-    bool compress, is_sequence, by_record, plain_sequence;
-    bool lacks_codec;   /* A setting names one that warpmill does not have. */
-    bool is_lazy;       /* A part with no records is left out. */
-    bool has_old_names; /* part-00000 */
+    wm__compression compression;
+    wm__sequence_layout layout;
+    bool is_sequence;
+    bool is_lazy; /* A part with no records is left out. */
 
     wm__buffer temp_dirs; /* Strings. */
     wm__buffer checkpoint, traffic, trace, report;
     wm__buffer identities, recipients; /* As storage/age has them. */
-    wm__buffer parameters;             /* Definitions, which are also a list of strings. */
-    wm__tuning tuning;                 /* Overrides for tests; 0 where there is none. */
-    uint64_t test_tier;                /* The highest wm__tier for runs, or 3 for each in turn. */
-    uint64_t test_side_tier;           /* The highest for side data. */
-    uint64_t test_exchange_bytes;
-    uint64_t test_list_bytes; /* Of the list of inputs, what stays in memory. */
+    wm__test_settings test;
+
+    wm__buffer parameters;          /* Definitions, which are also a list of strings. */
+    wm__name_set *known_parameters; /* Those that anything has asked for. Borrowed, or NULL. */
 } wm__run_settings;
+
+/* Which steps of a flow or chain inherit an option. */
+typedef enum {
+    WM__NO_STEP,
+    WM__EVERY_STEP,
+    WM__READING_STEPS, /* Those that read the run's inputs. */
+    WM__WRITING_STEP,  /* The one that writes its output. */
+} wm__option_scope;
 
 void wm__engine_settings_init(wm__engine_settings *settings);
 wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name, const char *value);
@@ -64,21 +92,14 @@ wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,
 wm_status wm__run_settings_init(wm__run_settings *settings);
 void wm__run_settings_free(wm__run_settings *settings);
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value);
-/* The last value given, or NULL. */
-const char *wm__find_parameter(const wm__run_settings *settings, const char *name);
-/* These read a Hadoop setting that is none of the above, and leave the result alone without it. */
-wm_status wm__number_setting(const wm__run_settings *settings, const char *name, uint64_t least,
-                             uint64_t *number);
-wm_status wm__switch_setting(const wm__run_settings *settings, const char *name, bool *is_on);
-wm_status wm__separator_setting(const wm__run_settings *settings, const char *name,
-                                const char **separator);
-/* For a step of the run: all that is not about its own inputs, output or checkpoint. */
-wm_status wm__inherit_settings(wm__run_settings *step, const wm__run_settings *whole);
-/* For a step that reads the run's inputs, and for the one that writes its output. */
-wm_status wm__inherit_reading(wm__run_settings *step, const wm__run_settings *whole);
-void wm__inherit_writing(wm__run_settings *step, const wm__run_settings *whole);
-/* -D rows=N, for a job that generates its input. */
-wm_status wm__count_rows(const wm__run_settings *settings, uint64_t *rows);
 wm_status wm__define(wm__run_settings *settings, const char *name, const char *value);
+/* Adds the names under which -D sets an option. */
+void wm__note_option_names(wm__name_set *names);
+
+/* Copies the options of one scope. The parameters go with WM__EVERY_STEP. */
+wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *whole,
+                      wm__option_scope scope);
+/* Of the parameters, and every option that shapes the output. Checkpoints store it. */
+uint64_t wm__hash_settings(const wm__run_settings *settings);
 
 #endif

@@ -63,7 +63,7 @@ static unsigned choose_workers(const wm_run *run) {
     wm__device *device = run->sides[WM__MAIN].device;
     uint64_t workers = engine->settings.threads != WM__UNSET
                            ? engine->settings.threads
-                           : wm__min(wm__engine_cores(engine), device->info.most_workers);
+                           : wm__min(engine->cores, device->info.most_workers);
     uint64_t files = minus(wm__host_open_files(), FILES_BESIDE_WORKERS) / FILES_PER_WORKER;
     uint64_t by_host =
         budget_of(run, &engine->cpu) / 2 / (LEAST_WORK_PER_WORKER + device->info.lane_host_bytes);
@@ -98,7 +98,7 @@ static uint64_t fit_work(const wm_run *run, wm__side *side, uint64_t allowed, ui
 
 static uint64_t fit_side(wm_run *run, wm__side *side) {
     wm__device *device = side->device;
-    const wm__tuning *test = &run->settings.tuning;
+    const wm__tuning *test = &run->settings.test.tuning;
     wm__tuning *tuning = &side->tuning;
     bool is_gpu = device != run->sides[WM__HELPER].device, only_helps = !is_gpu && is_on_gpu(run);
     uint64_t steps = wm__min(chosen(device->info.steps, run->nworkers), run->nworkers);

@@ -2,6 +2,7 @@
 #include "engine/run.h"
 
 #include "engine/columns.h"
+#include "engine/parameters.h"
 #include "storage/listing.h"
 
 #include <stdio.h>
@@ -64,6 +65,28 @@ wm_status wm__offer_sides(wm_run *step) {
 
 // ---- Listing ----
 
+static wm_status copy_listed(wm__input_list *inputs, wm__input_cursor listed) {
+    wm_status status = WM_OK;
+    while (status == WM_OK && (status = wm__next_input(&listed)) == WM_OK && listed.input.path) {
+        listed.input.is_plain = inputs->is_plain;
+        status = wm__add_input(inputs, &listed.input);
+    }
+    wm__input_cursor_free(&listed);
+    return status;
+}
+
+// Every step reads the files as they were when the whole run began, even if they have grown.
+static wm_status list_files(wm_run *run, wm_data *files, wm__subfolders subfolders) {
+    if (run->whole && files->listed.list)
+        return copy_listed(&run->inputs, files->listed);
+    const uint64_t start = wm__input_list_end(&run->inputs);
+    WM__TRY(wm__list_inputs(files->name, subfolders, &run->inputs));
+    if (!run->whole)
+        files->listed =
+            (wm__input_cursor){&run->inputs, start, .end = wm__input_list_end(&run->inputs)};
+    return WM_OK;
+}
+
 static wm_status list(wm_run *run, const wm__buffer *sources) {
     const wm__run_settings *settings = &run->settings;
     wm__subfolders subfolders = settings->recursive         ? WM__ENTER_FOLDERS
@@ -75,6 +98,8 @@ static wm_status list(wm_run *run, const wm__buffer *sources) {
         wm__input held = {data->name,
                           data->bytes,
                           .is_plain = data->is_plain,
+                          .is_from_step = data->is_from_step,
+                          .is_escaped = data->is_escaped,
                           .is_unlimited = at < run->unlimited.size && run->unlimited.data[at],
                           .memory = data->memory,
                           .scratch = data->file,
@@ -86,7 +111,7 @@ static wm_status list(wm_run *run, const wm__buffer *sources) {
         bool is_plain = settings->plain_input || settings->stage >= WM__REDUCE_TASK;
         run->inputs.is_plain = data->is_plain || (is_plain && sources == &run->sources);
         if (data->kind == WM__FILES)
-            WM__TRY(wm__list_inputs(data->name, subfolders, &run->inputs));
+            WM__TRY(list_files(run, *source, subfolders));
         else if (data->bytes || held.is_stream)
             WM__TRY(wm__add_input(&run->inputs, &held));
         run->reads_datasets |= data->kind == WM__PAIRS && sources == &run->sources;
@@ -101,7 +126,7 @@ wm_status wm__list_sources(wm_run *run) {
     run->inputs.folder = wm__temp_dir(run), run->inputs.access = &wm__outermost(run)->access;
     run->inputs.standard_input_name = settings->input_name.data;
     run->inputs.most_held =
-        settings->test_list_bytes ? settings->test_list_bytes : run->job->engine->cpu.budget / 64;
+        settings->test.list_bytes ? settings->test.list_bytes : run->job->engine->cpu.budget / 64;
     WM__TRY(list(run, &run->sources));
     run->input_bytes = run->inputs.input_bytes;
 
@@ -168,25 +193,34 @@ static wm_status choose_format(const wm_run *run, wm__text_format *format) {
     return WM_OK;
 }
 
+static wm_status fit_source(wm_run *run, wm_data **source, const wm__port *port) {
+    const wm__text_format *format = &run->splitter.format;
+    if ((*source)->kind == WM__COLUMNS)
+        return wm__fit_columns(run, *source, port);
+    if ((*source)->kind == WM__PAIRS)
+        WM__TRY(port->spell_key ? wm__fit_to_port(run, source, port)
+                                : wm__print_dataset(run, source));
+    // These cut records of their own out of the text.
+    const bool needs_text =
+        run->info.reads_tables || format->record_bytes || format->lines_per_record > 1;
+    return (*source)->is_escaped && needs_text ? wm__unescape_text(run, source) : WM_OK;
+}
+
 wm_status wm__fit_sources(wm_run *run) {
     wm__splitter *splitter = &run->splitter;
-    bool printed = false;
+    bool may_replace = false;
     WM__TRY(check_count(run));
+    WM__TRY(choose_format(run, &splitter->format));
     splitter->has_many_maps = run->info.ninputs > 1;
     for (size_t i = 0; i < WM__LENGTH(run->sources, wm_data *); i++) {
-        const wm__port *port = &run->info.inputs[splitter->has_many_maps ? i : 0];
         wm_data **source = (wm_data **)run->sources.data + i;
-        if ((*source)->kind == WM__COLUMNS)
-            WM__TRY(wm__fit_columns(run, *source, port));
-        if ((*source)->kind != WM__PAIRS)
-            continue;
-        WM__TRY(port->spell_key ? wm__fit_to_port(run, *source, port)
-                                : wm__print_dataset(run, source));
-        printed |= !port->spell_key;
+        may_replace |= (*source)->kind == WM__PAIRS || (*source)->is_escaped;
+        WM__TRY(fit_source(run, source, &run->info.inputs[splitter->has_many_maps ? i : 0]));
     }
-    if (printed)
+    if (may_replace) {
         WM__TRY(wm__list_sources(run));
-    WM__TRY(choose_format(run, &splitter->format));
+        WM__TRY(choose_format(run, &splitter->format));
+    }
     if (run->info.generates) {
         WM__TRY(wm__count_rows(&run->settings, &splitter->end_row));
         splitter->end_row = wm__min(splitter->end_row, run->settings.limit);
@@ -219,7 +253,7 @@ wm_status wm__bind_side_data(wm_run *run) {
         if (!given)
             return wm__fail(WM_EARGUMENT, "%s needs side data; add --side %s=PATH", run->job->name,
                             port->name);
-        WM__TRY(wm__fit_to_port(run, *given, port));
+        WM__TRY(wm__fit_to_port(run, given, port));
         WM__TRY(wm__hold_data(&run->side_data,
                               (*given)->kind == WM__PAIRS ? *given : (*given)->parsed));
     }

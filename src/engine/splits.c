@@ -105,7 +105,9 @@ static bool needs_own_split(const wm__splitter *splitter, const wm__split *split
         return split->bundle_end != splitter->input_start || split->extents.size;
     return splitter->source.input &&
            (split->bundle_end || next->is_framed != split->format.is_framed ||
-            next->csv_separator != split->format.csv_separator);
+            next->csv_separator != split->format.csv_separator ||
+            next->is_escaped != split->format.is_escaped ||
+            next->delimiter_bytes != split->format.delimiter_bytes);
 }
 
 static wm_status fill_split(wm__splitter *splitter, wm__split *split) {

@@ -61,6 +61,9 @@ wm_status wm__make_summary(wm_run *run) {
         wm__add_row(run, WM__FRAMEWORK_COUNTERS, "Reduce output records", totals->lines);
         wm__add_row(run, WM__FRAMEWORK_COUNTERS, "Spilled Records", totals->spilled_pairs);
     }
+    static const char *const tiers[] = {"Runs on the device", "Runs on the host", "Runs on disk"};
+    for (size_t tier = 0; run->settings.test.tier && tier < WM__COUNT(tiers); tier++)
+        wm__add_row(run, "Test", tiers[tier], totals->runs_in_tier[tier]);
     if (run->reads_datasets)
         wm__add_row(run, WM__FRAMEWORK_COUNTERS, "Dataset bytes copied", totals->copied_bytes);
     wm__add_row(run, WM__INPUT_COUNTERS, "Bytes Read",

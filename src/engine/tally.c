@@ -16,6 +16,8 @@ enum { TOTALS = sizeof(wm__totals) / sizeof(atomic_uint_fast64_t) };
 // The counters follow it, and then what was skipped, padded to whole words.
 typedef struct {
     uint64_t totals[TOTALS], counter_bytes, skipped_bytes;
+    wm__carries carries;
+    uint64_t parameters_read;
     char place[WM__COUNTER_NAME_BYTES - 32];
 } tally;
 
@@ -25,7 +27,10 @@ static atomic_uint_fast64_t *totals_of(wm_run *run) {
 
 void wm__give_tally(wm_run *run, wm__buffer *gift) {
     wm__buffer *skipped = &wm__outermost(run)->skipped.untold;
-    tally own = {.counter_bytes = run->counters.size, .skipped_bytes = skipped->size};
+    tally own = {.counter_bytes = run->counters.size,
+                 .skipped_bytes = skipped->size,
+                 .carries = wm__carries_so_far(&run->sums),
+                 .parameters_read = run->parameters_read};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, sizeof host - 1) != 0)
         strcpy(host, "?");
@@ -62,6 +67,7 @@ wm_status wm__take_tallies(wm_run *run, const wm__gathering *all) {
     for (int i = 0; i < TOTALS; i++)
         totals_of(run)[i] = 0;
     wm__resize(&run->counters, 0);
+    run->sums = (wm__sums){0};
     for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
         const tally *given = (const tally *)wm__gift_of(all, rank).bytes;
         const wm__buffer counters = {(char *)(given + 1), given->counter_bytes, 0, false};
@@ -70,15 +76,18 @@ wm_status wm__take_tallies(wm_run *run, const wm__gathering *all) {
         WM__EACH (const wm__counter, counter, counters)
             WM__TRY(wm__add_to_counter(run, counter));
         WM__TRY(wm__take_skipped(run, wm__buffer_end(&counters), given->skipped_bytes));
+        wm__add_carries(&run->sums, &given->carries);
+        run->parameters_read |= given->parameters_read;
         add_shares(run, rank, given);
     }
+    WM__TRY(wm__check_sums(&run->sums, run->job->name));
     return wm__buffer_status(&run->summary);
 }
 
 // `all` is NULL for a rank that is alone.
 static wm_status write_traffic(const wm_run *run, const wm__gathering *all) {
     wm__buffer text = {0};
-    wm__appendf(&text, WM__TRAFFIC_START);
+    wm__appendf(&text, "from,to,bytes\n");
     for (unsigned from = 0; all && from < wm__seat_in(run->team).ranks; from++) {
         const wm__gift sent = wm__gift_of(all, from);
         for (unsigned to = 0; to < sent.size / sizeof(uint64_t); to++)
@@ -86,9 +95,7 @@ static wm_status write_traffic(const wm_run *run, const wm__gathering *all) {
                 wm__appendf(&text, "%u,%u,%" PRIu64 "\n", from, to,
                             ((const uint64_t *)sent.bytes)[to]);
     }
-    wm_status status = wm__buffer_status(&text);
-    if (status == WM_OK)
-        status = wm__replace_file(run->settings.traffic.data, text.data, text.size, 0666);
+    const wm_status status = wm__save_account(run, WM__TRAFFIC, &text);
     wm__buffer_free(&text);
     return status;
 }

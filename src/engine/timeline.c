@@ -1,6 +1,7 @@
 #include "engine/run.h"
 
 #include "base/files.h"
+#include "engine/accounts.h"
 
 #include <string.h>
 
@@ -158,14 +159,12 @@ static wm_status gather_facts(const wm_run *run, const wm__gift *gifts, wm__fact
     return wm__each_input(&run->inputs, name_input, facts);
 }
 
-static wm_status save(const wm__facts *facts, const char *path,
-                      void (*print)(const wm__facts *facts, wm__buffer *text)) {
+static wm_status save(const wm_run *run, const wm__facts *facts, wm__account which) {
     wm__buffer text = {0};
-    print(facts, &text);
-    wm_status status = wm__buffer_status(&text);
-    if (status == WM_OK)
-        status = wm__replace_file(path, text.data, text.size, 0666);
-    return wm__buffer_free(&text), status;
+    (which == WM__TRACE ? wm__print_trace : wm__print_page)(facts, &text);
+    const wm_status status = wm__save_account(run, which, &text);
+    wm__buffer_free(&text);
+    return status;
 }
 
 // The job's result matters more than these.
@@ -179,9 +178,9 @@ static void save_files(const wm_run *run, const wm__gift *gifts, unsigned ranks)
                        .ranks = calloc(ranks, sizeof *facts.ranks),
                        .nranks = ranks};
     const bool has_facts = gather_facts(run, gifts, &facts) == WM_OK;
-    if (trace->size && (!has_facts || save(&facts, trace->data, wm__print_trace) != WM_OK))
+    if (trace->size && (!has_facts || save(run, &facts, WM__TRACE) != WM_OK))
         wm__engine_say(run->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
-    if (report->size && (!has_facts || save(&facts, report->data, wm__print_page) != WM_OK))
+    if (report->size && (!has_facts || save(run, &facts, WM__REPORT) != WM_OK))
         wm__engine_say(run->job->engine, WM_NOTICE, "there is no report: %s", wm_last_error());
     wm__buffer_free(&facts.keys), wm__strings_free(&facts.input_names), free(facts.ranks);
 }

@@ -9,7 +9,7 @@
 enum { JOB, SETTINGS, INPUTS };
 
 typedef struct {
-    uint64_t identity[WM__IDENTITY_PARTS];
+    wm__identity_hashes identity;
     uint64_t split_bytes, workers;
     uint8_t sync[16];
 } proposal;
@@ -29,10 +29,13 @@ static wm_status settle(wm_run *run, const wm__gathering *all) {
     memcpy(run->encoding.sequence.sync, first->sync, sizeof first->sync);
     for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
         const proposal *other = (const proposal *)wm__gift_of(all, rank).bytes;
-        for (int what = 0; what < WM__IDENTITY_PARTS; what++)
-            if (wm__gift_of(all, rank).size != sizeof *other ||
-                other->identity[what] != first->identity[what])
-                return refuse_difference(what, rank);
+        if (wm__gift_of(all, rank).size != sizeof *other ||
+            other->identity.job != first->identity.job)
+            return refuse_difference(JOB, rank);
+        if (other->identity.settings != first->identity.settings)
+            return refuse_difference(SETTINGS, rank);
+        if (other->identity.inputs != first->identity.inputs)
+            return refuse_difference(INPUTS, rank);
         run->splitter.split_bytes = wm__min(run->splitter.split_bytes, other->split_bytes);
         run->least_workers = wm__min(run->least_workers, other->workers);
     }
@@ -48,7 +51,7 @@ wm_status wm__agree(wm_run *run, unsigned workers) {
     wm__gathering all;
     if (!run->team)
         return WM_OK;
-    WM__TRY(wm__identify(run, false, own.identity));
+    WM__TRY(wm__identify_for_ranks(run, &own.identity));
     memcpy(own.sync, run->encoding.sequence.sync, sizeof own.sync);
     WM__TRY(wm__team_gather(run->team, &own, sizeof own, &all));
     wm_status status = settle(run, &all);
@@ -61,7 +64,7 @@ wm_status wm__compare_lists(wm_run *run, const wm__input_list *list) {
     wm__gathering all;
     if (!run->team)
         return WM_OK;
-    WM__TRY(wm__identify_inputs(list, false, &hash));
+    WM__TRY(wm__hash_shared_inputs(list, &hash));
     WM__TRY(wm__team_gather(run->team, &hash, sizeof hash, &all));
     unsigned rank = 0, ranks = wm__seat_in(run->team).ranks;
     while (rank < ranks &&
@@ -77,7 +80,7 @@ uint64_t wm__exchange_bytes(const wm_run *run) {
 
 wm_status wm__open_exchange(wm_run *run, wm__exchange_options options, wm__exchange **exchange) {
     wm_run *whole = wm__outermost(run);
-    uint64_t test_bytes = run->settings.test_exchange_bytes;
+    uint64_t test_bytes = run->settings.test.exchange_bytes;
     *exchange = NULL;
     if (!whole->traffic &&
         !(whole->traffic = calloc(wm__seat_in(run->team).ranks, sizeof *whole->traffic)))
@@ -117,12 +120,6 @@ static wm_status renumber_parts(wm_run *run, const wm__gift *gifts) {
     return status == WM_OK && !run->reducers ? wm__ensure_first_part(run, has_first) : status;
 }
 
-static wm_status add_to_output(void *context, const wm__source *source, const char *text,
-                               size_t *size) {
-    (void)source;
-    return wm__write_standard_output(context, text, *size, false);
-}
-
 static wm_status join_result(wm_run *run) {
     wm__buffer head = {0};
     wm__append(&head, run->encoding.header.data, run->encoding.header.size);
@@ -136,10 +133,7 @@ static wm_status join_result(wm_run *run) {
     run->result->is_plain = !run->encoding.is_used;
     if (!run->parts.prints || wm__seat_in(run->team).rank)
         return WM_OK;
-    wm__input text = {run->result->name, run->result->bytes, .scratch = run->result->file};
-    WM__TRY(wm__read_through(&text, (wm__reading){WM__READ_RAW, .stop = &run->stop}, add_to_output,
-                             run));
-    return wm__write_standard_output(run, "", 0, true);
+    return wm__finish_standard_output(run, run->result->file);
 }
 
 // Rank 0 may have added an empty part, which has a header.

@@ -19,6 +19,17 @@ uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,
     return found;
 }
 
+static void combine(wm__lane *lane, uint64_t keys, wm__combine_args *args) {
+    wm_run *run = lane->worker->run;
+    wm__carries carries;
+    args->carries = run->info.sums ? wm__step_zeros(lane, sizeof carries) : NULL;
+    wm__call_job(lane, WM__COMBINE, keys, args);
+    if (!run->info.sums)
+        return;
+    wm__read(lane, &carries, args->carries, sizeof carries);
+    wm__add_carries(&run->sums, &carries);
+}
+
 static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
     wm__lane *lane = walk->lane;
     uint64_t count = size.count;
@@ -28,7 +39,7 @@ static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
         uint64_t keys = wm__find_groups(lane, args.items, count, false, &args.groups);
         if (keys < count) {
             args.combined = WM__UNIT_ARRAY(lane, wm__item, keys);
-            wm__call_job(lane, WM__COMBINE, keys, &args);
+            combine(lane, keys, &args);
             args.items = args.combined, count = keys;
         }
     }

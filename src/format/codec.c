@@ -52,6 +52,10 @@ bool wm__looks_like_text(wm__slice head) {
     return true;
 }
 
+const char *wm__codec_name(const wm__codec *codec) {
+    return codec->name;
+}
+
 const char *wm__codec_suffix(const wm__codec *codec) {
     return codec->suffix;
 }

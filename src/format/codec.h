@@ -11,6 +11,7 @@ typedef struct wm__codec wm__codec;
 /* By one of those names or a suffix, in any letter case, or by Hadoop's class. NULL if none. */
 const wm__codec *wm__codec_named(const char *name);
 const wm__codec *wm__codec_of_path(const char *path);
+const char *wm__codec_name(const wm__codec *codec);
 /* With its dot. */
 const char *wm__codec_suffix(const wm__codec *codec);
 

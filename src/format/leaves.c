@@ -31,14 +31,15 @@ static wm__leaf take_plain_type(const char **text) {
                : (wm__take_prefix(text, "wm_none"), (wm__leaf){WM__OTHER_CELLS, .width = 1});
 }
 
-static wm_status take_type(const char **text, wm__buffer *leaves, extent *whole);
+static wm_status take_type(const char **text, size_t most, wm__buffer *leaves, extent *whole);
 
 // Adds the field to its struct. `own` is empty, and gains the leaves of one element.
-static wm_status take_field(const char **text, wm__buffer *own, wm__buffer *leaves, extent *whole) {
+static wm_status take_field(const char **text, size_t most, wm__buffer *own, wm__buffer *leaves,
+                            extent *whole) {
     const bool is_char = strncmp(*text, "char", 4) == 0;
     uint64_t count = 1, last = 0;
     extent element;
-    WM__TRY(take_type(text, own, &element));
+    WM__TRY(take_type(text, most, own, &element));
     const uint32_t field = (wm__take_prefix(text, " f"), take_number(text)) - 1;
     for (; wm__take_prefix(text, "["); wm__take_prefix(text, "]"))
         count *= last = take_number(text);
@@ -47,11 +48,11 @@ static wm_status take_field(const char **text, wm__buffer *own, wm__buffer *leav
         *(wm__leaf *)own->data = (wm__leaf){WM__TEXT_CELLS, .width = element.size = last};
         count /= last;
     }
-    if (leaves->size + count * own->size > WM__MOST_LEAVES * sizeof(wm__leaf))
+    if (leaves->size + count * own->size > most * sizeof(wm__leaf))
         return wm__fail(WM_EARGUMENT,
-                        "a key or value of over %d numbers and texts cannot become columns; fetch "
+                        "a key or value of over %zu numbers and texts cannot become columns; fetch "
                         "the values as an array",
-                        WM__MOST_LEAVES);
+                        most);
     const uint64_t start = wm__round_up(whole->size, element.alignment);
     for (uint64_t i = 0; i < count && own->size; i++) {
         WM__EACH (const wm__leaf, leaf, *own) {
@@ -64,7 +65,7 @@ static wm_status take_field(const char **text, wm__buffer *own, wm__buffer *leav
     return wm__buffer_status(leaves);
 }
 
-static wm_status take_type(const char **text, wm__buffer *leaves, extent *whole) {
+static wm_status take_type(const char **text, size_t most, wm__buffer *leaves, extent *whole) {
     if (!wm__take_prefix(text, "struct { ")) {
         const wm__leaf leaf = take_plain_type(text);
         // A type with a wm_bytes is stored leaf after leaf, so its layout does not matter.
@@ -75,17 +76,17 @@ static wm_status take_type(const char **text, wm__buffer *leaves, extent *whole)
     wm_status status = WM_OK;
     for (*whole = (extent){0, 1}; status == WM_OK && **text && !wm__take_prefix(text, "}");) {
         wm__buffer own = {0};
-        status = take_field(text, &own, leaves, whole);
+        status = take_field(text, most, &own, leaves, whole);
         wm__buffer_free(&own);
     }
     whole->size = wm__round_up(whole->size, whole->alignment);
     return status;
 }
 
-wm_status wm__list_leaves(const char *spelling, wm__leaves *type) {
+wm_status wm__list_leaves(const char *spelling, size_t most, wm__leaves *type) {
     type->is_bytes = strcmp(spelling, "wm_bytes") == 0;
     type->has_bytes = strstr(spelling, "wm_bytes") != NULL;
-    return take_type(&spelling, &type->leaves, &(extent){0});
+    return take_type(&spelling, most, &type->leaves, &(extent){0});
 }
 
 static bool take_key_text(char invert, wm__leaf_cursor *key, wm__buffer *to) {

@@ -22,7 +22,7 @@ typedef struct {
 } wm__leaves;
 
 /* Free the leaves even after a failure. */
-wm_status wm__list_leaves(const char *spelling, wm__leaves *type);
+wm_status wm__list_leaves(const char *spelling, size_t most, wm__leaves *type);
 
 typedef struct {
     const char *start, *next, *end;

@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
+#include "base/replace.h"
 #include "format/codec.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ wm_status wm__tar_save(wm__buffer *tar, const char *path) {
     wm__buffer compressed = {0};
     wm_status status = wm__compress(wm__codec_named("gzip"), tar->data, tar->size, &compressed);
     if (status == WM_OK)
-        status = wm__replace_file(path, compressed.data, compressed.size, 0666);
+        status = wm__save_file(path, compressed.data, compressed.size, true);
     wm__buffer_free(&compressed);
     return status;
 }

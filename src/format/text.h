@@ -14,6 +14,7 @@ typedef struct {
     bool is_framed;         /* Each record is a wm__pair. */
 
     /* For lines. */
+    bool is_escaped;           /* See job/escapes.h. */
     uint32_t lines_per_record; /* 0 stands for 1. */
     char csv_separator;        /* If there is one, a line ending inside quotes is text. */
     uint32_t csv_columns;      /* Lets a cut far from any quote be a guess. 0 rules that out. */

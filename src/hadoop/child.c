@@ -71,10 +71,14 @@ static wm_status start(wm__children *children, unsigned worker, pump *state) {
     pthread_mutex_lock(&children->lock);
     if (status == WM_OK && children->is_closed)
         status = wm__fail(WM_ESTOPPED, "the run was abandoned");
+    if (status == WM_OK)
+        status = wm__start_guard(&children->guard);
     if (status == WM_OK &&
         (errno = wm__spawn(argv, child->environment, theirs, child->folder, &state->pid)))
         status = wm__fail_errno("run", *argv);
     children->groups[worker] = state->pid = status == WM_OK ? state->pid : 0;
+    if (status == WM_OK)
+        status = wm__tell_guard(&children->guard, children->groups, WM__COUNT(children->groups));
     pthread_mutex_unlock(&children->lock);
     state->their_input = theirs[INPUT];
     close_stream(&theirs[OUTPUT]), close_stream(&theirs[ERRORS]);
@@ -213,11 +217,13 @@ static wm_status reap(wm__children *children, unsigned worker, const pump *state
     // The first is for one that has left its group.
     kill(state->pid, SIGKILL), kill(-state->pid, SIGKILL);
     children->groups[worker] = 0;
+    const wm_status told =
+        wm__tell_guard(&children->guard, children->groups, WM__COUNT(children->groups));
     pthread_mutex_unlock(&children->lock);
     while (waitpid(state->pid, ending, 0) < 0)
         if (errno != EINTR)
             return wm__fail_errno("wait for", state->child->command->text);
-    return WM_OK;
+    return told;
 }
 
 wm_status wm__run_child(wm__children *children, unsigned worker, wm__child *child) {
@@ -225,8 +231,9 @@ wm_status wm__run_child(wm__children *children, unsigned worker, wm__child *chil
     pump state = {child, .ours = {-1, -1, -1}};
     int ending = 0;
     wm_status status = start(children, worker, &state);
-    if (status == WM_OK) {
+    if (status == WM_OK)
         status = see_through(&state);
+    if (state.pid) {
         wm_status reaped = reap(children, worker, &state, &ending);
         status = status == WM_OK ? reaped : status;
     }

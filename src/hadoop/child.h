@@ -3,6 +3,7 @@
 #define WM_HADOOP_CHILD_H
 
 #include "hadoop/feeder.h"
+#include "hadoop/guard.h"
 #include "hadoop/reporter.h"
 #include "hadoop/writer.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     pthread_mutex_t lock;
     pid_t groups[WM__MOST_WORKERS];
     bool is_closed;
+    wm__guard guard;
 } wm__children;
 
 /* From any thread. No more can start. It allocates nothing. */

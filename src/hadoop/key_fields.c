@@ -1,6 +1,7 @@
 #include "hadoop/key_fields.h"
 
 #include "engine/hadoop_names.h"
+#include "engine/parameters.h"
 
 #include <ctype.h>
 #include <stdio.h>

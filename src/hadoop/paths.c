@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "engine/hadoop_names.h"
+#include "engine/parameters.h"
 #include "storage/remote/hdfs.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "hadoop/plan.h"
 
 #include "engine/hadoop_names.h"
+#include "engine/parameters.h"
 #include "hadoop/key_fields.h"
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/tree.h"
+#include "storage/remote/tree.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -36,7 +37,7 @@ wm_status wm__begin_streaming_together(wm__streaming *job) {
     if (!run->team)
         return wm__workspace_folder(&job->workspace, "texts", job->texts);
     job->workers = (unsigned)run->least_workers;
-    WM__TRY(wm__format_path(job->texts, "%s/" SHARED_TEXTS, run->output.staging));
+    WM__TRY(wm__format_path(job->texts, "%s/" SHARED_TEXTS, run->output.staging.path));
     return run->output.store || mkdir(job->texts, 0700) == 0 || errno == EEXIST
                ? WM_OK
                : wm__fail_errno("create", job->texts);

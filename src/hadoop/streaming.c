@@ -126,7 +126,7 @@ static wm_status write_stage(wm__tasks *tasks, const stage_text *text, const sta
                                       recipients_of_texts(tasks->job)));
     WM__TRY(do_tasks(tasks, text));
     WM__TRY(wm__finish_output_together(run, tasks->output));
-    WM__TRY(wm__seat_in(run->team).rank ? WM_OK : wm__output_commit(tasks->output, true, false));
+    WM__TRY(wm__seat_in(run->team).rank ? WM_OK : wm__output_commit(tasks->output));
     return wm__team_meet(run->team);
 }
 
@@ -182,7 +182,7 @@ static wm_status give_text(wm_run *step, const stage_text *text) {
     }
     WM__EACH (wm_data *const, source, whole->sources)
         WM__TRY(wm_run_add_data(step, *source));
-    return wm__inherit_reading(&step->settings, &whole->settings);
+    return wm__inherit(&step->settings, &whole->settings, WM__READING_STEPS);
 }
 
 static void count_step(wm_run *run, const wm_run *step, bool is_shuffle, bool is_last) {
@@ -376,7 +376,7 @@ static unsigned choose_workers(const wm_engine *engine) {
     uint64_t threads = engine->settings.threads, files = wm__host_open_files();
     uint64_t most = wm__min((files - wm__min(files, FILES_BESIDE_WORKERS)) / FILES_PER_WORKER,
                             engine->cpu.budget / 2 / BYTES_PER_WORKER);
-    threads = threads == WM__UNSET ? wm__min(wm__engine_cores(engine), WM__MOST_WORKERS) : threads;
+    threads = threads == WM__UNSET ? wm__min(engine->cores, WM__MOST_WORKERS) : threads;
     return (unsigned)wm__max(wm__min(threads, most), 1);
 }
 
@@ -387,7 +387,7 @@ static void spell_text(const wm__speller *to) {
 static wm_status prepare_output(wm_run *run) {
     if (run->parts.target != WM__TO_FOLDER)
         return wm__fail(WM_EARGUMENT, "a Streaming job writes a folder; name one that is new");
-    run->settings.has_old_names = true;
+    run->parts.has_old_names = true;
     run->info.output = (wm__port){.spell_key = spell_text, .spell_value = spell_text};
     return wm__choose_encoding(run);
 }
@@ -457,6 +457,7 @@ static wm_status run_streaming(wm_run *run) {
                          .workers = choose_workers(run->job->engine)};
     run->sides[WM__MAIN].device = &run->job->engine->cpu;
     wm_status status = run_stages(&job);
+    wm__stop_guard(&job.children.guard);
     wm__workspace_remove(&job.workspace);
     tell_of_abandoning(run, NULL);
     wm__workspace_close(&job.workspace);

@@ -1,6 +1,7 @@
 #include "hadoop/tasks.h"
 
 #include "base/tree.h"
+#include "storage/remote/tree.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -21,6 +21,7 @@ enum {
     WM__COUNTER_STRIPES = 16,
     WM__MOST_MESSAGES = 1000,
     WM__MOST_PORTS = 8,
+    WM__WATCHED_PARAMETERS = 32,
 };
 
 /* How much of a job is compiled. Pairs pass from one task to the next as lines. */
@@ -194,8 +195,10 @@ typedef struct {
     wm__message failure;     /* Filled in only when the attempt is a single call. */
     uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
     uint32_t full, counted;
-    uint32_t rejected; /* A failure was a bad record. */
-    uint32_t running;  /* The call under way. CPU only, for crash reports. */
+    uint32_t has_escapes;     /* See escapes.h. */
+    uint32_t parameters_read; /* A bit for each, in the order of `settings`. */
+    uint32_t rejected;        /* A failure was a bad record. */
+    uint32_t running;         /* The call under way. CPU only, for crash reports. */
 } wm__report;
 
 typedef struct {
@@ -255,6 +258,7 @@ typedef struct {
     uint32_t ending_bytes;
     uint32_t
         is_framed; /* Each record is a wm__pair: as a dataset's, or with the text as its value. */
+    uint32_t is_escaped;
     uint64_t first_row; /* For generate or a dataset. */
 
     /* Reduce. Group g is items[groups[g]] up to items[groups[g + 1]]; or item g, if NULL. */
@@ -266,8 +270,18 @@ typedef struct {
     const char *columns; /* For map, in place of the text: a wm__table_head with typed columns. */
 } wm__attempt_args;
 
+enum { WM__INTEGER_WIDTHS = 4 };
+
+/* wm_sum wraps, since the order of its additions varies and only the whole sum has to fit. Each
+ * time a signed sum wraps, a hash of its key and field is added here, or subtracted if it wraps
+ * downward. So these are 0 in the end only if every sum fits. They are for 1, 2, 4 and 8 bytes. */
+typedef struct {
+    uint64_t of_width[WM__INTEGER_WIDTHS];
+} wm__carries;
+
 typedef struct {
     uint64_t new_slots, key_words;
+    wm__carries carries;
 } wm__fold_report;
 
 typedef struct {
@@ -282,6 +296,7 @@ typedef struct {
     const wm__item *items;
     const uint32_t *groups;
     wm__item *combined;
+    wm__carries *carries; /* NULL unless the job combines with wm_sum. */
 } wm__combine_args;
 
 /* Appends to a text. The format takes one uint64_t at most. */
@@ -303,7 +318,7 @@ typedef struct {
 typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
     uint32_t generates, record_bytes, lines_per_record, reads_tables, names_outputs;
-    uint32_t hands_on, ninputs, nsides, descending;
+    uint32_t hands_on, ninputs, nsides, descending, sums;
     uint32_t (*count_group_columns)(void); /* For WM__REDUCE_IN_PLACES: as a line has them. */
     wm__port inputs[WM__MOST_PORTS], sides[WM__MOST_PORTS], emitted, output;
     struct {

@@ -158,12 +158,30 @@ static inline void wm__finish_call(const wm_task *task) {
     task->args->tallies[task->call] = (uint64_t)task->lines << 32 | task->pieces;
 }
 
+#if WM__READS_ESCAPED
+WM__OUT_OF_LINE static wm_bytes wm__unescape_record(wm_task task, wm_bytes line) {
+    if (wm__find_byte(line.data, line.size, WM__ESCAPE) == line.size)
+        return line;
+    char *record = (char *)wm__allocate(&task, line.size, WM__FOR_SCRATCH);
+    size_t size = 0;
+    for (size_t at = 0; at < line.size; at++) {
+        const bool is_escape = line.data[at] == WM__ESCAPE && at + 1 < line.size;
+        record[size++] = is_escape ? wm__escaped_byte(line.data[++at]) : line.data[at];
+    }
+    return {record, size};
+}
+#endif
+
 template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
 #if WM__READS_COLUMNS
     wm_bytes record =
         wm__has_columns(task) ? wm__record_in_columns(task) : wm__current_record(task);
 #else
     wm_bytes record = wm__current_record(task);
+#endif
+#if WM__READS_ESCAPED
+    if (task->args->is_escaped)
+        record = wm__unescape_record(*task, record);
 #endif
 #if WM__WITH_TABLES
     if (!wm__has_columns(task) && !wm__check_row(task, record))

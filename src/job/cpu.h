@@ -87,11 +87,12 @@ template <bool Shared, class T> static inline bool wm__swap_if(T *place, T expec
     return *place == expected && (*place = value, true);
 }
 
-template <bool Shared, class T> static inline void wm__atomic_add(T *place, T value) {
+template <bool Shared, class T> static inline T wm__atomic_add(T *place, T value) {
     if constexpr (Shared)
-        __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
-    else
-        *place += value;
+        return __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
+    const T before = *place;
+    *place = (T)((uint64_t)before + (uint64_t)value);
+    return before;
 }
 
 template <bool Shared> static inline void wm__atomic_add(double *place, double value) {

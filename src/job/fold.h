@@ -20,7 +20,30 @@ constexpr bool wm__combines_atomically = wm__builtin_combine != wm__own_combine 
                                          !(wm__contents<wm__value>() & ~wm__atomic_contents) &&
                                          wm__value_bytes <= 32;
 
-template <class Value> static inline void wm__combine_values(Value *into, const Value *from) {
+// See wm__carries. `place` tells the fields of a value apart.
+WM__OUT_OF_LINE static void wm__note_carry(uint64_t *carries, wm__slot key, uint64_t place,
+                                           bool is_downward) {
+    const uint64_t both[] = {wm__hash_key(wm__slot_key(&key), key.key_bytes), place};
+    const uint64_t hash = wm__hash_key(both, sizeof both) | 1;
+    wm__atomic_add<true>(carries, is_downward ? 0 - hash : hash);
+}
+
+// For `added` having been added to a leaf of `value` that held `before`.
+template <class Value, class Leaf>
+static inline void wm__check_sum(wm__carries *carries, const wm__slot &key, const Value *value,
+                                 const Leaf &leaf, Leaf before, Leaf added) {
+    if constexpr (wm__is_signed<Leaf>()) {
+        const Leaf sum = (Leaf)((uint64_t)before + (uint64_t)added);
+        constexpr int width = (sizeof(Leaf) > 1) + (sizeof(Leaf) > 2) + (sizeof(Leaf) > 4);
+        if ((((int64_t)before ^ (int64_t)sum) & ((int64_t)added ^ (int64_t)sum)) < 0)
+            wm__note_carry(&carries->of_width[width], key,
+                           (const char *)&leaf - (const char *)value, (int64_t)added < 0);
+    }
+}
+
+template <class Value>
+static inline void wm__combine_values(wm__carries *carries, const wm__slot &key, Value *into,
+                                      const Value *from) {
     if constexpr (!wm__folds) {
     } else if constexpr (wm__builtin_combine == wm__own_combine) {
         constexpr auto combine = WM__FIELDS.combine.call;
@@ -30,13 +53,15 @@ template <class Value> static inline void wm__combine_values(Value *into, const 
         wm__each_leaf<wm__builtin_combine != wm_sum>(*into, [&](auto &leaf) {
             using Leaf = wm__plain<decltype(leaf)>;
             const Leaf &other = wm__twin(*into, leaf, *from);
-            if constexpr (wm__builtin_combine == wm_sum && wm__is_float<Leaf>)
+            if constexpr (wm__builtin_combine == wm_sum && wm__is_float<Leaf>) {
                 leaf += other;
-            else if constexpr (wm__builtin_combine == wm_sum)
+            } else if constexpr (wm__builtin_combine == wm_sum) {
+                wm__check_sum(carries, key, into, leaf, leaf, other);
                 leaf = (Leaf)((uint64_t)leaf + (uint64_t)other);
-            else if (wm__builtin_combine == wm_min ? wm__sorts_before(other, leaf)
-                                                   : wm__sorts_before(leaf, other))
+            } else if (wm__builtin_combine == wm_min ? wm__sorts_before(other, leaf)
+                                                     : wm__sorts_before(leaf, other)) {
                 wm__assign(leaf, other);
+            }
         });
     }
 }
@@ -86,20 +111,26 @@ static inline wm__probe wm__try_slot(wm__slot *slot, const wm__slot &entry, cons
 
 // False if another thread holds the slot.
 template <bool Shared, class Value>
-static inline bool wm__try_combine(wm__slot *slot, uint32_t state, const Value *value) {
+static inline bool wm__try_combine(const wm__fold_args *args, wm__slot *slot, const wm__slot &entry,
+                                   const Value *value) {
+    const uint32_t state = entry.state;
+    wm__carries *carries = &args->report->carries;
     Value *held = wm__slot_value(slot);
     if constexpr (wm__combines_atomically) {
         wm__each_leaf(*held, [&](auto &leaf) {
-            if constexpr (wm__builtin_combine == wm_sum)
-                wm__atomic_add<Shared>(&leaf, wm__twin(*held, leaf, *value));
+            const auto &other = wm__twin(*held, leaf, *value);
+            if constexpr (wm__builtin_combine != wm_sum)
+                wm__atomic_keep<Shared, wm__builtin_combine == wm_max>(&leaf, other);
+            else if constexpr (wm__is_float<wm__plain<decltype(leaf)>>)
+                wm__atomic_add<Shared>(&leaf, other);
             else
-                wm__atomic_keep<Shared, wm__builtin_combine == wm_max>(
-                    &leaf, wm__twin(*held, leaf, *value));
+                wm__check_sum(carries, entry, held, leaf, wm__atomic_add<Shared>(&leaf, other),
+                              other);
         });
     } else {
         if (!wm__swap_if<Shared>(&slot->state, state, state | WM__SLOT_LOCKED))
             return false;
-        wm__combine_values(held, value);
+        wm__combine_values(carries, entry, held, value);
         wm__release<Shared>(&slot->state, state);
     }
     return true;
@@ -124,7 +155,7 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
         wm__probe found = wm__try_slot<true>(slot, entry, value, keep_key);
         if (found == WM__OTHER_KEY)
             continue;
-        if (found == WM__FILLED || wm__try_combine<true>(slot, entry.state, value))
+        if (found == WM__FILLED || wm__try_combine<true>(args, slot, entry, value))
             return found == WM__FILLED;
         // Every fourth refusal doubles the slots to choose from, up to 64.
         refusals++, probe = 0;
@@ -199,8 +230,8 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
             if (!wm__lead_peers(
                     i < count ? entry.state : wm__member() * 4, entry,
                     [&](const wm__slot &other) { return wm__same_key(&other, entry); }, &value,
-                    [](wm__value *into, const wm__value *from) {
-                        wm__combine_values(into, from);
+                    [&](wm__value *into, const wm__value *from) {
+                        wm__combine_values(&args->report->carries, entry, into, from);
                     }) ||
                 i >= count)
                 continue;
@@ -209,7 +240,7 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
             if (probe == WM__OTHER_KEY)
                 table.send(entry, value);
             else if (probe == WM__SAME_KEY)
-                while (!wm__try_combine<false>(cached(index), entry.state, &value)) {
+                while (!wm__try_combine<false>(args, cached(index), entry, &value)) {
                 }
         }
 
@@ -228,9 +259,17 @@ static inline void wm__combine_group(const wm__combine_args *args, uint32_t grou
     const wm__item *end = args->items + args->groups[group + 1];
     args->combined[group] = *item;
     wm__value *into = (wm__value *)wm__pair_value(item->pair);
+    const uint32_t key_bytes = item->pair->key_bytes;
+    const uint64_t *words = wm__pair_key(item->pair);
+    const wm__slot key = {0,
+                          key_bytes,
+                          {key_bytes ? words[0] : 0, key_bytes > WM__INLINE_KEY_BYTES
+                                                         ? (uint64_t)words
+                                                     : key_bytes > 8 ? words[1]
+                                                                     : 0}};
 #pragma unroll 1
     while (++item < end)
-        wm__combine_values(into, (const wm__value *)wm__pair_value(item->pair));
+        wm__combine_values(args->carries, key, into, (const wm__value *)wm__pair_value(item->pair));
 }
 
 #endif

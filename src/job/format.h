@@ -4,6 +4,7 @@
 
 #include "calendar.h"
 #include "decimal.h"
+#include "escapes.h"
 #include "fields.h"
 
 // At least `least` digits. `letter` is the digit after 9.
@@ -29,9 +30,46 @@ WM__OUT_OF_LINE static void wm__put_signed(wm__sink *sink, int64_t number, int l
     wm__put_unsigned(sink, number < 0 ? 0 - (uint64_t)number : (uint64_t)number, 10, least);
 }
 
-template <class T> static inline void wm__put_leaf(wm__sink *sink, const T &leaf) {
+enum wm__escaping : uint8_t { WM__AS_IT_IS, WM__ESCAPE_ALL_BUT_LF, WM__ESCAPE_ALL };
+
+template <class = void>
+WM__OUT_OF_LINE static void wm__put_escaped(wm__sink *sink, wm_bytes text, wm__escaping how) {
+    size_t plain = 0;
+#pragma unroll 1
+    for (size_t at = 0; at < text.size; at++) {
+        const char letter = wm__escape_letter(text.data[at]);
+        if (!letter || (letter == 'n' && how != WM__ESCAPE_ALL))
+            continue;
+        wm__put_bytes(sink, {text.data + plain, at - plain});
+        wm__put_char(sink, WM__ESCAPE);
+        wm__put_char(sink, letter);
+        plain = at + 1;
+    }
+    wm__put_bytes(sink, {text.data + plain, text.size - plain});
+}
+
+static inline void wm__put_text(wm__sink *sink, wm_bytes text, wm__escaping how) {
+#if WM__WRITES_ESCAPED
+    if (how)
+        return wm__put_escaped(sink, text, how);
+#endif
+    wm__put_bytes(sink, text);
+}
+
+// A single character can only be meant to end a line, if it is an LF.
+static inline void wm__put_format_char(wm__sink *sink, char byte, wm__escaping how) {
+    if (WM__WRITES_ESCAPED && how)
+        wm__put_text(sink, {&byte, 1}, WM__ESCAPE_ALL_BUT_LF);
+    else
+        wm__put_char(sink, byte);
+}
+
+template <class T>
+static inline void wm__put_leaf(wm__sink *sink, const T &leaf, wm__escaping how = WM__AS_IT_IS) {
     if constexpr (wm__is_text<T>)
-        wm__put_bytes(sink, wm__text_of(leaf));
+        wm__put_text(sink, wm__text_of(leaf), how);
+    else if constexpr (wm__same<T, char> && WM__WRITES_ESCAPED)
+        wm__put_text(sink, {&leaf, 1}, how);
     else if constexpr (wm__is_float<T>)
         wm__put_java_float(sink, leaf, wm__same<T, float>);
     else if constexpr (wm__same<T, bool>)
@@ -78,6 +116,7 @@ struct wm__conversion {
     char letter, sign;
     bool left, zeros;
     int width, precision;
+    wm__escaping escaping;
 };
 
 static inline void wm__put_time(wm__sink *sink, int64_t seconds, bool with_clock) {
@@ -103,8 +142,12 @@ static inline bool wm__convert_text(wm__sink *sink, wm__conversion *how, wm__arg
             size++;
     }
     how->sign = '\0';
-    if (how->letter != 'x')
-        return wm__put_bytes(sink, {text.data, size}), how->letter == 's';
+    if (how->letter != 'x') {
+        // A C string is the job's own, and so are its line endings.
+        const bool is_own = how->escaping && text.kind == wm__argument::C_STRING;
+        wm__put_text(sink, {text.data, size}, is_own ? WM__ESCAPE_ALL_BUT_LF : how->escaping);
+        return how->letter == 's';
+    }
 #pragma unroll 1
     for (size_t i = 0; i < size; i++) {
         if (i)
@@ -130,7 +173,7 @@ static inline bool wm__convert_integer(wm__sink *sink, wm__conversion *how, wm__
     bool decimal = letter == 'd' || letter == 'i' || letter == 'u' || letter == 's';
     how->zeros &= how->precision < 0;
     if (letter == 'c' || (letter == 's' && number.kind == wm__argument::CHARACTER))
-        return how->sign = '\0', wm__put_char(sink, (char)number.bits), true;
+        return how->sign = '\0', wm__put_format_char(sink, (char)number.bits, how->escaping), true;
     if (letter == 's' && number.kind == wm__argument::BOOLEAN)
         return how->sign = '\0', wm__put_leaf(sink, number.bits != 0), true;
     if (letter == 'D' || letter == 'T')
@@ -195,10 +238,12 @@ static inline bool wm__read_conversion(const char **format, const wm__argument *
 // False if the format and the arguments do not match.
 template <bool Floats>
 WM__OUT_OF_LINE static bool wm__put_format(wm__sink *sink, const char *format,
-                                           const wm__argument *next, const wm__argument *end) {
+                                           const wm__argument *next, const wm__argument *end,
+                                           wm__escaping escaping) {
     while (char byte = *format++) {
         if (byte != '%' || *format == '%') {
-            wm__put_char(sink, byte);
+            wm__put_format_char(sink, byte,
+                                byte == '\r' && *format == '\n' ? WM__AS_IT_IS : escaping);
             format += byte == '%';
             continue;
         }
@@ -214,7 +259,8 @@ WM__OUT_OF_LINE static bool wm__put_format(wm__sink *sink, const char *format,
             wm__put_char(sink, how.sign);
         if (padding > 0 && !how.left && how.zeros)
             wm__put_char(sink, '0', padding);
-        if (sink->out)
+        how.escaping = escaping;
+        if (sink->out || (WM__WRITES_ESCAPED && escaping))
             wm__convert<Floats>(sink, &how, next);
         else
             sink->bytes += measured.bytes;

@@ -176,11 +176,12 @@ template <bool> static inline bool wm__swap_if(uint64_t *place, uint64_t expecte
     return atomicCAS((unsigned long long *)place, expected, value) == expected;
 }
 
-template <bool, class T> static inline void wm__atomic_add(T *place, T value) {
+// Wraps, and returns what was there.
+template <bool, class T> static inline T wm__atomic_add(T *place, T value) {
     if constexpr (sizeof(T) == 4)
-        atomicAdd((unsigned *)place, (unsigned)value);
+        return (T)atomicAdd((unsigned *)place, (unsigned)value);
     else
-        atomicAdd((unsigned long long *)place, (unsigned long long)value);
+        return (T)atomicAdd((unsigned long long *)place, (unsigned long long)value);
 }
 
 template <bool> static inline void wm__atomic_add(double *place, double value) {

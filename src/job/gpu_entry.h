@@ -8,7 +8,7 @@
 #if WM__HALF == 0
 
 WM__KERNEL(wm__map, wm__attempt_args, 128) {
-    if (uint64_t call = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x; call < count)
+    if (uint64_t call = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x; call < count)
         wm__call_map(&args, (uint32_t)call);
 }
 
@@ -21,12 +21,12 @@ WM__KERNEL(wm__fold, wm__fold_args, 1024, wm__value_bytes <= 8 ? 2 : 1) {
 #else
 
 WM__KERNEL(wm__reduce, wm__attempt_args, 128) {
-    if (uint64_t call = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x; call < count)
+    if (uint64_t call = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x; call < count)
         wm__call_reduce(&args, (uint32_t)call);
 }
 
 WM__KERNEL(wm__combine, wm__combine_args, 128) {
-    if (uint64_t group = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x; group < count)
+    if (uint64_t group = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x; group < count)
         wm__combine_group(&args, (uint32_t)group);
 }
 

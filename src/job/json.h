@@ -155,7 +155,7 @@ static inline uint32_t wm__read_json_code_point(wm__json_reader *in) {
 // Calls `visit` with each byte that a valid string stands for.
 template <class Visit> static inline void wm__each_unescaped(wm_bytes written, Visit visit) {
 #pragma unroll 1
-    for (wm__json_reader in = {written.data, written.data + written.size}; in.at < in.end;) {
+    for (wm__json_reader in = {written.data, written.data + written.size}; in.end > in.at;) {
         if (!in.take('\\')) {
             visit(*in.at++);
             continue;
@@ -202,7 +202,7 @@ WM__OUT_OF_LINE static wm__json_step wm__json_step_of(wm_task task, wm_bytes pat
     int64_t index = -1;
     int count = 0;
 #pragma unroll 1
-    for (; in.at < in.end && count < number; count++) {
+    for (; in.end > in.at && count < number; count++) {
         key = {}, index = -1;
         bool valid = true;
         if (!in.take('[')) {

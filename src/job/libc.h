@@ -3,9 +3,12 @@
 #ifndef WM_JOB_LIBC_H
 #define WM_JOB_LIBC_H
 
-#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// The job's text is already preprocessed, so no macro but the standard's own may touch its names.
+#undef assert
+#undef CUDARTAPI
 
 #define WM__MATH_1(name)                                                                           \
     static inline double name(double x) {                                                          \
@@ -47,8 +50,8 @@ static inline float fmaf(float x, float y, float z) { return WM__NATIVE(fmaf)(x,
 static inline long lround(double x) { return WM__NATIVE(lround)(x); }
 static inline long long llround(double x) { return WM__NATIVE(llround)(x); }
 static inline bool isnan(double x) { return x != x; }
-static inline bool isinf(double x) { return fabs(x) == HUGE_VAL; }
-static inline bool isfinite(double x) { return fabs(x) < HUGE_VAL; }
+static inline bool isinf(double x) { return fabs(x) > 0x1.fffffffffffffp1023; }
+static inline bool isfinite(double x) { return fabs(x) <= 0x1.fffffffffffffp1023; }
 static inline bool signbit(double x) { return copysign(1, x) < 0; }
 
 // Unlike C's, this abs never drops a fraction or the top of a 64-bit number.

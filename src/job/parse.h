@@ -68,7 +68,7 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
     if (!top.used || kept + exponent < -324)
         return 0;
     if (kept + exponent > 309)
-        return HUGE_VAL;
+        return wm__same_bits<double>(0x7fful << 52);
     top.scale(10, (int)exponent), bottom.scale(10, (int)-exponent);
 
     // Scale the fraction into [1, 2), then take one bit at a time.
@@ -87,10 +87,10 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
 static inline bool wm__parse_unsigned_double(wm_bytes text, double *number) {
     if (wm__take_word(&text, "inf")) {
         wm__take_word(&text, "inity");
-        return *number = HUGE_VAL, !text.size;
+        return *number = wm__same_bits<double>(0x7fful << 52), !text.size;
     }
     if (wm__take_word(&text, "nan"))
-        return *number = NAN, !text.size;
+        return *number = wm__same_bits<double>(0x7ff8ul << 48), !text.size;
 
     constexpr uint64_t most_exact = 1ul << 53;
     wm_bytes digits = text;

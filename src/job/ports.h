@@ -87,6 +87,7 @@ template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
                          wm__maps && WM__FIELDS.table,
                          WM__FIELDS.named_outputs};
     info.hands_on = wm__hands_on;
+    info.sums = wm__folds && wm__builtin_combine == wm_sum;
     info.ninputs = wm__maps ? wm__describe_ports<WM__AN_INPUT>(info.inputs) : 0;
     if constexpr (wm__has_places)
         info.count_group_columns = wm__count_group_columns<Key>;

@@ -20,6 +20,8 @@ using wm__result = wm__choose_result<wm__reduces || !wm__pairs<0>::declared>;
 constexpr bool wm__keeps_pairs =
     WM__KEEP_PAIRS && (wm__contents<wm__result::key>() || wm__contents<wm__result::value>());
 
+constexpr bool wm__escapes = WM__WRITES_ESCAPED && !WM__FIELDS.raw_output && !wm__keeps_pairs;
+
 template <bool Named> struct wm__folder {};
 template <> struct wm__folder<true> { wm_bytes name; };
 
@@ -124,6 +126,9 @@ static inline wm_bytes wm__write_to_heap(const wm_task *task, wm__purpose purpos
         text = wm__allocate(task, bytes = sink.bytes, purpose);
     }
     wm__finish(&sink);
+    if (wm__escapes && purpose == WM__FOR_OUTPUT &&
+        wm__find_byte((const char *)text, sink.bytes, WM__ESCAPE) < sink.bytes)
+        task->args->report->has_escapes = 1;
     return {(const char *)text, sink.bytes};
 }
 
@@ -151,8 +156,12 @@ static void *wm__scratch(wm_task *task, size_t element_bytes, size_t count) {
 template <bool Floats>
 WM__OUT_OF_LINE static wm_bytes wm__format(wm_task task, wm__purpose purpose, const char *format,
                                            const wm__argument *first, const wm__argument *end) {
+    wm__escaping escaping = WM__AS_IT_IS;
+    // The format's line endings end the records. With none, the arguments bring their own.
+    if (wm__escapes && purpose == WM__FOR_OUTPUT)
+        escaping = wm_contains(format, "\n") ? WM__ESCAPE_ALL : WM__ESCAPE_ALL_BUT_LF;
     return wm__write_to_heap(&task, purpose, [&](wm__sink *sink) {
-        if (!wm__put_format<Floats>(sink, format, first, end))
+        if (!wm__put_format<Floats>(sink, format, first, end, escaping))
             wm__fail_about(task, "the format \"", format,
                            "\" does not match its arguments, or job.h lacks one of its forms; use "
                            "%d for an integer, %f for a float and %s for text");
@@ -294,6 +303,7 @@ WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value val
     constexpr bool raw = wm__declaration::fields().raw_output && !wm__hands_on;
     if constexpr (wm__hands_on)
         wm__check_readable(&task, separator, key, value);
+    constexpr wm__escaping escaping = wm__escapes ? WM__ESCAPE_ALL : WM__AS_IT_IS;
     uint32_t parts = 0, part = 0;
     if constexpr (wm__hands_on && wm__same<Key, wm__key>)
         if ((parts = task.args->task_parts))
@@ -305,9 +315,9 @@ WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value val
         bool first = !wm__hands_on || wm__contents<Key>();
         auto put = [&](auto &leaf) {
             if (!first && !raw)
-                wm__put_bytes(sink, separator);
+                wm__put_text(sink, separator, escaping);
             first = false;
-            wm__put_leaf(sink, leaf);
+            wm__put_leaf(sink, leaf, escaping);
         };
         wm__each_leaf(key, put), wm__each_leaf(value, put);
         // Streaming would add one to some such lines.
@@ -384,8 +394,11 @@ static inline wm_bytes wm_param(wm_task *task, wm_bytes name, wm_bytes fallback)
 #pragma unroll 1
     for (uint32_t i = 0; i < task->args->nparameters; i++) {
         const wm__parameter *parameter = (const wm__parameter *)settings + i;
-        if (wm_equal(wm__spanned(settings, parameter->name), name))
-            return wm__spanned(settings, parameter->value);
+        if (!wm_equal(wm__spanned(settings, parameter->name), name))
+            continue;
+        if (i < WM__WATCHED_PARAMETERS && !(task->args->report->parameters_read >> i & 1))
+            wm__set_flags(&task->args->report->parameters_read, 1u << i);
+        return wm__spanned(settings, parameter->value);
     }
     return fallback;
 }
@@ -426,9 +439,11 @@ WM__OUT_OF_LINE static void wm__count(wm_task caller, wm_bytes name, int64_t amo
             held->bytes = (uint32_t)name.size;
             wm__libc::memmove(held->text, name.data, name.size);
         }
-        if (held->hash == hash || *(volatile uint64_t *)&held->hash == hash)
-            return wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
-                                         amount);
+        if (held->hash == hash || *(volatile uint64_t *)&held->hash == hash) {
+            wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
+                                  amount);
+            return;
+        }
     }
     // Fewer calls at a time fit their names, and then the engine sees that there are too many.
     if (task->args->calls > 1)

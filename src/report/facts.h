@@ -66,7 +66,10 @@ typedef struct {
     unsigned nranks;
 } wm__facts;
 
-#define WM__TRACE_START "{\"traceEvents\":[\n"
+#define WM__TRACE_OPENING "{\"traceEvents\":[\n"
+#define WM__TRACE_START                                                                            \
+    WM__TRACE_OPENING                                                                              \
+    "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"rank 0\"}}"
 #define WM__PAGE_START "<!DOCTYPE html>\n<html lang=en>\n<meta name=generator content=warpmill>\n"
 
 /* The caller checks the text. */

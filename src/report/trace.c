@@ -33,7 +33,7 @@ static void print_rank(const wm__buffer *events, unsigned rank, unsigned *thread
 void wm__print_trace(const wm__facts *facts, wm__buffer *text) {
     // In Perfetto, a thread with a process's number is that process's own.
     unsigned thread = facts->nranks;
-    wm__appendf(text, WM__TRACE_START);
+    wm__appendf(text, WM__TRACE_OPENING);
     for (unsigned rank = 0; rank < facts->nranks; rank++)
         print_rank(&facts->ranks[rank].events, rank, &thread, text);
     wm__appendf(text, "\n]}\n");

@@ -17,14 +17,17 @@ typedef struct {
     ino_t inode;
     int64_t modified_ns, changed_ns;
     bool is_stream, is_standard_input;
-    bool is_plain;     /* A job's own text, whatever its first bytes look like. */
-    bool is_unlimited; /* --limit does not count its records. */
-    uint32_t position; /* Of the name that it was listed under, among the run's. */
+    bool is_plain;                 /* A job's own text, whatever its first bytes look like. */
+    bool is_from_step, is_escaped; /* As its wm_data is. */
+    bool is_unlimited;             /* --limit does not count its records. */
+    uint32_t position;             /* Of the name that it was listed under, among the run's. */
 
     /* With one of these the path is only a name. They are borrowed. */
     const char *memory;
     wm__scratch *scratch;
     const wm_data *pairs; /* Or columns. */
+
+    uint64_t sample_hash; /* Of some of a local file's bytes when listed: see changes.h. */
 
     wm__access *access;            /* Its list's. */
     const struct wm__store *store; /* NULL unless it is remote. */

@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
+#include "storage/changes.h"
 #include "storage/folder.h"
 #include "storage/remote/listing.h"
 
@@ -73,6 +74,7 @@ static wm_status add_file(listing *list, const char *path, const struct stat *fi
                        is_stdin,
                        list->inputs->is_plain,
                        .memory = NULL};
+    WM__TRY(wm__sample_file(&input));
     return wm__add_input(list->inputs, &input);
 }
 

@@ -20,6 +20,7 @@ wm_status wm__list_inputs(const char *names, wm__subfolders subfolders, wm__inpu
 
 /* ---- The rules that remote files share ---- */
 
+#define WM__SUCCESS_MARK "_SUCCESS"
 #define WM__GLOB_LETTERS "*?[{\\"
 
 bool wm__is_hidden(const char *name);

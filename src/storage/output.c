@@ -101,7 +101,9 @@ static wm_status settle(wm__output *output, const char *path, wm__output_options
     while (size > 1 && path[size - 1] == '/')
         size--;
     output->options = options, output->store = url.store;
-    output->kind = url.store ? &wm__remote_output : &wm__local_output;
+    output->kind = !url.store          ? &wm__local_output
+                   : url.store->rename ? &wm__renamed_output
+                                       : &wm__object_output;
     return wm__format_path(output->path, "%.*s", (int)size, path);
 }
 
@@ -112,19 +114,21 @@ wm_status wm__output_begin(wm__output *output, const char *path, wm__output_opti
     return unlock(output, status);
 }
 
-wm_status wm__output_join(wm__output *output, const char *path, const char *staging,
+wm_status wm__output_join(wm__output *output, const char *path, const wm__staging *staging,
                           wm__output_options options) {
     wm_status status = lock_if_wanted(output);
-    if (status == WM_OK && (status = settle(output, path, options)) == WM_OK &&
-        (status = wm__format_path(output->staging, "%s", staging)) == WM_OK)
-        status = output->kind->join(output);
-    return unlock(output, status);
+    output->staging = *staging;
+    if (status == WM_OK)
+        status = settle(output, path, options);
+    return unlock(output, status == WM_OK ? output->kind->join(output) : status);
 }
 
-wm_status wm__output_sweep(wm__output *output, const char *path) {
+wm_status wm__output_sweep(wm__output *output, const char *path, wm__access *access) {
     wm_status status = lock_if_wanted(output);
     if (status == WM_OK &&
-        (status = settle(output, path, (wm__output_options){.overwrite = true})) == WM_OK &&
+        (status = settle(output, path,
+                         (wm__output_options){.overwrite = true, .remote.access = access})) ==
+            WM_OK &&
         output->kind->sweep)
         status = output->kind->sweep(output);
     unlock(output, WM_OK);
@@ -208,7 +212,7 @@ wm_status wm__output_finish(wm__output *output) {
 }
 
 bool wm__output_publishes(const wm__output *output) {
-    return output->store && !output->store->rename;
+    return output->kind->clear != NULL;
 }
 
 wm_status wm__output_clear(wm__output *output) {
@@ -220,10 +224,10 @@ wm_status wm__output_publish(wm__output *output) {
     return wm__complete_uploads(output->uploads);
 }
 
-wm_status wm__output_commit(wm__output *output, bool mark_success, bool sync) {
+wm_status wm__output_commit(wm__output *output) {
+    WM__DOING(WM__WRITING);
     wm_status status = lock_if_wanted(output);
-    return unlock(output,
-                  status == WM_OK ? output->kind->commit(output, mark_success, sync) : status);
+    return unlock(output, status == WM_OK ? output->kind->commit(output) : status);
 }
 
 void wm__output_discard(wm__output *output) {

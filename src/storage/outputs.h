@@ -2,10 +2,11 @@
 #ifndef WM_STORAGE_OUTPUTS_H
 #define WM_STORAGE_OUTPUTS_H
 
+#include "storage/listing.h"
 #include "storage/output.h"
 
-#define WM__SUCCESS_MARK "_SUCCESS"
 #define WM__NAMED_MARK ".warpmill-named"
+#define WM__BACKUP_PREFIX ".warpmill-old-"
 #define WM__STAGING_PREFIX ".warpmill-staging-"
 
 /* Of the subfolders that a job can name. */
@@ -16,7 +17,7 @@ enum { WM__MOST_NAMED_DEPTH = 8 };
 typedef struct wm__output_kind {
     wm_status (*begin)(wm__output *output);
     wm_status (*join)(wm__output *output);
-    wm_status (*commit)(wm__output *output, bool mark_success, bool sync);
+    wm_status (*commit)(wm__output *output);
     wm_status (*append)(wm__output *output, const char *name, const char *bytes, size_t size);
     wm_status (*drop)(wm__output *output, const char *name);
     void (*discard)(wm__output *output);
@@ -28,7 +29,8 @@ typedef struct wm__output_kind {
     wm_status (*clear)(wm__output *output);
 } wm__output_kind;
 
-extern const wm__output_kind wm__local_output, wm__remote_output;
+/* A folder on a disk, one on HDFS, and one on S3. */
+extern const wm__output_kind wm__local_output, wm__renamed_output, wm__object_output;
 
 wm_status wm__refuse_existing(const wm__output *output, bool is_folder);
 wm_status wm__refuse_foreign(const wm__output *output, const char *name);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/threads.h"
 #include "base/trace.h"
+#include "storage/changes.h"
 #include "storage/remote/store.h"
 
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { STOP_CHECK_MS = 50 };
@@ -20,28 +20,13 @@ enum { LEAST_RANGE_BYTES = 4 << 20, MOST_RANGE_BYTES = 8 << 20, RANGES_AT_ONCE =
 // A read that starts within NEAR_BYTES of the last is taken for one of a series.
 enum { LEAST_FETCH_BYTES = 64 << 10, NEAR_BYTES = 512 << 10 };
 
-// A new file may get the number of one that was removed, but it is born after that last changed.
-static bool is_replaced(const wm__input *input, int fd, const struct stat *file) {
-    struct statx more;
-    return file->st_ino != input->inode ||
-           (wm__nanoseconds(file->st_ctim) != input->changed_ns &&
-            statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 && more.stx_mask & STATX_BTIME &&
-            more.stx_btime.tv_sec * 1000000000 + more.stx_btime.tv_nsec > input->changed_ns);
-}
-
 static wm_status open_file(const wm__input *input, int *fd) {
-    struct stat file;
     // Without O_NONBLOCK, opening a named pipe waits for its writer and cannot be stopped.
     *fd = input->is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                    : open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (*fd < 0)
         return wm__fail_errno("open", input->path);
-    if (fstat(*fd, &file) != 0)
-        return wm__fail_errno("read", input->path);
-    return input->is_stream || !is_replaced(input, *fd, &file)
-               ? WM_OK
-               : wm__fail(WM_EINPUT, "%s was replaced while the job ran; run it again",
-                          input->path);
+    return input->is_stream ? WM_OK : wm__check_same_file(input, *fd);
 }
 
 wm_status wm__reader_open(wm__reader *reader, const wm__input *input) {
@@ -145,7 +130,7 @@ wm_status wm__read_stored(wm__reader *reader, uint64_t offset, char *to, size_t 
         return wm__fail(
             WM_EINPUT, "%s shrank while the job ran, and has no byte %" PRIu64 " now; run it again",
             input->path, offset + got);
-    return WM_OK;
+    return wm__check_unchanged(input, stored_bytes(input), reader->fd);
 }
 
 wm_status wm__reader_read(wm__reader *reader, uint64_t offset, char *to, size_t size) {

@@ -26,7 +26,7 @@ typedef struct {
 wm_status wm__reader_open(wm__reader *reader, const wm__input *input);
 void wm__reader_close(wm__reader *reader);
 
-/* Fails if the file has shrunk. Not for a stream. */
+/* Fails if the file has shrunk, or has been rewritten. Not for a stream. */
 wm_status wm__reader_read(wm__reader *reader, uint64_t offset, char *to, size_t size);
 /* Appends up to about `most` bytes, in order. A stream needs `stop`, and gives up once it is set.
  */

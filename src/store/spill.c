@@ -3,13 +3,11 @@
 
 #include "base/common.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/trace.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum {
     HASHED_BYTES = WM__PAGE_BYTES - sizeof(uint64_t),
@@ -22,7 +20,7 @@ static uint64_t page_start(const wm__spill *spill, uint64_t offset) {
 }
 
 static uint64_t hash_page(const wm__spill_file *file, uint64_t start, const char *page) {
-    return XXH3_64bits_withSeed(page, HASHED_BYTES, start + ((uint64_t)file->number << 48));
+    return wm__hash(page, HASHED_BYTES, start + ((uint64_t)file->number << 48));
 }
 
 // `*cipher` is NULL for a file that is not encrypted. Close it even after a failure.

@@ -97,6 +97,7 @@ def test_each_call_fails_in_turn(warpmill, kind):
         assert contents("out") == right if outcome.status == 0 else names() == ["in.npy"]
 
 
+@pytest.mark.needs("age", "age-keygen")
 def test_an_output_is_encrypted(warpmill):
     case = example("array-black-scholes")
     subprocess.run(["age-keygen", "-o", "key"], check=True, capture_output=True)

@@ -147,6 +147,41 @@ def edit(path, old, new):
     write({path: Path(path).read_text().replace(old, new)})
 
 
+def swap_input(in_place=False):
+    """Other bytes under the same size and time, as tar or rsync leave them."""
+    before = os.stat("in")
+    write({"in" if in_place else "next": Path("in").read_text().replace("k1", "k2")})
+    if not in_place:
+        os.rename("next", "in")
+    os.utime("in", ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    "change, flags",
+    [
+        (swap_input, []),
+        (lambda: swap_input(in_place=True), []),
+        (lambda: edit("out/part-r-00001", "1", "2"), []),
+        (lambda: os.remove("out/part-r-00001"), []),
+        (lambda: os.truncate("out/part-r-00001", 10), []),
+        (lambda: write({"out/part-r-00002": "stray\n"}), []),
+        (None, ["--compress=gzip"]),
+        (None, ["--separator=,"]),
+        (None, ["-Dmapreduce.fileoutputcommitter.marksuccessfuljobs=false"]),
+    ],
+)
+def test_a_finished_checkpoint_vouches_for_nothing_else(warpmill, change, flags):
+    job = REDUCE, "in", "--reducers=2"
+    warpmill.run(*job, "out", *SAVE).succeeded()
+    if change:
+        change()
+    warpmill.run(*job, "out", *SAVE, *flags).failed("already exists")
+    warpmill.run(*job, "out", *SAVE, *flags, "--overwrite").succeeded()
+    warpmill.run(*job, "fresh", *flags).succeeded()
+    assert names("out") == names("fresh")
+    assert warpmill("cat", "out").succeeded() == warpmill("cat", "fresh").succeeded()
+
+
 @pytest.mark.parametrize(
     "change, flags, cause",
     [
@@ -159,6 +194,8 @@ def edit(path, old, new):
         (lambda: os.utime("in", (1, 1)), [], "inputs have changed"),
         (lambda: edit("in", "k1", "k11"), [], "inputs have changed"),
         (None, ["shape.h"], "inputs have changed"),
+        (swap_input, [], "inputs have changed"),
+        (lambda: swap_input(in_place=True), [], "inputs have changed"),
     ],
 )
 def test_change_is_refused(warpmill, change, flags, cause):
@@ -245,9 +282,18 @@ def test_stored_encrypted_checkpoint_resumes(warpmill, stored):
     test_stored_checkpoint_resumes(warpmill, [*stored, "--identity=key"])
 
 
+def test_stored_checkpoint_of_version_3_resumes(warpmill):
+    shutil.copytree(STORED / "checkpoint-3", ".", dirs_exist_ok=True)
+    os.chmod(".", 0o700), os.chmod("saved", 0o700)
+    assert Path("saved/state").read_bytes()[8] == 3
+    outcome = warpmill.run("job.txt", "-Drows=800", "-", "--checkpoint=saved", quiet=False)
+    assert outcome.succeeded() == b"0\t200\n1\t200\n"
+    assert 0 < records_skipped(outcome) < 800 and counters(outcome)["Rows"] == "800"
+
+
 def test_later_version_is_refused(warpmill, stored):
     state = Path("saved/state").read_bytes()
-    write({"saved/state": state[:8] + (3).to_bytes(8, "little") + state[16:]})
+    write({"saved/state": state[:8] + (4).to_bytes(8, "little") + state[16:]})
     before = contents("saved")
     warpmill.run(*stored).failed("a later version")
     assert contents("saved") == before

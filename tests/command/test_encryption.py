@@ -24,7 +24,7 @@ MARKER = b"key-that-is-long"
 
 
 def make_keys(file):
-    if not shutil.which("age"):
+    if not shutil.which("age") or not shutil.which("age-keygen"):
         pytest.skip("the age command is missing")
     subprocess.run(["age-keygen", "-o", file], check=True, capture_output=True)
     return SimpleNamespace(file=file, public=re.search(r"age1\w+", file.read_text())[0])

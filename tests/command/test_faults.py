@@ -96,9 +96,9 @@ def moments(calls):
 @pytest.mark.parametrize(
     "job, flags",
     [
-        (REDUCE, []),
-        ("wordcount", ["--sync", "--overwrite"]),
-        (REDUCE, ["--checkpoint=saved", "--sync", "--overwrite"]),
+        (REDUCE, ["--no-sync"]),
+        ("wordcount", ["--overwrite"]),
+        (REDUCE, ["--checkpoint=saved", "--overwrite"]),
         (JOBS / "shapes" / "map-only.c", ["--checkpoint=saved"]),
         (JOBS / "data" / "rare-words", ["-Dwarpmill.test.side=2", "--overwrite"]),
     ],
@@ -118,20 +118,25 @@ def test_each_call_fails_in_turn(warpmill, kind, job, flags):
     run_afresh({}).succeeded()
     run_afresh(fault(KINDS[kind])).succeeded()
     right, calls = contents("out"), traced()
-    assert calls or (kind == "sync" and "--sync" not in flags)
+    assert calls or (kind == "sync" and "--no-sync" in flags)
     for at in moments(calls):
         for action in "once", "lasting":
             outcome = run_afresh(fault(KINDS[kind], at, action))
             where = f"{action} at {at}, {calls[at - 1]}: {outcome.errors}"
             assert outcome.status in (0, 1), where
+            is_complete = "the output is complete" in outcome.errors
+            # The old output outlasts a new one that may not be on the disk.
+            for kept in Path().glob(".*staging*") if is_complete else ():
+                assert contents(kept) == OLD, where
+                clear(kept)
             assert set(names()) <= {"in", "temp", "out", "saved"} and not names("temp"), where
             if outcome.status == 0:
                 assert contents("out") == right, where
                 continue
             assert outcome.errors.startswith("warpmill: "), where
             # Only the sync of the parent folder comes after the commit.
-            if "the output is complete" in outcome.errors:
-                assert "--sync" in flags and contents("out") == right, where
+            if is_complete:
+                assert "--no-sync" not in flags and contents("out") == right, where
             else:
                 assert contents("out") == OLD if replaces else "out" not in names(), where
             if saves and (EVERY or action == "lasting"):
@@ -155,7 +160,7 @@ def test_each_call_of_a_streaming_job_fails_in_turn(stream, kind):
         outcome = run(fault(KINDS[kind], at))
         where = f"at {at}, {calls[at - 1]}: {outcome.errors}"
         assert set(names()) <= {"in", "temp", "count", "out"}, where
-        if outcome.status:
+        if outcome.status and "the output is complete" not in outcome.errors:
             assert outcome.status in (1, 2, 5) and "out" not in names(), where
             assert outcome.errors.startswith("warpmill: "), where
         else:
@@ -180,8 +185,19 @@ def test_one_full_temp_dir_of_two(warpmill):
         ("mv new log", "replaced"),
         ("rm log; cp new log", "replaced"),
         ("cat new >> log", None),
+        ("chmod 600 log", None),
+        ("head -c $(wc -c < log) new 1<> log", "rewritten"),
+        ("cat new > log", "rewritten"),
     ],
-    ids=["shrinks", "is-replaced", "is-made-again", "grows"],
+    ids=[
+        "shrinks",
+        "is-replaced",
+        "is-made-again",
+        "grows",
+        "is-chmodded",
+        "is-rewritten",
+        "regrows",
+    ],
 )
 @pytest.mark.parametrize("lines, encoding", [(20, "utf-8"), (300, "utf-8"), (300, "utf-16")])
 def test_input_changes_under_the_job(warpmill, change, complaint, lines, encoding):
@@ -194,14 +210,16 @@ def test_input_changes_under_the_job(warpmill, change, complaint, lines, encodin
     run(0).succeeded()
     right = joined("out")
     calls = [n for n, (_, path) in enumerate(traced(), 1) if os.path.basename(path) == "log"]
-    for at in {*calls[:2], calls[len(calls) // 2], calls[-1]}:
+    for at in {*calls[:5], calls[len(calls) // 2], calls[-1]}:
         outcome = run(at)
         if outcome.status and complaint:
             outcome.failed("log", complaint)
             assert set(names()) <= {"in", "temp", "log", "new"}
         else:
             outcome.succeeded()
-            assert joined("out") == right, at
+            # A file that changes while it is being listed is read as it is afterwards.
+            afterwards = at <= calls[2] and warpmill.run(REDUCE, "log", "-").output
+            assert joined("out") in (right, afterwards), at
 
 
 def test_two_jobs_race_for_one_output(warpmill):
@@ -219,16 +237,6 @@ def test_killed_run_leaves_nothing_after_the_next(warpmill):
     assert killed.status == -signal.SIGKILL and not names("temp")
     warpmill.run(REDUCE, "in", "out", *SPILL).succeeded()
     assert names() == ["in", "out", "temp"]
-
-
-def test_sync_comes_before_and_after_the_rename(warpmill):
-    env = fault("fsync renameat2")
-    warpmill.run(REDUCE, "in", "out", "--reducers=3", env=env).succeeded()
-    assert traced() == [("renameat2", "out")]
-    warpmill.run(REDUCE, "in", "synced", "--reducers=3", "--sync", env=env).succeeded()
-    *parts, (_, staging), rename, parent = traced()
-    assert sorted(parts) == [("fsync", f"{staging}/part-r-0000{n}") for n in range(3)]
-    assert rename == ("renameat2", "synced") and parent == ("fsync", os.getcwd())
 
 
 @pytest.mark.parametrize(

@@ -286,7 +286,7 @@ def test_stopping(stream, stop):
     assert job.finish().status == -stop
     sleeper = int(Path("pid").read_text())
     if stop == signal.SIGKILL:
-        os.kill(sleeper, signal.SIGKILL)
+        wait_until(lambda: is_gone(sleeper))
         stream("-mapper", "cat", *MAP_ONLY).succeeded()
         shutil.rmtree("out")
     wait_until(lambda: is_gone(sleeper))

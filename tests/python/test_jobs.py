@@ -115,7 +115,7 @@ def test_an_edited_header_is_read_again(mill, tmp_path):
         ("wordcount", [1, 2], {}, TypeError, "this int"),
         (TOTALS, numpy.ma.masked_equal([1, 2], 1), ONCE, TypeError, "mask"),
         (TOTALS, numpy.zeros(1, SALE), {}, warpmill.CompileError, r"\.c:7:.*FACTOR"),
-        (TOTALS, numpy.zeros(3), ONCE, warpmill.Error, "8 bytes"),
+        (TOTALS, numpy.zeros(3), ONCE, warpmill.Error, "1 fields"),
         (TOTALS, numpy.array([(1, 1), (-1, 1)], SALE), ONCE, warpmill.JobError, "row 1 has no"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -223,3 +223,38 @@ static void ignore(wm_task *task, wm_bytes line) {}
 WM_JOB(.map = ignore);"""
     mill.run(job, b"a\n")
     assert next(iter(mill.run(job, (b"x" * 999 + b"\n") * 1_000_000).times)) == "the link"
+
+
+TOTAL = """#include <warpmill/job.h>
+WM_PAIRS(int32_t, TYPE);
+static void add(wm_task *task, uint64_t row, TYPE value) { wm_emit(task, 0, value); }
+WM_INPUT(numbers, add);
+WM_JOB(.combine = wm_sum);
+"""
+
+
+@pytest.mark.parametrize("declared", ["double", "int64_t", "int16_t", "uint32_t", "float"])
+@pytest.mark.parametrize("given", ["i8", "f8", "u1", ">i4"])
+def test_numbers_are_converted_where_nothing_is_lost(mill, declared, given):
+    data = mill.run(TOTAL.replace("TYPE", declared), numpy.array([1, 2, 3], given), pairs=True).data
+    assert data.to_numpy(given).tolist() == [6] == data.to_numpy("f4").tolist()
+
+
+@pytest.mark.parametrize(
+    "declared, value",
+    [("int64_t", 0.5), ("double", 2**53 + 1), ("uint64_t", -1), ("int8_t", 128), ("float", 0.1)],
+)
+def test_a_number_that_would_change_is_refused(mill, declared, value):
+    with pytest.raises(warpmill.Error, match=r"row 1 has .* would change"):
+        mill.run(TOTAL.replace("TYPE", declared), numpy.array([0, value]))
+
+
+def test_a_result_that_would_change_is_refused(mill):
+    data = mill.run(TOTAL.replace("TYPE", "double"), numpy.array([0.25, 0.25]), pairs=True).data
+    with pytest.raises(warpmill.Error, match="would change as int64"):
+        data.to_numpy("i8")
+
+
+def test_fields_are_converted_one_by_one(mill):
+    packed = numpy.array([(0, 2), (1, 3), (1, 4)], [("shop", "u1"), ("price", "i8")])
+    assert mill.run(TOTALS, packed, pairs=True, **ONCE).data.to_numpy("f8").tolist() == [2, 7]

@@ -167,6 +167,12 @@ class Bucket:
         found = ElementTree.fromstring(self.server.call("GET", f"/{self.name}", **query))
         return [key.text for key in found.findall(".//{*}Key")]
 
+    def abort_uploads(self):
+        found = ElementTree.fromstring(self.server.call("GET", f"/{self.name}", uploads=""))
+        for upload in found.findall("{*}Upload"):
+            key, upload_id = (upload.findtext(f"{{*}}{name}") for name in ("Key", "UploadId"))
+            self.server.call("DELETE", f"/{self.name}/{key}", uploadId=upload_id)
+
     def names(self):
         assert not self.keys(uploads=""), "an upload was left open"
         return self.keys()
@@ -205,6 +211,7 @@ class Hdfs(Servers):
             "hdfs-site.xml",
             {
                 "dfs.replication": 1,
+                "dfs.namenode.acls.enabled": "true",
                 "dfs.blocksize": 4 << 20,
                 "dfs.namenode.http-address": self.web,
                 "dfs.datanode.hostname": "127.0.0.1",

@@ -201,3 +201,22 @@ def test_bare_paths_in_a_streaming_command(warpmill, folder):
     env = configure({"fs.defaultFS": "hdfs://nn.test"})
     outcome = warpmill(*job, "-input", "in", "-output", "out2", env=env)
     outcome.failed("webhdfs://nn.test:9870", "-fs local", status=3)
+
+
+def test_an_overwrite_keeps_the_permissions(warpmill, folder):
+    def permissions(path):
+        found = json.loads(folder.server.call("GET", path, "GETFILESTATUS"))["FileStatus"]
+        acl = json.loads(folder.server.call("GET", path, "GETACLSTATUS"))["AclStatus"]["entries"]
+        return found["permission"], found["group"], acl
+
+    out = f"{folder.path}/out"
+    folder.write({"out/part-r-00000": b"old\n", "out/_SUCCESS": b""})
+    folder.server.call("PUT", out, "SETPERMISSION", permission="750")
+    folder.server.call("PUT", out, "SETOWNER", group="analysts")
+    for acl in None, "user:reader:r-x,default:user:reader:r-x":
+        if acl:
+            folder.server.call("PUT", out, "MODIFYACLENTRIES", aclspec=acl)
+        before = permissions(out)
+        warpmill.run("sort", "/dev/null", f"{folder.url}/out", "--overwrite").succeeded()
+        assert permissions(out) == before and before[:2] == ("750", "analysts")
+        assert permissions(f"{out}/part-r-00000")[1] == "analysts"

@@ -92,10 +92,8 @@ def test_uploads_carry_checksums_and_success_comes_last(warpmill, bucket, proxy,
     pieces = [asked for asked in proxy.asked if "partNumber" in asked.target]
     assert len(pieces) == 5 and all("x-amz-checksum-sha256" in each.headers for each in pieces)
     assert all("x-amz-content-sha256" in asked.headers for asked in proxy.asked)
-    assert (proxy.asked[-1].method, proxy.asked[-1].target) == (
-        "PUT",
-        f"/{bucket.name}/out/_SUCCESS",
-    )
+    writes = [asked.target for asked in proxy.asked if asked.method in ("PUT", "POST")]
+    assert writes[-1] == f"/{bucket.name}/out/_SUCCESS"
 
 
 def cut(answer, stalls=False):
@@ -177,7 +175,7 @@ def test_no_moment_of_an_overwrite_looks_whole_unless_it_is(warpmill, bucket, pr
     def spoil(asked, ask):
         with lock:
             answer = ask()
-            moments.append({name: bucket.read(name) for name in bucket.keys()})
+            moments.append({name: bucket.read(name) for name in bucket.keys() if "/." not in name})
         return answer
 
     proxy.spoil = spoil

@@ -51,6 +51,9 @@ static wm_status identify(wm__gpu *gpu, unsigned index, wm__device_info *info) {
     WM__GPU_TRY(gpu, cuDeviceGetCount((int *)&info->devices), "start");
     WM__GPU_TRY(gpu, cuDeviceGet(&gpu->handle, (int)(index % wm__max(info->devices, 1))), "start");
     WM__GPU_TRY(gpu, cuDeviceGetName(info->name, sizeof info->name, gpu->handle), "answer");
+    CUuuid uuid;
+    WM__GPU_TRY(gpu, cuDeviceGetUuid_v2(&uuid, gpu->handle), "answer");
+    memcpy(info->uuid, uuid.bytes, sizeof info->uuid);
     // Only a report's figure for energy needs the address.
     if (cuDeviceGetPCIBusId(info->bus_id, sizeof info->bus_id, gpu->handle) != CUDA_SUCCESS)
         *info->bus_id = '\0';

@@ -42,10 +42,19 @@ typedef struct {
     wm__rows into, from;
     wm__parameter_type type;
     wm__operator operation;
+    uint32_t *overflow; /* Gets 1 if a signed integer does not fit. */
 } wm__combine_elements_args;
 
 #define WM__COMBINE_AS(T, Bits)                                                                    \
     *(T *)into = WM__APPLY(T, Bits, a->operation, *(T *)into, *(const T *)from)
+
+#define WM__COMBINE_SIGNED(T)                                                                      \
+    do {                                                                                           \
+        const T before = *(T *)into;                                                               \
+        WM__COMBINE_AS(T, uint64_t);                                                               \
+        if (WM__OVERFLOWS(a->operation, before, *(const T *)from, *(T *)into))                     \
+            *a->overflow = 1;                                                                      \
+    } while (0)
 
 WM__KERNEL(combine_elements) {
     char *into = wm__byte_of(&a->into, i * a->type.bytes);
@@ -56,9 +65,9 @@ WM__KERNEL(combine_elements) {
     else if (a->type.is_float)
         WM__COMBINE_AS(float, float);
     else if (a->type.is_signed && is_wide)
-        WM__COMBINE_AS(int64_t, uint64_t);
+        WM__COMBINE_SIGNED(int64_t);
     else if (a->type.is_signed)
-        WM__COMBINE_AS(int32_t, uint64_t);
+        WM__COMBINE_SIGNED(int32_t);
     else if (is_wide)
         WM__COMBINE_AS(uint64_t, uint64_t);
     else

@@ -311,7 +311,7 @@ wm_status wm__open_mpi(void (*describe)(const char *format, ...), const int *com
     *link = (mpi_link){describe, MPI_COMM_NULL, .gather = MPI_REQUEST_NULL};
     wm_status status = connect(link, communicator, &opened->seat);
     if (status == WM_OK)
-        return *opened = (wm__link){&transport, link, opened->seat, is_cuda_aware()}, WM_OK;
+        return *opened = (wm__link){&transport, link, opened->seat, is_cuda_aware(), false}, WM_OK;
     // MPI is not ended, since that would wait for the other ranks.
     return free_link(link), status;
 }

@@ -208,9 +208,10 @@ wm_status wm__write_arrow(wm__scratch *file, const char *key_type, const char *v
         return wm__scratch_close(file), wm__fail_memory();
     *self = (writer){file, .has_lines = !key_type, .as_binary = as_binary};
     *stream = (ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
-    wm_status status = wm__list_leaves(key_type ? key_type : "wm_bytes", &self->types[KEY]);
+    wm_status status =
+        wm__list_leaves(key_type ? key_type : "wm_bytes", WM__MOST_LEAVES, &self->types[KEY]);
     if (status == WM_OK && value_type)
-        status = wm__list_leaves(value_type, &self->types[VALUE]);
+        status = wm__list_leaves(value_type, WM__MOST_LEAVES, &self->types[VALUE]);
     self->columns = count_leaves(self, KEY) + count_leaves(self, VALUE);
     if (status != WM_OK)
         release(stream);

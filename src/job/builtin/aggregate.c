@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     int64_t type, number;
-    double real;
+    double real; // With a whole number: how often that has wrapped, upward less downward.
 } total;
 
 WM_PAIRS(item_key, total);
@@ -74,12 +74,23 @@ static void read_line(wm_task *task, wm_bytes line) {
     wm_emit(task, key, value);
 }
 
+// Only a whole sum has to fit, since the order of its additions varies.
 static void add(total *into, const total *from) {
     into->real += from->real;
-    if (into->type != MAX && into->type != MIN)
-        into->number += from->number;
-    else if ((from->number > into->number) == (into->type == MAX))
-        into->number = from->number;
+    if (into->type == MAX || into->type == MIN) {
+        if ((from->number > into->number) == (into->type == MAX))
+            into->number = from->number;
+        return;
+    }
+    const int64_t sum = (int64_t)((uint64_t)into->number + (uint64_t)from->number);
+    if (((into->number ^ sum) & (from->number ^ sum)) < 0)
+        into->real += from->number < 0 ? -1 : 1;
+    into->number = sum;
+}
+
+static void check_sum(wm_task *task, wm_bytes name, total sum) {
+    if (sum.real != 0)
+        wm_fail(task, "a sum of %.200s does not fit 64 bits; use DoubleValueSum", name);
 }
 
 // Java compares UTF-16, where what follows U+FFFF comes before U+E000.
@@ -93,13 +104,17 @@ static bool precedes_in_java(wm_bytes a, wm_bytes b) {
     return x >= 0xee && y >= 0xee && (x >= 0xf0) != (y >= 0xf0) ? x > y : x < y;
 }
 
-static wm_bytes describe_counts(wm_task *task, wm_values *values) {
+static wm_bytes describe_counts(wm_task *task, wm_bytes name, wm_values *values) {
     size_t count = wm_value_count(values), at = 0;
-    int64_t *counts = wm_scratch(task, int64_t, count), sum = 0;
-    for (total each; wm_next_value(values, &each); sum += each.number)
+    int64_t *counts = wm_scratch(task, int64_t, count);
+    total sum = {SUM, 0, 0};
+    for (total each; wm_next_value(values, &each); add(&sum, &each)) {
+        check_sum(task, name, each);
         counts[at++] = each.number;
+    }
+    check_sum(task, name, sum);
     wm_sort(counts, count);
-    double mean = (double)sum / (double)count, squares = 0;
+    double mean = (double)sum.number / (double)count, squares = 0;
     for (at = 0; at < count; at++)
         squares += ((double)counts[at] - mean) * ((double)counts[at] - mean);
     return wm_format(task, "%s\t%s\t%s\t%s\t%s\t%s", count, counts[0], counts[count / 2],
@@ -111,8 +126,10 @@ static void report(wm_task *task, item_key key, wm_values *values) {
     wm_bytes result = key.item;
     wm_next_value(values, &first);
     wm_seek_value(values, 0);
+    if (first.type == SUM)
+        check_sum(task, key.name, first);
     if (first.type == HISTOGRAM)
-        result = describe_counts(task, values);
+        result = describe_counts(task, key.name, values);
     else if (first.type == DOUBLE_SUM)
         result = wm_format(task, "%s", first.real + 0.0);
     else if (first.type <= MIN || first.type == DISTINCT)

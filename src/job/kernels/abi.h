@@ -16,7 +16,8 @@ typedef enum { WM__READS, WM__WRITES, WM__UPDATES, WM__REDUCES } wm__mode;
 
 typedef enum { WM__ADD, WM__MULTIPLY, WM__AND, WM__OR, WM__LEAST, WM__GREATEST } wm__operator;
 
-/* Integers wrap. A NaN wins, so that the order does not matter. `Bits` is T, without any sign. */
+/* Integers wrap here. A NaN wins, so that the order does not matter. `Bits` is T, without any sign.
+ */
 #define WM__APPLY(T, Bits, operation, a, b)                                                        \
     ((operation) == WM__ADD        ? (T)((Bits)(a) + (Bits)(b))                                    \
      : (operation) == WM__MULTIPLY ? (T)((Bits)(a) * (Bits)(b))                                    \
@@ -24,6 +25,13 @@ typedef enum { WM__ADD, WM__MULTIPLY, WM__AND, WM__OR, WM__LEAST, WM__GREATEST }
      : (operation) == WM__OR       ? (T)((uint64_t)(a) | (uint64_t)(b))                            \
      : (b) != (b) || ((operation) == WM__LEAST ? (b) < (a) : (b) > (a)) ? (b)                      \
                                                                         : (a))
+
+/* Whether WM__APPLY has left the range of a signed integer. `result` is what it gave. */
+#define WM__OVERFLOWS(operation, a, b, result)                                                     \
+    ((operation) == WM__ADD                ? (((a) ^ (result)) & ((b) ^ (result))) < 0             \
+     : (operation) != WM__MULTIPLY || !(a) ? 0                                                     \
+     : (a) == -1                           ? (b) < 0 && (result) < 0                               \
+                                           : (result) / (a) != (b))
 
 /* A compiled kernel has one of these for each parameter, as wm__signature. */
 typedef struct {
@@ -74,6 +82,7 @@ typedef struct {
     int64_t blocks[WM__AXES], first_block[WM__AXES]; /* A GPU divides slowly. */
     uint32_t turns; /* How many calls of plain C each GPU thread makes. */
     wm__check *check;
+    uint32_t *overflow; /* Gets the number, from 1, of a parameter whose reduction overflows. */
     wm__argument arguments[WM__MOST_PARAMETERS];
 } wm__kernel_args;
 

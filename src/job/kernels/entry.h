@@ -33,6 +33,10 @@ template <class Element, int Dimensions> struct wm__traits<wm__view<Element, Dim
     }
 };
 
+template <class Element, int Dimensions>
+struct wm__traits<wm__reduced_view<Element, Dimensions>>
+    : wm__traits<wm__view<Element, Dimensions>> {};
+
 template <int N, class Function> struct wm__nth;
 template <class First, class... Rest> struct wm__nth<0, void(First, Rest...)> {
     using type = First;
@@ -59,8 +63,8 @@ extern "C" __device__ const wm__parameter_type wm__signature[] = {WM__SIGNATURE}
 // neighbours in a row, and a block takes turns at several rows.
 extern "C" __global__ void wm__kernel(const __grid_constant__ wm__kernel_args wm__args) {
     const unsigned wm__block[] = {::blockIdx.x, ::blockIdx.y, ::blockIdx.z};
-    const unsigned wm__width[] = {blockDim.x, blockDim.y, blockDim.z};
-    const unsigned wm__local[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+    const unsigned wm__width[] = {::blockDim.x, ::blockDim.y, ::blockDim.z};
+    const unsigned wm__local[] = {::threadIdx.x, ::threadIdx.y, ::threadIdx.z};
     constexpr int wm__turning = WM__DIMENSIONS > 1 ? WM__DIMENSIONS - 2 : 0;
     wm__thread_index wm__at = {};
     WM__BINDINGS
@@ -80,10 +84,11 @@ extern "C" __global__ void wm__kernel(const __grid_constant__ wm__kernel_args wm
             return;
     }
 #if WM__IS_CUDA
-    WM__NAME(uint3{(unsigned)wm__at.block[0], (unsigned)wm__at.block[1], (unsigned)wm__at.block[2]},
-             dim3((unsigned)wm__args.blocks[0], (unsigned)wm__args.blocks[1],
-                  (unsigned)wm__args.blocks[2]),
-             WM__ARGUMENTS);
+    WM__NAME(
+        ::uint3{(unsigned)wm__at.block[0], (unsigned)wm__at.block[1], (unsigned)wm__at.block[2]},
+        ::dim3((unsigned)wm__args.blocks[0], (unsigned)wm__args.blocks[1],
+               (unsigned)wm__args.blocks[2]),
+        WM__ARGUMENTS);
 #else
 #pragma unroll 1
     for (unsigned wm__left = wm__args.turns;;) {

@@ -31,6 +31,26 @@ struct wm__context {
 #include "checks.h"
 #include "reductions.h"
 
+#define WM__REDUCED_ARRAY                                                                          \
+    "this array is annotated with reduce, so its elements cannot be assigned or read; write "      \
+    "wm_reduce(array, INDEX..., value)"
+
+// For a reduced array that reaches a function as a plain one. The CPU's compiler has inlined that.
+#ifdef __CUDACC_RTC__
+static inline void wm__refuse_reduced(int operation) {
+    if (operation >= 0)
+        asm volatile("trap;");
+}
+#else
+[[gnu::error(WM__REDUCED_ARRAY)]] void wm__indexes_reduced_array();
+static inline void wm__refuse_reduced(int operation) {
+    if (__builtin_constant_p(operation) && operation >= 0)
+        wm__indexes_reduced_array();
+    if (operation >= 0)
+        __builtin_trap();
+}
+#endif
+
 template <class Element, int Dimensions, int Left = Dimensions> struct wm__view {
     Element *origin;
     int64_t strides[WM__AXES - 1];
@@ -41,6 +61,8 @@ template <class Element, int Dimensions, int Left = Dimensions> struct wm__view 
 
     decltype(auto) operator[](wm__index next) const {
         if constexpr (Left == 1) {
+            if constexpr (!WM__CHECKS)
+                wm__refuse_reduced(context.operation);
             return find(next, false);
         } else {
             wm__view<Element, Dimensions, Left - 1> part = {origin + next.value *
@@ -63,6 +85,22 @@ template <class Element, int Dimensions, int Left = Dimensions> struct wm__view 
     }
 };
 
+// The type of a kernel's own parameter that is reduced.
+template <class Element, int Dimensions, int Left = Dimensions>
+struct wm__reduced_view : wm__view<Element, Dimensions, Left> {
+    wm__reduced_view(const wm__view<Element, Dimensions, Left> &array)
+        : wm__view<Element, Dimensions, Left>(array) {}
+
+    decltype(auto) operator[](wm__index next) const {
+        static_assert(Left > 1, WM__REDUCED_ARRAY);
+        const wm__view<Element, Dimensions, Left> &plain = *this;
+        if constexpr (Left > 1)
+            return wm__reduced_view<Element, Dimensions, Left - 1>(plain[next]);
+        else
+            return plain[next];
+    }
+};
+
 template <class Element, int Dimensions>
 static inline int64_t wm_size(const wm__view<Element, Dimensions> &array, int dimension) {
     const int axis = WM__AXES - Dimensions + dimension;
@@ -72,23 +110,15 @@ static inline int64_t wm_size(const wm__view<Element, Dimensions> &array, int di
 template <class Element, int Dimensions, class Value>
 static inline void wm_reduce(const wm__view<Element, Dimensions, 1> &array, wm__index i,
                              Value value) {
-    wm__reduce_into(&array.find(i, true), array.context.operation, (Element)value);
+    wm__reduce_into(array.context, &array.find(i, true),
+                    wm__as_element<Element>(array.context, value));
 }
 
-// The value learns the line, where there is no index to do so.
-template <class Element> struct wm__contribution {
-    using itself = wm__contribution;
-    Element value;
-    wm__index first;
-
-    wm__contribution(Element number, const char *in = __builtin_FILE(), int at = __builtin_LINE())
-        : value(number), first(0, in, at) {}
-};
-
-template <class Element>
-static inline void wm_reduce(const wm__view<Element, 1> &array,
-                             typename wm__contribution<Element>::itself given) {
-    wm_reduce(array, given.first, given.value);
+// With no index to learn the line, a default argument does.
+template <class Element, class Value>
+static inline void wm_reduce(const wm__view<Element, 1> &array, Value value,
+                             const char *in = __builtin_FILE(), int at = __builtin_LINE()) {
+    wm_reduce(array, wm__index(0, in, at), value);
 }
 
 template <class Element, int Dimensions, class Value>

@@ -43,6 +43,8 @@ typedef struct {
     /* A header that starts with x-amz-checksum-, in lower case and with no space. Or NULL. */
     const char *checksum;
     wm__bits256 body_hash;
+    /* For a copy, as x-amz-copy-source and its -if-match and -range have them. Or NULL. */
+    const char *source, *source_version, *source_range;
 
     wm__buffer elements; /* Of the answer, if that is XML. */
     const char *error;   /* Its code, such as NoSuchKey. Empty if it has none. */

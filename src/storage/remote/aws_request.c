@@ -91,6 +91,12 @@ static wm_status hash_request(wm__s3_call *s3, signing *parts, wm__bits256 *hash
     WM__TRY(add_signed(s3, parts, "host:", parts->host.data));
     WM__TRY(s3->checksum ? add_signed(s3, parts, s3->checksum, "") : WM_OK);
     WM__TRY(add_signed(s3, parts, "x-amz-content-sha256:", body.digits));
+    if (s3->source) {
+        WM__TRY(add_signed(s3, parts, "x-amz-copy-source:", s3->source));
+        WM__TRY(add_signed(s3, parts, "x-amz-copy-source-if-match:", s3->source_version));
+    }
+    if (s3->source_range)
+        WM__TRY(add_signed(s3, parts, "x-amz-copy-source-range:", s3->source_range));
     WM__TRY(add_signed(s3, parts, "x-amz-date:", parts->time));
     WM__TRY(token->size ? add_signed(s3, parts, "x-amz-security-token:", token->data) : WM_OK);
     wm__appendf(&parts->text, "\n%s\n%s", wm__buffer_text(&parts->names), body.digits);

@@ -26,6 +26,10 @@ static wm_status read_setting(const char *name, unsigned usual, unsigned *number
     return *number = (unsigned)value, WM_OK;
 }
 
+wm_status wm__stall_seconds(unsigned *seconds) {
+    return read_setting("WARPMILL_STALL_SECONDS", USUAL_STALL_SECONDS, seconds);
+}
+
 bool wm__is_printable(const char *text) {
     while (*text >= ' ' && *text <= '~')
         text++;
@@ -158,7 +162,7 @@ static wm_status configure(transfer *self, const struct curl_slist *headers) {
     const wm__call *call = self->call;
     const char *bundle = call->ca_bundle ? call->ca_bundle : wm__variable("SSL_CERT_FILE");
     unsigned stall;
-    WM__TRY(read_setting("WARPMILL_STALL_SECONDS", USUAL_STALL_SECONDS, &stall));
+    WM__TRY(wm__stall_seconds(&stall));
     const long seconds = call->client.is_hasty ? (long)wm__min(stall, HASTY_STALL_SECONDS) : stall;
     bool is_set = true;
 #define SET(option, value)                                                                         \

@@ -49,6 +49,8 @@ wm_status wm__send(wm__call *call);
 wm_status wm__persist(wm__call *call, wm_status (*attempt)(wm__call *call));
 /* Frees it, and returns the status. */
 wm_status wm__end_call(wm__call *call, wm_status status);
+/* How long a server may be silent before it counts as gone. */
+wm_status wm__stall_seconds(unsigned *seconds);
 void wm__close_connections(wm__access *access);
 
 /* Of the answer. Empty if it is missing, too long or not printable. */

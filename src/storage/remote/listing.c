@@ -1,5 +1,6 @@
 #include "storage/remote/listing.h"
 
+#include "base/common.h"
 #include "base/files.h"
 
 #include <fnmatch.h>
@@ -23,6 +24,7 @@ typedef struct {
     char path[PATH_MAX];    // It ends in a slash.
     char pattern[PATH_MAX]; // For a glob: of the names in it.
     const char *rest;       // And what follows that.
+    bool has_commit_mark, has_success, has_matched_part;
 } level;
 
 static wm__client client_of(const listing *list) {
@@ -37,14 +39,21 @@ static wm_status add_file(listing *list, const char *path, const wm__remote_file
                                       .version = entry->version, .link = link});
 }
 
-static wm_status check_settled(const level *folder, const char *name) {
-    return strcmp(name, WM__COMMIT_MARK) == 0
-               ? wm__fail(WM_EINPUT,
-                          "%s has " WM__COMMIT_MARK
-                          ", so a job is replacing its parts or was killed "
-                          "at it; wait for that job, or run it again",
-                          folder->path)
-               : WM_OK;
+static wm_status note_mark(void *context, const char *name, const wm__remote_file *entry) {
+    level *folder = context;
+    (void)entry;
+    folder->has_commit_mark |= strcmp(name, WM__COMMIT_MARK) == 0;
+    folder->has_success |= strcmp(name, WM__SUCCESS_MARK) == 0;
+    return WM_OK;
+}
+
+static wm_status check_settled(const level *folder) {
+    if (!folder->has_commit_mark || folder->has_success)
+        return WM_OK;
+    return wm__fail(WM_EINPUT,
+                    "%s has " WM__COMMIT_MARK ", so a job is replacing its parts or was killed at "
+                    "it; wait for that job, or run it again",
+                    folder->path);
 }
 
 static wm_status enter(level *folder, const char *path) {
@@ -61,7 +70,7 @@ static wm_status add_child(void *context, const char *name, const wm__remote_fil
     const level *folder = context;
     const wm__subfolders subfolders = folder->list->subfolders;
     char path[PATH_MAX];
-    WM__TRY(check_settled(folder, name));
+    WM__TRY(note_mark(context, name, entry));
     if (wm__is_hidden(name) || (entry->kind == WM__FOLDER && subfolders == WM__SKIP_FOLDERS))
         return WM_OK;
     WM__TRY(wm__format_path(path, "%s%s", folder->path, name));
@@ -76,7 +85,8 @@ static wm_status add_entry(listing *list, const char *path, const wm__remote_fil
         return add_file(list, path, entry, NULL);
     level folder = {list, depth, .rest = NULL};
     WM__TRY(enter(&folder, path));
-    return list->store->list(client_of(list), folder.path, "", add_child, &folder);
+    WM__TRY(list->store->list(client_of(list), folder.path, "", add_child, &folder));
+    return check_settled(&folder);
 }
 
 static wm_status add_if_there(listing *list, const char *url, bool is_named) {
@@ -108,7 +118,7 @@ static wm_status add_matches(listing *list, const char *parent, const char *patt
                              unsigned depth);
 
 static wm_status add_match(void *context, const char *name, const wm__remote_file *entry) {
-    const level *folder = context;
+    level *folder = context;
     const char *rest = folder->rest;
     const bool is_last = !rest[strspn(rest, "/")];
     char path[PATH_MAX];
@@ -117,6 +127,7 @@ static wm_status add_match(void *context, const char *name, const wm__remote_fil
         return WM_OK;
     WM__TRY(wm__format_path(path, "%s%s", folder->path, name));
     folder->list->matches += is_last;
+    folder->has_matched_part |= is_last && wm__starts_with(name, "part-");
     return is_last ? add_entry(folder->list, path, entry, folder->depth + 1)
                    : add_matches(folder->list, path, rest, folder->depth + 1);
 }
@@ -136,7 +147,10 @@ static wm_status add_matches(listing *list, const char *parent, const char *patt
     *prefix++ = '\0';
     WM__TRY(enter(&folder, path));
     WM__TRY(wm__format_path(folder.pattern, "%.*s", (int)(folder.rest - start), start));
-    return list->store->list(client_of(list), folder.path, prefix, add_match, &folder);
+    WM__TRY(list->store->list(client_of(list), folder.path, prefix, add_match, &folder));
+    if (folder.has_matched_part && !list->store->rename)
+        WM__TRY(list->store->list(client_of(list), folder.path, "_", note_mark, &folder));
+    return check_settled(&folder);
 }
 
 // The next comma or closing brace that is not inside other braces, or the end.

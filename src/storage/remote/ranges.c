@@ -26,7 +26,7 @@ wm_status wm__ask_for_probe(wm__call *call, char *byte) {
 bool wm__take_probe(const wm__call *call, wm__remote_file *entry) {
     static const char expected[] = "bytes 0-0/";
     char range[128], *end = range;
-    *entry = (wm__remote_file){WM__FILE, 0, ""};
+    *entry = (wm__remote_file){.kind = WM__FILE};
     find_version(call, entry->version);
     if (call->code == BEYOND_END || (wm__is_success(call) && !call->got))
         return true;
@@ -34,7 +34,7 @@ bool wm__take_probe(const wm__call *call, wm__remote_file *entry) {
     if (call->code == PARTIAL && strncmp(range, expected, strlen(expected)) == 0)
         entry->size = strtoull(range + strlen(expected), &end, 10);
     if (!entry->size || *end || !*entry->version)
-        *entry = (wm__remote_file){WM__STREAM, 0, ""};
+        *entry = (wm__remote_file){.kind = WM__STREAM};
     return call->code == PARTIAL || call->code == WHOLE;
 }
 

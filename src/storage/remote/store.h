@@ -16,6 +16,7 @@ typedef struct {
     wm__remote_kind kind;
     uint64_t size;
     char version[WM__VERSION_BYTES];
+    unsigned mode; /* On a file system. */
 } wm__remote_file;
 
 typedef wm_status wm__visit_entry(void *context, const char *name, const wm__remote_file *entry);
@@ -26,11 +27,13 @@ typedef struct {
     wm__buffer id; /* The store's. */
     uint64_t size;
     wm__buffer receipts; /* One for each piece. */
+    unsigned mode;       /* On a file system; 0 leaves it to the store. */
 } wm__remote_upload;
 
 typedef struct {
     char tag[128];
     wm__bits256 hash;
+    bool has_hash;
 } wm__receipt;
 
 typedef struct {
@@ -38,6 +41,12 @@ typedef struct {
     uint64_t offset;
     const wm__buffer *bytes;
 } wm__upload_piece;
+
+/* For a write that must not cross another's. */
+typedef struct {
+    const char *version; /* What the file must be; empty if there must be none. */
+    bool was_met;
+} wm__condition;
 
 typedef struct wm__store {
     wm_status (*find)(wm__client client, const char *url, wm__remote_file *entry);
@@ -58,11 +67,17 @@ typedef struct wm__store {
     wm_status (*remove)(wm__client client, const char *url);
 
     /* A file system has these. It takes a file's pieces in order, and removes whole folders. */
-    wm_status (*make_folder)(wm__client client, const char *url);
+    wm_status (*make_folder)(wm__client client, const char *url, bool is_private);
     wm_status (*rename)(wm__client client, const char *from, const char *to);
-    /* A store of objects has this, and shows an upload only once it is completed. It writes a small
-     * file; with `was_free`, only if none is there. */
-    wm_status (*put)(wm__client client, const char *url, const char *text, bool *was_free);
+    /* Gives `to` the group, the ACL and the mode of `from`, and the bits `added`. */
+    wm_status (*copy_permissions)(wm__client client, const char *from, const char *to,
+                                  unsigned added);
+
+    /* A store of objects has these, and shows an upload only once it is completed. */
+    wm_status (*put)(wm__client client, const char *url, const char *text, wm__condition *only_if);
+    /* Inside the store. Fails if `from` is no longer the version that was listed. */
+    wm_status (*copy)(wm__client client, const char *from, const wm__remote_file *listed,
+                      const char *to);
 } wm__store;
 
 extern const wm__store wm__s3, wm__webhdfs, wm__https;

@@ -195,7 +195,9 @@ static wm_status make_room(wm__uploads *uploads, const file *growing) {
 static wm_status add_bytes(wm__uploads *uploads, file *to, const char *bytes, size_t size) {
     const uint64_t first_bytes =
         wm__max(wm__min(uploads->options.memory_bytes / 4, USUAL_PIECE_BYTES), LEAST_PIECE_BYTES);
-    to->is_open = true, to->upload.url = to->url;
+    to->is_open = true;
+    to->upload.url = to->url;
+    to->upload.mode = uploads->options.mode;
     for (size_t taken; size; bytes += taken, size -= taken) {
         const uint64_t piece_bytes = first_bytes << to->pieces / PIECES_PER_DOUBLING;
         taken = wm__min(size, piece_bytes - to->rest.size);

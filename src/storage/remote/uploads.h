@@ -14,6 +14,7 @@ typedef struct {
     uint64_t memory_bytes;
     const char *temp_dir; /* Or NULL. */
     bool is_secret;
+    unsigned mode; /* Of new files on a file system; 0 leaves it to the store. */
 } wm__upload_options;
 
 wm_status wm__uploads_open(const wm__store *store, wm__upload_options options,

@@ -181,11 +181,15 @@ static wm_status try_plainly(wm__call *call) {
 
 // ---- Reading ----
 
+static unsigned mode_of(const json_t *status) {
+    return (unsigned)strtoul(text_of(status, "permission"), NULL, 8);
+}
+
 static bool take_entry(const json_t *status, wm__remote_file *entry) {
     const char *type = text_of(status, "type");
     const json_t *length = json_object_get(status, "length");
     *entry = (wm__remote_file){strcmp(type, "DIRECTORY") == 0 ? WM__FOLDER : WM__FILE,
-                               (uint64_t)json_integer_value(length), ""};
+                               (uint64_t)json_integer_value(length), "", mode_of(status)};
     snprintf(entry->version, sizeof entry->version, "%lld %lld",
              json_integer_value(json_object_get(status, "fileId")),
              json_integer_value(json_object_get(status, "modificationTime")));
@@ -197,7 +201,7 @@ static wm_status try_to_find(wm__call *call) {
     wm__remote_file *entry = (wm__remote_file *)self->given;
     WM__TRY(send_request(self));
     if (is_missing(self))
-        return *entry = (wm__remote_file){WM__NOTHING, 0, ""}, WM_OK;
+        return *entry = (wm__remote_file){.kind = WM__NOTHING}, WM_OK;
     WM__TRY(check_answer(self));
     return take_entry(json_object_get(self->answer, "FileStatus"), entry)
                ? WM_OK
@@ -330,7 +334,7 @@ static wm_status refuse_length(const char *url, uint64_t found, uint64_t expecte
 static wm_status try_to_send(wm__call *call) {
     operation *self = (operation *)call;
     const wm__upload_piece *piece = self->given;
-    wm__remote_file now = {WM__FILE, piece->offset, ""};
+    wm__remote_file now = {WM__FILE, .size = piece->offset};
     WM__TRY(piece->index && call->attempts > 1 ? find(call->client, call->shown, &now) : WM_OK);
     if (now.size < piece->offset || now.size > piece->offset + piece->bytes->size)
         return refuse_length(call->shown, now.size, piece->offset);
@@ -344,6 +348,8 @@ static wm_status send_piece(wm__client client, const wm__remote_upload *upload,
     operation self = operation_on(client, "write", piece.index ? "POST" : "PUT", upload->url,
                                   piece.index ? "APPEND" : "CREATE&overwrite=true");
     (void)receipt;
+    if (!piece.index && upload->mode)
+        wm__appendf(&self.query, "&permission=%o", upload->mode);
     self.given = &piece, self.call.is_unrepeatable = piece.index > 0;
     return end_operation(&self, wm__persist(&self.call, try_to_send));
 }
@@ -377,14 +383,15 @@ static wm_status try_to_change(wm__call *call) {
                : WM_OK;
 }
 
-static wm_status make_folder(wm__client client, const char *url) {
-    operation self = operation_on(client, "create", "PUT", url, "MKDIRS");
+static wm_status make_folder(wm__client client, const char *url, bool is_private) {
+    operation self =
+        operation_on(client, "create", "PUT", url, is_private ? "MKDIRS&permission=700" : "MKDIRS");
     return end_operation(&self, wm__persist(&self.call, try_to_change));
 }
 
 // An earlier attempt may have succeeded unheard.
 static wm_status try_to_rename(wm__call *call) {
-    wm__remote_file source = {WM__FOLDER, 0, ""}, target = {0};
+    wm__remote_file source = {.kind = WM__FOLDER}, target = {0};
     if (call->attempts > 1) {
         WM__TRY(find(call->client, call->shown, &source));
         WM__TRY(find(call->client, ((operation *)call)->given, &target));
@@ -403,6 +410,81 @@ static wm_status rename_path(wm__client client, const char *from, const char *to
     return end_operation(&self, wm__persist(&self.call, try_to_rename));
 }
 
+// ---- Permissions ----
+
+// The caller releases `*member`, which is part of the answer.
+static wm_status ask_about(wm__client client, const char *url, const char *query, const char *name,
+                           json_t **member) {
+    operation self = operation_on(client, "read the permissions of", "GET", url, query);
+    wm_status status = wm__persist(&self.call, try_plainly);
+    *member = json_incref(json_object_get(self.answer, name));
+    if (status == WM_OK && !json_is_object(*member))
+        status = wm__refuse_nonsense(&self.call, "from WebHDFS");
+    return end_operation(&self, status);
+}
+
+// `query` ends with the name of a parameter, unless `value` is empty.
+static wm_status set_on(wm__client client, const char *url, const char *query, const char *value) {
+    operation self =
+        operation_on(client, "keep the old output's permissions in", "PUT", url, query);
+    wm__append_escaped(&self.query, value, "");
+    return end_operation(&self, wm__persist(&self.call, try_plainly));
+}
+
+static wm_status copy_acl(wm__client client, const char *from, const char *to) {
+    json_t *acl = NULL;
+    wm__buffer spec = {0};
+    wm_status status = ask_about(client, from, "GETACLSTATUS", "AclStatus", &acl);
+    const json_t *entries = json_object_get(acl, "entries");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const char *entry = json_string_value(json_array_get(entries, i));
+        wm__appendf(&spec, "%s%s", i ? "," : "", entry ? entry : "");
+    }
+    if (status == WM_OK && (status = wm__buffer_status(&spec)) == WM_OK && spec.size)
+        status = set_on(client, to, "MODIFYACLENTRIES&aclspec=", spec.data);
+    wm__buffer_free(&spec);
+    json_decref(acl);
+    return status;
+}
+
+static bool differ_in(const json_t *old, const json_t *new, const char *name) {
+    return strcmp(text_of(old, name), text_of(new, name)) != 0;
+}
+
+// The mode comes after the ACL, because its bits for the group are the ACL's mask.
+static wm_status match_permissions(wm__client client, const char *from, const json_t *old,
+                                   const char *to, const json_t *new, unsigned added) {
+    const bool has_acl = json_is_true(json_object_get(old, "aclBit"));
+    const bool group_matters = has_acl || (mode_of(old) >> 3 & 7) != (mode_of(old) & 7);
+    char mode[16];
+    snprintf(mode, sizeof mode, "%o", mode_of(old) | added);
+    if (differ_in(old, new, "group")) {
+        const wm_status status = set_on(client, to, "SETOWNER&group=", text_of(old, "group"));
+        WM__TRY(group_matters ? status : WM_OK);
+    }
+    if (json_is_true(json_object_get(new, "aclBit")))
+        WM__TRY(set_on(client, to, "REMOVEACL", ""));
+    WM__TRY(has_acl ? copy_acl(client, from, to) : WM_OK);
+    WM__TRY(set_on(client, to, "SETPERMISSION&permission=", mode));
+    // Only the superuser may give a folder away.
+    if (!added && differ_in(old, new, "owner"))
+        (void)set_on(client, to, "SETOWNER&owner=", text_of(old, "owner"));
+    return WM_OK;
+}
+
+static wm_status copy_permissions(wm__client client, const char *from, const char *to,
+                                  unsigned added) {
+    json_t *old = NULL, *new = NULL;
+    wm_status status = ask_about(client, from, "GETFILESTATUS", "FileStatus", &old);
+    if (status == WM_OK)
+        status = ask_about(client, to, "GETFILESTATUS", "FileStatus", &new);
+    if (status == WM_OK)
+        status = match_permissions(client, from, old, to, new, added);
+    json_decref(old);
+    json_decref(new);
+    return status;
+}
+
 const wm__store wm__webhdfs = {.find = find,
                                .list = list,
                                .read = read_range,
@@ -412,4 +494,5 @@ const wm__store wm__webhdfs = {.find = find,
                                .abort = abort_upload,
                                .remove = remove_tree,
                                .make_folder = make_folder,
-                               .rename = rename_path};
+                               .rename = rename_path,
+                               .copy_permissions = copy_permissions};

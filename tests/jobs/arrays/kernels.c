@@ -27,6 +27,10 @@ WM_KERNEL(extremes,
     wm_reduce(whole, i - 5);
 }
 
+static void add_one(wm_vector(int32_t) plain) {
+    plain[0] += 1; // The line of 3.
+}
+
 WM_KERNEL(misbehave, "global [i, j] => write out[i, j], read in[i-1 : i+2, j], reduce(+) total",
           int i, int j, wm_matrix(int32_t) out, wm_matrix(const int32_t) in,
           wm_vector(int32_t) total, int how) {
@@ -35,7 +39,7 @@ WM_KERNEL(misbehave, "global [i, j] => write out[i, j], read in[i-1 : i+2, j], r
     if (how == 2)
         out[i][j] = in[i + 1][j]; // The line of 2.
     if (how == 3)
-        total[0] += 1; // The line of 3.
+        add_one(total);
     if (how != 4 || i != 90 || j != 2)
         out[i][j] = in[i][j];
 }
