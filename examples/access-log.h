@@ -1,5 +1,7 @@
 // Reads a line of a web server's access log, in the Common or Combined Log Format:
 // 192.0.2.7 - - [10/Oct/2026:13:55:36 -0700] "GET /index.html HTTP/1.1" 200 2326
+// A virtual host may come first, the visitor may head a list of proxies, and a user's name or a URL
+// may have spaces.
 #include <warpmill/job.h>
 
 typedef struct {
@@ -7,20 +9,64 @@ typedef struct {
     int64_t time, size;
 } request;
 
+static bool is_address(wm_bytes word) {
+    size_t dots = 0, colons = 0;
+    bool has_name = false;
+    for (size_t i = 0; i < word.size; i++) {
+        char byte = word.data[i];
+        dots += byte == '.';
+        colons += byte == ':';
+        has_name |= byte != '.' && byte != ',' && (byte < '0' || byte > '9');
+    }
+    return colons > 1 || (dots == 3 && !has_name);
+}
+
+// `who` is all before the time: any virtual host, the visitor, an identity and a user.
+static bool find_visitor(wm_bytes who, wm_bytes *visitor) {
+    wm_bytes word[4];
+    size_t count = wm_split_log(who, word, 4);
+    if (count < 3)
+        return false;
+    bool has_host = count == 4 && !wm_ends_with(word[0], ",") && !is_address(word[0]) &&
+                    (is_address(word[1]) || wm_contains(word[0], ":"));
+    *visitor = word[has_host];
+    int64_t comma = wm_find(*visitor, ",");
+    visitor->size = comma < 0 ? visitor->size : (size_t)comma;
+    return true;
+}
+
+// Servers also log requests that timed out or were not HTTP.
+static wm_bytes find_url(wm_bytes text) {
+    wm_bytes method;
+    wm_next_word(&text, &method);
+    text = wm_trim(text);
+    size_t last = text.size;
+    while (last && text.data[last - 1] != ' ')
+        last--;
+    if (last && wm_starts_with(wm_slice(text, last, text.size), "HTTP/"))
+        text = wm_trim(wm_slice(text, 0, last));
+    return text.size ? text : "-";
+}
+
 // False for a blank line. Any other line that is not a request is a bad record.
 static bool read_request(wm_task *task, wm_bytes line, request *found) {
-    enum { VISITOR, IDENTITY, USER, TIME, REQUEST, STATUS, SIZE, FIELDS };
-    wm_bytes field[FIELDS], method;
-    size_t count = wm_split_log(line, field, FIELDS);
-    if (count == 0)
+    enum { TIME, REQUEST, STATUS, SIZE, FIELDS };
+    wm_bytes field[FIELDS];
+    // A log that was truncated under its writer starts with NULs.
+    while (line.size && line.data[0] == '\0')
+        line = wm_slice(line, 1, line.size);
+    if (!wm_trim(line).size)
         return false;
+    if ((uint8_t)line.data[0] < '\t')
+        wm_reject(task, "the line starts with a control character, and not only with the NULs that "
+                        "rotating a log leaves");
+    size_t time_at = (size_t)wm_find(line, " [");
     found->size = 0;
-    if (count < FIELDS || !wm_parse_time(field[TIME], &found->time) ||
+    if (wm_split_log(wm_slice(line, time_at, line.size), field, FIELDS) < FIELDS ||
+        !find_visitor(wm_slice(line, 0, time_at), &found->visitor) ||
+        !wm_parse_time(field[TIME], &found->time) ||
         !(wm_equal(field[SIZE], "-") || wm_parse_int(field[SIZE], &found->size)))
         wm_reject(task, "expected the Common Log Format, but found \"%.200s\"", line);
-    found->visitor = field[VISITOR];
-    // Servers also log requests that timed out or were not HTTP.
-    if (!wm_next_word(&field[REQUEST], &method) || !wm_next_word(&field[REQUEST], &found->url))
-        found->url = "-";
+    found->url = find_url(field[REQUEST]);
     return true;
 }

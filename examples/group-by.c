@@ -1,4 +1,4 @@
-// Summarises a table's -D value=COLUMN for each -D key=COLUMN. It reads CSV, TSV or JSON Lines.
+// Summarises a table's -D value=COLUMN for each -D key=COLUMN. It reads CSV, TSV or JSON.
 // Prints key, count, sum, min, max and mean. As in SQL, an empty value is left out of them all.
 #include <math.h>
 #include <warpmill/job.h>
@@ -54,4 +54,5 @@ static void print_group(wm_task *task, wm_bytes key, wm_values *summaries) {
         wm_printf(task, "%s\t0\t\t\t\t\n", escape(task, key));
 }
 
-WM_JOB(.table = true, .map = read_row, .combine = merge, .reduce = print_group);
+WM_JOB(.table = true, .needs_fields = true, .map = read_row, .combine = merge,
+       .reduce = print_group);

@@ -1,4 +1,6 @@
-// Joins two tables on their first field. Fields are separated by -D by=BYTE (a tab).
+// Joins two tables on -D key=COLUMN, or -D key=LEFT -D right=RIGHT where the names differ. With no
+// key they have no header, and the first field is the key. -D by=BYTE (a tab) separates the output,
+// and the fields of tables with no header.
 #include <warpmill/job.h>
 
 typedef struct {
@@ -17,23 +19,119 @@ static char separator(wm_task *task) {
     return by.data[0];
 }
 
-static void split_row(wm_task *task, wm_bytes line, bool is_right) {
-    row own = {is_right, line};
+// A field that would otherwise be cut in two gets quotes, by RFC 4180.
+static size_t put_field(char *to, wm_bytes field, char by) {
+    bool needs_quotes = false;
+    size_t size = 0;
+    for (size_t i = 0; i < field.size; i++)
+        needs_quotes |= field.data[i] == by || field.data[i] == '\n' || field.data[i] == '\r';
+    if (needs_quotes)
+        to[size++] = '"';
+    for (size_t i = 0; i < field.size; i++) {
+        if (needs_quotes && field.data[i] == '"')
+            to[size++] = '"';
+        to[size++] = field.data[i];
+    }
+    if (needs_quotes)
+        to[size++] = '"';
+    return size;
+}
+
+static wm_bytes as_field(wm_task *task, wm_bytes field, char by) {
+    char *text = wm_scratch(task, char, 2 * field.size + 2);
+    wm_bytes written = {text, put_field(text, field, by)};
+    return written;
+}
+
+// All columns but one, with `by` between them. A row of JSON has none, and is one field.
+static wm_bytes other_columns(wm_task *task, wm_bytes line, int64_t skipped, char by) {
+    wm_columns columns = {};
+    wm_bytes name, field;
+    size_t room = 0;
+    while (wm_next_column(task, &columns, &name, &field))
+        room += 2 * field.size + 3;
+    if (!room)
+        return as_field(task, line, by);
+    char *text = wm_scratch(task, char, room);
+    wm_bytes all = {text, 0};
+    wm_columns again = {};
+    for (int64_t index = 0; wm_next_column(task, &again, &name, &field); index++) {
+        if (index == skipped)
+            continue;
+        text[all.size++] = by;
+        all.size += put_field(text + all.size, field, by);
+    }
+    return wm_slice(all, 1, all.size);
+}
+
+// As wm_field does, it prefers a name in the same letter case.
+static int64_t find_column(wm_task *task, wm_bytes wanted) {
+    wm_columns columns = {};
+    wm_bytes name, field;
+    int64_t found = -1;
+    for (int64_t index = 0; wm_next_column(task, &columns, &name, &field); index++) {
+        if (wm_equal(name, wanted))
+            return index;
+        if (name.size == wanted.size && wm_equal(wm_lower(task, name), wm_lower(task, wanted)))
+            found = index;
+    }
+    return found;
+}
+
+static void read_by_name(wm_task *task, wm_bytes line, wm_bytes name, bool is_right) {
     wm_bytes key;
-    if (!line.size || !wm_next_field(&own.rest, separator(task), &key))
+    if (!wm_field(task, name, &key)) {
+        wm_count(task, "Rows with no key", 1);
         return;
-    if (key.size == line.size && !wm_param(task, "by", {}).data &&
-        (wm_contains(key, ",") || wm_contains(key, ";")))
-        wm_fail(task, "the line has no tab; name what separates its fields, as in -D by=,");
+    }
+    row own = {is_right, other_columns(task, line, find_column(task, name), separator(task))};
+    wm_emit(task, key, own);
+}
+
+// A line that is all one field is more likely to have another separator than to be a key alone.
+static void check_separator(wm_task *task, wm_bytes line, char by) {
+    bool is_given = wm_param(task, "by", {}).data;
+    if (is_given && by == '\t')
+        return;
+    if (wm_contains(line, ",") || wm_contains(line, ";") || wm_contains(line, "\t"))
+        wm_fail(task, "the line lacks the separator of its table; name that, as in -D by=,");
+}
+
+static void read_by_place(wm_task *task, wm_bytes line, bool is_right) {
+    wm_columns columns = {};
+    wm_bytes name, key = {}, field;
+    char by = separator(task);
+    wm_next_column(task, &columns, &name, &key);
+    if (key.size == line.size)
+        check_separator(task, line, by);
+    bool is_empty = !key.size;
+    while (is_empty && wm_next_column(task, &columns, &name, &field))
+        is_empty = !field.size;
+    if (is_empty)
+        return;
+    // Most rows can be passed on as they are written.
+    bool is_plain = key.data == line.data && (key.size == line.size || line.data[key.size] == by);
+    for (size_t i = 0; i < line.size; i++)
+        is_plain &= line.data[i] != '"' && line.data[i] != '\\';
+    row own = {is_right, is_plain ? wm_slice(line, key.size + 1, line.size)
+                                  : other_columns(task, line, 0, by)};
     wm_emit(task, key, own);
 }
 
 static void read_left(wm_task *task, wm_bytes line) {
-    split_row(task, line, false);
+    wm_bytes name = wm_param(task, "key", {});
+    if (name.data)
+        read_by_name(task, line, name, false);
+    else
+        read_by_place(task, line, false);
 }
 
 static void read_right(wm_task *task, wm_bytes line) {
-    split_row(task, line, true);
+    wm_bytes name = wm_param(task, "key", {});
+    if (name.data)
+        read_by_name(task, line, wm_param(task, "right", name), true);
+    else
+        read_by_place(task, line, true);
 }
 
 // Values come in input order, so the left rows are first. Seeking pairs them with the right rows
@@ -44,6 +142,12 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
     row left, right;
     while (wm_next_value(rows, &left) && !left.is_right)
         lefts++;
+    for (size_t i = 0; i < key.size; i++) {
+        if (key.data[i] == by || key.data[i] == '\n' || key.data[i] == '\r') {
+            key = as_field(task, key, by);
+            break;
+        }
+    }
     for (uint64_t i = 0; i < lefts; i++) {
         wm_seek_value(rows, i);
         wm_next_value(rows, &left);
@@ -54,4 +158,5 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
 
 WM_INPUT(left, read_left);
 WM_INPUT(right, read_right);
-WM_JOB(.reduce = pair_rows);
+WM_JOB(.table = true, .needs_fields = true, .header_param = "key", .separator_param = "by",
+       .reduce = pair_rows);

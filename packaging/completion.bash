@@ -8,6 +8,10 @@ _warpmill_words() {
     --compress) echo gzip deflate bzip2 zstd snappy lz4 lz4-frame ;;
     --format) echo text sequence ;;
     --decimal-mark) echo point comma ;;
+    --csv-quotes) echo double backslash none ;;
+    --csv-blanks) echo keep trim ;;
+    --repeated-header) echo skip keep ;;
+    --json-records) echo lines objects ;;
     --exchange) echo direct two-level ;;
     run | compile | examples | pack | map | reduce | --from)
         "$program" examples | sed -n '/^$/q; s/ .*//p'

@@ -309,6 +309,7 @@ def test_a_banner_with_one_percent_sign(run):
     assert run("components", matrix).text == b"1\t1\n2\t1\n3\t3\n"
 
 
-def test_join_asks_for_the_separator_of_a_csv_file(run):
-    assert "-D by=," in refusal(run, "join", b"a,1\n", b"a,2\n")
+def test_join_finds_the_separator_of_a_csv_file(run):
+    assert run("join", b"a,1\n", b"a;2\n").text == b"a\t1\t2\n"
+    assert "-D by=," in refusal(run, "join", b"a\t1\nb,2\n", b"a\t2\n")
     assert run("join", b"a,1\n", b"a,1\tx\n", defines={"by": "\\t"}).text == b"a,1\t\tx\n"

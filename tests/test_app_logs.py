@@ -90,7 +90,7 @@ def joined(left, right, by):
 
 def random_rows(seed, keys, by):
     chance = random.Random(seed)
-    rests = [b"", b"x", b'"a b"', b"two" + by + b"fields", b"\xff" * 40]
+    rests = [b"", b"x", b'5" or "a b"', b"two" + by + b"fields", b"\xff" * 40]
     return [
         chance.choice(keys) + by + chance.choice(rests) + b"%d" % chance.randint(0, 999)
         for _ in range(600)
@@ -124,7 +124,7 @@ def test_join_of_one_heavy_key(run, options, sizes):
         (b"a\t1\na\t1\n", b"a\t2", b"a\t1\t2\na\t1\t2\n"),
         (b"a\t\n", b"a\t\n", b"a\t\t\n"),
         (b"\n\na\t1\n\n", b"\na\t2\n", b"a\t1\t2\n"),
-        (b'"a\tb"\t1\n', b'"a\t2\n', b'"a\tb"\t1\t2\n'),
+        (b'"a\tb"\t1\n', b'"a\tb"\t2\n', b'"a\tb"\t1\t2\n'),
     ],
 )
 def test_join_of_small_tables(run, left, right, expected):

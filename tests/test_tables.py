@@ -74,12 +74,6 @@ def test_a_long_field_without_quotes_inside(run):
     assert run(CELLS, written(rows), split_size="100K").text == shown(rows)
 
 
-def test_a_long_field_of_rows_is_refused_rather_than_misread(run):
-    rows = [["1", "2", "3"]] * 20_000 + [["a", "7,8,9\n" * 60_000, "c"]]
-    with pytest.raises(Failure, match=r"line 20002\): a quote of this row is not closed"):
-        run(CELLS, written(rows), split_size="100K")
-
-
 FORMS = {
     "bom and crlf": BOM + CLEAN.replace(b"\n", b"\r\n"),
     "cr, unterminated": CLEAN.replace(b"\n", b"\r")[:-1],
@@ -126,12 +120,12 @@ def test_limit_counts_rows(run):
         (["1.234,5", "1.000"], 2234.5),
         (["1,234,567"], 1234567),
         (["0,125", "1,250"], 1.375),
-        (["1.250", "1e3"], 1001.25),
+        (["1.250", "1.5e3"], 1501.25),
         (["\u22121\u00a0234,5", "2 000", "n/a", "NULL"], 765.5),
     ],
 )
-def test_a_columns_numbers_show_its_decimal_mark(run, values, total):
-    text = "city;other;price\n" + "".join(f"a;1,5;{value}\n" for value in values)
+def test_a_files_numbers_show_its_decimal_mark(run, values, total):
+    text = "city;other;price\n" + "".join(f"a;15;{value}\n" for value in values)
     assert group_by(run, text.encode()).split(b"\t")[2] == java_float(float(total))
 
 
@@ -165,7 +159,6 @@ def test_flags_settle_what_is_ambiguous(run):
         (b"town,price\na,1\n", 'no column is called "city"; the columns are "town", "price"'),
         (b"City,CITY,price\na,b,1\n", 'more than one column is called "city"'),
         (b'Prices\n{"city":"a","price":1}\n', "(line 1): invalid JSON"),
-        (b'[\n{"city": "a"}]', "one JSON array"),
         (b'{"city":"a","price":1}\n{"city":"a",}\n', "(line 2): invalid JSON at column"),
     ],
 )

@@ -30,14 +30,22 @@ static void look(wm_task *task, wm_bytes line) {
     int64_t numbers, *sizes[] = {&found.rows, &found.columns, &found.entries};
     if (wm_contains(wm_lower(task, wm_slice(wm_trim(line), 0, 14)), "%matrixmarket"))
         wm_emit(task, WM_NONE, read_banner(task, line));
-    if (is_empty_or_comment(line) || (count_fields(line, &numbers) != numbers && numbers > 0))
+    if (is_empty_or_comment(line))
         return;
-    found.start = wm_offset(task), found.width = numbers;
     fields all = fields_of(line);
-    wm_bytes field;
+    wm_bytes field = {};
+    double weight;
     for (int i = 0; i < 3; i++)
         if (!next_field(&all, &field) || !wm_parse_int(field, sizes[i]))
             *sizes[i] = -1;
+    int64_t count = count_fields(line, &numbers);
+    bool is_edge = wm_param_int(task, "is_graph", 0) && found.rows >= 0 && found.columns >= 0;
+    found.has_text = numbers > 0 && count != numbers;
+    if (found.has_text && !is_edge)
+        return;
+    found.start = wm_offset(task);
+    found.width = numbers ? count : 0;
+    found.has_weights = count > 2 && wm_parse_double(field, &weight);
     wm_emit(task, WM_NONE, found);
 }
 
@@ -46,6 +54,10 @@ static void keep_first(wm_task *task, wm_none key, wm_values *lines) {
     for (bool is_first = true; !found.width && wm_next_value(lines, &line); is_first = false) {
         if (is_first && line.is_market)
             found = line;
+        if (!found.is_market) {
+            found.has_weights = line.has_weights;
+            found.has_text = line.has_text;
+        }
         if (line.width)
             found.start = line.start, found.width = line.width;
         else

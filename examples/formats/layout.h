@@ -6,8 +6,11 @@ typedef struct {
     uint64_t past_header; // Just inside the last line before it with no number, or 0.
     int64_t width;        // How many it has.
 
-    // For a Matrix Market file, in which that line is the size.
-    int64_t is_market, has_weights;
+    // For an edge list, which may have further columns of any kind.
+    int64_t has_weights, has_text;
+
+    // For a Matrix Market file, in which that line is the size. Its banner says if it has weights.
+    int64_t is_market;
     int64_t mirror; // 1 if it is symmetric, and -1 if skew-symmetric.
     int64_t rows, columns, entries;
 } file_layout;

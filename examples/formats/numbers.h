@@ -100,18 +100,27 @@ static int read_edges(wm_task *task, wm_bytes line, int64_t least_to, edge found
     if (holds_no_data(task, line) || (file.is_market && wm_offset(task) == file.start))
         return 0;
     fields all = fields_of(line);
-    wm_bytes from = {}, to = {}, weight = {};
-    bool has_nodes = next_field(&all, &from) && next_field(&all, &to),
-         has_weight = next_field(&all, &weight);
-    refuse_decimal_commas(task, all, line);
-    bool wants_weight = file.is_market ? file.has_weights : file.width > 2;
-    if (!has_nodes || all.rest.size || has_weight != wants_weight)
+    wm_bytes from = {}, to = {}, third = {};
+    bool has_nodes = next_field(&all, &from) && next_field(&all, &to);
+    int64_t count = 2 + next_field(&all, &third);
+    int64_t wanted = file.is_market ? 2 + file.has_weights : file.width > 2 ? file.width : 2;
+    // Text may hold any separator, so it cannot be counted.
+    if (file.has_text)
+        wanted = 3;
+    for (wm_bytes field; !file.has_text && next_field(&all, &field);)
+        count++;
+    if (!file.has_text)
+        refuse_decimal_commas(task, all, line);
+    if (!has_nodes || count != wanted)
         wm_reject(task, "expected two nodes%s, but found \"%.200s\"",
-                  wants_weight ? " and a weight" : "", line);
+                  wanted == 2                     ? ""
+                  : wanted == 3 && !file.has_text ? " and a weight"
+                                                  : " and the columns that the first edge has",
+                  line);
     found[0].from = node_in(task, from, file.is_market, file.is_market ? file.rows : INT64_MAX);
     found[0].to =
         node_in(task, to, file.is_market ? 1 : least_to, file.is_market ? file.columns : INT64_MAX);
-    found[0].weight = has_weight ? number_in(task, weight) : 1;
+    found[0].weight = file.has_weights ? number_in(task, third) : 1;
     if (file.is_market)
         wm_count(task, "Matrix entries", 1);
     found[1].from = found[0].to, found[1].to = found[0].from;

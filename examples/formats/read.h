@@ -51,7 +51,9 @@ static inline table_size read_cells(wm_flow *flow, const char *input, const char
 
 // Also leaves the dataset "stated": a Matrix Market file's nodes, or only its rows.
 static inline file_layout open_graph(wm_flow *flow, const char *input, bool only_rows) {
+    wm_flow_define(flow, "is_graph", "1");
     file_layout found = find_layout(flow, input);
+    wm_flow_define(flow, "is_graph", "0");
     if (found.is_market &&
         (found.width != 3 || found.rows < 0 || found.columns < 0 || found.entries < 0))
         blame(flow, input, "expected the matrix's size: its rows, columns and entries");

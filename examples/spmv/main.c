@@ -9,6 +9,8 @@ void wm_main(wm_flow *flow) {
     if (vector.columns > 1)
         blame(flow, "input2", "a vector has one number on each line");
     file_layout matrix = open_graph(flow, "input1", true);
+    if (matrix.has_text && !matrix.has_weights)
+        blame(flow, "input1", "expected a number for each edge's weight, after its two nodes");
     if (has_vector && matrix.is_market && matrix.columns != vector.rows)
         blame(flow, "input1",
               "the matrix has %" PRId64 " columns, but the vector %" PRId64 " numbers",

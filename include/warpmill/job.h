@@ -103,7 +103,11 @@ struct wm_values; /* The values of one group. */
  *                       input: it is called for rows 0 to N - 1, given -D rows=N
  *     .record_bytes = n the input is binary records of n bytes each, not lines
  *     .lines_per_record = n  a record is n lines, unless --lines-per-record says otherwise
- *     .table = true     the input is CSV, TSV, JSON Lines or Arrow, by rows: see wm_field
+ *     .table = true     the input is CSV, TSV, JSON or Arrow, by rows: see wm_field
+ *     .needs_fields = true  a name that no JSON record has is an error, and not only a notice
+ *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
+ *                       have any width, as a job's own output has
+ *     .separator_param = "p"  without a header, -D p=BYTE names the separator
  *     .named_outputs = true  the job calls wm_output_to
  *     .raw_output = true  pairs are written with no separators and no line ending
  */
@@ -148,16 +152,24 @@ template <class = void> static void wm_output_to(wm_task *task, wm_bytes folder)
 
 /* ---- In the map of a table ----
  *
- * `name` is a column's, in any letter case, or in JSON Lines a path as wm_json takes it. A file
+ * `name` is a column's, in any letter case, or in JSON a path as wm_json takes it. A file
  * that has no such column stops the job. For the types of Arrow's columns, see docs/arrow.md. */
 
-/* The field without quotes or escapes. False for a null, or if JSON has nothing there. */
+/* The field without quotes or escapes. False for a null, for what --missing names, and where the
+ * row has nothing. */
 template <class = void> static bool wm_field(wm_task *task, wm_bytes name, wm_bytes *text);
-/* Also false if it is empty, NA, N/A, NULL or \N. Takes the file's decimal mark, and rejects what
- * is not a number. */
+/* Also false if it is empty, NA, #N/A, NULL or the like. Takes the file's decimal mark, and rejects
+ * what is not a number. */
 template <class = void> static bool wm_field_number(wm_task *task, wm_bytes name, double *number);
 /* The same for a whole number, of which no digit is lost. */
 template <class = void> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number);
+
+/* Walks a row's columns in order, from `wm_columns all = {};`. A null is empty. JSON has none. */
+struct wm_columns {
+    uint32_t wm__index, wm__offset;
+};
+template <class = void>
+static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text);
 
 /* ---- The task ---- */
 
@@ -222,8 +234,10 @@ static bool wm_parse_fixed(wm_bytes text, int places, int64_t *number);
 
 /* Seconds since 1970, from 2026-01-31, 2026/01/31, 31/Jan/2026, 31 January 2026 or Jan 31, 2026,
  * then an optional 23:59[:59[.999]] [AM|PM] and Z, UTC, GMT or +01[:00]. UTC if it names no zone.
- * False for 01/02/2026, which is ambiguous. */
+ * Also ISO 8601's basic form, 20260131T235959Z. False for 01/02/2026, which is ambiguous. */
 static bool wm_parse_time(wm_bytes text, int64_t *seconds);
+/* The same in nanoseconds, with the fraction of a second. Those reach from 1678 to 2261. */
+static bool wm_parse_time_ns(wm_bytes text, int64_t *nanoseconds);
 
 /* A moment in UTC. Months and days count from 1; Monday is weekday 1 and Sunday 7. */
 struct wm_calendar {

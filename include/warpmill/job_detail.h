@@ -231,7 +231,8 @@ template <class Pairs> struct wm__job_fields {
     wm__combine_hook<void(value *, const value *)> combine;
     wm__hook<void(wm_task *, key, wm_values *)> reduce;
     wm__hook<uint32_t(key, uint32_t)> partition;
-    bool sorted, raw_output, table, named_outputs;
+    bool sorted, raw_output, table, named_outputs, needs_fields;
+    const char *header_param, *separator_param;
     unsigned group_fields, descending, record_bytes, lines_per_record;
 
     constexpr bool groups() const { return combine.set || reduce.set || sorted; }

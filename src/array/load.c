@@ -6,6 +6,7 @@
 #include "format/npy.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -89,8 +90,23 @@ static char kind_of(wm_type type) {
     return *wm__element_types[type].name;
 }
 
+// Arrays have no such type, and float32 holds each of its values.
+static bool is_float16(const wm__npy *stored) {
+    return stored->kind == 'f' && stored->element_bytes == 2;
+}
+
+static float widen_float16(uint64_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                       : exponent == 0 ? ldexpf((float)fraction, -24)
+                                       : ldexpf((float)(1024 + fraction), exponent - 25);
+    return bits >> 15 ? -size : size;
+}
+
 static wm_type type_of(const wm__npy *stored) {
     wm_type type = WM_INT8;
+    if (is_float16(stored))
+        return WM_FLOAT32;
     while (kind_of(type) != stored->kind ||
            wm__element_types[type].as.bytes != stored->element_bytes)
         type++;
@@ -117,6 +133,7 @@ static bool convert(const wm__npy *stored, const char *from, wm__parameter_type 
     // It holds every 64-bit integer, so nothing is rounded twice.
     const long double real = stored->kind == 'i'   ? (long double)(int64_t)bits
                              : stored->kind == 'u' ? (long double)bits
+                             : bytes == 2          ? widen_float16(bits)
                              : bytes == 4          ? as.narrow
                                                    : as.wide;
     memcpy(to, type.bytes == 4 ? (void *)&(float){(float)real} : &(double){(double)real},
@@ -175,7 +192,8 @@ static wm_status convert_box(const loading *self, const wm__box *box, const char
 static wm_status supply(void *context, const wm__box *box, char *elements) {
     const loading *self = context;
     const wm__npy *stored = &self->stored;
-    if (!stored->is_by_columns && !stored->is_big_endian && type_of(stored) == self->array->type)
+    if (!stored->is_by_columns && !stored->is_big_endian && !is_float16(stored) &&
+        type_of(stored) == self->array->type)
         return read_box(self, box, elements);
     char *raw = malloc(wm__volume(box) * stored->element_bytes);
     wm_status status = wm__allocated(raw);
@@ -199,7 +217,8 @@ static wm_status check_size(const loading *self) {
                           "%.0f; it is cut short, or holds something else",
                           self->input->path, self->input->size - stored->header_bytes,
                           wm__spell_numbers(stored->shape.size, stored->shape.dimensions, shape),
-                          wm__element_types[type_of(stored)].name, bytes);
+                          is_float16(stored) ? "float16" : wm__element_types[type_of(stored)].name,
+                          bytes);
 }
 
 static wm_status describe_npy(loading *self, wm_type *type) {

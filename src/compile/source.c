@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "base/common.h"
 #include "base/files.h"
 #include "compile/embedded.h"
 #include "compile/kernels.h"
@@ -31,6 +32,7 @@ static wm_status rewrite_line_marks(const char *text, wm__job_source *source) {
         } else if (text[2] != '0') {
             const char *file = strchr(text, '"') + 1;
             is_own = strncmp(file, ours, strlen(ours)) != 0 ||
+                     wm__starts_with(file, source->path) ||
                      strncmp(file + strlen(ours), "/" WM__EXAMPLES, strlen("/" WM__EXAMPLES)) == 0;
             wm__appendf(&source->text, "#line %.*s\n", (int)(last_quote - text - 1), text + 2);
         }
@@ -82,23 +84,25 @@ static bool mentions(const wm__job_source *source, const char *const *words) {
 
 wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__variant variant,
                         wm__buffer *unit) {
-    wm__appendf(unit,
-                "#define WM__STAGE %d\n"
-                "#define WM__KEEP_PAIRS %d\n"
-                "#define WM__ONLY_PAIRS %d\n"
-                "#define WM__READS_COLUMNS %d\n"
-                "#define WM__WRITES_ESCAPED %d\n"
-                "#define WM__READS_ESCAPED %d\n"
-                "#define WM__WITH_REGEX %d\n"
-                "#define WM__WITH_TABLES %d\n"
-                "namespace wm__libc {\n"
-                "#include <%s.h>\n"
-                "#include <libc.h>\n"
-                "namespace wm__job {\n",
-                variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
-                variant.writes_escaped, variant.reads_escaped,
-                mentions(source, (const char *[]){"wm_regex", "wm_match", "WM__A_REGEX", NULL}),
-                mentions(source, (const char *[]){"wm_json", "wm_field", "table", NULL}), target);
+    wm__appendf(
+        unit,
+        "#define WM__STAGE %d\n"
+        "#define WM__KEEP_PAIRS %d\n"
+        "#define WM__ONLY_PAIRS %d\n"
+        "#define WM__READS_COLUMNS %d\n"
+        "#define WM__WRITES_ESCAPED %d\n"
+        "#define WM__READS_ESCAPED %d\n"
+        "#define WM__WITH_REGEX %d\n"
+        "#define WM__WITH_TABLES %d\n"
+        "namespace wm__libc {\n"
+        "#include <%s.h>\n"
+        "#include <libc.h>\n"
+        "namespace wm__job {\n",
+        variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
+        variant.writes_escaped, variant.reads_escaped,
+        mentions(source, (const char *[]){"wm_regex", "wm_match", "WM__A_REGEX", NULL}),
+        mentions(source, (const char *[]){"wm_json", "wm_field", "wm_next_column", "table", NULL}),
+        target);
     if (strcmp(target, "gpu") == 0)
         wm__append_for_nvrtc(unit, source->text.data);
     else

@@ -1,5 +1,6 @@
 #include "engine/attempt.h"
 
+#include "engine/json_names.h"
 #include "engine/notes.h"
 #include "engine/run.h"
 
@@ -54,6 +55,8 @@ static void call(wm__attempt *attempt) {
         run->totals.escaping_attempts++;
     if (report->parameters_read & ~run->parameters_read)
         run->parameters_read |= report->parameters_read;
+    if (report->has_json_names)
+        wm__collect_json_names(attempt->lane, args);
     wm__settle_counters(attempt->lane, args, report, !report->full && !report->failed_inverse);
 }
 
@@ -90,12 +93,23 @@ static bool skip_record(const wm__attempt *attempt, const char *cause) {
     return skipped;
 }
 
+// The call for a table with no rows serves only to find a column missing.
+static bool is_spent_probe(const wm__attempt *attempt) {
+    uint32_t edge = 0;
+    if (attempt->entry != WM__MAP || !attempt->args.starts || attempt->report.lacks_column)
+        return false;
+    wm__read(attempt->lane, &edge, attempt->args.starts + attempt->args.first, sizeof edge);
+    return wm__find_extent(attempt->lane->worker->split, &(uint64_t){edge})->is_probe;
+}
+
 // For an attempt of one call. The worker fails, unless the record is skipped.
 static void report_failure(const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     const wm_run *run = lane->worker->run;
     char text[WM__MESSAGE_BYTES] =
         "it failed once but not when tried again; look for an uninitialised variable";
+    if (is_spent_probe(attempt))
+        return;
     wm__show_messages(lane, &attempt->args, &attempt->report, 1);
     if (attempt->report.failed_inverse)
         wm__read_message(lane, attempt->report.failure, text);

@@ -3,11 +3,12 @@
 #include "engine/run.h"
 #include "job/escapes.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
-                          const char *shown, wm_job **job) {
+static wm_status make_copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
+                                  bool reads_table, const char *shown, wm_job **job) {
     wm__buffer macros = {0};
     if (!type->value.size)
         return wm__fail(
@@ -18,48 +19,90 @@ wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sor
         status = wm__set_macro(&macros, "VALUE", type->value.data);
     if (status == WM_OK)
         status = wm__set_constant(&macros, "SORTED", sorts);
+    if (status == WM_OK && reads_table)
+        status = wm__set_constant(&macros, "TABLE", true);
     if (status == WM_OK)
         status = wm__builtin_job(engine, "copy.c", shown, &macros, job);
     wm__strings_free(&macros);
     return status;
 }
 
-wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, wm_job **job) {
-    bool sorts = strcmp(type->key.data, "wm_none") != 0;
-    return wm__copying_job(engine, type, sorts, "reading side data", job);
+wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
+                          const char *shown, wm_job **job) {
+    return make_copying_job(engine, type, sorts, false, shown, job);
 }
 
-static wm_status convert(wm_run *run, wm_data *from, const wm__pair_type *type, wm_data **to) {
-    bool prints = from->kind == WM__PAIRS;
-    wm_job *job;
-    wm_run *step;
-    WM__TRY(prints ? wm__copying_job(run->job->engine, type, false, "printing a dataset", &job)
-                   : wm__parsing_job(run->job->engine, type, &job));
-    wm_status status = wm__create_step(run, job, &step);
-    // Every rank needs all of the side data, and can read it for itself.
-    if (status == WM_OK && !prints)
-        step->team = NULL;
-    if (status == WM_OK)
-        step->parts.is_for_step = prints;
+wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool reads_table,
+                          wm_job **job) {
+    const bool sorts = strcmp(type->key.data, "wm_none") != 0;
+    return make_copying_job(engine, type, sorts, reads_table, "reading side data", job);
+}
+
+// Destroys the step.
+static wm_status convert(wm_run *step, wm_status status, wm_data *from, wm__target target,
+                         wm_data **to) {
     if (status == WM_OK)
         status = wm_run_add_data(step, from);
     if (status == WM_OK)
-        status = wm__execute_step(step, prints ? WM__TO_TEXT : WM__TO_PAIRS);
-    if (status == WM_OK && (status = wm__rename_data(step->result, from->name)) == WM_OK)
-        wm_data_destroy(*to), *to = step->result, step->result = NULL;
+        status = wm__execute_step(step, target);
+    if (status == WM_OK && (status = wm__rename_data(step->result, from->name)) == WM_OK) {
+        wm_data_destroy(*to);
+        *to = step->result;
+        step->result = NULL;
+    }
     wm_run_destroy(step);
     return status;
 }
 
-static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *type) {
+// The last that --side-columns has given for it, or NULL.
+static const char *columns_of(const wm_run *run, const char *side) {
+    const char *found = NULL;
+    WM__EACH (char *const, given, run->settings.side_columns) {
+        const char *rest = *given;
+        found = wm__take_prefix(&rest, side) && *rest == '=' ? rest + 1 : found;
+    }
+    return found;
+}
+
+// With no columns named, the text is lines as a job would print them, though perhaps with quotes.
+static wm_status set_up_parsing(wm_run *step, const char *columns) {
+    const wm__run_settings *whole = &wm__outermost(step)->settings;
+    const wm__buffer *separator = &step->settings.separator;
+    wm__table_options *table = &step->settings.table;
+    // Every rank needs all of the side data, and can read it for itself.
+    step->team = NULL;
+    if (columns) {
+        WM__TRY(wm__inherit_table_options(&step->settings, whole));
+        return wm__define(&step->settings, "warpmill.columns", columns);
+    }
+    const bool is_byte = separator->size == 1 && !strchr("\"\r\n", *separator->data);
+    table->separator = (char)(is_byte ? *separator->data : '\t');
+    table->quoting = is_byte ? whole->table.quoting : WM__NO_QUOTES;
+    return WM_OK;
+}
+
+static wm_status parse(wm_run *run, wm_data *text, const wm__pair_type *type, const char *columns) {
+    wm_job *job;
+    wm_run *step;
+    WM__TRY(wm__parsing_job(run->job->engine, type, columns || !text->is_from_step, &job));
+    wm_status status = wm__create_step(run, job, &step);
+    if (status == WM_OK)
+        status = set_up_parsing(step, columns);
+    return convert(step, status, text, WM__TO_PAIRS, &text->parsed);
+}
+
+static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *type,
+                            const char *side) {
+    const char *columns = columns_of(run, side);
     wm__buffer how = {0};
-    wm__appendf(&how, "%s, %s, ", type->key.data, type->value.data);
+    wm__appendf(&how, "%s, %s, %s, %" PRIx64 ", ", type->key.data, type->value.data,
+                columns ? columns : "", wm__hash_table_options(&wm__outermost(run)->settings));
     wm__append(&how, run->settings.separator.data, run->settings.separator.size);
     wm_status status = wm__buffer_status(&how);
     if (status == WM_OK &&
         (how.size != text->parsed_as.size ||
          memcmp(how.data, text->parsed_as.data, how.size) != 0) &&
-        (status = convert(run, text, type, &text->parsed)) == WM_OK)
+        (status = parse(run, text, type, columns)) == WM_OK)
         wm__buffer_free(&text->parsed_as), text->parsed_as = how, how = (wm__buffer){0};
     wm__buffer_free(&how);
     return status;
@@ -89,13 +132,19 @@ wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
                      wanted.value.data, wm_last_error());
     if (status == WM_OK)
         status = (*data)->kind == WM__PAIRS ? check_type(run, *data, port->name, &wanted)
-                                            : parse_once(run, *data, &wanted);
+                                            : parse_once(run, *data, &wanted, port->name);
     wm__pair_type_free(&wanted);
     return status;
 }
 
 wm_status wm__print_dataset(wm_run *run, wm_data **data) {
-    return convert(run, *data, &(*data)->type, data);
+    wm_job *job;
+    wm_run *step;
+    WM__TRY(wm__copying_job(run->job->engine, &(*data)->type, false, "printing a dataset", &job));
+    const wm_status status = wm__create_step(run, job, &step);
+    if (status == WM_OK)
+        step->parts.is_for_step = true;
+    return convert(step, status, *data, WM__TO_TEXT, data);
 }
 
 static wm_status add_unescaped(void *context, const wm__source *source, const char *text,

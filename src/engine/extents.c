@@ -1,4 +1,5 @@
 /* Opens an input of text for the splitter, and cuts it into extents of whole records. */
+#include "engine/json_names.h"
 #include "engine/run.h"
 #include "format/cut.h"
 #include "format/glimpses.h"
@@ -10,6 +11,30 @@
 // What is read in order waits in host memory.
 enum { MOST_HELD_BYTES = 8 << 20 };
 
+// A wrong guess is mended by reading again, which some inputs and options rule out. Ranks cannot,
+// and stop instead.
+static bool may_guess(const wm__splitter *splitter) {
+    const wm_run *run = splitter->run;
+    if (splitter->source.in_order || splitter->is_inner || splitter->guesses.are_over)
+        return false;
+    if (run->team)
+        return !splitter->table.quoting;
+    return run->input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET &&
+           !run->settings.checkpoint.size && !run->settings.skip_bad_files;
+}
+
+static wm_status open_table(wm__splitter *splitter) {
+    wm__source *source = &splitter->source;
+    wm__text_format *format = &splitter->source_format;
+    WM__TRY(wm__open_table(source, &splitter->table, format, &splitter->table_start));
+    splitter->lines = splitter->table_start.lines;
+    format->csv_cells = may_guess(splitter) ? format->csv_cells : 0;
+    if (format->json)
+        wm__note_json_keys(splitter->run, source->window.data,
+                           wm__min(source->window.size, WM__MIB));
+    return WM_OK;
+}
+
 static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     wm_run *run = splitter->run;
     wm__source *source = &splitter->source;
@@ -19,13 +44,14 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     if (source->input->is_from_step)
         splitter->source_format.delimiter_bytes = 0;
     splitter->source_format.is_escaped = source->input->is_escaped;
-    if (source->key_type && (run->info.reads_tables || splitter->format.lines_per_record > 1))
+    if (source->key_type && ((run->info.reads_tables && !splitter->table.is_ragged) ||
+                             splitter->format.lines_per_record > 1))
         return wm__fail(WM_EINPUT,
                         "%s is a SequenceFile, but %s reads lines of text; pipe it through "
                         "`warpmill cat` to the input -",
                         source->input->path, run->job->name);
     if (source->key_type && port->spell_key)
-        return wm__check_sequence_types(run, source, port);
+        WM__TRY(wm__check_sequence_types(run, source, port));
     if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
         splitter->warned = true;
         wm__engine_say(run->job->engine, WM_NOTICE,
@@ -33,10 +59,7 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
                        "bytes; if it is UTF-16, convert it with iconv",
                        source->input->path);
     }
-    return run->info.reads_tables
-               ? wm__open_table(source, &run->settings.table, &splitter->source_format,
-                                &splitter->head, &splitter->lines)
-               : WM_OK;
+    return run->info.reads_tables ? open_table(splitter) : WM_OK;
 }
 
 wm_status wm__open_text(wm__splitter *splitter) {
@@ -73,28 +96,38 @@ static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
     return WM_OK;
 }
 
+// To find JSON objects is to read all of the text, so that is kept.
+static bool is_held(const wm__splitter *splitter) {
+    return splitter->source.in_order || wm__has_objects(&splitter->source_format);
+}
+
 static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
     wm__source *source = &splitter->source;
-    wm__extent extent = {NULL, source->position, end - source->position, splitter->lines,
-                         .bytes = NULL};
+    wm__extent extent = {NULL,
+                         source->position,
+                         end - source->position,
+                         splitter->lines,
+                         .title_rows = splitter->table_start.title_rows,
+                         .is_probe = splitter->table_start.probe_bytes};
+    const wm__buffer *head = &splitter->table_start.head;
     const char *text;
     // A final CR gains an LF too, so that it cannot pair up with one that starts the next file.
     if (wm__is_lines(&splitter->source_format)) {
         WM__TRY(wm__source_view(source, end - 1, end, &text));
         extent.ending = *text != '\n';
     }
-    if (source->in_order) {
+    if (is_held(splitter)) {
         WM__TRY(wm__source_take(source, end, &extent.bytes));
         splitter->lines += wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);
     }
-    if ((splitter->head.size &&
-         !wm__append(&extent.head, splitter->head.data, splitter->head.size)) ||
+    if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
         !(extent.input = wm__copy_input(source->input)) ||
         !wm__append(&split->extents, &extent, sizeof extent)) {
         free(extent.input), free(extent.bytes), wm__buffer_free(&extent.head);
         return wm__fail_memory();
     }
     split->size += extent.size;
+    splitter->table_start.title_rows = 0;
     source->position = end;
     return WM_OK;
 }
@@ -143,7 +176,13 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
     wm__source *source = &splitter->source;
     const wm__text_format *format = &splitter->source_format;
     uint64_t room = splitter->split_bytes - split->size;
-    if (source->in_order || wm__records_left(splitter) != WM__UNSET)
+    bool is_guess = false;
+    if (splitter->table_start.probe_bytes) {
+        WM__TRY(add_extent(splitter, split, source->position + splitter->table_start.probe_bytes));
+        wm__splitter_close(splitter);
+        return WM_OK;
+    }
+    if (is_held(splitter) || wm__records_left(splitter) != WM__UNSET)
         room = wm__min(room, MOST_HELD_BYTES);
     uint64_t most = source->position + room, end = most + 1;
     WM__TRY(wm__source_reach(source, &end));
@@ -153,7 +192,7 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
     if (format->record_bytes) {
         WM__TRY(fit_fixed_records(splitter, split, *full, &end));
     } else if (*full) {
-        WM__TRY(wm__find_last_end(source, format, most, &end));
+        WM__TRY(wm__find_last_end(source, format, most, &end, &is_guess));
         if (!end && !split->size)
             WM__TRY(take_long_record(splitter, split, &end));
     }
@@ -166,12 +205,18 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
         // A guess about quotes is checked only at a split's end, so a short file gets none.
         wm__text_format exact = *format;
         bool is_short = end - source->position <= WM__MIB;
-        exact.csv_columns = 0;
-        WM__TRY(wm__check_last_record(source, is_short ? &exact : format, &end));
-        *full |= format->csv_separator && !is_short;
+        exact.csv_cells = 0;
+        WM__TRY(wm__check_last_record(source, is_short ? &exact : format, &end, &is_guess));
+        *full |= format->csv.separator && !is_short;
     }
     if (end > source->position)
         WM__TRY(add_extent(splitter, split, end));
+    if (is_guess && !splitter->run->team) {
+        split->ends_in_guess = true;
+        split->origin.input_start = splitter->input_start;
+        split->origin.bytes_read = splitter->bytes_read;
+        splitter->guesses.made++;
+    }
     if (!*full || is_last)
         wm__splitter_close(splitter);
     return WM_OK;

@@ -115,31 +115,22 @@ static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_by
 }
 
 static void unmark_quoted(wm__lane *lane, wm__mark_lines_args lines, uint64_t chunks,
-                          char separator) {
-    wm__weigh_quotes_args args = {lines, separator, WM__STEP_ARRAY(lane, uint64_t, chunks + 1)};
+                          wm__dialect dialect) {
+    wm__weigh_quotes_args args = {lines, dialect, WM__STEP_ARRAY(lane, uint64_t, chunks + 1)};
     WM__LAUNCH(lane, weigh_quotes, chunks, args);
     wm__scan(lane, args.effects, chunks);
     WM__LAUNCH(lane, unmark_quoted, chunks, args);
 }
 
 // The host may have cut the split on a guess.
-static void check_last_quote(wm__lane *lane, const wm__split *split, const uint32_t *last_end,
+static void check_last_quote(wm__lane *lane, wm__split *split, const uint32_t *last_end,
                              uint64_t text_bytes) {
     uint32_t end = 0;
-    char place[WM__PLACE_BYTES];
     wm__read(lane, &end, last_end, sizeof end);
-    if (!wm__ok(lane) || end == text_bytes)
-        return;
-    wm__describe_record(split, end, place);
-    WM__DO(lane,
-           wm__fail(
-               WM_EINPUT,
-               "%s: a quote of this row is not closed; close it. If its field holds over 32 KiB of "
-               "rows like the file's own, pipe the file to the input -",
-               place));
+    split->unfinished_bytes = wm__ok(lane) ? text_bytes - end : 0;
 }
 
-static uint64_t find_lines(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
+static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes,
                            wm__attempt_args *args) {
     const wm__text_format *format = &split->format;
     uint64_t chunks = wm__divide_up(text_bytes, WM__CHUNK_BYTES);
@@ -147,12 +138,12 @@ static uint64_t find_lines(wm__lane *lane, const wm__split *split, uint64_t text
     lines.marks = WM__STEP_ARRAY(lane, uint64_t, chunks);
     lines.counts = WM__STEP_ARRAY(lane, uint64_t, chunks + 1);
     WM__LAUNCH(lane, mark_lines, chunks, lines);
-    if (format->csv_separator)
-        unmark_quoted(lane, lines, chunks, format->csv_separator);
+    if (wm__has_quotes(format->csv))
+        unmark_quoted(lane, lines, chunks, format->csv);
     uint64_t count = wm__scan_total(lane, lines.counts, chunks);
     args->starts = lines.starts = WM__UNIT_ARRAY(lane, uint32_t, count + 1);
     WM__LAUNCH(lane, list_lines, chunks, lines);
-    if (format->csv_separator && wm__ok(lane))
+    if (wm__has_quotes(format->csv) && wm__ok(lane))
         check_last_quote(lane, split, lines.starts + count, text_bytes);
     if (format->lines_per_record > 1) {
         count /= format->lines_per_record;

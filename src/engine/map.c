@@ -1,5 +1,6 @@
 /* The map phase: each split's records become text, a fold or runs. */
 #include "engine/feed.h"
+#include "engine/notes.h"
 #include "engine/run.h"
 
 static void fold_log(wm__attempt *attempt) {
@@ -37,20 +38,37 @@ static void save_text(wm__attempt *attempt) {
     keep_in_order(attempt, &(wm__batch){.pairs = text.batch.pairs, .bytes = text.batch.bytes});
 }
 
+static void count_records(wm__worker *worker, const wm__split *split, uint64_t records) {
+    wm_run *run = worker->run;
+    wm__counter titles = {"Title rows", 0};
+    WM__EACH (const wm__extent, extent, split->extents) {
+        records -= records && extent->is_probe;
+        titles.value += (int64_t)extent->title_rows;
+    }
+    run->totals.records += records;
+    if (!titles.value || worker->status != WM_OK)
+        return;
+    pthread_mutex_lock(&run->lock);
+    worker->status = wm__add_to_counter(run, &titles);
+    pthread_mutex_unlock(&run->lock);
+}
+
 static void map_split(wm__worker *worker, wm__split *split, wm__attempt attempt) {
     wm_run *run = worker->run;
     attempt.args.input = split->map, attempt.work_bytes = split->size;
     worker->split = split;
     // One record that fills a split alone need not go to the GPU to be found long.
     bool for_helper = split->oversize_bytes > run->sides[WM__MAIN].tuning.long_bytes;
-    for (int side = for_helper ? WM__HELPER : WM__MAIN; side < WM__SIDES; side++) {
+    for (int first = for_helper ? WM__HELPER : WM__MAIN, side = first; side < WM__SIDES; side++) {
         attempt.lane = wm__lane_of(worker, side);
         attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);
+        if (side == first && !wm__confirm_split(&run->splitter, split, &worker->status))
+            return;
         if (!for_helper && !wm__make_calls(&attempt))
             break;
         wm__finish_unit(worker);
     }
-    run->totals.records += attempt.end;
+    count_records(worker, split, attempt.end);
     run->done_bytes += split->input_bytes;
 }
 
@@ -85,10 +103,10 @@ static void map_unit(wm__worker *worker, wm__split *split) {
                                       : run->info.groups   ? sort_log
                                                            : save_text,
                            .context = prints ? (void *)&printout : &sequence};
-    if (split->bundle_end)
-        map_bundle(worker, split, attempt);
-    else
+    if (!split->bundle_end)
         map_split(worker, split, attempt);
+    else if (wm__confirm_split(&worker->run->splitter, split, &worker->status))
+        map_bundle(worker, split, attempt);
     if (prints)
         wm__printout_finish(&printout);
 }
@@ -101,6 +119,8 @@ void wm__map_splits(wm__worker *worker) {
         worker->unit = split.number;
         if ((more = worker->status == WM_OK && split.size))
             map_unit(worker, &split);
+        else if (worker->status != WM_OK)
+            wm__confirm_split(&worker->run->splitter, &split, &worker->status);
         wm__end_unit(worker);
         worker->split = NULL;
         wm__split_free(&worker->run->splitter, &split);

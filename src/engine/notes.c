@@ -8,6 +8,7 @@
 typedef struct {
     wm__counters counters;
     wm__message messages[WM__MOST_MESSAGES];
+    wm__json_names json_names;
 } notes;
 
 void wm__prepare_notes(wm__lane *lane, wm__attempt_args *args) {
@@ -18,6 +19,7 @@ void wm__prepare_notes(wm__lane *lane, wm__attempt_args *args) {
     if (wm__ok(lane)) {
         args->counters = &((notes *)lane->notes.at)->counters;
         args->messages = ((notes *)lane->notes.at)->messages;
+        args->json_names = &((notes *)lane->notes.at)->json_names;
     }
 }
 
@@ -29,14 +31,26 @@ void wm__make_printable(char *text, size_t size) {
 }
 
 wm_status wm__add_to_counter(wm_run *run, const wm__counter *added) {
-    WM__EACH (wm__counter, counter, run->counters)
-        if (strcmp(counter->name, added->name) == 0)
-            return counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value),
-                   WM_OK;
-    if (WM__LENGTH(run->counters, wm__counter) == WM__MOST_COUNTERS)
+    size_t shown = 0;
+    WM__EACH (wm__counter, counter, run->counters) {
+        shown += !wm__is_hidden_counter(counter);
+        if (strcmp(counter->name, added->name) == 0) {
+            counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value);
+            return WM_OK;
+        }
+    }
+    if (shown == WM__MOST_COUNTERS && !wm__is_hidden_counter(added))
         return wm__fail(WM_EJOB, "%s has over %d counters; emit pairs to count more things",
                         run->job->name, WM__MOST_COUNTERS);
     return wm__allocated(wm__append(&run->counters, added, sizeof *added));
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
+}
+
+void wm__sort_counters(wm_run *run) {
+    wm__buffer_sort(&run->counters, sizeof(wm__counter), by_name);
 }
 
 static wm_status add_to_counter(wm_run *run, const wm__counter_name *name, uint64_t amount) {

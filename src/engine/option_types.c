@@ -126,6 +126,30 @@ static wm_status parse_decimal(wm__option_value given, void *mark) {
     return WM_OK;
 }
 
+// The words are in the order of an enum whose 0 leaves the matter open.
+static wm_status parse_setting(wm__option_value given, const char *const *words, void *field) {
+    unsigned index;
+    WM__TRY(choose(given, words, &index));
+    *(uint8_t *)field = (uint8_t)(index + 1);
+    return WM_OK;
+}
+
+static wm_status parse_quoting(wm__option_value given, void *field) {
+    return parse_setting(given, (const char *[]){"double", "backslash", "none", NULL}, field);
+}
+
+static wm_status parse_blanks(wm__option_value given, void *field) {
+    return parse_setting(given, (const char *[]){"keep", "trim", NULL}, field);
+}
+
+static wm_status parse_repeats(wm__option_value given, void *field) {
+    return parse_setting(given, (const char *[]){"keep", "skip", NULL}, field);
+}
+
+static wm_status parse_json(wm__option_value given, void *field) {
+    return parse_setting(given, (const char *[]){"lines", "objects", NULL}, field);
+}
+
 static wm_status parse_format(wm__option_value given, void *is_sequence) {
     unsigned index = 0;
     if (given.is_flag)
@@ -265,6 +289,10 @@ static wm_status add_path(wm__option_value given, void *strings) {
     return wm__add_string(strings, given.value);
 }
 
+static wm_status add_text(wm__option_value given, void *strings) {
+    return wm__add_string(strings, given.value);
+}
+
 static wm_status add_identities(wm__option_value given, void *field) {
     return wm__read_identities(given.value, field);
 }
@@ -314,3 +342,9 @@ const wm__option_type wm__identity_option = {add_identities, BUFFER, wipe_buffer
 const wm__option_type wm__recipient_option = {add_recipient, BUFFER, free_buffer};
 const wm__option_type wm__paths_option = {add_path, sizeof(wm__buffer), copy_strings, mix_strings,
                                           free_strings};
+const wm__option_type wm__texts_option = {add_text, sizeof(wm__buffer), copy_strings, mix_strings,
+                                          free_strings};
+const wm__option_type wm__quoting_option = {parse_quoting, .bytes = sizeof(uint8_t)};
+const wm__option_type wm__blanks_option = {parse_blanks, .bytes = sizeof(uint8_t)};
+const wm__option_type wm__repeats_option = {parse_repeats, .bytes = sizeof(uint8_t)};
+const wm__option_type wm__json_option = {parse_json, .bytes = sizeof(uint8_t)};

@@ -27,11 +27,11 @@ extern const wm__option_type wm__count_option, wm__size_option, wm__switch_optio
     wm__negated_option;
 /* These are buffers. */
 extern const wm__option_type wm__text_option, wm__name_option, wm__path_option, wm__paths_option,
-    wm__identity_option, wm__recipient_option;
+    wm__texts_option, wm__identity_option, wm__recipient_option;
 /* These have the types of their fields in settings.h. */
 extern const wm__option_type wm__backend_option, wm__exchange_option, wm__task_option,
     wm__byte_option, wm__decimal_option, wm__format_option, wm__codec_option, wm__compress_option,
-    wm__layout_option;
+    wm__layout_option, wm__quoting_option, wm__blanks_option, wm__repeats_option, wm__json_option;
 
 /* "NAME takes EXPECTED, not VALUE". */
 wm_status wm__refuse_value(wm__option_value given, const char *expected);

@@ -76,7 +76,7 @@ static wm_status add_side_readers(packer *work, const wm__job_info *info) {
         wm__pair_type type = {0};
         wm_status status = wm__spell_type(&info->sides[side], &type);
         if (status == WM_OK)
-            status = wm__parsing_job(work->engine, &type, &readers[side]);
+            status = wm__parsing_job(work->engine, &type, true, &readers[side]);
         wm__pair_type_free(&type);
         WM__TRY(status);
         wm_job *reader = readers[side];

@@ -1,4 +1,5 @@
 /* Takes the workers through map, regrouping and reduce. */
+#include "engine/json_names.h"
 #include "engine/run.h"
 
 // What the host keeps of the memory for runs, so that a series of small runs asks for none.
@@ -147,6 +148,7 @@ static wm_status map_and_reduce(void *context) {
     // The caller's thread only waits for this one.
     wm__use_track(wm__track_of(run, WM__CALLER));
     WM__TRY(map_all(run));
+    WM__TRY(run->team ? WM_OK : wm__check_json_names(run));
     WM__TRY(wm__note_large_keys(run));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);

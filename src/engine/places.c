@@ -63,7 +63,7 @@ static wm_status count_lines_in_file(const wm__input *input, uint64_t end, uint6
 void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
     const wm__text_format *format = &split->format;
     wm__describe_place(split, start, place);
-    if (split->rows || !(wm__is_lines(format) || format->is_framed))
+    if (split->rows || format->delimiter_bytes || format->record_bytes)
         return;
     const wm__extent *extent = wm__find_extent(split, &start);
     uint64_t lines =

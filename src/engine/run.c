@@ -6,6 +6,7 @@
 #include "engine/columns.h"
 #include "engine/flow.h"
 #include "engine/hadoop_names.h"
+#include "engine/json_names.h"
 #include "engine/misspellings.h"
 
 #include <errno.h>
@@ -30,6 +31,7 @@ wm_status wm_run_create(wm_job *job, wm_run **run) {
                      .oversize_lock = PTHREAD_MUTEX_INITIALIZER,
                      .output = WM__OUTPUT_INITIALIZER,
                      .known_parameters = WM__NAME_SET_INITIALIZER,
+                     .json_keys = WM__NAME_SET_INITIALIZER,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER,
                      .failed_unit = UINT64_MAX};
@@ -62,6 +64,7 @@ void wm_run_destroy(wm_run *run) {
     wm__buffer_free(&run->summary);
     wm__strings_free(&run->group_names);
     wm__name_set_free(&run->known_parameters);
+    wm__name_set_free(&run->json_keys);
     free(run);
 }
 
@@ -303,6 +306,7 @@ static wm_status run_job(wm_run *run, const char *output) {
     WM__TRY(run->team ? WM_OK : wm__check_sums(&run->sums, run->job->name));
     WM__TRY(wm__parts_finish(run));
     WM__TRY(wm__conclude(run));
+    WM__TRY(run->team ? wm__check_json_names(run) : WM_OK);
     if (run->parts.target == WM__TO_TEXT) {
         run->result->is_from_step = run->parts.is_for_step;
         run->result->is_escaped = run->totals.escaping_attempts > 0;

@@ -121,6 +121,8 @@ struct wm_run {
     atomic_uint_fast32_t parameters_read; /* As in wm__report. */
     size_t given_parameters;              /* Those after them are a flow's own. */
     wm__name_set known_parameters;        /* Steps use the outermost run's. */
+    wm__name_set json_keys;
+    atomic_bool has_json_keys;
     wm__timeline timeline;
     wm__key_sample key_sample;
     wm__buffer summary, group_names;
@@ -184,7 +186,8 @@ wm_status wm__check_sequence_types(const wm_run *run, const wm__source *source,
 wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
                           const char *shown, wm_job **job);
 /* The one that turns lines of side data into pairs. */
-wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, wm_job **job);
+wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool reads_table,
+                          wm_job **job);
 
 /* ---- flow.c ---- */
 

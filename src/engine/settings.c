@@ -43,8 +43,18 @@ static const option run_options[] = {
      RUN(text, delimiter), 1, 256, WM__READING_STEPS, SHAPES_OUTPUT},
     {"lines-per-record", NULL,
      RUN(count, lines_per_record), 1, 1 << 20, WM__READING_STEPS, SHAPES_OUTPUT},
-    {"csv-separator", NULL, RUN(byte, table.separator), ANY, WM__READING_STEPS, SHAPES_OUTPUT},
-    {"decimal-mark", NULL, RUN(decimal, table.decimal), ANY, WM__READING_STEPS, SHAPES_OUTPUT},
+#define TABLE(flag, type, field) \
+    {flag, NULL, RUN(type, table.field), ANY, WM__READING_STEPS, SHAPES_OUTPUT}
+    TABLE("csv-separator", byte, separator),
+    TABLE("csv-quotes", quoting, quoting),
+    TABLE("csv-blanks", blanks, blanks),
+    TABLE("decimal-mark", decimal, decimal),
+    TABLE("repeated-header", repeats, repeated_header),
+    TABLE("row-names", switch, has_row_names),
+    TABLE("trailing-separator", switch, has_trailing_separator),
+    TABLE("fill-rows", switch, fills_rows),
+    TABLE("missing", texts, missing),
+    TABLE("json-records", json, json),
     {"header-line", NULL,
      RUN(count, table.header_line), 0, 100000, WM__READING_STEPS, SHAPES_OUTPUT},
     {"skip-bad", NULL,
@@ -62,6 +72,7 @@ static const option run_options[] = {
 
     {"separator", "mapreduce.output.textoutputformat.separator",
      RUN(text, separator), 0, 256, WM__EVERY_STEP, SHAPES_OUTPUT},
+    {"side-columns", NULL, RUN(texts, side_columns), ANY, WM__EVERY_STEP, SHAPES_OUTPUT},
     // These two only choose the inputs, which count for themselves.
     {"recursive", FILE_INPUT "input.dir.recursive",
      RUN(switch, recursive), ANY, WM__EVERY_STEP, KEEPS_OUTPUT},
@@ -179,16 +190,28 @@ void wm__note_option_names(wm__name_set *names) {
             wm__add_name(names, each->define);
 }
 
+static wm_status copy_option(const option *which, wm__run_settings *to,
+                             const wm__run_settings *from) {
+    if (which->type->copy)
+        return which->type->copy(field_of(which, to), field_of(which, from));
+    memcpy(field_of(which, to), field_of(which, from), which->type->bytes);
+    return WM_OK;
+}
+
+static bool is_of_tables(const option *which) {
+    return which->offset - offsetof(wm__run_settings, table) < sizeof(wm__table_options);
+}
+
+wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *whole) {
+    EACH_RUN_OPTION (each)
+        WM__TRY(is_of_tables(each) ? copy_option(each, step, whole) : WM_OK);
+    return WM_OK;
+}
+
 wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *whole,
                       wm__option_scope scope) {
-    EACH_RUN_OPTION (each) {
-        if (each->scope != scope)
-            continue;
-        if (each->type->copy)
-            WM__TRY(each->type->copy(field_of(each, step), field_of(each, whole)));
-        else
-            memcpy(field_of(each, step), field_of(each, whole), each->type->bytes);
-    }
+    EACH_RUN_OPTION (each)
+        WM__TRY(each->scope == scope ? copy_option(each, step, whole) : WM_OK);
     if (scope != WM__EVERY_STEP)
         return WM_OK;
     step->known_parameters = whole->known_parameters;
@@ -202,6 +225,20 @@ static uint64_t hash_value(const option *which, const wm__run_settings *settings
         which->type->mix(&hash, field_of(which, settings));
     else
         wm__mix(&hash, field_of(which, settings), which->type->bytes);
+    return hash;
+}
+
+const char *wm__given_table_flag(const wm__run_settings *settings) {
+    EACH_RUN_OPTION (each)
+        if (is_of_tables(each) && hash_value(each, settings) != hash_value(each, &defaults))
+            return each->flag;
+    return NULL;
+}
+
+uint64_t wm__hash_table_options(const wm__run_settings *settings) {
+    uint64_t hash = 0;
+    EACH_RUN_OPTION (each)
+        hash += is_of_tables(each) ? hash_value(each, settings) : 0;
     return hash;
 }
 

@@ -60,6 +60,7 @@ typedef struct {
     bool recursive, skip_subfolders, overwrite, mark_success, sync;
     uint64_t lines_per_record; /* 0 leaves it to the job. */
     wm__table_options table;
+    wm__buffer side_columns; /* Strings. */
     uint64_t most_bad_records;
     bool skip_bad_files;
     bool checks; /* Kernels' accesses to arrays. */
@@ -101,5 +102,11 @@ wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *whole,
                       wm__option_scope scope);
 /* Of the parameters, and every option that shapes the output. Checkpoints store it. */
 uint64_t wm__hash_settings(const wm__run_settings *settings);
+
+/* The first flag that says how a table is written, without its dashes; or NULL. */
+const char *wm__given_table_flag(const wm__run_settings *settings);
+uint64_t wm__hash_table_options(const wm__run_settings *settings);
+/* For a step that reads side data. */
+wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *whole);
 
 #endif

@@ -167,29 +167,52 @@ static wm_status check_count(const wm_run *run) {
                     job, run->info.ninputs, names, given);
 }
 
-static wm_status choose_format(const wm_run *run, wm__text_format *format) {
+// The job's own parameters may say that there is no header, and name the separator.
+static wm_status choose_table_options(const wm_run *run, wm__table_options *table) {
+    const wm__job_info *info = &run->info;
+    const wm__run_settings *settings = &run->settings;
+    const char *flag = wm__given_table_flag(settings);
+    if (flag && !info->reads_tables && !info->nsides && !run->whole)
+        return wm__fail(WM_EARGUMENT,
+                        "%s reads no table, since its WM_JOB lacks .table = true; leave out --%s",
+                        run->job->name, flag);
+    *table = settings->table;
+    if (!info->header_param || wm__find_parameter(settings, info->header_param))
+        return WM_OK;
+    if (table->header_line && table->header_line != WM__UNSET)
+        return wm__fail(WM_EARGUMENT,
+                        "%s reads a header only with -D %s; add that, or leave out --header-line",
+                        run->job->name, info->header_param);
+    table->is_ragged = true;
+    table->header_line = 0;
+    const char *named =
+        info->separator_param ? wm__find_parameter(settings, info->separator_param) : NULL;
+    if (named && !table->separator)
+        table->separator = (char)(strcmp(named, "\\t") == 0 ? '\t' : *named);
+    if (table->separator == '"' || table->separator == '\\')
+        table->quoting = WM__NO_QUOTES;
+    return WM_OK;
+}
+
+static wm_status choose_format(wm_run *run, wm__text_format *format) {
     const wm__run_settings *settings = &run->settings;
     const wm__job_info *info = &run->info;
+    WM__TRY(choose_table_options(run, &run->splitter.table));
+    const bool cuts_rows =
+        info->reads_tables && !(run->splitter.table.is_ragged && settings->delimiter.size);
     format->record_bytes = info->record_bytes;
     format->lines_per_record = (uint32_t)(settings->lines_per_record ? settings->lines_per_record
                                                                      : info->lines_per_record);
     const char *flag = settings->delimiter.size     ? "--delimiter"
                        : settings->lines_per_record ? "--lines-per-record"
                                                     : NULL;
-    if (flag && (info->record_bytes || info->reads_tables ||
-                 (settings->delimiter.size && format->lines_per_record)))
+    if (flag &&
+        (info->record_bytes || cuts_rows || (settings->delimiter.size && format->lines_per_record)))
         return wm__fail(WM_EARGUMENT, "%s reads %s; leave out %s", run->job->name,
-                        info->record_bytes   ? "records of a fixed size"
-                        : info->reads_tables ? "the rows of tables"
-                                             : "records of lines",
+                        info->record_bytes ? "records of a fixed size"
+                        : cuts_rows        ? "the rows of tables"
+                                           : "records of lines",
                         flag);
-    if (!info->reads_tables && !run->whole &&
-        (settings->table.separator || settings->table.decimal ||
-         settings->table.header_line != WM__UNSET))
-        return wm__fail(WM_EARGUMENT,
-                        "%s reads no table, since its WM_JOB lacks .table = true; leave out "
-                        "--csv-separator, --decimal-mark and --header-line",
-                        run->job->name);
     return WM_OK;
 }
 
@@ -245,8 +268,24 @@ static wm_status refuse_unknown_sides(const wm_run *run) {
     return WM_OK;
 }
 
+static wm_status refuse_unknown_side_columns(const wm_run *run) {
+    WM__EACH (char *const, given, run->settings.side_columns) {
+        const size_t size = strcspn(*given, "=");
+        bool known = run->whole;
+        for (uint32_t i = 0; i < run->info.nsides; i++)
+            known |= strlen(run->info.sides[i].name) == size &&
+                     wm__starts_with(*given, run->info.sides[i].name);
+        if (!known || !(*given)[size])
+            return wm__fail(WM_EARGUMENT,
+                            "--side-columns takes NAME=COLUMN,... for a WM_SIDE of %s, not %.200s",
+                            run->job->name, *given);
+    }
+    return WM_OK;
+}
+
 wm_status wm__bind_side_data(wm_run *run) {
     WM__TRY(refuse_unknown_sides(run));
+    WM__TRY(refuse_unknown_side_columns(run));
     for (uint32_t i = 0; i < run->info.nsides; i++) {
         const wm__port *port = &run->info.sides[i];
         wm_data **given = find_side(run, port->name);

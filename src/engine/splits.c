@@ -17,7 +17,7 @@ void wm__splitter_close(wm__splitter *splitter) {
 void wm__splitter_free(wm__splitter *splitter) {
     wm__splitter_close(splitter);
     wm__input_cursor_free(&splitter->inputs);
-    wm__buffer_free(&splitter->head);
+    wm__buffer_free(&splitter->table_start.head);
 }
 
 void wm__splitter_rewind(wm__splitter *splitter) {
@@ -35,6 +35,7 @@ void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__spl
                                        .window_start = 0};
     inner->split_bytes = outer->split_bytes, inner->record_bytes = outer->record_bytes;
     inner->limited_by_budget = outer->limited_by_budget;
+    inner->table = outer->table;
     inner->map = bundle->map, inner->records_left = WM__UNSET;
 }
 
@@ -105,7 +106,9 @@ static bool needs_own_split(const wm__splitter *splitter, const wm__split *split
         return split->bundle_end != splitter->input_start || split->extents.size;
     return splitter->source.input &&
            (split->bundle_end || next->is_framed != split->format.is_framed ||
-            next->csv_separator != split->format.csv_separator ||
+            next->csv.separator != split->format.csv.separator ||
+            next->csv.quoting != split->format.csv.quoting ||
+            wm__has_objects(next) != wm__has_objects(&split->format) ||
             next->is_escaped != split->format.is_escaped ||
             next->delimiter_bytes != split->format.delimiter_bytes);
 }
@@ -157,7 +160,7 @@ static void add_rows(wm__splitter *splitter, wm__split *split) {
 
 static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
     for (;; wm__split_free(splitter, split)) {
-        *split = (wm__split){.number = splitter->splits};
+        *split = (wm__split){.number = splitter->splits, .guesses_before = splitter->guesses.made};
         if (splitter->failed || splitter->finished || !splitter->bytes_to_pause ||
             wm__has_dealt_sample(&splitter->dealer))
             return WM_OK;
@@ -191,6 +194,55 @@ wm_status wm__next_split(wm__splitter *splitter, wm__split *split) {
     splitter->failed |= status != WM_OK;
     pthread_mutex_unlock(&splitter->lock);
     return status;
+}
+
+static wm_status go_back(wm__splitter *splitter, const wm__split *split) {
+    const wm__extent *last = (const wm__extent *)wm__buffer_end(&split->extents) - 1;
+    wm__splitter_close(splitter);
+    splitter->guesses.made = split->guesses_before;
+    splitter->guesses.are_over = true;
+    splitter->inputs.next = split->origin.input_start;
+    splitter->bytes_read = split->origin.bytes_read;
+    splitter->finished = splitter->is_for_bundle = false;
+    splitter->failed = true;
+    WM__TRY(open_next_input(splitter));
+    splitter->failed = false;
+    splitter->source.position = last->offset + last->size + last->ending - split->unfinished_bytes;
+    splitter->table_start.title_rows = 0;
+    return WM_OK;
+}
+
+// Ranks cut for themselves, so none can go back.
+static wm_status refuse_unfinished(const wm__split *split) {
+    char place[WM__PLACE_BYTES];
+    uint64_t bytes = 0;
+    WM__EACH (const wm__extent, extent, split->extents)
+        bytes += extent->size + extent->ending;
+    wm__describe_record(split, bytes - split->unfinished_bytes, place);
+    return wm__fail(
+        WM_EINPUT,
+        "%s: a quote of this row is not closed, or its field is very long; for that, add "
+        "--csv-quotes double, with which each rank follows the quotes from the start",
+        place);
+}
+
+bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *status) {
+    const bool is_guess = split->ends_in_guess;
+    const uint64_t unfinished = split->unfinished_bytes;
+    split->ends_in_guess = false;
+    if (!wm__await_guesses(&splitter->guesses, split->guesses_before)) {
+        *status = *status == WM_EINPUT ? WM_OK : *status;
+        return false;
+    }
+    // Those who wait may hold what the splitter waits for, so they go first.
+    if (is_guess)
+        wm__judge_guess(&splitter->guesses, *status == WM_OK && !unfinished);
+    if (*status != WM_OK || !unfinished)
+        return true;
+    pthread_mutex_lock(&splitter->lock);
+    *status = is_guess ? go_back(splitter, split) : refuse_unfinished(split);
+    pthread_mutex_unlock(&splitter->lock);
+    return true;
 }
 
 void wm__split_free(wm__splitter *splitter, wm__split *split) {

@@ -7,6 +7,7 @@
 
 #include "engine/data.h"
 #include "engine/dealer.h"
+#include "engine/guesses.h"
 #include "engine/settings.h"
 #include "format/source.h"
 #include "format/text.h"
@@ -20,6 +21,8 @@ typedef struct {
     uint64_t lines_before; /* If the input is read in order. */
     char *bytes;           /* NULL if they have yet to be read from the file. */
     wm__buffer head;       /* A table's. */
+    uint64_t title_rows;   /* Above a table's first. */
+    bool is_probe;         /* It is the header of a table with no rows. */
     uint32_t ending;       /* Bytes that finish an unterminated last record. */
 } wm__extent;
 
@@ -39,6 +42,14 @@ typedef struct wm__split {
     uint64_t oversize_bytes; /* Not 0 if it is one record that is longer than a split. */
     wm__buffer extents;
     wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
+
+    uint64_t guesses_before;
+    bool ends_in_guess; /* One that is yet to be judged. */
+    uint64_t
+        unfinished_bytes; /* Of its last extent, if the device has found it to end in quotes. */
+    struct {
+        uint64_t input_start, bytes_read;
+    } origin; /* The splitter's, while it cut the last extent. */
 } wm__split;
 
 typedef struct {
@@ -59,10 +70,12 @@ typedef struct {
     uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
 
     wm__dealer dealer;
+    wm__guesses guesses;
+    wm__table_options table; /* Its strings are the run's. */
 
     wm__source source;
     wm__text_format source_format;
-    wm__buffer head;
+    wm__table_start table_start;
     bool is_for_bundle;   /* The latest input is, and is not opened. */
     uint64_t input_start; /* Its place in the list. */
     uint64_t lines;       /* Before its position, if it is read in order. */
@@ -79,7 +92,8 @@ typedef struct {
 #define WM__SPLITTER_INITIALIZER                                                                   \
     {                                                                                              \
         .lock = PTHREAD_MUTEX_INITIALIZER, .oversize_lock = PTHREAD_MUTEX_INITIALIZER,             \
-        .oversize_freed = PTHREAD_COND_INITIALIZER, .bytes_to_pause = UINT64_MAX                   \
+        .oversize_freed = PTHREAD_COND_INITIALIZER, .bytes_to_pause = UINT64_MAX,                  \
+        .guesses = WM__GUESSES_INITIALIZER                                                         \
     }
 
 /* What a generated row counts as, to size splits and show progress. */
@@ -92,6 +106,10 @@ static inline uint64_t wm__records_left(const wm__splitter *splitter) {
 
 /* From any thread. At the end or a pause, the split is empty. Sets its number even if it fails. */
 wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
+/* Between feeding a split and mapping it, whatever `*status` has been so far. False if it is to be
+ * dropped, because it follows a wrong guess; an error that may have come of that is then cleared.
+ */
+bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *status);
 void wm__splitter_close(wm__splitter *splitter);
 /* After the dealer's sample, while no worker is in it: starts again from the first split. */
 void wm__splitter_rewind(wm__splitter *splitter);

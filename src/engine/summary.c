@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
-}
-
 // A new row follows the last of its group.
 void wm__add_row(wm_run *run, const char *group, const char *name, uint64_t value) {
     size_t at = run->summary.size;
@@ -69,9 +65,10 @@ wm_status wm__make_summary(wm_run *run) {
     wm__add_row(run, WM__INPUT_COUNTERS, "Bytes Read",
                 run->splitter.bytes_read + totals->bundled_bytes);
     wm__add_row(run, WM__OUTPUT_COUNTERS, "Bytes Written", totals->bytes_written);
-    wm__buffer_sort(&run->counters, sizeof(wm__counter), by_name);
+    wm__sort_counters(run);
     WM__EACH (const wm__counter, counter, run->counters)
-        wm__add_row(run, run->job->name, counter->name, (uint64_t)counter->value);
+        if (!wm__is_hidden_counter(counter))
+            wm__add_row(run, run->job->name, counter->name, (uint64_t)counter->value);
     return wm__buffer_status(&run->summary);
 }
 

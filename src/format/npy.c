@@ -63,13 +63,12 @@ static wm_status take_shape(cursor *text, wm_shape *shape) {
 }
 
 static wm_status take_type(cursor *text, wm__npy *found) {
-    static const char known[] = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8";
+    static const char known[] = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8";
     char type[32] = "records";
     if (!take_string(text, type, sizeof type) || strlen(type) != 3 || !strchr("<>|=", *type) ||
         !isalpha((unsigned char)type[1]) || !strstr(known, type + 1))
-        return wm__fail(
-            WM_EINPUT, "it holds %s; convert it with astype, to bool, integers, float32 or float64",
-            type);
+        return wm__fail(WM_EINPUT,
+                        "it holds %s; convert it with astype, to bool, integers or floats", type);
     found->is_big_endian = *type == '>';
     found->kind = type[1] == 'b' ? 'u' : type[1], found->element_bytes = (unsigned)(type[2] - '0');
     return WM_OK;

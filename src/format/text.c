@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static size_t first_line_ending(const char *text, size_t size, bool more) {
+size_t wm__first_line_ending(const char *text, size_t size, bool more) {
     // Short steps keep the search for one byte from running far past the other.
     const size_t step = 512;
     for (size_t at = 0; at < size; at += step) {
@@ -26,17 +26,9 @@ static size_t first_line_ending(const char *text, size_t size, bool more) {
 static size_t ending_of_lines(const char *text, size_t size, bool more, uint32_t lines) {
     size_t end = 0;
     for (size_t next; lines--; end += next)
-        if (!(next = first_line_ending(text + end, size - end, more)))
+        if (!(next = wm__first_line_ending(text + end, size - end, more)))
             return 0;
     return end;
-}
-
-static size_t first_unquoted_ending(char separator, const char *text, size_t size, bool more) {
-    wm__quotes quotes = {text, separator, 0, false};
-    for (size_t end = 0, next; (next = first_line_ending(text + end, size - end, more));)
-        if (!wm__is_quoted(&quotes, end += next))
-            return end;
-    return 0;
 }
 
 static size_t first_frame_ending(const char *text, size_t size) {
@@ -53,15 +45,17 @@ size_t wm__first_ending(const wm__text_format *format, const char *text, size_t 
         return size < format->record_bytes ? 0 : format->record_bytes;
     if (format->is_framed)
         return first_frame_ending(text, size);
-    if (format->csv_separator)
-        return first_unquoted_ending(format->csv_separator, text, size, more);
+    if (wm__has_quotes(format->csv))
+        return wm__first_row_ending(format->csv, text, size, more);
+    if (wm__has_objects(format))
+        return wm__first_object_ending(text, size);
     if (!format->delimiter_bytes)
         return ending_of_lines(text, size, more, (uint32_t)wm__max(format->lines_per_record, 1));
     const char *match = memmem(text, size, format->delimiter, format->delimiter_bytes);
     return match ? (size_t)(match - text) + format->delimiter_bytes : 0;
 }
 
-static size_t last_line_ending(const char *text, size_t size) {
+size_t wm__last_line_ending(const char *text, size_t size) {
     size_t usable = size - 1;
     if (usable && text[usable - 1] == '\r' && text[usable] == '\n')
         usable--;
@@ -94,36 +88,6 @@ static size_t last_delimiter(const wm__text_format *format, const char *text, si
     return sure;
 }
 
-// Where no quote is in sight, the text is either outside quotes or in a very long field. A last
-// line of the right width suggests the first, and the device that reads the split checks it.
-static bool seems_unquoted(const wm__text_format *format, const char *text, size_t size) {
-    enum { LEAST_BYTES = 32 << 10 };
-    size_t end = size >= LEAST_BYTES && !memchr(text, '"', size) ? last_line_ending(text, size) : 0;
-    size_t start = end ? last_line_ending(text, end) : 0, columns = 1;
-    for (size_t at = start; at < end; at++)
-        columns += text[at] == format->csv_separator;
-    return start && columns > 1 && columns == format->csv_columns;
-}
-
-static size_t last_unquoted_ending(const wm__text_format *format, const char *text, size_t size,
-                                   bool starts_record) {
-    wm__quotes quotes = {text, format->csv_separator, 0, false};
-    if (!starts_record && !wm__find_closing_quote(&quotes, size - 1))
-        return seems_unquoted(format, text, size) ? last_line_ending(text, size) : 0;
-    // Each stretch up to a quote is inside quotes, or outside.
-    size_t found = 0;
-    for (size_t from = quotes.next, to; from < size - 1; from = quotes.next) {
-        const char *quote = memchr(text + from, '"', size - 1 - from);
-        to = quote ? (size_t)(quote - text) : size - 1;
-        size_t end = quotes.is_inside ? 0 : last_line_ending(text + from, to - from + 1);
-        found = end ? from + end : found;
-        while (to < size - 1 && text[to] == '"')
-            to++;
-        wm__is_quoted(&quotes, to);
-    }
-    return found;
-}
-
 static size_t last_counted_ending(const wm__text_format *format, const char *text, size_t size) {
     size_t end = 0;
     if (format->is_framed) {
@@ -131,9 +95,14 @@ static size_t last_counted_ending(const wm__text_format *format, const char *tex
             end += next;
         return end;
     }
-    end = last_line_ending(text, size);
+    if (wm__has_objects(format)) {
+        for (size_t next; (next = wm__first_object_ending(text + end, size - end));)
+            end += next;
+        return end;
+    }
+    end = wm__last_line_ending(text, size);
     for (size_t spare = wm__count_lines(text, end) % format->lines_per_record; spare; spare--)
-        end = last_line_ending(text, end);
+        end = wm__last_line_ending(text, end);
     return end;
 }
 
@@ -141,10 +110,10 @@ size_t wm__last_ending(const wm__text_format *format, const char *text, size_t s
                        bool starts_record) {
     if (wm__is_counted(format))
         return starts_record ? last_counted_ending(format, text, size) : 0;
-    if (format->csv_separator)
-        return last_unquoted_ending(format, text, size, starts_record);
+    if (wm__has_quotes(format->csv))
+        return wm__last_row_ending(format->csv, text, size, starts_record);
     return format->delimiter_bytes ? last_delimiter(format, text, size - 1, starts_record)
-                                   : last_line_ending(text, size);
+                                   : wm__last_line_ending(text, size);
 }
 
 static unsigned char ends_line(const char *byte) {
@@ -165,8 +134,16 @@ size_t wm__count_lines(const char *text, size_t size) {
     return lines;
 }
 
+size_t wm__count_endings(const char *text, size_t size) {
+    return size ? wm__count_lines(text, size - 1) +
+                      (text[size - 1] == '\n' || text[size - 1] == '\r')
+                : 0;
+}
+
 size_t wm__count_lines_as(const wm__text_format *format, const char *text, size_t size) {
     size_t count = 0;
+    if (wm__has_objects(format))
+        return wm__count_endings(text, size);
     for (size_t at = 0; format->is_framed && at < size; count++)
         at += first_frame_ending(text + at, size - at);
     return wm__is_lines(format) && size ? wm__count_lines(text, size - 1) + 1 : count;

@@ -3,9 +3,8 @@
 #ifndef WM_FORMAT_TEXT_H
 #define WM_FORMAT_TEXT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "format/json.h"
+#include "job/dialect.h"
 
 typedef struct {
     const char *delimiter;
@@ -16,17 +15,24 @@ typedef struct {
     /* For lines. */
     bool is_escaped;           /* See job/escapes.h. */
     uint32_t lines_per_record; /* 0 stands for 1. */
-    char csv_separator;        /* If there is one, a line ending inside quotes is text. */
-    uint32_t csv_columns;      /* Lets a cut far from any quote be a guess. 0 rules that out. */
+    wm__dialect csv;           /* If that has quotes, a line ending inside them is text. */
+    uint32_t csv_cells;        /* Lets a cut far from any quote be a guess. 0 rules that out. */
+
+    wm__json_layout json;
 } wm__text_format;
 
+static inline bool wm__has_objects(const wm__text_format *format) {
+    return format->json > WM__JSON_LINES;
+}
+
 static inline bool wm__is_lines(const wm__text_format *format) {
-    return !format->delimiter_bytes && !format->record_bytes && !format->is_framed;
+    return !format->delimiter_bytes && !format->record_bytes && !format->is_framed &&
+           !wm__has_objects(format);
 }
 
 /* Whether endings can be found only from the start of a record. */
 static inline bool wm__is_counted(const wm__text_format *format) {
-    return format->is_framed || format->lines_per_record > 1;
+    return format->is_framed || format->lines_per_record > 1 || wm__has_objects(format);
 }
 
 /* From the start of a record, unless the format is of plain lines or has a delimiter. `more` says
@@ -38,8 +44,15 @@ size_t wm__first_ending(const wm__text_format *format, const char *text, size_t 
 size_t wm__last_ending(const wm__text_format *format, const char *text, size_t size,
                        bool starts_record);
 
+/* Those two for plain lines. */
+size_t wm__first_line_ending(const char *text, size_t size, bool more);
+size_t wm__last_line_ending(const char *text, size_t size);
+
 /* The line endings among the bytes. The byte after them decides about a final CR, and is read. */
 size_t wm__count_lines(const char *text, size_t size);
+
+/* The same where no LF can follow, so that nothing more is read. */
+size_t wm__count_endings(const char *text, size_t size);
 
 /* The lines of whole records, or the records if they are framed. */
 size_t wm__count_lines_as(const wm__text_format *format, const char *text, size_t size);

@@ -48,7 +48,7 @@ static wm_status find_end(wm__feeder *feeder, uint64_t *end) {
     WM__TRY(wm__source_reach(source, end));
     if (*end <= most)
         return WM_OK;
-    WM__TRY(wm__find_last_end(source, &feeder->format, most, end));
+    WM__TRY(wm__find_last_end(source, &feeder->format, most, end, &(bool){false}));
     if (!*end)
         WM__TRY(wm__find_first_end(source, &feeder->format, source->how.record_bytes, end));
     return *end ? WM_OK : refuse_long_record(feeder, source->position);

@@ -31,7 +31,7 @@ static wm_status find_cut(const wm_run *run, wm__source *source, uint64_t edge, 
         return WM_OK;
     // Which matches of a delimiter count can be told only by looking back.
     if (format->delimiter_bytes)
-        return wm__find_last_end(source, format, edge, cut);
+        return wm__find_last_end(source, format, edge, cut, &(bool){false});
     uint64_t start = source->position;
     source->position = edge;
     wm_status status = wm__find_first_end(source, format, run->settings.record_bytes, cut);

@@ -198,6 +198,8 @@ typedef struct {
     uint32_t has_escapes;     /* See escapes.h. */
     uint32_t parameters_read; /* A bit for each, in the order of `settings`. */
     uint32_t rejected;        /* A failure was a bad record. */
+    uint32_t lacks_column;    /* A failure was that a table has no such column. */
+    uint32_t has_json_names;  /* The lane's wm__json_names have changed. */
     uint32_t running;         /* The call under way. CPU only, for crash reports. */
 } wm__report;
 
@@ -212,6 +214,15 @@ typedef struct {
     int64_t amounts[WM__COUNTER_STRIPES][WM__COUNTER_SLOTS];
     wm__counter_name names[WM__COUNTER_SLOTS];
 } wm__counters;
+
+enum { WM__JSON_NAME_SLOTS = 64, WM__NAME_ASKED = 1, WM__NAME_FOUND = 2 };
+
+/* The names that a lane's calls have asked JSON records for. The last of `known` has no name, and
+ * is set once the slots have run out. */
+typedef struct {
+    wm__counter_name names[WM__JSON_NAME_SLOTS];
+    uint32_t known[WM__JSON_NAME_SLOTS + 1];
+} wm__json_names;
 
 /* A single call on the CPU can stream: its log is emptied as it fills, so it may produce any
  * amount. Each function returns false or NULL after a failure. */
@@ -237,6 +248,7 @@ typedef struct {
     wm__report *report;
     wm__counters *counters;
     wm__message *messages;
+    wm__json_names *json_names;
     const wm__stream *stream; /* Or NULL. */
 
     const char *settings; /* The parameters, then the text that the spans point into. */
@@ -318,8 +330,9 @@ typedef struct {
 typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
     uint32_t generates, record_bytes, lines_per_record, reads_tables, names_outputs;
-    uint32_t hands_on, ninputs, nsides, descending, sums;
-    uint32_t (*count_group_columns)(void); /* For WM__REDUCE_IN_PLACES: as a line has them. */
+    uint32_t hands_on, ninputs, nsides, descending, sums, needs_fields;
+    const char *header_param, *separator_param; /* Or NULL. */
+    uint32_t (*count_group_columns)(void);      /* For WM__REDUCE_IN_PLACES: as a line has them. */
     wm__port inputs[WM__MOST_PORTS], sides[WM__MOST_PORTS], emitted, output;
     struct {
         const char *name, *pattern; /* The pattern may be NULL; so is the name, after the last. */

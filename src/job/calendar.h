@@ -82,6 +82,10 @@ static inline bool wm__take_date(wm_bytes *text, wm_calendar *date) {
                                 "october november december";
     if (wm__take_name(text, weekdays, &date->weekday))
         wm__take_gap(text);
+    if (int basic; wm__take_number(text, 8, 8, &basic)) {
+        *date = {basic / 10000, basic / 100 % 100, basic % 100};
+        return true;
+    }
     if (wm__take_number(text, 4, 4, &date->year))
         return wm__take_gap(text) &&
                (wm__take_number(text, 1, 2, &date->month) ||
@@ -93,17 +97,29 @@ static inline bool wm__take_date(wm_bytes *text, wm_calendar *date) {
            wm__take_gap(text) && wm__take_number(text, 4, 4, &date->year);
 }
 
-static inline bool wm__take_clock(wm_bytes *text, wm_calendar *clock) {
-    if (!wm__take_number(text, 1, 2, &clock->hour) || !wm__take(text, ':') ||
-        !wm__take_number(text, 2, 2, &clock->minute))
+// Digits past the ninth are dropped.
+static inline bool wm__take_fraction(wm_bytes *text, int *nanoseconds) {
+    const size_t before = text->size;
+    if (!wm__take_number(text, 1, 9, nanoseconds))
         return false;
-    if (wm__take(text, ':')) {
-        int fraction;
+    for (size_t digits = before - text->size; digits < 9; digits++)
+        *nanoseconds *= 10;
+    while (text->size && wm__is_digit(*text->data))
+        wm__skip(text, 1);
+    return true;
+}
+
+static inline bool wm__take_clock(wm_bytes *text, bool may_be_basic, wm_calendar *clock,
+                                  int *nanoseconds) {
+    if (!wm__take_number(text, 1, 2, &clock->hour))
+        return false;
+    const bool is_basic = !wm__take(text, ':');
+    if ((is_basic && !may_be_basic) || !wm__take_number(text, 2, 2, &clock->minute))
+        return false;
+    if (is_basic ? text->size && wm__is_digit(*text->data) : wm__take(text, ':'))
         if (!wm__take_number(text, 2, 2, &clock->second) ||
-            ((wm__take(text, '.') || wm__take(text, ',')) &&
-             !wm__take_number(text, 1, 9, &fraction)))
+            ((wm__take(text, '.') || wm__take(text, ',')) && !wm__take_fraction(text, nanoseconds)))
             return false;
-    }
     wm__skip_blanks(text);
     if (bool morning = wm__take_word(text, "am"); morning || wm__take_word(text, "pm")) {
         if (clock->hour < 1 || clock->hour > 12)
@@ -127,7 +143,7 @@ static inline bool wm__take_zone(wm_bytes *text, int *seconds_ahead) {
     return hours < 24 && minutes < 60;
 }
 
-WM__OUT_OF_LINE static bool wm_parse_time(wm_bytes text, int64_t *seconds) {
+WM__OUT_OF_LINE static bool wm__parse_moment(wm_bytes text, int64_t *seconds, int *nanoseconds) {
     text = wm_trim(text);
     wm_calendar moment = {};
     int ahead = 0;
@@ -137,10 +153,27 @@ WM__OUT_OF_LINE static bool wm_parse_time(wm_bytes text, int64_t *seconds) {
     int month_days = moment.month == 2 ? 28 + leap : 30 + (moment.month + moment.month / 8) % 2;
     if (moment.month < 1 || moment.month > 12 || moment.day < 1 || moment.day > month_days)
         return false;
-    if (text.size && !((wm__take_word(&text, "t") || wm__take(&text, ':') || wm__take_gap(&text)) &&
-                       wm__take_clock(&text, &moment) && wm__take_zone(&text, &ahead)))
+    const bool has_clock = text.size, has_t = has_clock && (*text.data | 32) == 't';
+    if (has_clock &&
+        !((wm__take_word(&text, "t") || wm__take(&text, ':') || wm__take_gap(&text)) &&
+          wm__take_clock(&text, has_t, &moment, nanoseconds) && wm__take_zone(&text, &ahead)))
         return false;
     return !text.size && (*seconds = wm_seconds_of(moment) - ahead, true);
+}
+
+static inline bool wm_parse_time(wm_bytes text, int64_t *seconds) {
+    int nanoseconds;
+    return wm__parse_moment(text, seconds, &nanoseconds);
+}
+
+static inline bool wm_parse_time_ns(wm_bytes text, int64_t *nanoseconds) {
+    constexpr int64_t billion = 1000000000, most = INT64_MAX / billion;
+    int64_t seconds;
+    int fraction = 0;
+    if (!wm__parse_moment(text, &seconds, &fraction) || seconds < -most || seconds >= most)
+        return false;
+    *nanoseconds = seconds * billion + fraction;
+    return true;
 }
 
 #endif

@@ -184,7 +184,7 @@ template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
         record = wm__unescape_record(*task, record);
 #endif
 #if WM__WITH_TABLES
-    if (!wm__has_columns(task) && !wm__check_row(task, record))
+    if (!wm__has_columns(task) && !wm__check_row(task, &record))
         return;
 #endif
 #ifdef WM__DEBUG
@@ -197,6 +197,19 @@ template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
 #else
     map(record);
 #endif
+#if WM__WITH_TABLES
+    if (!wm__has_columns(task))
+        wm__end_row(task);
+#endif
+}
+
+template <class Key, class Value>
+static inline bool wm__pair_in_line(wm_task *task, wm_bytes line, Key *key, Value *value) {
+#if WM__WITH_TABLES
+    if constexpr (WM__FIELDS.table)
+        return wm__pair_in_row(task, line, key, value);
+#endif
+    return wm__unprint_pair(task, line, key, value);
 }
 
 template <class Input> static inline void wm__map_input(wm_task *task) {
@@ -205,6 +218,15 @@ template <class Input> static inline void wm__map_input(wm_task *task) {
         const wm__attempt_args *args = task->args;
         typename Input::wm__types::key key;
         typename Input::wm__types::value value;
+#if WM__WITH_TABLES
+        if constexpr (WM__FIELDS.table && WM__FIELDS.header_param && !WM__ONLY_PAIRS)
+            if (wm_bytes names = wm_param(task, WM__FIELDS.header_param, {});
+                names.data && !args->dataset.offsets)
+                return wm__map_record(task, [&](wm_bytes) {
+                    wm__pair_in_named_columns(task, names, &key, &value);
+                    map(task, key, value);
+                });
+#endif
 #if WM__READS_COLUMNS
         if (wm__has_columns(task))
             return wm__pair_in_columns(task, &key, &value), map(task, key, value);
@@ -219,7 +241,7 @@ template <class Input> static inline void wm__map_input(wm_task *task) {
             }
             if (!args->dataset.offsets)
                 return wm__map_record(task, [&](wm_bytes line) {
-                    if (wm__unprint_pair(task, line, &key, &value))
+                    if (wm__pair_in_line(task, line, &key, &value))
                         map(task, key, value);
                 });
         }

@@ -3,20 +3,29 @@
 #ifndef WM_JOB_CELLS_H
 #define WM_JOB_CELLS_H
 
-#include "abi.h"
+#include "dialect.h"
 
-#include <stddef.h>
+typedef enum { WM__UNKNOWN_BLANKS, WM__KEEP_BLANKS, WM__TRIM_BLANKS } wm__blanks;
+typedef enum { WM__UNKNOWN_REPEATS, WM__KEEP_REPEATS, WM__SKIP_REPEATS } wm__repeated_header;
 
-/* Its columns follow it, and then their names. JSON Lines have no separator. */
+/* How a table is written. A span for each column's name follows it. Spans count from its start. */
 typedef struct {
     uint32_t columns;
-    char separator;
+    wm__span header;  /* As it is written. */
+    wm__span missing; /* The user's spellings of a missing value, each ended by a NUL. */
+    wm__dialect dialect;
+    char decimal; /* A point, a comma, or 0 if nothing has settled which. */
+    bool has_both_marks;
+    bool assumes_quotes; /* Nothing has shown that it has any. */
+    bool trims;
+    bool has_row_names; /* Each row has a first cell with no column. */
+    bool allows_trailing_separator, needs_trailing_separator;
+    bool fills_rows;
+    bool is_ragged;          /* Its rows may have any width. */
+    uint8_t repeated_header; /* A wm__repeated_header. */
+    bool has_no_rows;        /* Its one record is its header: see wm__end_row. */
+    bool has_objects;        /* It is JSON, but not one object to a line. */
 } wm__table_head;
-
-typedef struct {
-    wm__span name; /* From the start of the head. */
-    char decimal;  /* A point, a comma, or 0 if nothing has shown which. */
-} wm__column;
 
 typedef enum {
     WM__OTHER_CELLS, /* Jobs cannot read these. */
@@ -31,7 +40,7 @@ typedef enum {
     WM__UTC_CELLS,
 } wm__cell_kind;
 
-/* A table that comes in columns has these between its wm__column and the names. Their arrays count
+/* A table that comes in columns has these between the spans and the names. Their arrays count
  * from the start of the head, and are aligned. */
 typedef struct {
     uint32_t kind, width;
@@ -42,39 +51,24 @@ typedef struct {
 } wm__typed_column;
 
 WM__SHARED_FUNCTION const wm__typed_column *wm__typed_columns(const wm__table_head *head) {
-    return (const wm__typed_column *)((const wm__column *)(head + 1) + head->columns);
+    return (const wm__typed_column *)((const wm__span *)(head + 1) + head->columns);
 }
 
-typedef struct {
-    const char *next, *end;
-    char separator;
-    bool has_more;
-} wm__cells;
-
-typedef struct {
-    const char *text; /* Without its quotes. */
-    size_t size;
-    bool is_escaped; /* It has doubled quotes. */
-    bool is_broken;  /* Text follows its closing quote, or it has none. */
-} wm__cell;
-
-WM__SHARED_FUNCTION bool wm__next_cell(wm__cells *row, wm__cell *cell) {
-    const char *at = row->next, *end = row->end;
-    bool is_quoted = at != end && *at == '"';
-    if (!row->has_more)
-        return false;
-    cell->text = at += is_quoted, cell->is_escaped = cell->is_broken = false;
-    for (; is_quoted && at != end && (*at != '"' || (at + 1 != end && at[1] == '"')); at++)
-        if (*at == '"')
-            cell->is_escaped = true, at++;
-    const char *closing = at;
-    if (is_quoted)
-        cell->is_broken = at == end, at += at != end;
-    for (; at != end && *at != row->separator; at++)
-        cell->is_broken |= is_quoted && *at != ' ';
-    cell->size = (size_t)((is_quoted ? closing : at) - cell->text);
-    row->has_more = at != end, row->next = at + row->has_more;
-    return true;
+/* Whether the text is empty, or one of the spellings that R, pandas, spreadsheets and databases
+ * have for a missing value, in any letter case. */
+WM__SHARED_FUNCTION bool wm__is_usual_missing(const char *text, size_t size) {
+    const char *spelling = "na n/a #n/a #na <na> nan null none nil \\n ";
+    while (size && *spelling) {
+        size_t same = 0;
+        while (same < size && spelling[same] != ' ' &&
+               spelling[same] == (text[same] | ((uint8_t)(text[same] - 'A') < 26 ? 32 : 0)))
+            same++;
+        if (same == size && spelling[same] == ' ')
+            return true;
+        while (*spelling++ != ' ')
+            continue;
+    }
+    return !size;
 }
 
 /* Whether a number's points and commas fit this decimal mark, with the other between thousands. */

@@ -248,9 +248,12 @@ struct wm__json_nest {
     }
 };
 
+enum wm__at_damage { WM__REJECT_DAMAGE, WM__STOP_AT_DAMAGE };
+
 // The value at the path, as it is written, or no data. An iteration reads a scalar or an opening
 // bracket and all up to the next, so a warp keeps in step through records of one shape.
-WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_bytes path) {
+WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_bytes path,
+                                              wm__at_damage at_damage = WM__REJECT_DAMAGE) {
     wm__json_reader in = {json.data, json.data + json.size};
     wm__json_nest nest = {};
     wm__json_step step = wm__json_step_of(task, path, INT32_MAX);
@@ -310,8 +313,14 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
             by_name = {in.at, 0};
     }
     in.require(in.at == in.end, "more follows the value");
+    if (in.problem && at_damage == WM__STOP_AT_DAMAGE)
+        wm_fail(&task, "invalid JSON at byte %d of this object: %s", in.at - json.data + 1,
+                in.problem);
     if (in.problem)
-        wm_reject(&task, "invalid JSON at column %d: %s", in.at - json.data + 1, in.problem);
+        wm_reject(&task, "invalid JSON at column %d: %s%s", in.at - json.data + 1, in.problem,
+                  !nest.depth && in.at < json.data + json.size && *in.at == '{' && WM__FIELDS.table
+                      ? "; if a line may hold several objects, add --json-records objects"
+                      : "");
     if (steps < 0 && !by_name.data)
         wm__fail_about(task, "the JSON path ", path,
                        " is malformed; write it like user.tags[0], or [\"a.b\"] for any key");

@@ -86,6 +86,9 @@ template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
                          wm__maps ? WM__FIELDS.lines_per_record : 0,
                          wm__maps && WM__FIELDS.table,
                          WM__FIELDS.named_outputs};
+    info.needs_fields = WM__FIELDS.needs_fields;
+    info.header_param = WM__FIELDS.header_param;
+    info.separator_param = WM__FIELDS.separator_param;
     info.hands_on = wm__hands_on;
     info.sums = wm__folds && wm__builtin_combine == wm_sum;
     info.ninputs = wm__maps ? wm__describe_ports<WM__AN_INPUT>(info.inputs) : 0;

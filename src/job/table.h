@@ -2,49 +2,12 @@
 #ifndef WM_JOB_TABLE_H
 #define WM_JOB_TABLE_H
 
-#include "json.h"
+#include "rows.h"
+#include "table_numbers.h"
+#include "unprint.h"
 #if WM__READS_COLUMNS
 #include "columns.h"
 #endif
-
-static inline const wm__table_head *wm__head_of(wm_task *task) {
-    if (!WM__FIELDS.table || !task->mapping)
-        wm__fail_with(task, "only map has fields, and only with .table = true in WM_JOB");
-    if (wm__has_columns(task))
-        return (const wm__table_head *)task->args->columns;
-    return (const wm__table_head *)(task->args->text + wm__find_segment(task)->head);
-}
-
-static inline wm__cells wm__cells_of(wm_bytes row, const wm__table_head *head) {
-    return {row.data, row.data + row.size, head->separator, true};
-}
-
-// False for an empty row, which map is spared.
-template <bool Table = WM__FIELDS.table>
-static inline bool wm__check_row(wm_task *task, wm_bytes row) {
-    if constexpr (Table) {
-        const wm__table_head *head = wm__head_of(task);
-        if (!head->separator)
-            return wm_trim(row).size;
-        uint32_t count = 0, used = 0;
-        wm__cells cells = wm__cells_of(row, head);
-        for (wm__cell cell; wm__next_cell(&cells, &cell);) {
-            if (count++; cell.is_broken)
-                wm_reject(
-                    task,
-                    "field %d goes on after its closing quote; inside quotes, write a quote twice",
-                    count);
-            used = wm_trim({cell.text, cell.size}).size ? count : used;
-        }
-        if (used && (count < head->columns || used > head->columns))
-            wm_reject(
-                task,
-                "the row has %d fields, but the header has %d; quote a field that holds \"%c\"",
-                count, head->columns, head->separator);
-        return used;
-    }
-    return true;
-}
 
 [[noreturn]] WM__OUT_OF_LINE static void wm__refuse_column(wm_task task, const wm__table_head *head,
                                                            wm_bytes name, bool is_repeated) {
@@ -53,6 +16,7 @@ static inline bool wm__check_row(wm_task *task, wm_bytes row) {
         for (uint32_t i = 0; i < head->columns && i < 40; i++)
             wm__put_bytes(sink, i ? "\", \"" : ""), wm__put_bytes(sink, wm__name_of(head, i));
     });
+    task.args->report->lacks_column = 1;
     wm_fail(&task, "%s column is called \"%s\"; the columns are \"%.1200s\"; %s",
             is_repeated ? "more than one" : "no", name, names,
             is_repeated ? "rename one"
@@ -84,123 +48,107 @@ static inline uint32_t wm__find_column(wm_task *task, const wm__table_head *head
     return found;
 }
 
-// Also gives the field's decimal mark.
-static inline bool wm__find_field(wm_task *task, wm_bytes name, wm_bytes *text, char *decimal) {
-    const wm__table_head *head = wm__head_of(task);
-    wm_bytes row = wm__current_record(task);
-    if (!head->separator) {
-        wm_bytes found;
-        wm_json_kind kind = wm_json(task, row, name, &found);
-        *decimal = kind == WM_NUMBER ? '.' : '\0';
-        return kind != WM_ABSENT && kind != WM_NULL && (*text = found, true);
-    }
-    uint32_t column = wm__find_column(task, head, name);
-    wm__cells cells = wm__cells_of(row, head);
-    wm__cell cell = {};
-#pragma unroll 1
-    for (uint32_t i = 0; i <= column; i++)
-        wm__next_cell(&cells, &cell);
-    *decimal = ((const wm__column *)(head + 1))[column].decimal;
-    *text = {cell.text, cell.size};
-    if (cell.is_escaped) {
+// ---- Fields ----
+
+WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, wm_bytes text) {
+    wm_bytes rest = wm__spanned((const char *)head, head->missing), spelling;
+    while (rest.size && wm_next_field(&rest, '\0', &spelling))
+        if (wm_equal(spelling, wm_trim(text)))
+            return true;
+    return false;
+}
+
+static inline wm_bytes wm__text_of_cell(wm_task *task, const wm__table_head *head, wm__cell cell) {
+    wm_bytes text = {cell.text, cell.size};
+    if (cell.has_escapes) {
         char *plain = (char *)wm__allocate(task, cell.size, WM__FOR_SCRATCH);
-        *text = {plain, 0};
-#pragma unroll 1
-        for (size_t at = 0; at < cell.size; at += cell.text[at] == '"' ? 2 : 1)
-            plain[text->size++] = cell.text[at];
+        text = {plain, wm__unescape_cell(head->dialect, cell, plain)};
     }
+    return head->trims && !cell.is_quoted ? wm_trim(text) : text;
+}
+
+// Tells the engine which names JSON records have had, so that it can speak of those that none had.
+WM__OUT_OF_LINE static void wm__note_json_name(wm_task task, wm_bytes name, bool is_found) {
+    wm__json_names *all = task.args->json_names;
+    const uint64_t hash = wm_hash(name, 0) | 1;
+    const uint32_t news = is_found ? WM__NAME_ASKED | WM__NAME_FOUND : WM__NAME_ASKED;
+    uint32_t *known = &all->known[WM__JSON_NAME_SLOTS];
+#pragma unroll 1
+    for (uint32_t probe = 0; probe < WM__JSON_NAME_SLOTS && !all->known[WM__JSON_NAME_SLOTS];
+         probe++) {
+        const uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__JSON_NAME_SLOTS;
+        if (wm__claim_name(&all->names[slot], wm_slice(name, 0, WM__COUNTER_NAME_BYTES), hash)) {
+            known = &all->known[slot];
+            break;
+        }
+    }
+    if ((*known & news) != news) {
+        wm__set_flags(known, news);
+        task.args->report->has_json_names = 1;
+    }
+}
+
+// `*is_json_number` says that the text has no other reading than C's.
+static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_bytes name,
+                                  wm_bytes *text, bool *is_json_number) {
+    const wm_bytes row = wm__bare_row(head, wm__current_record(task));
+    wm_bytes found;
+    *is_json_number = false;
+    if (head->dialect.separator) {
+        const uint32_t column = wm__find_column(task, head, name) + head->has_row_names;
+        wm__cells cells = wm__cells_of(row, head);
+        wm__cell cell = {};
+#pragma unroll 1
+        for (uint32_t i = 0; i <= column; i++)
+            if (head->has_no_rows || !wm__next_cell(&cells, &cell))
+                return false;
+        found = wm__text_of_cell(task, head, cell);
+    } else {
+        const wm_json_kind kind = wm_json(task, row, name, &found);
+        wm__note_json_name(*task, name, kind != WM_ABSENT);
+        if (kind == WM_ABSENT || kind == WM_NULL)
+            return false;
+        *is_json_number = kind == WM_NUMBER;
+    }
+    if (head->missing.bytes && wm__is_given_as_missing(head, found))
+        return false;
+    *text = found;
     return true;
 }
 
 // As templates, these cost a job that does not use them no time to compile.
 template <class> static bool wm_field(wm_task *task, wm_bytes name, wm_bytes *text) {
-    char decimal;
+    const wm__table_head *head = wm__head_of(task);
+    bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task))
-        return wm__read_cell(task, wm__find_column(task, wm__head_of(task), name), &cell) &&
+        return wm__read_cell(task, wm__find_column(task, head, name), &cell) &&
                (*text = wm__text_in(task, cell), true);
 #endif
-    return wm__find_field(task, name, text, &decimal);
-}
-
-WM__OUT_OF_LINE static bool wm__means_no_value(wm_bytes text) {
-    return !text.size || ((wm__take_word(&text, "n/a") || wm__take_word(&text, "na") ||
-                           wm__take_word(&text, "null") || wm__take_word(&text, "\\n")) &&
-                          !text.size);
-}
-
-// Rewrites a number as C has it, or as nothing if its marks do not fit. A space between thousands
-// counts as the mark that is not `decimal`.
-WM__OUT_OF_LINE static wm_bytes wm__plain_number(wm_bytes text, char decimal, char (&plain)[64]) {
-    size_t size = 0, kept = 0;
-    char thousands = decimal == ',' ? '.' : ',';
-    while (text.size && size < sizeof plain)
-        plain[size++] = wm__take_word(&text, "\xe2\x88\x92") ? '-'
-                        : wm__take(&text, ' ') || wm__take_word(&text, "\xc2\xa0") ||
-                                wm__take_word(&text, "\xe2\x80\xaf")
-                            ? thousands
-                            : (wm__skip(&text, 1), text.data[-1]);
-    if (text.size || !wm__fits_marks(plain, size, decimal))
-        return {};
-#pragma unroll 1
-    for (size_t at = 0; at < size; at++)
-        if (plain[at] != thousands)
-            plain[kept++] = plain[at] == decimal ? '.' : plain[at];
-    return {plain, kept};
-}
-
-static inline bool wm__parse_field(wm_bytes text, double *number) {
-    return wm_parse_double(text, number);
-}
-
-static inline bool wm__parse_field(wm_bytes text, int64_t *number) {
-    return wm_parse_fixed(text, 0, number);
-}
-
-template <class Number>
-static inline bool wm__number_in_text(wm_task *task, wm_bytes name, wm_bytes text, char decimal,
-                                      Number *number) {
-    char with_point[64], with_comma[64];
-    if (decimal != ',' && wm__parse_field(text, number))
-        return true;
-    if (wm__means_no_value(text = wm_trim(text)))
-        return false;
-    wm_bytes digits = decimal != ',' ? wm__plain_number(text, '.', with_point) : wm_bytes{};
-    wm_bytes other = decimal != '.' ? wm__plain_number(text, ',', with_comma) : wm_bytes{};
-    if (digits.size && other.size && wm_contains(text, ","))
-        wm_fail(task,
-                "the comma in \"%.100s\" could mark decimals or thousands; add --decimal-mark "
-                "comma or point",
-                text);
-    digits = digits.size ? digits : other;
-    if (!wm__parse_field(digits, number))
-        wm_reject(task, "%s is \"%.100s\", which is not %s%s", name, text,
-                  wm__is_float<Number> ? "a number" : "an integer of 64 bits",
-                  decimal == ',' ? " with a decimal comma" : "");
-    return true;
+    return wm__find_field(task, head, name, text, &is_json_number);
 }
 
 template <class Number>
 static inline bool wm__find_number(wm_task *task, wm_bytes name, Number *number) {
+    const wm__table_head *head = wm__head_of(task);
     wm_bytes text;
-    char decimal;
+    bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task)) {
-        const wm__table_head *head = wm__head_of(task);
-        const uint32_t column = wm__find_column(task, head, name);
-        if (!wm__read_cell(task, column, &cell))
+        if (!wm__read_cell(task, wm__find_column(task, head, name), &cell))
             return false;
         if (cell.kind == WM__TEXT_CELLS)
-            return wm__number_in_text(task, name, cell.text,
-                                      ((const wm__column *)(head + 1))[column].decimal, number);
+            return wm__number_in_text(task, head, name, cell.text, number);
         if (!wm__number_in(cell, number))
             wm_reject(task, "%s is %s, which is not an integer of 64 bits", name,
                       wm__text_in(task, cell));
         return true;
     }
 #endif
-    return wm__find_field(task, name, &text, &decimal) &&
-           wm__number_in_text(task, name, text, decimal, number);
+    if (!wm__find_field(task, head, name, &text, &is_json_number))
+        return false;
+    const wm__table_head as_in_c = {.decimal = '.'};
+    return wm__number_in_text(task, is_json_number ? &as_in_c : head, name, text, number);
 }
 
 template <class> static bool wm_field_number(wm_task *task, wm_bytes name, double *number) {
@@ -209,6 +157,117 @@ template <class> static bool wm_field_number(wm_task *task, wm_bytes name, doubl
 
 template <class> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number) {
     return wm__find_number(task, name, number);
+}
+
+// ---- All of a row's columns ----
+
+template <class>
+static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
+    const wm__table_head *head = wm__head_of(task);
+    const uint32_t index = columns->wm__index++;
+    if (index >= head->columns && !head->is_ragged)
+        return false;
+    *name = index < head->columns ? wm__name_of(head, index) : "";
+    *text = "";
+#if WM__READS_COLUMNS
+    if (wm__typed_cell cell; wm__has_columns(task)) {
+        if (wm__read_cell(task, index, &cell))
+            *text = wm__text_in(task, cell);
+        return true;
+    }
+#endif
+    wm_bytes row = wm__current_record(task);
+    wm__cells cells = {row.data + columns->wm__offset, row.data + row.size, head->dialect,
+                       columns->wm__offset <= row.size && !head->has_no_rows};
+    wm__cell cell;
+    if (!index && head->has_row_names)
+        wm__next_cell(&cells, &cell);
+    const bool has_cell = wm__next_cell(&cells, &cell);
+    if (has_cell)
+        *text = wm__text_of_cell(task, head, cell);
+    columns->wm__offset = (uint32_t)(cells.has_more ? cells.next - row.data : row.size + 1);
+    return has_cell || !head->is_ragged;
+}
+
+// ---- Rows as pairs ----
+
+template <class Leaf>
+static inline void wm__leaf_in_column(wm_task *task, wm_bytes name, Leaf &leaf) {
+    wm_bytes text = "";
+    bool fits;
+    if constexpr (wm__is_float<Leaf>) {
+        double real = 0;
+        fits = wm_field_number(task, name, &real);
+        leaf = (Leaf)real;
+    } else if constexpr (wm__one_of<Leaf, short, int, long, long long, unsigned short, unsigned>) {
+        int64_t whole = 0;
+        fits = wm_field_int(task, name, &whole);
+        leaf = (Leaf)whole;
+        fits &= leaf == whole;
+    } else {
+        wm_field(task, name, &text);
+        fits = wm__unprint_leaf(text, leaf);
+    }
+    if (fits || wm__head_of(task)->has_no_rows)
+        return;
+    wm_field(task, name, &text);
+    wm_reject(task, "%s is \"%.200s\", which does not fit the job's type for it", name, text);
+}
+
+template <class Key, class Value>
+static inline void wm__pair_in_named_columns(wm_task *task, wm_bytes names, Key *key,
+                                             Value *value) {
+    size_t fields = 0;
+    auto count = [&](auto &) { fields++; };
+    wm__each_leaf(*key, count);
+    wm__each_leaf(*value, count);
+    if (fields != wm_split(names, ',', nullptr, 0)) {
+        task->args->report->lacks_column = 1;
+        wm_fail(task,
+                "the job's pairs have %d fields, but --side-columns names \"%.200s\"; name the "
+                "key's columns and then the value's, with commas between them",
+                fields, names);
+    }
+    auto fill = [&](auto &leaf) {
+        wm_bytes name = {};
+        wm_next_field(&names, ',', &name);
+        wm__leaf_in_column(task, name, leaf);
+    };
+    wm__each_leaf(*key, fill);
+    wm__each_leaf(*value, fill);
+}
+
+// Cell by cell, if the row has quoted ones. Otherwise it is a line as a job would print it.
+template <class Key, class Value>
+static inline bool wm__pair_in_row(wm_task *task, wm_bytes row, Key *key, Value *value) {
+    const wm__table_head *head = wm__head_of(task);
+    if (!head->is_ragged || !wm_contains(row, "\"") || !wm__shape_of(row, head).has_quotes)
+        return wm__unprint_pair(task, row, key, value);
+    wm__cells cells = wm__cells_of(row, head);
+    unsigned fields = 0, taken = 0;
+    auto count = [&](auto &) { fields++; };
+    wm__each_leaf(*key, count);
+    wm__each_leaf(*value, count);
+    auto fill = [&](auto &leaf) {
+        const wm_bytes rest = {cells.next, (size_t)(cells.end - cells.next)};
+        wm__cell cell;
+        if (!wm__next_cell(&cells, &cell))
+            wm_reject(task,
+                      "expected %d fields, but found \"%.200s\"; if they are not separated by "
+                      "tabs, give the --separator",
+                      fields, row);
+        // The last field takes the rest of the row.
+        const wm_bytes text =
+            ++taken == fields && cells.has_more ? rest : wm__text_of_cell(task, head, cell);
+        if (!wm__unprint_leaf(text, leaf))
+            wm_reject(task,
+                      "field %d of %d, \"%.200s\", does not fit the job's type; if this is a "
+                      "header, name its columns with --side-columns",
+                      taken, fields, text);
+    };
+    wm__each_leaf(*key, fill);
+    wm__each_leaf(*value, fill);
+    return true;
 }
 
 #endif

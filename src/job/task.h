@@ -256,7 +256,7 @@ static inline wm_bytes wm__spanned(const char *text, wm__span span) {
 }
 
 static inline wm_bytes wm__name_of(const wm__table_head *head, uint32_t column) {
-    return wm__spanned((const char *)head, ((const wm__column *)(head + 1))[column].name);
+    return wm__spanned((const char *)head, ((const wm__span *)(head + 1))[column]);
 }
 
 static inline bool wm__has_columns(const wm_task *task) {
@@ -422,24 +422,28 @@ static inline double wm_param_double(wm_task *task, wm_bytes name, double fallba
     return fallback;
 }
 
+// Whether the slot is, or has now become, this name's. Names are told apart by a 64-bit hash, so no
+// thread waits for another to write one.
+static inline bool wm__claim_name(wm__counter_name *slot, wm_bytes name, uint64_t hash) {
+    if (slot->hash == 0 && wm__swap_if<false>(&slot->hash, (uint64_t)0, hash)) {
+        slot->bytes = (uint32_t)name.size;
+        wm__libc::memmove(slot->text, name.data, name.size);
+    }
+    return slot->hash == hash || *(volatile uint64_t *)&slot->hash == hash;
+}
+
 WM__OUT_OF_LINE static void wm__count(wm_task caller, wm_bytes name, int64_t amount) {
     const wm_task *task = &caller;
     wm__counters *counters = task->args->counters;
     if (name.size > WM__COUNTER_NAME_BYTES)
         wm__fail_about(*task, "the counter \"", name, "\" has a name of over 96 bytes; shorten it");
-    // Names are told apart by a 64-bit hash, so no thread waits for another to write one.
     uint64_t hash = wm_hash(name, 0) | 1;
     if (!task->args->report->counted)
         task->args->report->counted = 1;
 #pragma unroll 1
     for (uint32_t probe = 0; probe < WM__COUNTER_SLOTS; probe++) {
         uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__COUNTER_SLOTS;
-        wm__counter_name *held = &counters->names[slot];
-        if (held->hash == 0 && wm__swap_if<false>(&held->hash, (uint64_t)0, hash)) {
-            held->bytes = (uint32_t)name.size;
-            wm__libc::memmove(held->text, name.data, name.size);
-        }
-        if (held->hash == hash || *(volatile uint64_t *)&held->hash == hash) {
+        if (wm__claim_name(&counters->names[slot], name, hash)) {
             wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
                                   amount);
             return;

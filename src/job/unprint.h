@@ -74,7 +74,7 @@ static inline void wm__unprint_fields(wm_task *task, wm_bytes line, Key *key, Va
         if (!wm__unprint_leaf(field, leaf))
             wm_reject(task,
                       "field %d of %d, \"%.200s\", is not %s that fits the job's type; mend the "
-                      "line, or remove it if it is a header",
+                      "line, or if it is a header, remove it or give --side-columns",
                       taken, fields, field, wm__is_text<Leaf> ? "a text" : "a number");
     };
     wm__each_leaf(*key, take), wm__each_leaf(*value, take);

@@ -1,13 +1,14 @@
-/* Takes the line endings inside quotes off the marks of a split of CSV, by format/quotes.h's rule.
+/* Takes the line endings inside quotes off the marks of a split of CSV, by job/dialect.h's rule.
  */
 #ifndef WM_BACKEND_KERNELS_QUOTES_H
 #define WM_BACKEND_KERNELS_QUOTES_H
 
 #include "backend/kernels/records.h"
+#include "job/dialect.h"
 
 typedef struct {
     wm__mark_lines_args lines;
-    char separator;
+    wm__dialect dialect;
     /* Per chunk: 2^32 if it leaves the text outside, plus 1 if what follows that in it opens or
      * closes. Scanned between the two kernels. */
     uint64_t *effects;
@@ -21,16 +22,12 @@ WM__SHARED_FUNCTION uint64_t wm__quoted_bytes(const wm__weigh_quotes_args *a, ui
              inside = starts_inside ? ~(uint64_t)0 : 0;
     uint64_t ends = quotes & ~(quotes >> 1 | (uint64_t)(own[WM__CHUNK_BYTES] == '"') << 63);
     for (; ends; ends &= ends - 1) {
-        const char *last = own + wm__lowest_bit(ends), *first = last;
-        while (first != text && first[-1] == '"')
-            first--;
-        if ((last - first) % 2)
-            continue;
-        uint64_t rest = ~(uint64_t)0 << wm__lowest_bit(ends);
-        bool starts_field =
-            first == text || first[-1] == a->separator || first[-1] == '\n' || first[-1] == '\r';
-        inside = starts_field ? inside ^ rest : inside & ~rest;
-        *is_settled |= !starts_field;
+        const wm__quote_effect effect =
+            wm__effect_of_quotes(a->dialect, text, own + wm__lowest_bit(ends));
+        const uint64_t rest =
+            effect == WM__CHANGES_NOTHING ? 0 : ~(uint64_t)0 << wm__lowest_bit(ends);
+        inside = effect == WM__OPENS_OR_CLOSES ? inside ^ rest : inside & ~rest;
+        *is_settled |= effect == WM__LEAVES_OUTSIDE;
     }
     return inside;
 }
@@ -54,6 +51,11 @@ WM__KERNEL(unmark_quoted) {
     }
     bool unused = false;
     a->lines.marks[i] &= ~wm__quoted_bytes(a, i, (a->effects[i] - a->effects[from]) % 2, &unused);
+    const char *text = (const char *)a->lines.text;
+    for (uint64_t left = a->lines.marks[i]; a->dialect.quoting == WM__BACKSLASH_QUOTES && left;
+         left &= left - 1)
+        if (wm__is_escaped(a->dialect, text, text + i * WM__CHUNK_BYTES + wm__lowest_bit(left)))
+            a->lines.marks[i] ^= left & -left;
     a->lines.counts[i] = (uint64_t)wm__count_bits(a->lines.marks[i]);
 }
 

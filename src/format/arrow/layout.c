@@ -131,15 +131,16 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
     const wm__arrow_schema *schema = &reader->schema;
     const uint32_t count = WM__LENGTH(schema->columns, wm__arrow_column);
     const uint32_t names_at =
-        sizeof(wm__table_head) + count * (sizeof(wm__column) + sizeof(wm__typed_column));
+        sizeof(wm__table_head) + count * (sizeof(wm__span) + sizeof(wm__typed_column));
     wm__table_head *head = add_room(layout, names_at + schema->names.size);
     WM__TRY(wm__allocated(head));
     head->columns = count;
+    head->decimal = decimal;
     memcpy((char *)head + names_at, wm__buffer_text(&schema->names), schema->names.size);
-    wm__column *named = (wm__column *)(head + 1);
+    wm__span *named = (wm__span *)(head + 1);
     wm__typed_column *placed = (wm__typed_column *)wm__typed_columns(head);
     WM__EACH (const wm__arrow_column, column, schema->columns) {
-        *named++ = (wm__column){{names_at + column->name.start, column->name.bytes}, decimal};
+        *named++ = (wm__span){names_at + column->name.start, column->name.bytes};
         *placed = (wm__typed_column){column->type.kind, column->type.width, column->type.scale,
                                      .present = 0};
         if (column->type.kind != WM__OTHER_CELLS)

@@ -1,4 +1,5 @@
-// Turns pairs into text, or text into pairs. The engine defines KEY, VALUE and SORTED.
+// Turns pairs into text, or text into pairs. The engine defines KEY, VALUE and SORTED, and
+// for side data from files, TABLE.
 #include <warpmill/job.h>
 
 typedef KEY key_type;
@@ -11,4 +12,8 @@ static void copy(wm_task *task, key_type key, value_type value) {
 }
 
 WM_INPUT(pairs, copy);
+#ifdef TABLE
+WM_JOB(.sorted = SORTED, .table = true, .needs_fields = true, .header_param = "warpmill.columns");
+#else
 WM_JOB(.sorted = SORTED);
+#endif
