@@ -22,51 +22,50 @@ static bool is_address(wm_bytes word) {
 }
 
 // `who` is all before the time: any virtual host, the visitor, an identity and a user.
-static bool find_visitor(wm_bytes who, wm_bytes *visitor) {
-    wm_bytes word[4];
-    size_t count = wm_split_log(who, word, 4);
-    if (count < 3)
-        return false;
-    bool has_host = count == 4 && !wm_ends_with(word[0], ",") && !is_address(word[0]) &&
+static wm_bytes find_visitor(wm_bytes who) {
+    wm_bytes word[2] = {};
+    wm_split_log(who, word, 2);
+    bool has_host = !wm_ends_with(word[0], ",") && !is_address(word[0]) &&
                     (is_address(word[1]) || wm_contains(word[0], ":"));
-    *visitor = word[has_host];
-    int64_t comma = wm_find(*visitor, ",");
-    visitor->size = comma < 0 ? visitor->size : (size_t)comma;
-    return true;
+    return has_host ? word[1] : word[0];
 }
 
 // Servers also log requests that timed out or were not HTTP.
 static wm_bytes find_url(wm_bytes text) {
-    wm_bytes method;
-    wm_next_word(&text, &method);
-    text = wm_trim(text);
-    size_t last = text.size;
-    while (last && text.data[last - 1] != ' ')
-        last--;
-    if (last && wm_starts_with(wm_slice(text, last, text.size), "HTTP/"))
-        text = wm_trim(wm_slice(text, 0, last));
-    return text.size ? text : "-";
+    wm_bytes method, url;
+    if (!wm_next_word(&text, &method) || !wm_next_word(&text, &url))
+        return "-";
+    if (wm_starts_with(text, " HTTP/"))
+        return url;
+    int64_t version = wm_find(text, " HTTP/");
+    url.size += version < 0 ? text.size : (size_t)version;
+    return wm_trim(url);
 }
 
 // False for a blank line. Any other line that is not a request is a bad record.
 static bool read_request(wm_task *task, wm_bytes line, request *found) {
-    enum { TIME, REQUEST, STATUS, SIZE, FIELDS };
+    enum { VISITOR, IDENTITY, USER, TIME, REQUEST, STATUS, SIZE, FIELDS };
     wm_bytes field[FIELDS];
     // A log that was truncated under its writer starts with NULs.
     while (line.size && line.data[0] == '\0')
         line = wm_slice(line, 1, line.size);
-    if (!wm_trim(line).size)
+    size_t count = wm_split_log(line, field, FIELDS);
+    if (count == 0)
         return false;
     if ((uint8_t)line.data[0] < '\t')
         wm_reject(task, "the line starts with a control character, and not only with the NULs that "
                         "rotating a log leaves");
-    size_t time_at = (size_t)wm_find(line, " [");
+    if (count > TIME && field[TIME].data[-1] != '[') {
+        size_t time_at = (size_t)wm_find(line, " [");
+        count =
+            TIME + wm_split_log(wm_slice(line, time_at, line.size), field + TIME, FIELDS - TIME);
+        field[VISITOR] = find_visitor(wm_slice(line, 0, time_at));
+    }
     found->size = 0;
-    if (wm_split_log(wm_slice(line, time_at, line.size), field, FIELDS) < FIELDS ||
-        !find_visitor(wm_slice(line, 0, time_at), &found->visitor) ||
-        !wm_parse_time(field[TIME], &found->time) ||
+    if (count < FIELDS || !wm_parse_time(field[TIME], &found->time) ||
         !(wm_equal(field[SIZE], "-") || wm_parse_int(field[SIZE], &found->size)))
         wm_reject(task, "expected the Common Log Format, but found \"%.200s\"", line);
+    found->visitor = wm_slice(field[VISITOR], 0, (size_t)wm_find(field[VISITOR], ","));
     found->url = find_url(field[REQUEST]);
     return true;
 }

@@ -78,16 +78,6 @@ static int64_t find_column(wm_task *task, wm_bytes wanted) {
     return found;
 }
 
-static void read_by_name(wm_task *task, wm_bytes line, wm_bytes name, bool is_right) {
-    wm_bytes key;
-    if (!wm_field(task, name, &key)) {
-        wm_count(task, "Rows with no key", 1);
-        return;
-    }
-    row own = {is_right, other_columns(task, line, find_column(task, name), separator(task))};
-    wm_emit(task, key, own);
-}
-
 // A line that is all one field is more likely to have another separator than to be a key alone.
 static void check_separator(wm_task *task, wm_bytes line, char by) {
     bool is_given = wm_param(task, "by", {}).data;
@@ -97,41 +87,48 @@ static void check_separator(wm_task *task, wm_bytes line, char by) {
         wm_fail(task, "the line lacks the separator of its table; name that, as in -D by=,");
 }
 
-static void read_by_place(wm_task *task, wm_bytes line, bool is_right) {
+// Most rows can be passed on as they are written: those whose fields lie in them, one `by` apart.
+// False for a row of empty fields.
+static bool split_by_place(wm_task *task, wm_bytes line, char by, wm_bytes *key, bool *is_plain) {
     wm_columns columns = {};
-    wm_bytes name, key = {}, field;
-    char by = separator(task);
-    wm_next_column(task, &columns, &name, &key);
-    if (key.size == line.size)
+    wm_bytes name, field;
+    wm_next_column(task, &columns, &name, key);
+    if (key->size == line.size)
         check_separator(task, line, by);
-    bool is_empty = !key.size;
-    while (is_empty && wm_next_column(task, &columns, &name, &field))
-        is_empty = !field.size;
-    if (is_empty)
+    size_t end = key->size, bytes = key->size;
+    *is_plain = key->data == line.data;
+    while (wm_next_column(task, &columns, &name, &field)) {
+        *is_plain = *is_plain && field.data == line.data + end + 1 && line.data[end] == by;
+        end += 1 + field.size;
+        bytes += field.size;
+    }
+    return bytes > 0;
+}
+
+static void read_row(wm_task *task, wm_bytes line, bool is_right) {
+    wm_bytes name = wm_param(task, "key", {}), key = {};
+    char by = separator(task);
+    bool is_plain = false;
+    if (name.data && is_right)
+        name = wm_param(task, "right", name);
+    if (name.data && !wm_field(task, name, &key)) {
+        wm_count(task, "Rows with no key", 1);
         return;
-    // Most rows can be passed on as they are written.
-    bool is_plain = key.data == line.data && (key.size == line.size || line.data[key.size] == by);
-    for (size_t i = 0; i < line.size; i++)
-        is_plain &= line.data[i] != '"' && line.data[i] != '\\';
-    row own = {is_right, is_plain ? wm_slice(line, key.size + 1, line.size)
-                                  : other_columns(task, line, 0, by)};
+    }
+    if (!name.data && !split_by_place(task, line, by, &key, &is_plain))
+        return;
+    row own = {is_right, wm_slice(line, key.size + 1, line.size)};
+    if (!is_plain)
+        own.rest = other_columns(task, line, name.data ? find_column(task, name) : 0, by);
     wm_emit(task, key, own);
 }
 
 static void read_left(wm_task *task, wm_bytes line) {
-    wm_bytes name = wm_param(task, "key", {});
-    if (name.data)
-        read_by_name(task, line, name, false);
-    else
-        read_by_place(task, line, false);
+    read_row(task, line, false);
 }
 
 static void read_right(wm_task *task, wm_bytes line) {
-    wm_bytes name = wm_param(task, "key", {});
-    if (name.data)
-        read_by_name(task, line, wm_param(task, "right", name), true);
-    else
-        read_by_place(task, line, true);
+    read_row(task, line, true);
 }
 
 // Values come in input order, so the left rows are first. Seeking pairs them with the right rows

@@ -240,3 +240,20 @@ def test_spmv_of_real_matrices(run, data, name):
 def test_spmv_of_each_kind_of_matrix(run, tmp_path, text):
     (tmp_path / "matrix.mtx").write_bytes(text)
     check_spmv(run, tmp_path / "matrix.mtx")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"1 2 1 1289241911\n2 3 -1 1289241941\n",
+        b"source,target,rating,time\n1,2,4,2026-01-31 10:00\n2,3,1,2026-02-01 11:00\n",
+        b"from\tto\tkind\n1\t2\tgood friend\n2\t3\tfoe\n",
+    ],
+)
+def test_an_edge_list_with_further_columns(run, text):
+    assert run("components", text).text == b"1\t1\n2\t1\n3\t1\n"
+    assert "the columns that the first edge has" in refusal(run, "components", text + b"4 5\n")
+
+
+def test_spmv_takes_no_text_for_a_weight(run):
+    assert "weight" in refusal(run, "spmv", b"0 1 friend\n")

@@ -214,3 +214,20 @@ def test_near_duplicates_gives_each_pair_of_copies_once(run):
 @pytest.mark.parametrize("text", [b"", b"alone\tone two three\n"])
 def test_near_duplicates_of_too_few_documents(run, text):
     assert run("near-duplicates", text).text == b""
+
+
+def test_logs_as_servers_write_them(run):
+    starts = [
+        b"192.0.2.1 - -",
+        b"\0\0\0\x31" + b"92.0.2.1 - -",
+        b"192.0.2.1 - Jo Doe",
+        b"192.0.2.1, 198.51.100.7 - -",
+        b'"192.0.2.1, 198.51.100.7" - -',
+        b"example.com:443 192.0.2.1 - -",
+        b"example.com 192.0.2.1, 2001:db8::1 - Jo Doe",
+        b"2001:db8::1 - Jo Doe",
+    ]
+    end = b' [10/Oct/2026:13:55:36 +0000] "GET /my file.pdf HTTP/1.1" 200 9'
+    assert (
+        run("page-view-count", lines(start + end for start in starts)).text == b"/my file.pdf\t2\n"
+    )

@@ -420,3 +420,12 @@ def test_integers_are_not_taken_for_doubles(queue, run):
     assert queue.from_data(data, np.int64).get().tolist() == [2, 1]
     with pytest.raises(Failure, match="holds int64, not float64"):
         queue.from_data(data, np.float64)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_every_float16_is_widened(queue, tmp_path, order):
+    values = np.arange(1 << 16, dtype="u2").view("f2")
+    np.save(tmp_path / "half.npy", values.astype(order + "f2"))
+    loaded = queue.load(tmp_path / "half.npy").get()
+    assert loaded.dtype == np.float32
+    np.testing.assert_array_equal(loaded, values.astype("f4"))

@@ -79,6 +79,10 @@ READ = {
     "row names": (b'"k","v"\n"1","a",1\n"2","b",2\n', {b"a": b"1.0", b"b": b"2.0"}),
     "numbered rows": (b"k,v\n1,a,1\n2,b,2\n", {b"a": b"1.0", b"b": b"2.0"}),
     "quote in tsv": (b'k\tt\tv\na\t"Heroes" of old\t1\n', {b"a": b"1.0"}),
+    "late quotes in tsv": (
+        b'k\tv\n5"\t1\n' + b"a\t0\n" * 300 + b'"b"\t2\n',
+        {b'5"': b"1.0", b"a": b"0.0", b'"b"': b"2.0"},
+    ),
     "backslash": (b'k,v\n"TV 50\\"",1\n"a, b",2\n', {b'TV 50"': b"1.0", b"a, b": b"2.0"}),
     "path": (b'k,v\n"C:\\new\\",1\nD:\\,2\n', {b"C:\\\\new\\\\": b"1.0", b"D:\\\\": b"2.0"}),
     "blanks": (b'id, k, v\n1, "Oslo", 2\n2, Oslo , 3\n', {b"Oslo": b"5.0"}),
@@ -138,10 +142,14 @@ REFUSED = {
     ),
     "blanks": case(b"v,k\n1, a\n", "--csv-blanks", {"csv_blanks": "trim"}, {b"a": b"1.0"}),
     "dash": case(b"k,v\na,1\na,-\n", "--missing", {"missing": "-"}, {b"a": b"1.0"}),
-    "both marks": case(b"k;v;w\na;1,5;2.5\n", "--decimal-mark", {"decimal_mark": "comma"}, {b"a": b"1.5"}),
+    "both marks": case(
+        b"k;v;w\na;1,5;2.5\n", "--decimal-mark", {"decimal_mark": "comma"}, {b"a": b"1.5"}
+    ),
     "point in semicolons": case(b"k;v\na;2.155\n", "decimals or thousands"),
-    "late comma": case(b"k,v\n" + MANY + b'a,"1,5"\n', "(line 20002): \"1,5\" has a decimal comma"),
-    "json name": case(b'{"K":"a","v":1}\n', 'no JSON record has a value for "k" (the nearest name is "K")'),
+    "late comma": case(b"k,v\n" + MANY + b'a,"1,5"\n', '(line 20002): "1,5" has a decimal comma'),
+    "json name": case(
+        b'{"K":"a","v":1}\n', 'no JSON record has a value for "k" (the nearest name is "K")'
+    ),
     "cut array": case(b'[{"k":"a","v":1},\n', "ends inside a JSON array"),
     "late objects": case(
         b'{"k":"a","v":0}\n' * 300 + b'{"k":"a","v":1}{"k":"a","v":2}\n',
@@ -195,7 +203,9 @@ def test_skipping_never_takes_a_good_row(run, text, phrase):
 @pytest.mark.parametrize("options", [{}, {"limit": 10**6}], ids=["guessing", "exact"])
 @pytest.mark.parametrize("split_size", ["40K", "100K", "333K"])
 def test_a_long_field_of_rows(run, split_size, options):
-    rows = [["1", "2", "3"]] * 30_000 + [["a", "7,8,9\n" * 60_000, "c"]] + [["4", "5", "6"]] * 30_000
+    rows = (
+        [["1", "2", "3"]] * 30_000 + [["a", "7,8,9\n" * 60_000, "c"]] + [["4", "5", "6"]] * 30_000
+    )
     files = written(rows[:5]), written(rows), b"a,b,c\n", written(rows)
     result = run(CELLS, *files, split_size=split_size, **options)
     assert result.text == shown(rows[:5] + rows * 2)
@@ -254,7 +264,10 @@ SAVED = pytest.mark.parametrize(
 
 @SAVED
 def test_join_by_name(run, form):
-    left, right = saved([["City", "name"]], PEOPLE, **form), saved([["land", "town"]], LANDS, **form)
+    left, right = (
+        saved([["City", "name"]], PEOPLE, **form),
+        saved([["land", "town"]], LANDS, **form),
+    )
     assert run("join", left, right, defines={"key": "city", "right": "town"}).text == JOINED
     with pytest.raises(Failure, match='in-1.*no column is called "city"'):
         run("join", left, right, defines={"key": "city"})
@@ -264,7 +277,12 @@ def test_join_with_quotes_and_no_header(run):
     left, right = saved([], PEOPLE), saved([], [row[::-1] for row in LANDS], delimiter=";")
     assert run("join", left, right).text == JOINED
     expected = b'"Doe, Jo",1,"x,""y"""\n'
-    assert run("join", b'"Doe, Jo",1\n"Doe, Al",2\n', b'"Doe, Jo","x,""y"""\n', defines={"by": ","}).text == expected
+    assert (
+        run(
+            "join", b'"Doe, Jo",1\n"Doe, Al",2\n', b'"Doe, Jo","x,""y"""\n', defines={"by": ","}
+        ).text
+        == expected
+    )
     with pytest.raises(Failure, match="lacks the separator"):
         run("join", b"Oslo;1\n", b"Oslo,x\n", defines={"by": ","})
 

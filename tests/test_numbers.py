@@ -236,3 +236,20 @@ def test_parse_time_refuses_what_is_not_a_time(run):
     clocks += [b"T10:00:00.", b"T10:00 EST", b"T10:00+", b"T10:00+25", b"T10:00+01:", b"T10:00Zx"]
     texts += [b"2026-01-31" + clock for clock in clocks]
     assert_answers(run, JOB, "parse_time", [((text,), REFUSED) for text in texts])
+
+
+def test_basic_times_and_fractions(run):
+    whole, exact = [], []
+    for seconds, at in random_moments(300):
+        whole.append(((at.strftime("%Y%m%dT%H%M%S+0100").encode(),), b"%d" % (seconds - 3600)))
+        whole.append(((at.strftime("%Y%m%dT%H%MZ").encode(),), b"%d" % (seconds - seconds % 60)))
+        whole.append(((at.strftime("%Y%m%d").encode(),), b"%d" % (seconds - seconds % 86400)))
+        for form, fraction in ("%Y%m%dT%H%M%S,25Z", 250_000_000), ("%F %T.1234567891", 123_456_789):
+            expected = b"%d" % (seconds * 10**9 + fraction) if 1678 <= at.year <= 2261 else REFUSED
+            if at.year not in (1677, 2262):
+                exact.append(((at.strftime(form).encode(),), expected))
+    whole += [
+        ((text,), REFUSED) for text in (b"20261301", b"202601311", b"20260131T1", b"20260131 1200")
+    ]
+    assert_answers(run, JOB, "parse_time", whole)
+    assert_answers(run, JOB, "parse_time_ns", exact)

@@ -166,7 +166,7 @@ template <class = void> static bool wm_field_int(wm_task *task, wm_bytes name, i
 
 /* Walks a row's columns in order, from `wm_columns all = {};`. A null is empty. JSON has none. */
 struct wm_columns {
-    uint32_t wm__index, wm__offset;
+    uint32_t wm__index;
 };
 template <class = void>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text);

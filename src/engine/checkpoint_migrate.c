@@ -39,6 +39,14 @@ static uint64_t hash_settings(const wm_run *run) {
     return hash;
 }
 
+// Those that the first version did not have, and so did not hash.
+static bool has_later_option(const wm__run_settings *settings) {
+    const wm__table_options *table = &settings->table;
+    return table->quoting || table->blanks || table->repeated_header || table->json ||
+           table->has_row_names || table->has_trailing_separator || table->fills_rows ||
+           table->missing.size || settings->side_columns.size;
+}
+
 wm_status wm__checkpoint_migrate(const wm_run *run, wm__buffer *file) {
     const size_t kept = offsetof(saved_state, carries), added = sizeof(saved_state) - kept;
     uint64_t inputs = 0;
@@ -51,7 +59,7 @@ wm_status wm__checkpoint_migrate(const wm_run *run, wm__buffer *file) {
     wm__resize(file, file->size + added);
 
     saved_state *state = (saved_state *)file->data;
-    if (state->identity.settings == hash_settings(run))
+    if (state->identity.settings == hash_settings(run) && !has_later_option(&run->settings))
         state->identity.settings = run->checkpoint.identity.settings;
     if (state->identity.inputs == inputs)
         state->identity.inputs = run->checkpoint.identity.inputs;

@@ -82,7 +82,8 @@ static inline bool wm__take_date(wm_bytes *text, wm_calendar *date) {
                                 "october november december";
     if (wm__take_name(text, weekdays, &date->weekday))
         wm__take_gap(text);
-    if (int basic; wm__take_number(text, 8, 8, &basic)) {
+    if (int basic;
+        text->size >= 8 && wm__is_digit(text->data[4]) && wm__take_number(text, 8, 8, &basic)) {
         *date = {basic / 10000, basic / 100 % 100, basic % 100};
         return true;
     }

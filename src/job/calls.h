@@ -172,6 +172,19 @@ WM__OUT_OF_LINE static wm_bytes wm__unescape_record(wm_task task, wm_bytes line)
 }
 #endif
 
+template <class Map> static inline void wm__map_alone(wm_bytes record, Map map) {
+#ifdef WM__DEBUG
+    // In a block of its own, AddressSanitizer sees a read past the record's end.
+    char *alone = (char *)__builtin_malloc(record.size);
+    if (alone)
+        record.data = (const char *)__builtin_memcpy(alone, record.data, record.size);
+    map(record);
+    __builtin_free(alone);
+#else
+    map(record);
+#endif
+}
+
 template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
 #if WM__READS_COLUMNS
     wm_bytes record =
@@ -184,23 +197,11 @@ template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
         record = wm__unescape_record(*task, record);
 #endif
 #if WM__WITH_TABLES
-    if (!wm__has_columns(task) && !wm__check_row(task, &record))
-        return;
+    if constexpr (WM__FIELDS.table)
+        wm__map_row<WM__FIELDS.table>(task, record, [&](wm_bytes row) { wm__map_alone(row, map); });
+    else
 #endif
-#ifdef WM__DEBUG
-    // In a block of its own, AddressSanitizer sees a read past the record's end.
-    char *alone = (char *)__builtin_malloc(record.size);
-    if (alone)
-        record.data = (const char *)__builtin_memcpy(alone, record.data, record.size);
-    map(record);
-    __builtin_free(alone);
-#else
-    map(record);
-#endif
-#if WM__WITH_TABLES
-    if (!wm__has_columns(task))
-        wm__end_row(task);
-#endif
+        wm__map_alone(record, map);
 }
 
 template <class Key, class Value>

@@ -11,8 +11,9 @@ typedef enum { WM__UNKNOWN_REPEATS, WM__KEEP_REPEATS, WM__SKIP_REPEATS } wm__rep
 /* How a table is written. A span for each column's name follows it. Spans count from its start. */
 typedef struct {
     uint32_t columns;
-    wm__span header;  /* As it is written. */
-    wm__span missing; /* The user's spellings of a missing value, each ended by a NUL. */
+    uint32_t slots, slot_mask; /* A hash table of uint32_t: one more than a column, or 0. */
+    wm__span header;           /* As it is written. */
+    wm__span missing;          /* The user's spellings of a missing value, each ended by a NUL. */
     wm__dialect dialect;
     char decimal; /* A point, a comma, or 0 if nothing has settled which. */
     bool has_both_marks;
@@ -52,6 +53,14 @@ typedef struct {
 
 WM__SHARED_FUNCTION const wm__typed_column *wm__typed_columns(const wm__table_head *head) {
     return (const wm__typed_column *)((const wm__span *)(head + 1) + head->columns);
+}
+
+/* The same for a name in any letter case. */
+WM__SHARED_FUNCTION uint32_t wm__hash_name(const char *name, size_t size) {
+    uint32_t hash = 0;
+    for (size_t at = 0; at < size; at++)
+        hash = (hash + ((uint8_t)name[at] | 32)) * 0x9e3779b1u;
+    return hash ^ hash >> 16;
 }
 
 /* Whether the text is empty, or one of the spellings that R, pandas, spreadsheets and databases

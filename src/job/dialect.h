@@ -62,6 +62,13 @@ WM__SHARED_FUNCTION wm__quote_effect wm__effect_of_quotes(wm__dialect dialect, c
 
 /* ---- Cells, from the start of a row ---- */
 
+/* Inlined, these fold away what a dialect that is a constant does not need. */
+#ifdef __CUDACC__
+#define WM__CELL_FUNCTION WM__SHARED_FUNCTION
+#else
+#define WM__CELL_FUNCTION __attribute__((always_inline)) WM__SHARED_FUNCTION
+#endif
+
 typedef struct {
     const char *next, *end;
     wm__dialect dialect;
@@ -76,39 +83,55 @@ typedef struct {
     bool is_broken;   /* Text follows its closing quote, or it has none. */
 } wm__cell;
 
+/* The first of either byte, or `end`. A GPU's threads gain nothing from loads that are not aligned.
+ */
+WM__CELL_FUNCTION const char *wm__find_either(const char *at, const char *end, char a, char b) {
+#ifndef __CUDACC__
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t bytes; end - at >= 8; at += 8) {
+        __builtin_memcpy(&bytes, at, sizeof bytes);
+        const uint64_t x = bytes ^ ones * (uint8_t)a, y = bytes ^ ones * (uint8_t)b;
+        const uint64_t found = (((x - ones) & ~x) | ((y - ones) & ~y)) & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+#endif
+    while (at != end && *at != a && *at != b)
+        at++;
+    return at;
+}
+
 /* Where the text inside a cell's quotes ends. */
-WM__SHARED_FUNCTION const char *wm__pass_quoted(const wm__cells *row, wm__cell *cell) {
+WM__CELL_FUNCTION const char *wm__pass_quoted(const wm__cells *row, wm__cell *cell) {
     const char escape = row->dialect.quoting == WM__BACKSLASH_QUOTES ? '\\' : '"';
-    const char *at = cell->text;
-    for (; at != row->end; at++) {
-        if (*at != '"' && *at != escape)
-            continue;
+    for (const char *at = cell->text;; at += 2) {
+        at = wm__find_either(at, row->end, '"', escape);
+        if (at == row->end)
+            return at;
         if (at + 1 == row->end || (*at == '"' && at[1] != '"'))
             return at + (*at != '"');
         cell->has_escapes = true;
-        at++;
     }
-    return at;
 }
 
 /* Where the cell ends, from a place outside quotes. */
-WM__SHARED_FUNCTION const char *wm__pass_unquoted(const wm__cells *row, const char *at,
-                                                  wm__cell *cell) {
+WM__CELL_FUNCTION const char *wm__pass_unquoted(const wm__cells *row, const char *at,
+                                                wm__cell *cell) {
     const char separator = row->dialect.separator;
     const char escape = row->dialect.quoting == WM__BACKSLASH_QUOTES ? '\\' : separator;
-    for (; at != row->end; at++) {
-        if (*at != separator && *at != escape)
-            continue;
-        if (*at == separator)
-            break;
+    for (;; at += 2) {
+        at = wm__find_either(at, row->end, separator, escape);
+        if (escape == separator || at == row->end || *at == separator)
+            return at;
         cell->has_escapes = true;
-        cell->is_broken |= at + 1 == row->end;
-        at += at + 1 != row->end;
+        if (at + 1 == row->end) {
+            cell->is_broken = true;
+            return row->end;
+        }
     }
-    return at;
 }
 
-WM__SHARED_FUNCTION bool wm__next_cell(wm__cells *row, wm__cell *cell) {
+WM__CELL_FUNCTION bool wm__next_cell(wm__cells *row, wm__cell *cell) {
     const char *at = row->next;
     if (!row->has_more)
         return false;

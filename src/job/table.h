@@ -27,21 +27,25 @@
 
 // A name in the same letter case comes before one in another.
 static inline uint32_t wm__find_column(wm_task *task, const wm__table_head *head, wm_bytes name) {
+    const uint32_t *slots = (const uint32_t *)((const char *)head + head->slots);
     uint32_t found = 0, matches = 0;
     bool is_exact = false;
 #pragma unroll 1
-    for (uint32_t i = 0; i < head->columns; i++) {
-        wm_bytes own = wm__name_of(head, i);
+    for (uint32_t slot = wm__hash_name(name.data, name.size); slots[slot &= head->slot_mask];
+         slot++) {
+        const uint32_t column = slots[slot] - 1;
+        wm_bytes own = wm__name_of(head, column);
         bool alike = own.size == name.size, same = alike;
 #pragma unroll 1
-        for (size_t at = 0; alike && at < own.size; at++)
-            if (own.data[at] != name.data[at])
-                same = false,
-                alike = wm__libc::tolower(own.data[at]) == wm__libc::tolower(name.data[at]);
+        for (size_t at = 0; alike && at < own.size; at++) {
+            same &= own.data[at] == name.data[at];
+            alike = same || wm__libc::tolower(own.data[at]) == wm__libc::tolower(name.data[at]);
+        }
         if (!alike || (is_exact && !same))
             continue;
         matches = same && !is_exact ? 1 : matches + 1;
-        found = i, is_exact = same;
+        found = column;
+        is_exact = same;
     }
     if (matches != 1)
         wm__refuse_column(*task, head, name, matches);
@@ -58,13 +62,36 @@ WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, 
     return false;
 }
 
-static inline wm_bytes wm__text_of_cell(wm_task *task, const wm__table_head *head, wm__cell cell) {
-    wm_bytes text = {cell.text, cell.size};
-    if (cell.has_escapes) {
-        char *plain = (char *)wm__allocate(task, cell.size, WM__FOR_SCRATCH);
-        text = {plain, wm__unescape_cell(head->dialect, cell, plain)};
+WM__OUT_OF_LINE static wm_bytes wm__unescape_field(wm_task task, wm__dialect dialect,
+                                                   wm__cell cell) {
+    char *plain = (char *)wm__allocate(&task, cell.size, WM__FOR_SCRATCH);
+    return {plain, wm__unescape_cell(dialect, cell, plain)};
+}
+
+// It starts from the index, or from the cell read last if that is nearer. No data if the row ends
+// before the cell.
+WM__OUT_OF_LINE static wm_bytes wm__read_field(wm_task task, wm__row *row, uint32_t index) {
+    const wm__table_head *head = row->head;
+    const wm_bytes text = row->text;
+    const uint32_t entry = index >> row->shift;
+    const bool is_indexed = index < row->cells && entry < row->most_starts;
+    uint32_t at = is_indexed ? entry << row->shift : 0, start = is_indexed ? row->starts[entry] : 0;
+    if (row->next_cell > at && row->next_cell <= index) {
+        at = row->next_cell;
+        start = row->next_start;
     }
-    return head->trims && !cell.is_quoted ? wm_trim(text) : text;
+    wm__cells cells = {text.data + start, text.data + text.size, head->dialect,
+                       start <= text.size && !head->has_no_rows};
+    wm__cell cell = {};
+#pragma unroll 1
+    for (; at <= index; at++)
+        if (!wm__next_cell(&cells, &cell))
+            return {};
+    row->next_cell = at;
+    row->next_start = (uint32_t)(cells.next - text.data) + !cells.has_more;
+    const wm_bytes field = cell.has_escapes ? wm__unescape_field(task, head->dialect, cell)
+                                            : wm_bytes{cell.text, cell.size};
+    return head->trims && !cell.is_quoted ? wm_trim(field) : field;
 }
 
 // Tells the engine which names JSON records have had, so that it can speak of those that none had.
@@ -91,20 +118,15 @@ WM__OUT_OF_LINE static void wm__note_json_name(wm_task task, wm_bytes name, bool
 // `*is_json_number` says that the text has no other reading than C's.
 static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_bytes name,
                                   wm_bytes *text, bool *is_json_number) {
-    const wm_bytes row = wm__bare_row(head, wm__current_record(task));
+    wm__row *row = wm__row_of(task);
     wm_bytes found;
     *is_json_number = false;
     if (head->dialect.separator) {
-        const uint32_t column = wm__find_column(task, head, name) + head->has_row_names;
-        wm__cells cells = wm__cells_of(row, head);
-        wm__cell cell = {};
-#pragma unroll 1
-        for (uint32_t i = 0; i <= column; i++)
-            if (head->has_no_rows || !wm__next_cell(&cells, &cell))
-                return false;
-        found = wm__text_of_cell(task, head, cell);
+        found = wm__read_field(*task, row, wm__find_column(task, head, name) + head->has_row_names);
+        if (!found.data)
+            return false;
     } else {
-        const wm_json_kind kind = wm_json(task, row, name, &found);
+        const wm_json_kind kind = wm_json(task, row->text, name, &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
@@ -176,17 +198,10 @@ static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, w
         return true;
     }
 #endif
-    wm_bytes row = wm__current_record(task);
-    wm__cells cells = {row.data + columns->wm__offset, row.data + row.size, head->dialect,
-                       columns->wm__offset <= row.size && !head->has_no_rows};
-    wm__cell cell;
-    if (!index && head->has_row_names)
-        wm__next_cell(&cells, &cell);
-    const bool has_cell = wm__next_cell(&cells, &cell);
-    if (has_cell)
-        *text = wm__text_of_cell(task, head, cell);
-    columns->wm__offset = (uint32_t)(cells.has_more ? cells.next - row.data : row.size + 1);
-    return has_cell || !head->is_ragged;
+    const wm_bytes field = wm__read_field(*task, wm__row_of(task), index + head->has_row_names);
+    if (field.data)
+        *text = field;
+    return field.data || !head->is_ragged;
 }
 
 // ---- Rows as pairs ----
@@ -240,25 +255,23 @@ static inline void wm__pair_in_named_columns(wm_task *task, wm_bytes names, Key 
 // Cell by cell, if the row has quoted ones. Otherwise it is a line as a job would print it.
 template <class Key, class Value>
 static inline bool wm__pair_in_row(wm_task *task, wm_bytes row, Key *key, Value *value) {
-    const wm__table_head *head = wm__head_of(task);
-    if (!head->is_ragged || !wm_contains(row, "\"") || !wm__shape_of(row, head).has_quotes)
+    wm__row *cells = wm__row_of(task);
+    if (!cells->head->is_ragged || !cells->has_quotes)
         return wm__unprint_pair(task, row, key, value);
-    wm__cells cells = wm__cells_of(row, head);
     unsigned fields = 0, taken = 0;
     auto count = [&](auto &) { fields++; };
     wm__each_leaf(*key, count);
     wm__each_leaf(*value, count);
     auto fill = [&](auto &leaf) {
-        const wm_bytes rest = {cells.next, (size_t)(cells.end - cells.next)};
-        wm__cell cell;
-        if (!wm__next_cell(&cells, &cell))
+        const wm_bytes rest = wm_slice(row, cells->next_start, row.size);
+        const wm_bytes field = wm__read_field(*task, cells, taken);
+        if (!field.data)
             wm_reject(task,
                       "expected %d fields, but found \"%.200s\"; if they are not separated by "
                       "tabs, give the --separator",
                       fields, row);
         // The last field takes the rest of the row.
-        const wm_bytes text =
-            ++taken == fields && cells.has_more ? rest : wm__text_of_cell(task, head, cell);
+        const wm_bytes text = ++taken == fields && taken < cells->cells ? rest : field;
         if (!wm__unprint_leaf(text, leaf))
             wm_reject(task,
                       "field %d of %d, \"%.200s\", does not fit the job's type; if this is a "

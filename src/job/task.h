@@ -25,12 +25,18 @@ constexpr bool wm__escapes = WM__WRITES_ESCAPED && !WM__FIELDS.raw_output && !wm
 template <bool Named> struct wm__folder {};
 template <> struct wm__folder<true> { wm_bytes name; };
 
+// The row of a table that map has been called for: see rows.h.
+struct wm__row;
+template <bool Table> struct wm__row_link {};
+template <> struct wm__row_link<true> { wm__row *row; };
+
 // Functions that are not inlined take a task by value, so that the caller's stays in registers.
 struct wm_task {
     const wm__attempt_args *args;
     uint32_t call, pieces, lines;
     bool mapping, printing;
     wm__folder<WM__FIELDS.named_outputs> folder;
+    [[no_unique_address]] wm__row_link<WM__FIELDS.table> table;
 };
 
 // The engine will discard the attempt and make it again with more room or fewer calls.

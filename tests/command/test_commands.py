@@ -105,7 +105,7 @@ def test_new_job_runs(warpmill):
     ("example", "feed", "expected"),
     [
         ("components", b"5 3\n", b"3\t3\n5\t3\n"),
-        ("page-view-count", b'a - - [1/Jan/2026:00:00:00] "GET /x H" 200 1\n', b"/x\t1\n"),
+        ("page-view-count", b'a - - [1/Jan/2026:00:00:00] "GET /x HTTP/1.0" 200 1\n', b"/x\t1\n"),
     ],
 )
 def test_new_flow_brings_what_it_shares(warpmill, example, feed, expected):

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from library import JOBS
 
 from .support import PATIENCE, WARPMILL, names, write
 
@@ -188,3 +189,10 @@ def test_a_list_of_inputs_that_goes_to_disk(warpmill, held):
     write({path: path + "\n" for path in paths})
     done = warpmill.run(*COPY, "d", "-", "--recursive", "-D", f"warpmill.test.list={held}")
     assert done.succeeded().decode().split() == sorted(paths)
+
+
+def test_a_json_name_that_no_record_has_draws_a_notice(warpmill):
+    write({"in": '{"a":"1","b":"2","cc":"3"}\n'})
+    done = warpmill.run(JOBS / "files" / "cells.c", "in", "-", quiet=False)
+    assert done.succeeded() == b"31|32|\n"
+    assert 'no JSON record has a value for "c" (the nearest name is' in done.errors

@@ -73,7 +73,9 @@ def test_a_job_spills_and_is_not_killed(warpmill, memory_group):
     assert "Spilled Records=0" not in done.errors
 
 
-@pytest.mark.parametrize("devices, alike, sharers", [("0,1,2", {}, 1), ("0,0,0", {}, 3), ("0,1,2", {"UUID": 1}, 3)])
+@pytest.mark.parametrize(
+    "devices, alike, sharers", [("0,1,2", {}, 1), ("0,0,0", {}, 3), ("0,1,2", {"UUID": 1}, 3)]
+)
 def test_ranks_share_a_gpu_by_its_uuid(warpmill, devices, alike, sharers):
     env = false_gpu_here() | {"FREE_MIB": 1800} | alike
     job = "sort", os.devnull, "-"

@@ -59,7 +59,7 @@ def test_the_man_page_has_an_entry_for_every_option(prefix):
     [
         (["st"], ["streaming"]),
         (["run", "word"], ["wordcount", "words $(x).c"]),
-        (["run", "job.c", "--tra"], ["--trace", "--traffic"]),
+        (["run", "job.c", "--tra"], ["--trailing-separator", "--trace", "--traffic"]),
         (["run", "job.c", "--backend", "c"], ["cpu", "cuda"]),
         (["run", "job.c", "in"], []),
     ],

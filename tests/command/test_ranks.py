@@ -271,3 +271,20 @@ def test_the_library_on_the_callers_communicator(warpmill, mpi):
     subprocess.run(compiler, check=True)
     subprocess.run([*launcher, "./halves"], check=True, timeout=120)
     assert (joined("0.out"), joined("1.out")) == (b"a\t200\nb\t100\n", b"c\t70\n")
+
+
+def test_tables_on_ranks(together):
+    def run(source, *flags):
+        return together(
+            3, "run", "group-by", source, "-", "-Dkey=k", "-Dvalue=v", "--split-size=50k", *flags
+        )
+
+    rows = "a,x,1\n" * 20_000
+    write({"long": f'Title\nk,n,v\n{rows}b,"{rows * 3}",5\n{rows}'})
+    write({"json": '{"k":"a"}\n' * 30_000, "late": '{"k":"a"}\n' * 30_000 + '{"v":1}\n'})
+    assert run("long").status == 1
+    done = run("long", "--csv-quotes=double")
+    assert [line.split()[2] for line in done.succeeded().splitlines()] == [b"40000.0", b"5.0"]
+    assert "Title rows=1\n" in done.errors
+    run("json").failed('no JSON record has a value for "v"')
+    run("late").succeeded()

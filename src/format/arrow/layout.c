@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "format/arrow/cells.h"
+#include "format/column_index.h"
 
 #include <stdlib.h>
 
@@ -130,8 +131,9 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
                             wm__arrow_layout *layout) {
     const wm__arrow_schema *schema = &reader->schema;
     const uint32_t count = WM__LENGTH(schema->columns, wm__arrow_column);
-    const uint32_t names_at =
+    const uint32_t slots_at =
         sizeof(wm__table_head) + count * (sizeof(wm__span) + sizeof(wm__typed_column));
+    const uint32_t names_at = slots_at + (uint32_t)wm__column_index_bytes(count);
     wm__table_head *head = add_room(layout, names_at + schema->names.size);
     WM__TRY(wm__allocated(head));
     head->columns = count;
@@ -147,6 +149,7 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
             WM__TRY(add_column(reader, column, slices, layout, placed));
         placed++;
     }
+    wm__index_columns(head, slots_at);
     // Jobs may read text a word at a time.
     return wm__allocated(add_room(layout, ALIGNMENT) && !layout->pieces.failed);
 }

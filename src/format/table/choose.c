@@ -110,8 +110,13 @@ static void try_no_quotes(candidate *best) {
         !as->rows[as->titles].is_broken)
         return;
     const quote_use use = survey_quotes(as);
-    if (use.first_quoted == SIZE_MAX && !as->needs_more)
+    // A writer that knows of quotes would have put them around a cell that holds one.
+    if (use.first_quoted == SIZE_MAX && !as->needs_more) {
+        if (use.has_stray && as->dialect.separator == '\t' && as->columns > 1 &&
+            as->dialect.quoting == WM__DOUBLED_QUOTES && !best->rival)
+            as->dialect.quoting = WM__NO_QUOTES;
         return;
+    }
     read_as(as->sample, as->dialect.separator, WM__NO_QUOTES, &other);
     const bool is_ragged = as->sample->options->is_ragged;
     const bool has_tabs = as->dialect.separator == '\t' && (other.columns > 1 || is_ragged);

@@ -2,6 +2,7 @@
 #include "format/table/reading.h"
 
 #include "base/common.h"
+#include "format/column_index.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -161,8 +162,11 @@ static void add_names(const wm__table_reading *as, wm__buffer *head) {
 // Leaves room for the names of the columns.
 wm_status wm__make_bare_head(const wm__table_options *options, wm__table_head top,
                              wm__buffer *head) {
-    const size_t fixed = sizeof top + top.columns * sizeof(wm__span);
+    const size_t slots = sizeof top + top.columns * sizeof(wm__span);
+    const size_t fixed = slots + wm__column_index_bytes(top.columns);
     WM__TRY(wm__allocated(wm__reserve(head, fixed)));
+    memset(head->data, 0, fixed);
+    top.slots = (uint32_t)slots;
     wm__resize(head, fixed);
     top.missing.start = (uint32_t)fixed;
     WM__EACH (char *const, spelling, options->missing)
@@ -210,6 +214,9 @@ wm_status wm__make_csv_head(const wm__table_reading *as, wm__buffer *head) {
     add_names(as, head);
     const wm__span row =
         add_text(head, as->sample->text + header->start, header->end - header->start);
-    ((wm__table_head *)head->data)->header = row;
-    return wm__buffer_status(head);
+    WM__TRY(wm__buffer_status(head));
+    wm__table_head *made = (wm__table_head *)head->data;
+    made->header = row;
+    wm__index_columns(made, made->slots);
+    return WM_OK;
 }

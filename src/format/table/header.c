@@ -99,7 +99,7 @@ static bool have_row_names(const wm__table_reading *as) {
     bool are_numbered = as->nrows - as->first_row > 1;
     for (size_t row = as->first_row; row < as->nrows; row++) {
         wm__cells cells = wm__cells_in(as, row);
-        wm__cell first = {0};
+        wm__cell first = {.text = ""};
         char number[32];
         const size_t size = (size_t)snprintf(number, sizeof number, "%zu", row - as->first_row + 1);
         wm__next_cell(&cells, &first);

@@ -13,6 +13,8 @@ static void parse(wm_task *task, wm_bytes call, wm_bytes rest) {
         parsed = wm_parse_fixed(text, (int)take_int(task, &rest), &number);
     } else if (wm_equal(call, "parse_time")) {
         parsed = wm_parse_time(text, &number);
+    } else if (wm_equal(call, "parse_time_ns")) {
+        parsed = wm_parse_time_ns(text, &number);
     } else {
         double real;
         memcpy(&real, &number, sizeof real);
