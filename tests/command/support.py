@@ -152,4 +152,5 @@ def false_gpu_here():
         pytest.skip(tried.stderr.strip())
     shutil.copy(BUILD / "libwarpmill.so.0", ".")
     make_false_gpu(".")
-    return {"LD_PRELOAD": "./libwarpmill.so.0", "ARCHITECTURE": "90"}
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": "./libwarpmill.so.0", "ARCHITECTURE": "90", "ASAN_OPTIONS": sanitizer}
