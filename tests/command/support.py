@@ -152,5 +152,5 @@ def false_gpu_here():
         pytest.skip(tried.stderr.strip())
     shutil.copy(BUILD / "libwarpmill.so.0", ".")
     make_false_gpu(".")
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": "./libwarpmill.so.0", "ARCHITECTURE": "90", "ASAN_OPTIONS": sanitizer}
+    libraries = filter(None, [os.getcwd(), os.environ.get("LD_LIBRARY_PATH")])
+    return {"LD_LIBRARY_PATH": ":".join(libraries), "ARCHITECTURE": "90"}
