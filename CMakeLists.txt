@@ -80,7 +80,7 @@ add_custom_command(
     VERBATIM)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-     src/hadoop/*.c src/array/*.c src/engine/*.c src/cluster/*.c src/store/*.c src/backend/*.c src/backend/cpu/*.c src/compile/*.c
+     src/hadoop/*.c src/array/*.c src/engine/*/*.c src/cluster/*.c src/memory/*.c src/backend/*.c src/backend/cpu/*.c src/compile/*.c
      src/format/*.c src/format/*/*.c src/regex/*.c src/report/*.c src/storage/*.c src/storage/*/*.c src/base/*.c)
 add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_include_directories(warpmill_objects PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -4,7 +4,7 @@
 #define WM_ARRAY_CHUNKS_H
 
 #include "array/box.h"
-#include "store/spill.h"
+#include "memory/spill.h"
 
 typedef struct wm__hand wm__hand;
 

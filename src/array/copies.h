@@ -5,7 +5,7 @@
 
 #include "array/box.h"
 #include "base/threads.h"
-#include "store/spill.h"
+#include "memory/spill.h"
 
 #include <warpmill/array.h>
 

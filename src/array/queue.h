@@ -7,7 +7,7 @@
 
 #include "array/work.h"
 #include "compile/kernels.h"
-#include "engine/flow.h"
+#include "engine/run/flow.h"
 
 enum {
     WM__LAUNCHES,

@@ -2,9 +2,9 @@
 #ifndef WM_ARRAY_WORK_H
 #define WM_ARRAY_WORK_H
 
+#include "array/access.h"
 #include "array/layout.h"
-#include "array/mail.h"
-#include "array/reach.h"
+#include "array/messages.h"
 
 typedef struct wm__work wm__work;
 typedef struct wm__task wm__task;

@@ -5,8 +5,8 @@
 #ifndef WM_CLUSTER_EXCHANGE_H
 #define WM_CLUSTER_EXCHANGE_H
 
+#include "cluster/routes.h"
 #include "cluster/team.h"
-#include "cluster/ways.h"
 
 typedef struct wm__exchange wm__exchange;
 

@@ -3,7 +3,7 @@
 #include "hadoop/tasks.h"
 
 #include "base/files.h"
-#include "engine/hadoop_names.h"
+#include "engine/core/hadoop_options.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "hadoop/key_fields.h"
 
-#include "engine/hadoop_names.h"
-#include "engine/parameters.h"
+#include "engine/core/hadoop_options.h"
+#include "engine/core/parameters.h"
 
 #include <ctype.h>
 #include <stdio.h>

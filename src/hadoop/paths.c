@@ -2,8 +2,8 @@
 #include "hadoop/tasks.h"
 
 #include "base/files.h"
-#include "engine/hadoop_names.h"
-#include "engine/parameters.h"
+#include "engine/core/hadoop_options.h"
+#include "engine/core/parameters.h"
 #include "storage/remote/hdfs.h"
 
 #include <string.h>

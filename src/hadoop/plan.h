@@ -2,7 +2,7 @@
 #ifndef WM_HADOOP_PLAN_H
 #define WM_HADOOP_PLAN_H
 
-#include "engine/run.h"
+#include "engine/run/run.h"
 
 typedef enum { WM__IDENTITY, WM__PROGRAM, WM__C_JOB, WM__AGGREGATE } wm__command_kind;
 

@@ -1,7 +1,7 @@
 #include "hadoop/reporter.h"
 
 #include "base/common.h"
-#include "engine/notes.h"
+#include "engine/call/messages.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef WM_HADOOP_REPORTER_H
 #define WM_HADOOP_REPORTER_H
 
-#include "engine/run.h"
+#include "engine/run/run.h"
 #include "format/codecs/decoder.h"
 
 typedef struct {

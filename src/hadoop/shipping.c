@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/tree.h"
-#include "engine/hadoop_names.h"
+#include "engine/core/hadoop_options.h"
 #include "format/source.h"
 
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "engine/flow.h"
+#include "engine/run/flow.h"
 
 #include <string.h>
 

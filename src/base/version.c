@@ -1,0 +1,5 @@
+#include <warpmill/warpmill.h>
+
+const char *wm_version(void) {
+    return WM__VERSION;
+}

@@ -1,0 +1,187 @@
+#include "engine/batch/merge.h"
+
+#include "engine/run/run.h"
+
+#include <stdlib.h>
+
+typedef enum { BY_GROUP, BY_KEY, BY_VALUE } level;
+
+uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,
+                         bool by_group_fields, const uint32_t **groups) {
+    wm__mark_groups_args args = {items, count, by_group_fields,
+                                 WM__STEP_ARRAY(lane, uint64_t, count + 1), NULL};
+    WM__LAUNCH(lane, mark_groups, count, args);
+    uint64_t found = wm__scan_total(lane, args.marks, count);
+    if (groups) {
+        *groups = args.groups = WM__UNIT_ARRAY(lane, uint32_t, found + 1);
+        WM__LAUNCH(lane, list_groups, count, args);
+    }
+    return found;
+}
+
+static void combine(wm__lane *lane, uint64_t keys, wm__combine_args *args) {
+    wm_run *run = lane->worker->run;
+    wm__carries carries;
+    args->carries = run->info.sums ? wm__step_zeros(lane, sizeof carries) : NULL;
+    wm__call_job(lane, WM__COMBINE, keys, args);
+    if (!run->info.sums)
+        return;
+    wm__read(lane, &carries, args->carries, sizeof carries);
+    wm__add_carries(&run->sums, &carries);
+}
+
+static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
+    wm__lane *lane = walk->lane;
+    uint64_t count = size.count;
+    size_t mark = wm__mark(&lane->unit_blocks);
+    wm__combine_args args = {.items = wm__gather(lane, walk->set, stretch, count)};
+    if (lane->worker->run->info.combines) {
+        uint64_t keys = wm__find_groups(lane, args.items, count, false, &args.groups);
+        if (keys < count) {
+            args.combined = WM__UNIT_ARRAY(lane, wm__item, keys);
+            combine(lane, keys, &args);
+            args.items = args.combined, count = keys;
+        }
+    }
+    if (wm__ok(lane))
+        walk->visit(walk, args.items, (wm__size){count, size.bytes});
+    wm__leave(lane);
+    wm__give_back_since(&lane->unit_blocks, mark);
+}
+
+static uint64_t weight_in(wm__stretch stretch, uint64_t run) {
+    return wm__weight((wm__size){stretch.to[run].index - stretch.from[run].index,
+                                 stretch.to[run].byte - stretch.from[run].byte});
+}
+
+// The run that holds the middle of the stretch's weight, when the runs are laid end to end.
+static uint64_t middle_run(wm__stretch stretch, wm__size size) {
+    uint64_t run = 0;
+    for (uint64_t left = wm__weight(size) / 2; weight_in(stretch, run) <= left; run++)
+        left -= weight_in(stretch, run);
+    return run;
+}
+
+static uint64_t middle_index(wm__stretch stretch, uint64_t run) {
+    return (stretch.from[run].index + stretch.to[run].index) / 2;
+}
+
+static bool divides(const wm__walk *walk, wm__stretch stretch, wm__size size,
+                    const wm__position *cut) {
+    uint64_t before = wm__measure_stretch(walk->set, (wm__stretch){stretch.from, cut}).count;
+    return before > 0 && before < size.count;
+}
+
+// Makes the key the least that follows it; or, for a prefix, that follows all that start with it.
+static bool advance_key(wm__buffer *key, bool is_prefix) {
+    while (is_prefix && key->size && key->data[key->size - 1] == (char)0xff)
+        key->data[--key->size] = '\0';
+    if (is_prefix && key->size)
+        key->data[key->size - 1]++;
+    key->size += !is_prefix;
+    return key->size > 0;
+}
+
+// Cuts before or after a key from the middle. False if the stretch has no other key.
+static bool cut_at_key(wm__walk *walk, wm__stretch stretch, wm__size size, level how,
+                       wm__position *cut) {
+    wm__lane *lane = walk->lane;
+    uint64_t run = middle_run(stretch, size);
+    bool is_prefix = how == BY_GROUP && lane->worker->run->info.has_group_fields, found = false;
+    wm__buffer key = {0};
+    wm__read_key(lane, &walk->set->runs[run], middle_index(stretch, run), is_prefix, UINT32_MAX,
+                 &key);
+    for (int after = 0; after < 2 && !found && wm__ok(lane); after++) {
+        if (after && !advance_key(&key, is_prefix))
+            break;
+        wm__seek_key(lane, walk->set, (const uint64_t *)key.data, key.size, stretch.from, cut);
+        for (uint64_t i = 0; i < walk->set->nruns; i++)
+            cut[i] = cut[i].index > stretch.to[i].index ? stretch.to[i] : cut[i];
+        found = wm__ok(lane) && divides(walk, stretch, size, cut);
+    }
+    wm__buffer_free(&key);
+    return found;
+}
+
+// Equal keys are in order when their runs are.
+static void cut_values(wm__walk *walk, wm__stretch stretch, wm__size size, wm__position *cut) {
+    uint64_t run = middle_run(stretch, size);
+    for (uint64_t i = 0; i < walk->set->nruns; i++)
+        cut[i] = i < run ? stretch.to[i] : stretch.from[i];
+    cut[run] = wm__position_at(walk->lane, &walk->set->runs[run], middle_index(stretch, run));
+    if (wm__ok(walk->lane) && !divides(walk, stretch, size, cut))
+        cut[run] = stretch.to[run];
+}
+
+// Each run has its own copy of a key, so a very long one is combined two values at a time.
+static void combine_halves(const wm__walk *walk, wm__stretch stretch, const wm__position *cut) {
+    wm__lane *lane = walk->lane;
+    wm__batch halves[2];
+    halves[0] = wm__merge(lane, walk->set, (wm__stretch){stretch.from, cut}, WM__ANYWHERE);
+    halves[1] = wm__merge(lane, walk->set, (wm__stretch){cut, stretch.to}, WM__ANYWHERE);
+    const wm__position from[2] = {{0}}, to[] = {{1, halves[0].bytes}, {1, halves[1].bytes}};
+    wm__walk both = *walk;
+    both.set = &(wm__run_set){halves, 2, {0}};
+    if (wm__ok(lane))
+        visit_piece(&both, (wm__stretch){from, to},
+                    (wm__size){2, halves[0].bytes + halves[1].bytes});
+    wm__batch_free(&halves[0]), wm__batch_free(&halves[1]);
+}
+
+static void descend(wm__walk *walk, wm__stretch stretch, level how) {
+    wm__lane *lane = walk->lane;
+    wm__size size = wm__ok(lane) ? wm__measure_stretch(walk->set, stretch) : (wm__size){0};
+    // Ranges come from samples, so some are a little over their size.
+    bool fits = wm__weight(size) <= lane->side->tuning.range_bytes * 3 / 2;
+    if (size.count == 0)
+        return;
+    // A key that is combined has few values, and they must meet.
+    bool must_meet = how == BY_VALUE && lane->worker->run->info.combines;
+    bool can_meet = size.count == 2 || size.bytes <= lane->worker->run->splitter.record_bytes;
+    if (!fits && (size.count == 1 || must_meet) && walk->expect_oversize)
+        walk->expect_oversize(walk);
+    if (fits || size.count == 1 || (must_meet && can_meet)) {
+        visit_piece(walk, stretch, size);
+        return;
+    }
+    wm__position *cut = wm__new_positions(lane, walk->set, false);
+    if (!cut)
+        return;
+    if (how == BY_VALUE)
+        cut_values(walk, stretch, size, cut);
+    if (must_meet) {
+        if (wm__ok(lane))
+            combine_halves(walk, stretch, cut);
+    } else if (how == BY_VALUE || cut_at_key(walk, stretch, size, how, cut)) {
+        descend(walk, (wm__stretch){stretch.from, cut}, how);
+        descend(walk, (wm__stretch){cut, stretch.to}, how);
+    } else if (how == BY_KEY) {
+        descend(walk, stretch, BY_VALUE);
+    } else if (wm__ok(lane)) {
+        (walk->visit_group ? walk->visit_group : wm__walk_inside_group)(walk, stretch);
+    }
+    free(cut);
+}
+
+void wm__walk_groups(wm__walk *walk, wm__stretch stretch) {
+    descend(walk, stretch, BY_GROUP);
+}
+
+void wm__walk_inside_group(wm__walk *walk, wm__stretch group) {
+    descend(walk, group, walk->lane->worker->run->info.has_group_fields ? BY_KEY : BY_VALUE);
+}
+
+static void join_piece(wm__walk *walk, const wm__item *items, wm__size size) {
+    wm__batch batch = wm__pack(walk->lane, items, size.count, false);
+    wm__leave(walk->lane);
+    wm__join(walk->context, &batch);
+}
+
+wm__batch wm__merge(wm__lane *lane, const wm__run_set *set, wm__stretch stretch,
+                    wm__destination destination) {
+    wm__joiner joiner;
+    wm__size size = wm__measure_stretch(set, stretch);
+    wm__join_begin(&joiner, lane, size.count, size.bytes, destination);
+    wm__walk_groups(&(wm__walk){lane, set, join_piece, .context = &joiner}, stretch);
+    return wm__join_end(&joiner);
+}

@@ -1,0 +1,31 @@
+/* Calls map or reduce for a stretch of records or groups. What the calls produce goes into a log of
+ * fixed room. If that fills, the attempt leaves no trace, and is made again with fewer calls. A
+ * single call that does not fit streams on the CPU: its log is emptied each time it fills. */
+#ifndef WM_ENGINE_CALL_ATTEMPT_H
+#define WM_ENGINE_CALL_ATTEMPT_H
+
+#include "engine/exec/lane.h"
+
+typedef struct wm__attempt wm__attempt;
+
+struct wm__attempt {
+    wm__lane *lane;
+    wm__entry entry;
+    wm__attempt_args args; /* The caller fills in map's or reduce's part. */
+    uint64_t end;          /* The number of records or groups. */
+    uint64_t work_bytes;   /* Their size, from which the room is guessed. */
+
+    /* Uses the log of `args.calls` calls from `args.first`, and leaves the step. */
+    void (*consume)(wm__attempt *attempt);
+    void *context;
+    wm__report report;
+    bool has_streamed;
+};
+
+/* Makes the calls from `args.first` on. True if it stopped at one that only the helper can make. */
+bool wm__make_calls(wm__attempt *attempt);
+
+/* The log of an attempt that does not fold, ready to be put in order. */
+wm__log wm__scan_log(const wm__attempt *attempt);
+
+#endif

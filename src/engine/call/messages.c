@@ -1,0 +1,126 @@
+#include "engine/call/messages.h"
+
+#include "engine/run/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wm__counters counters;
+    wm__message messages[WM__MOST_MESSAGES];
+    wm__json_names json_names;
+} notes;
+
+void wm__prepare_notes(wm__lane *lane, wm__attempt_args *args) {
+    if (!lane->notes.at) {
+        lane->notes = wm__own_memory(lane, sizeof(notes));
+        wm__zero(lane, lane->notes.at, sizeof(notes));
+    }
+    if (wm__ok(lane)) {
+        args->counters = &((notes *)lane->notes.at)->counters;
+        args->messages = ((notes *)lane->notes.at)->messages;
+        args->json_names = &((notes *)lane->notes.at)->json_names;
+    }
+}
+
+void wm__make_printable(char *text, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (((unsigned char)text[i] < ' ' && text[i] != '\t' && text[i] != '\n') || text[i] == 127)
+            text[i] = '?';
+    text[size] = '\0';
+}
+
+wm_status wm__add_to_counter(wm_run *run, const wm__counter *added) {
+    size_t shown = 0;
+    WM__EACH (wm__counter, counter, run->counters) {
+        shown += !wm__is_hidden_counter(counter);
+        if (strcmp(counter->name, added->name) == 0) {
+            counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value);
+            return WM_OK;
+        }
+    }
+    if (shown == WM__MOST_COUNTERS && !wm__is_hidden_counter(added))
+        return wm__fail(WM_EJOB, "%s has over %d counters; emit pairs to count more things",
+                        run->job->name, WM__MOST_COUNTERS);
+    return wm__allocated(wm__append(&run->counters, added, sizeof *added));
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
+}
+
+void wm__sort_counters(wm_run *run) {
+    wm__buffer_sort(&run->counters, sizeof(wm__counter), by_name);
+}
+
+static wm_status add_to_counter(wm_run *run, const wm__counter_name *name, uint64_t amount) {
+    wm__counter added = {.value = (int64_t)amount};
+    size_t size = wm__min(name->bytes, WM__COUNTER_NAME_BYTES);
+    memcpy(added.name, name->text, size);
+    wm__make_printable(added.name, size);
+    return wm__add_to_counter(run, &added);
+}
+
+void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
+                         bool keep) {
+    wm_run *run = lane->worker->run;
+    if (report->counted && keep) {
+        wm__counters counted;
+        wm__read(lane, &counted, args->counters, sizeof counted);
+        pthread_mutex_lock(&run->lock);
+        for (int slot = 0; slot < WM__COUNTER_SLOTS; slot++) {
+            uint64_t sum = 0;
+            for (int stripe = 0; stripe < WM__COUNTER_STRIPES; stripe++)
+                sum += (uint64_t)counted.amounts[stripe][slot];
+            if (counted.names[slot].hash)
+                WM__DO(lane, add_to_counter(run, &counted.names[slot], sum));
+        }
+        pthread_mutex_unlock(&run->lock);
+    }
+    if (report->counted)
+        wm__zero(lane, args->counters, sizeof *args->counters);
+}
+
+void wm__read_message(wm__lane *lane, wm__message message, char text[WM__MESSAGE_BYTES]) {
+    size_t size = wm__min(message.bytes, WM__MESSAGE_BYTES - 1);
+    wm__read(lane, text, message.text, size);
+    wm__make_printable(text, size - (size && text[size - 1] == '\n'));
+}
+
+// A call's later messages lie later in the heap.
+static int by_call(const void *a, const void *b) {
+    const wm__message *x = a, *y = b;
+    return x->call != y->call ? wm__order(x->call, y->call)
+                              : wm__order((uintptr_t)x->text, (uintptr_t)y->text);
+}
+
+bool wm__may_log(wm_run *run) {
+    uint64_t shown = run->messages_shown++;
+    if (shown == WM__MOST_MESSAGES)
+        wm__engine_say(run->job->engine, WM_NOTICE,
+                       "the job logged over %d messages, and the rest are not shown; try it on "
+                       "fewer records",
+                       WM__MOST_MESSAGES);
+    return shown < WM__MOST_MESSAGES;
+}
+
+void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
+                       uint32_t calls) {
+    wm_run *run = lane->worker->run;
+    if (!report->messages || run->messages_shown > WM__MOST_MESSAGES)
+        return;
+    wm__message messages[WM__MOST_MESSAGES];
+    size_t count = wm__min(report->messages, WM__MOST_MESSAGES);
+    wm__read(lane, messages, args->messages, count * sizeof *messages);
+    if (args->calls > 1)
+        qsort(messages, count, sizeof *messages, by_call);
+    for (size_t i = 0; i < count && messages[i].call < calls && wm__ok(lane); i++) {
+        char text[WM__MESSAGE_BYTES];
+        if (!messages[i].text || !wm__may_log(run))
+            continue;
+        wm__read_message(lane, messages[i], text);
+        wm__engine_say(run->job->engine, WM_LOG, "%s", text);
+    }
+    if (report->messages > count && run->messages_shown == WM__MOST_MESSAGES)
+        wm__may_log(run);
+}

@@ -1,0 +1,37 @@
+/* Saves the map phase's finished work, so that a run that was killed can go on from there.
+ *
+ * The phase is cut into epochs. After each, every pair so far is in a run in the checkpoint's
+ * files, and rank 0 replaces the file `state`. docs/checkpoints.md has the format. */
+#ifndef WM_ENGINE_CHECKPOINT_CHECKPOINT_H
+#define WM_ENGINE_CHECKPOINT_CHECKPOINT_H
+
+#include "engine/distributed/identity.h"
+#include "memory/spill.h"
+
+#include <limits.h>
+
+typedef struct {
+    char folder[PATH_MAX];
+    int lock_fd;
+    wm__identity_hashes identity;
+    wm__bits256 salt; /* If it is encrypted. */
+    wm__disk disk;
+    wm__buffer saved; /* The state as last saved, without its hash. */
+} wm__checkpoint;
+
+#define WM__CHECKPOINT_INITIALIZER                                                                 \
+    { .lock_fd = -1, .disk = WM__DISK_INITIALIZER }
+
+/* Locks the folder and takes up what it holds. `*finished` says that `output` is this job's. */
+wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished);
+wm_status wm__checkpoint_save(wm_run *run);
+/* After the last save: gives each rank, in place of its own runs, a stretch of all in their order.
+ */
+wm_status wm__checkpoint_deal_again(wm_run *run);
+/* Before the output is committed: notes which folder it will be. */
+wm_status wm__checkpoint_note_output(wm_run *run);
+/* After that: removes the runs. */
+wm_status wm__checkpoint_finish(wm_run *run);
+void wm__checkpoint_close(wm__checkpoint *checkpoint);
+
+#endif

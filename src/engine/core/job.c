@@ -1,0 +1,181 @@
+#include "engine/core/job.h"
+
+#include "base/common.h"
+#include "base/files.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+wm_status wm__job_create(wm_engine *engine, const char *name, wm_job **job) {
+    if (!(*job = calloc(1, sizeof **job)))
+        return wm__fail_memory();
+    (*job)->engine = engine;
+    (*job)->name = strdup(name);
+    return wm__allocated((*job)->name);
+}
+
+static wm_status find_links(wm_job *job) {
+    for (const char *next = job->name;; next++) {
+        char link[PATH_MAX];
+        size_t size = strcspn(next, ",");
+        WM__TRY(wm__format_path(link, "%.*s", (int)size, next));
+        WM__TRY(wm__find_job(link, NULL, &(wm__job_place){0}));
+        WM__TRY(wm__add_string(&job->links, link));
+        if (!*(next += size))
+            return job->place = (wm__job_place){0}, WM_OK;
+    }
+}
+
+static wm_status take_pack(wm_engine *engine, const char *folder) {
+    wm__job_pack pack;
+    wm_status status = wm__pack_open(folder, &pack);
+    if (status == WM_OK && !*engine->pack.folder)
+        return engine->pack = pack, WM_OK;
+    if (status == WM_OK && strcmp(pack.folder, engine->pack.folder) != 0)
+        status =
+            wm__fail(WM_EARGUMENT, "this engine already uses the pack %s; create another for %s",
+                     engine->pack.folder, folder);
+    wm__pack_free(&pack);
+    return status;
+}
+
+static wm_status create_packed(wm_engine *engine, const char *folder, wm_job **job) {
+    *job = NULL;
+    WM__TRY(take_pack(engine, folder));
+    wm_status status = wm__job_create(engine, *(char **)engine->pack.definition.data, job);
+    if (status != WM_OK)
+        return wm_job_destroy(*job), *job = NULL, status;
+    return (*job)->is_packed = true, WM_OK;
+}
+
+wm_status wm__define_packed(const wm_job *job, wm_run *run) {
+    char *const *strings = (char *const *)job->engine->pack.definition.data;
+    for (size_t i = 1; i < WM__LENGTH(job->engine->pack.definition, char *); i += 2)
+        WM__TRY(wm_run_define(run, strings[i], strings[i + 1]));
+    return WM_OK;
+}
+
+wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job) {
+    // An example's name wins over a file's, and so over a pack's.
+    if (wm__find_job(name, NULL, &(wm__job_place){0}) != WM_OK && wm__is_pack(name))
+        return create_packed(engine, name, job);
+    wm_status status = wm__job_create(engine, name, job);
+    if (status == WM_OK && (status = wm__find_job(name, NULL, &(*job)->place)) != WM_OK &&
+        strchr(name, ','))
+        status = find_links(*job);
+    if (status != WM_OK)
+        wm_job_destroy(*job), *job = NULL;
+    return status;
+}
+
+wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text) {
+    wm__buffer flag = {0};
+    if (!wm__appendf(&flag, "-D%s=%s", name, text))
+        return wm__buffer_free(&flag), wm__fail_memory();
+    WM__EACH (char *, macro, *macros)
+        if (strncmp(*macro, flag.data, strlen("-D=") + strlen(name)) == 0)
+            return free(*macro), *macro = flag.data, WM_OK;
+    wm_status status =
+        WM__LENGTH(*macros, char *) < WM__MOST_MACROS
+            ? wm__add_string(macros, flag.data)
+            : wm__fail(WM_EARGUMENT, "a job takes up to %d constants; pass %s as a parameter",
+                       WM__MOST_MACROS, name);
+    wm__buffer_free(&flag);
+    return status;
+}
+
+wm_status wm__set_constant(wm__buffer *macros, const char *name, int64_t value) {
+    char text[32];
+    const char *end = name;
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    if (*end || end == name || isdigit((unsigned char)*name))
+        return wm__fail(WM_EARGUMENT,
+                        "a constant's name has letters, digits and _, as in C, unlike \"%s\"",
+                        name);
+    // C has no literal for the least number.
+    snprintf(text, sizeof text, "(%" PRId64 "%s)", value + (value == INT64_MIN),
+             value == INT64_MIN ? "-1" : "");
+    return wm__set_macro(macros, name, text);
+}
+
+wm_status wm_job_constant(wm_job *job, const char *name, int64_t value) {
+    if (job->source.text.size || job->is_packed)
+        return wm__fail(WM_EARGUMENT, "define %s before the job's first use", name);
+    return wm__set_constant(&job->macros, name, value);
+}
+
+static bool are_same_strings(const wm__buffer *a, const wm__buffer *b) {
+    bool same = a->size == b->size;
+    for (size_t at = 0; same && at < a->size; at += sizeof(char *))
+        same = wm__compare_strings(a->data + at, b->data + at) == 0;
+    return same;
+}
+
+static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *shown,
+                             const wm__job_place *place, const wm__buffer *macros, wm_job **job) {
+    WM__EACH (wm_job *, known, *jobs)
+        if (strcmp((*known)->name, shown) == 0 && strcmp((*known)->place.path, place->path) == 0 &&
+            are_same_strings(&(*known)->macros, macros))
+            return *job = *known, WM_OK;
+    wm_status status = wm__job_create(engine, shown, job);
+    if (status == WM_OK) {
+        (*job)->place = *place;
+        status = wm__add_strings(&(*job)->macros, macros);
+    }
+    if (status == WM_OK)
+        status = wm__allocated(wm__append(jobs, job, sizeof(wm_job *)));
+    if (status != WM_OK)
+        wm_job_destroy(*job), *job = NULL;
+    return status;
+}
+
+wm_status wm__step_job(wm_job *whole, const char *name, const wm__buffer *macros, wm_job **job) {
+    char shown[PATH_MAX];
+    wm__job_place place;
+    WM__TRY(wm__find_job(name, whole->place.is_flow ? &whole->place : NULL, &place));
+    WM__TRY(whole->place.is_flow
+                ? wm__format_path(shown, "%s (%s)", whole->name, wm__base_name(name))
+                : wm__format_path(shown, "%s", name));
+    return find_or_add(&whole->steps, whole->engine, shown, &place, macros, job);
+}
+
+wm_status wm__builtin_job(wm_engine *engine, const char *file, const char *shown,
+                          const wm__buffer *macros, wm_job **job) {
+    wm__job_place place = {.is_embedded = true};
+    WM__TRY(wm__format_path(place.path, "src/job/builtin/%s", file));
+    return find_or_add(&engine->builtin_jobs, engine, shown, &place, macros, job);
+}
+
+void wm__destroy_jobs(wm__buffer *jobs) {
+    WM__EACH (wm_job *, job, *jobs)
+        wm_job_destroy(*job);
+    wm__buffer_free(jobs);
+}
+
+static void unload(const wm__device *device, void *program) {
+    if (program)
+        device->backend->unload(device->handle, program);
+}
+
+void wm_job_destroy(wm_job *job) {
+    if (!job)
+        return;
+    for (size_t variant = 0; variant < WM__COUNT(job->programs); variant++) {
+        unload(&job->engine->cpu, job->programs[variant].cpu);
+        unload(&job->engine->gpu, job->programs[variant].gpu);
+    }
+    wm__buffer_free(&job->source.text);
+    wm__buffer_free(&job->source.own_text);
+    wm__strings_free(&job->macros);
+    wm__strings_free(&job->links);
+    wm__destroy_jobs(&job->steps);
+    if (job->library)
+        dlclose(job->library);
+    free(job->name);
+    free(job);
+}

@@ -1,0 +1,210 @@
+/* Compiles and loads a job for the engine's devices, or a flow for the host. */
+#include "engine/core/job.h"
+
+#include "base/files.h"
+#include "base/trace.h"
+#include "compile/kernels.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+wm_status wm__read_source(wm_job *job) {
+    WM__TRY(wm__engine_start(job->engine));
+    WM__TRY(wm__cache_open(&job->engine->cache));
+    return job->source.text.size
+               ? WM_OK
+               : wm__preprocess(&job->engine->cache, &job->place, &job->macros, &job->source);
+}
+
+wm_status wm__job_read(wm_job *job) {
+    WM__TRY(wm__read_source(job));
+    return wm__check_is_job(&job->source);
+}
+
+typedef struct {
+    wm_job *job;
+    wm__variant variant;
+} job_variant;
+
+static wm__programs *programs_of(job_variant wanted) {
+    wm__variant variant = wanted.variant;
+    return &wanted.job->programs[32 * variant.stage + 16 * variant.writes_escaped +
+                                 8 * variant.reads_escaped + 4 * variant.reads_columns +
+                                 2 * variant.keeps_pairs + variant.only_pairs];
+}
+
+// A pack also has the built-in jobs that its own needs.
+static bool is_in_pack(const wm_job *job, wm__variant variant, wm__pack_entry *entry) {
+    uint64_t helper = job->is_packed ? 0 : wm__hash_helper(&job->place, &job->macros);
+    *entry = (wm__pack_entry){helper, variant, 0, 0};
+    return job->is_packed || (job->place.is_embedded && wm__pack_has(&job->engine->pack, *entry));
+}
+
+static wm_status prepare(wm_job *job, wm__variant variant) {
+    if (!is_in_pack(job, variant, &(wm__pack_entry){0}))
+        return wm__job_read(job);
+    bool is_task = variant.stage >= WM__MAP_ONLY && variant.stage <= WM__REDUCE_TASK;
+    if (job->is_packed &&
+        (!is_task || variant.keeps_pairs || variant.only_pairs || variant.reads_columns ||
+         variant.debug || variant.writes_escaped || variant.reads_escaped))
+        return wm__fail(WM_EARGUMENT,
+                        "%s is packed for `warpmill task` and Pipes, with text as output and no "
+                        "--debug; for anything else, name the job's source",
+                        job->name);
+    return wm__engine_start(job->engine);
+}
+
+wm_status wm__job_binaries(wm_job *job, wm__variant variant, unsigned architecture,
+                           wm__binary binaries[WM__GPU_HALVES]) {
+    const wm__job_pack *pack = &job->engine->pack;
+    wm__pack_entry entry;
+    WM__TRY(prepare(job, variant));
+    if (!is_in_pack(job, variant, &entry))
+        return architecture ? wm__compile_for_gpu(&job->source, variant, architecture, binaries)
+                            : wm__compile_for_cpu(&job->source, variant, binaries);
+    if ((entry.architecture = architecture))
+        WM__TRY(wm__pack_match(pack, &entry.architecture));
+    for (; entry.half < (architecture ? WM__GPU_HALVES : 1); entry.half++)
+        WM__TRY(wm__pack_load(pack, entry, &binaries[entry.half]));
+    return WM_OK;
+}
+
+static wm_status load_on_cpu(void *context) {
+    const job_variant *wanted = context;
+    wm__device *cpu = &wanted->job->engine->cpu;
+    void **program = &programs_of(*wanted)->cpu;
+    if (*program)
+        return WM_OK;
+    wm__binary binaries[WM__GPU_HALVES] = {0};
+    wm_status status = wm__job_binaries(wanted->job, wanted->variant, 0, binaries);
+    wm__buffer_free(&binaries->bytes);
+    WM__TRY(status);
+    return cpu->backend->load(cpu->handle, &(wm__job_code){.library = binaries->path}, program);
+}
+
+// With no program to fill in, this only compiles.
+static wm_status load_on_gpu(job_variant wanted, unsigned architecture, void **program) {
+    wm__device *gpu = &wanted.job->engine->gpu;
+    wm__binary halves[WM__GPU_HALVES] = {0};
+    wm_status status = wm__job_binaries(wanted.job, wanted.variant, architecture, halves);
+    wm__job_code code = {0};
+    for (int half = 0; status == WM_OK && half < WM__GPU_HALVES; half++) {
+        code.images[half] = halves[half].bytes.data;
+        code.needs_deep_stack |= wm__may_recurse(&halves[half].bytes);
+    }
+    if (status == WM_OK && program)
+        status = gpu->backend->load(gpu->handle, &code, program);
+    for (int half = 0; half < WM__GPU_HALVES; half++)
+        wm__buffer_free(&halves[half].bytes);
+    return status;
+}
+
+wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **programs) {
+    WM__DOING(WM__STARTING);
+    wm_engine *engine = job->engine;
+    variant.debug = engine->settings.debug;
+    job_variant wanted = {job, variant};
+    void **on_gpu = &programs_of(wanted)->gpu;
+    *programs = programs_of(wanted);
+    if ((*programs)->cpu && (*on_gpu || engine->chosen == &engine->cpu))
+        return WM_OK;
+    WM__TRY(prepare(job, variant));
+
+    wm__thread cpu_loader;
+    WM__TRY(wm__thread_start(&cpu_loader, load_on_cpu, &wanted));
+    wm_status status = wm__engine_choose(engine);
+    if (status == WM_OK && engine->chosen == &engine->gpu && !*on_gpu)
+        status = load_on_gpu(wanted, engine->gpu.info.architecture, on_gpu);
+    // A mistake gets the system compiler's message, whatever the back end.
+    WM__TRY(wm__thread_join(&cpu_loader, WM_OK));
+    return status;
+}
+
+wm_status wm__job_inspect(wm_job *job, wm__variant variant, const wm__job_info **info) {
+    job_variant wanted = {job, variant};
+    WM__TRY(load_on_cpu(&wanted));
+    *info = wm__cpu_job_info(programs_of(wanted)->cpu);
+    return WM_OK;
+}
+
+wm_status wm__load_flow(wm_job *job) {
+    WM__DOING(WM__STARTING);
+    char path[PATH_MAX];
+    if (job->main)
+        return WM_OK;
+    WM__TRY(wm__engine_start(job->engine));
+    WM__TRY(wm__cache_open(&job->engine->cache));
+    WM__TRY(wm__compile_flow(&job->engine->cache, &job->place, job->engine->settings.debug, path));
+    if (!job->library)
+        job->library = dlopen(path, RTLD_NOW);
+    if (!job->library)
+        return wm__fail(WM_ECOMPILE,
+                        "cannot load the flow %s: %s; it is linked with the C library alone",
+                        job->name, dlerror());
+    if (!(*(void **)&job->main = dlsym(job->library, "wm_main")))
+        return wm__fail(WM_ECOMPILE,
+                        "%s is not a flow: its main.c must include <warpmill/flow.h> and define "
+                        "void wm_main(wm_flow *flow)",
+                        job->name);
+    return WM_OK;
+}
+
+static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture);
+
+static wm_status compile_step(wm_job *whole, const char *name, unsigned architecture) {
+    wm_job *job;
+    WM__TRY(wm__step_job(whole, name, &whole->macros, &job));
+    return compile(
+        job,
+        (wm__variant){.keeps_pairs = whole->place.is_flow, .writes_escaped = whole->place.is_flow},
+        architecture);
+}
+
+// Which jobs a flow uses is known only as it runs, so this takes those in its folder.
+static wm_status compile_flow(wm_job *job, unsigned architecture) {
+    char path[PATH_MAX];
+    WM__TRY(wm__load_flow(job));
+    WM__TRY(wm__job_path(&job->engine->cache, &job->place, path));
+    *strrchr(path, '/') = '\0';
+    DIR *folder = opendir(path);
+    if (!folder)
+        return wm__fail_errno("list", path);
+    wm_status status = WM_OK;
+    for (struct dirent *entry; status == WM_OK && (entry = readdir(folder));) {
+        const char *name = entry->d_name, *suffix = strrchr(name, '.');
+        if (suffix && (strcmp(suffix, ".c") == 0 || wm__is_cuda_file(name)) && *name != '.' &&
+            strcmp(name, "main.c") != 0)
+            status = compile_step(job, name, architecture);
+    }
+    closedir(folder);
+    return status;
+}
+
+static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture) {
+    WM__EACH (char *, link, job->links)
+        WM__TRY(compile_step(job, *link, architecture));
+    if (wm__has_steps(job))
+        return job->place.is_flow ? compile_flow(job, architecture) : WM_OK;
+    variant.debug = job->engine->settings.debug;
+    WM__TRY(job->is_packed ? WM_OK : wm__read_source(job));
+    if (wm__has_kernels(&job->source))
+        return wm__compile_all_kernels(&job->source, architecture);
+    job_variant wanted = {job, variant};
+    WM__TRY(load_on_cpu(&wanted));
+    return architecture ? load_on_gpu(wanted, architecture, NULL) : WM_OK;
+}
+
+wm_status wm__parse_target(const char *target, unsigned *architecture) {
+    if (!(*architecture = wm__parse_architecture(target)) && strcmp(target, "cpu") != 0)
+        return wm__fail(WM_EARGUMENT, "a target is cpu or an architecture such as sm_90, not %s",
+                        target);
+    return WM_OK;
+}
+
+wm_status wm_job_compile(wm_job *job, const char *target) {
+    unsigned architecture;
+    WM__TRY(wm__parse_target(target, &architecture));
+    return compile(job, (wm__variant){0}, architecture);
+}

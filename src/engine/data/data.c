@@ -1,0 +1,273 @@
+#include "engine/data/data.h"
+
+#include "base/files.h"
+#include "engine/run/main_calls.h"
+#include "engine/run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+wm_status wm__rename_data(wm_data *data, const char *name) {
+    char *copy = strdup(name);
+    if (!copy)
+        return wm__fail_memory();
+    free(data->name);
+    data->name = copy;
+    return WM_OK;
+}
+
+wm_status wm__data_create(wm_engine *engine, wm__data_kind kind, const char *name, wm_data **data) {
+    if (!(*data = malloc(sizeof **data)))
+        return wm__fail_memory();
+    **data = (wm_data){engine, 1, kind, .disk = WM__DISK_INITIALIZER};
+    wm_status status = wm__rename_data(*data, name);
+    if (status != WM_OK)
+        free(*data), *data = NULL;
+    return status;
+}
+
+wm_status wm__create_text(wm_engine *engine, const char *name, const char *folder, wm_data **data) {
+    WM__TRY(wm__data_create(engine, WM__TEXT, name, data));
+    return wm__scratch_open(folder, engine->has_secrets, &(*data)->file);
+}
+
+wm_status wm_data_from_bytes(wm_engine *engine, const char *name, const void *bytes, size_t size,
+                             wm_data **data) {
+    *data = NULL;
+    if (strlen(name) >= PATH_MAX)
+        return wm__fail(WM_EARGUMENT, "the data's name is longer than a path may be; shorten it");
+    WM__TRY(wm__data_create(engine, WM__TEXT, name, data));
+    (*data)->memory = bytes, (*data)->count = (*data)->bytes = size;
+    return WM_OK;
+}
+
+void wm__pair_type_free(wm__pair_type *type) {
+    wm__buffer_free(&type->fields);
+    wm__buffer_free(&type->key);
+    wm__buffer_free(&type->value);
+}
+
+static void repeat_destroy(wm_flow *flow, const wm__main_call *call) {
+    wm_data_destroy(wm__twin_data(flow, call->numbers[0], true));
+}
+
+void wm_data_destroy(wm_data *data) {
+    WM__MAIN_CALL(data && data->number_in_main ? data->engine : NULL, repeat_destroy,
+                  .numbers = {data ? data->number_in_main : 0});
+    if (!data || --data->holders)
+        return;
+    if (data->file && data->memory)
+        munmap((void *)data->memory, data->bytes);
+    wm__scratch_close(data->file);
+    wm__close_arrow(data->arrow);
+    wm_data_destroy(data->parsed);
+    wm__buffer_free(&data->parsed_as);
+    wm__pair_type_free(&data->type);
+    wm__free_runs(&data->batches);
+    wm__free_runs(&data->copy);
+    wm__disk_free(&data->disk);
+    for (size_t i = 0; i < WM__COUNT(data->lookups); i++)
+        wm__lookup_free(&data->lookups[i]);
+    free(data->name);
+    free(data);
+}
+
+wm_status wm__hold_data(wm__buffer *list, wm_data *data) {
+    WM__TRY(wm__allocated(wm__append(list, &data, sizeof(wm_data *))));
+    data->holders++;
+    return WM_OK;
+}
+
+void wm__release_all(wm__buffer *list) {
+    WM__EACH (wm_data *, data, *list)
+        wm_data_destroy(*data);
+    wm__buffer_free(list);
+}
+
+static void add_to_spelling(void *text, const char *format, uint64_t number) {
+    wm__appendf(text, format, number);
+}
+
+wm_status wm__spell_type(const wm__port *port, wm__pair_type *type) {
+    port->spell_key(&(wm__speller){add_to_spelling, &type->key});
+    port->spell_value(&(wm__speller){add_to_spelling, &type->value});
+    type->value_bytes = port->value_bytes;
+    return wm__allocated(!type->key.failed && !type->value.failed);
+}
+
+uint64_t wm_data_count(const wm_data *data) {
+    return data->count;
+}
+
+wm_status wm_data_get_bytes(wm_data *data, const char **bytes, size_t *size) {
+    if (data->kind != WM__TEXT)
+        return wm__fail(WM_EARGUMENT, "%s holds %s, not text; collect it with WM_AS_TEXT",
+                        data->name, data->arrow ? "columns" : "pairs");
+    if (!data->memory && data->bytes)
+        WM__TRY(wm__scratch_map(data->file, data->bytes, &data->memory));
+    *bytes = data->memory ? data->memory : "", *size = data->bytes;
+    return WM_OK;
+}
+
+// A place in a batch on any tier. A run on the CPU has no lane on the GPU, so this borrows one.
+typedef struct {
+    wm_engine *engine;
+    unsigned worker;
+    const wm__batch *batch;
+    const wm__spill *spill;
+    uint64_t offset;
+} batch_reader;
+
+static wm_status copy_out(void *context, const char *from, size_t size) {
+    char **to = context;
+    *to = mempcpy(*to, from, size);
+    return WM_OK;
+}
+
+wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const wm__spill *spill,
+                         uint64_t offset, void *to, size_t size) {
+    void *lane;
+    if (!on_gpu)
+        return wm__spill_read(spill, offset, to, size, NULL);
+    WM__TRY(wm__open_lane(&engine->gpu, worker, &lane));
+    return engine->gpu.backend->download(lane, spill->block.at + offset, size, copy_out, &to);
+}
+
+static wm_status read_next(void *context, char *to, size_t size) {
+    batch_reader *from = context;
+    from->offset += size;
+    return wm__read_spill(from->engine, from->worker, from->batch->tier == WM__ON_DEVICE,
+                          from->spill, from->offset - size, to, size);
+}
+
+uint64_t wm__pairs_within(const wm__batch *batch, uint64_t bytes) {
+    uint64_t slices = wm__divide_up(batch->bytes + batch->count * sizeof(uint64_t), bytes);
+    return wm__divide_up(batch->count, slices);
+}
+
+static char *bring(wm__lane *lane, batch_reader from, uint64_t size) {
+    char *copy = wm__unit_memory(lane, size);
+    wm__upload_from(lane, copy, size, read_next, &from);
+    lane->worker->run->totals.copied_bytes += size;
+    return copy;
+}
+
+wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
+                             uint64_t count) {
+    wm_engine *engine = lane->worker->run->job->engine;
+    if (batch->tier == (lane->side->device == &engine->gpu ? WM__ON_DEVICE : WM__ON_HOST))
+        return (wm__run_view){batch->pairs.block.at,
+                              (const uint64_t *)batch->offsets.block.at + first, count};
+    batch_reader offsets = {engine, lane->worker->index, batch, &batch->offsets,
+                            first * sizeof(uint64_t)};
+    uint64_t edges[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        batch_reader edge = offsets;
+        edge.offset += i * count * sizeof(uint64_t);
+        WM__DO(lane, read_next(&edge, (char *)&edges[i], sizeof *edges));
+    }
+    const char *pairs =
+        bring(lane, (batch_reader){engine, offsets.worker, batch, &batch->pairs, edges[0]},
+              edges[1] - edges[0]);
+    // The offsets still count from the start of the whole batch.
+    return (wm__run_view){(const char *)((uintptr_t)pairs - edges[0]),
+                          (const uint64_t *)bring(lane, offsets, (count + 1) * sizeof(uint64_t)),
+                          count};
+}
+
+static wm_status copy_values(const wm_data *data, const wm__batch *batch, char *values,
+                             uint64_t count) {
+    char *pairs = malloc(batch->bytes);
+    wm_status status = wm__allocated(pairs);
+    if (status == WM_OK)
+        status = read_next(&(batch_reader){data->engine, 0, batch, &batch->pairs, 0}, pairs,
+                           batch->bytes);
+    for (const char *at = pairs; status == WM_OK && count--;) {
+        const wm__pair *pair = (const wm__pair *)at;
+        values = mempcpy(values, wm__pair_value(pair), pair->value_bytes);
+        at += wm__pair_bytes(pair->key_bytes, pair->value_bytes);
+    }
+    free(pairs);
+    return status;
+}
+
+static bool is_here(const wm_data *data, const wm__batch *batch) {
+    return !data->is_spread || batch->rank == wm__seat_in(data->engine->team).rank;
+}
+
+static wm_status copy_own_values(const wm_data *data, char *values, size_t size, uint64_t count) {
+    uint64_t done = 0;
+    for (const wm__batch *batch = (const wm__batch *)data->batches.data; done < count;
+         done += batch++->count)
+        if (is_here(data, batch))
+            WM__TRY(copy_values(data, batch, values + done * size,
+                                wm__min(batch->count, count - done)));
+    return WM_OK;
+}
+
+static wm_status share_values(const wm_data *data, char *values, size_t size, uint64_t count) {
+    const wm__batch *const first = (const wm__batch *)data->batches.data, *batch = first;
+    wm__team *team = data->engine->team;
+    wm__buffer own = {0};
+    wm__gathering all = {0};
+    for (uint64_t done = 0; done < count; done += batch++->count)
+        if (is_here(data, batch))
+            wm__append(&own, values + done * size, wm__min(batch->count, count - done) * size);
+    uint64_t *taken = calloc(wm__seat_in(team).ranks, sizeof *taken);
+    wm_status status = wm__allocated(taken && !own.failed);
+    if (status == WM_OK)
+        status = wm__team_gather(team, own.data, own.size, &all);
+    batch = first;
+    for (uint64_t done = 0; status == WM_OK && done < count; done += batch++->count) {
+        const wm__gift gift = wm__gift_of(&all, batch->rank);
+        uint64_t bytes = wm__min(batch->count, count - done) * size;
+        if (taken[batch->rank] + bytes > gift.size)
+            status =
+                wm__fail(WM_EARGUMENT, "every rank must ask for the same values of %s", data->name);
+        else
+            memcpy(values + done * size, gift.bytes + taken[batch->rank], bytes);
+        taken[batch->rank] += bytes;
+    }
+    free(taken), wm__buffer_free(&own), wm__gathering_free(&all);
+    return status;
+}
+
+wm_status wm__check_has_values(const wm_data *data) {
+    if (data->kind != WM__PAIRS || data->type.value_bytes == WM__VARYING_BYTES)
+        return wm__fail(
+            WM_EARGUMENT,
+            "%s holds text, not values of a fixed size; collect pairs whose value has no wm_bytes",
+            data->name);
+    return WM_OK;
+}
+
+static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
+    const wm_data *twin = wm__twin_data(flow, call->numbers[2], false);
+    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
+    // Rank 0 gets the same status, and main.c decides what follows from it.
+    if (twin && values)
+        (void)wm_data_get_values(twin, values, call->numbers[0], call->numbers[1]);
+    free(values);
+}
+
+wm_status wm_data_get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
+    WM__MAIN_CALL(data->engine, repeat_get_values, .numbers = {size, count, data->number_in_main});
+    if (call_scope.status != WM_OK)
+        return wm__fail(call_scope.status, "the flow has failed");
+    WM__TRY(wm__check_has_values(data));
+    if (data->type.value_bytes != size || count > data->count)
+        return wm__fail(WM_EARGUMENT,
+                        "%s has %" PRIu64 " values of %u bytes, but %" PRIu64
+                        " of %zu were asked for",
+                        data->name, data->count, data->type.value_bytes, count, size);
+    WM__TRY(wm__take_engine_back(data->engine));
+    wm__team *team = data->is_spread ? data->engine->team : NULL;
+    wm_status status = wm__begin_work(team, NULL);
+    if (status == WM_OK)
+        status = copy_own_values(data, values, size, count);
+    if (status == WM_OK && team)
+        status = share_values(data, values, size, count);
+    return wm__end_work(team, status);
+}

@@ -1,0 +1,85 @@
+/* What runs read and collect: files, a text, a dataset of pairs, or an Arrow table. */
+#ifndef WM_ENGINE_DATA_DATA_H
+#define WM_ENGINE_DATA_DATA_H
+
+#include "base/scratch.h"
+#include "engine/batch/batch.h"
+#include "format/arrow/reader.h"
+#include "storage/inputs.h"
+
+typedef enum { WM__FILES, WM__TEXT, WM__PAIRS, WM__COLUMNS } wm__data_kind;
+
+typedef struct {
+    wm__buffer key, value; /* In C. The value is empty if any of its size will do. */
+    uint32_t value_bytes;
+    wm__buffer fields; /* With an empty value: the wm_value_fields of an array, if known. */
+} wm__pair_type;
+
+/* A dataset as side data on one device: in a block or, on the host, perhaps in a mapped file. */
+typedef struct {
+    wm__block block;
+    char *mapped;
+    size_t mapped_bytes;
+    wm__lookup_table table;
+    bool filled;
+} wm__lookup;
+
+struct wm_data {
+    wm_engine *engine;
+    unsigned holders;
+    wm__data_kind kind;
+    char *name; /* For files: how to find them. */
+    uint64_t count, bytes;
+    uint64_t number_in_main; /* See main_calls.h. */
+
+    /* A text is the caller's memory, or a temporary file that may be mapped there. */
+    const char *memory;
+    wm__scratch *file;
+    bool is_plain;     /* A job printed it, and nothing encoded it. */
+    bool is_from_step; /* And only other steps read it. */
+    bool is_escaped;   /* And it has escapes: see job/escapes.h. */
+    wm_data *parsed;   /* What it was last read into as side data. */
+    wm__buffer parsed_as;
+
+    /* Pairs. A batch that is WM__ON_DEVICE is on the GPU. */
+    wm__pair_type type;
+    wm__buffer batches;
+    bool is_spread, has_copy; /* Most batches are on other ranks; and all have been copied here. */
+    wm__buffer copy;
+    wm__disk disk;
+    wm__lookup lookups[2]; /* On the CPU, and on the GPU. */
+
+    wm__arrow_reader *arrow;
+
+    /* Files: their place in the list of the run that was given them, for its steps. */
+    wm__input_cursor listed;
+};
+
+wm_status wm__data_create(wm_engine *engine, wm__data_kind kind, const char *name, wm_data **data);
+/* A text to write. Without a folder it lies in memory. */
+wm_status wm__create_text(wm_engine *engine, const char *name, const char *folder, wm_data **data);
+wm_status wm__rename_data(wm_data *data, const char *name);
+/* Appends one more reference to a list of them. */
+wm_status wm__hold_data(wm__buffer *list, wm_data *data);
+void wm__release_all(wm__buffer *list);
+
+wm_status wm__spell_type(const wm__port *port, wm__pair_type *type);
+void wm__pair_type_free(wm__pair_type *type);
+
+/* Refuses all but pairs whose values have one size. */
+wm_status wm__check_has_values(const wm_data *data);
+/* typed_values.c: replaces an array with fields by one whose values have the type. */
+wm_status wm__fit_array(wm_data **array, const wm__pair_type *type);
+/* Refuses values whose type is known and has no such number. Any values may be taken as bytes. */
+wm_status wm__check_has_field(const wm_data *data, wm_value_field wanted);
+
+/* From the GPU through a worker's lane, or else from the host or the disk. */
+wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const wm__spill *spill,
+                         uint64_t offset, void *to, size_t size);
+/* How many of a batch's pairs take about so many bytes. */
+uint64_t wm__pairs_within(const wm__batch *batch, uint64_t bytes);
+/* Outside a step: some of a dataset's batch, on the lane's device. Any copy is in unit memory. */
+wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
+                             uint64_t count);
+
+#endif

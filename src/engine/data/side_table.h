@@ -1,0 +1,14 @@
+/* Side data as a job finds it: all of a dataset's pairs in one block on its device, with a hash
+ * index. A table is made when a device first needs it, and lasts as long as its dataset. */
+#ifndef WM_ENGINE_DATA_SIDE_TABLE_H
+#define WM_ENGINE_DATA_SIDE_TABLE_H
+
+#include "engine/data/data.h"
+
+/* False if the GPU has no room for the run's side data, which the host always has. */
+bool wm__reserve_lookups_on_gpu(wm_run *run);
+/* Outside a step, and one lane at a time. */
+void wm__fill_lookups(wm__lane *lane, wm__lookup_table *tables);
+void wm__lookup_free(wm__lookup *lookup);
+
+#endif

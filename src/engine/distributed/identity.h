@@ -1,0 +1,16 @@
+/* Hashes what makes a run this run, for checkpoints and for ranks to compare. */
+#ifndef WM_ENGINE_DISTRIBUTED_IDENTITY_H
+#define WM_ENGINE_DISTRIBUTED_IDENTITY_H
+
+#include "storage/inputs.h"
+
+typedef struct {
+    uint64_t job, settings, inputs;
+} wm__identity_hashes;
+
+/* Stored data: a change to it needs a new version of the checkpoint's format. */
+wm_status wm__identify_for_checkpoint(const wm_run *run, wm__identity_hashes *identity);
+wm_status wm__identify_for_ranks(const wm_run *run, wm__identity_hashes *identity);
+wm_status wm__hash_shared_inputs(const wm__input_list *list, uint64_t *hash);
+
+#endif

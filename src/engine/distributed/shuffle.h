@@ -1,0 +1,33 @@
+/* Brings each key's pairs to one rank. Ranks own ranges of keys, or with --reducers of parts. A run
+ * is cut at the ranges' edges, and each piece becomes a run of its owner's, under the same split.
+ */
+#ifndef WM_ENGINE_DISTRIBUTED_SHUFFLE_H
+#define WM_ENGINE_DISTRIBUTED_SHUFFLE_H
+
+#include "engine/distributed/batch_channel.h"
+
+typedef struct {
+    wm__post post;
+    pthread_mutex_t lock;
+    bool has_sent_samples;
+    atomic_bool has_edges;
+    wm__buffer edges; /* A wm__sample where each rank but the first starts. */
+} wm__shuffle;
+
+/* These do nothing for a run that has no team, or no groups. */
+wm_status wm__shuffle_open(wm_run *run);
+void wm__shuffle_close(wm__shuffle *shuffle);
+
+/* For one worker while the others rest: offers samples of the runs so far, unless it has done so.
+ */
+void wm__send_samples(wm__worker *worker);
+/* Sends the runs that are here, if the edges are known by now. */
+void wm__send_runs(wm__worker *worker);
+wm_status wm__wait_for_edges(wm_run *run);
+/* After the last run is sent: what has come becomes the run's runs. */
+wm_status wm__shuffle_finish(wm_run *run);
+
+/* With --reducers, the first part of a rank. */
+uint32_t wm__first_part_of(const wm_run *run, unsigned rank);
+
+#endif

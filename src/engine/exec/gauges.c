@@ -1,0 +1,67 @@
+#include "engine/exec/gauges.h"
+
+#include "base/energy.h"
+#include "base/host.h"
+#include "engine/run/run.h"
+
+enum { LEAST_INTERVAL_NS = 1000000, MOST_READINGS = 512 };
+
+// Keeps the peaks, and shows none before it came.
+static void halve(wm__gauges *gauges) {
+    wm__gauge_reading *readings = (wm__gauge_reading *)gauges->readings.data;
+    for (size_t i = 0; i < MOST_READINGS / 2; i++) {
+        readings[i].time = readings[2 * i + 1].time;
+        for (int gauge = 0; gauge < WM__GAUGES; gauge++)
+            readings[i].bytes[gauge] =
+                wm__max(readings[2 * i].bytes[gauge], readings[2 * i + 1].bytes[gauge]);
+    }
+    wm__resize(&gauges->readings, MOST_READINGS / 2 * sizeof *readings);
+    gauges->interval_ns = readings[MOST_READINGS / 2 - 1].time / (MOST_READINGS / 2);
+}
+
+// Without memory, the reading is left out.
+static void take_reading(wm_run *run, wm__timeline *timeline) {
+    wm__gauges *gauges = &timeline->gauges;
+    wm_engine *engine = run->job->engine;
+    const bool on_gpu = engine->chosen == &engine->gpu;
+    if (on_gpu && !gauges->has_seen_gpu)
+        gauges->first_millijoules = wm__gpu_millijoules(engine->gpu.info.bus_id);
+    gauges->has_seen_gpu = on_gpu;
+    if (WM__LENGTH(gauges->readings, wm__gauge_reading) == MOST_READINGS)
+        halve(gauges);
+    const wm__gauge_reading reading = {
+        wm__now_ns() - timeline->start,
+        {wm__resident_bytes(), on_gpu ? wm__device_held(&engine->gpu, false) : 0, run->disk.bytes}};
+    wm__append(&gauges->readings, &reading, sizeof reading);
+}
+
+static bool is_due(const wm__timeline *timeline) {
+    const wm__gauges *gauges = &timeline->gauges;
+    if (!gauges->readings.size)
+        return true;
+    const wm__gauge_reading *last =
+        (const wm__gauge_reading *)wm__buffer_end(&gauges->readings) - 1;
+    return wm__now_ns() - timeline->start - last->time >
+           wm__max(gauges->interval_ns, LEAST_INTERVAL_NS);
+}
+
+void wm__read_gauges(wm_run *run) {
+    wm_run *whole = wm__outermost(run);
+    wm__timeline *timeline = &whole->timeline;
+    if (!whole->settings.report.size || !timeline->tracks)
+        return;
+    pthread_mutex_lock(&whole->report_lock);
+    if (is_due(timeline))
+        take_reading(run, timeline);
+    pthread_mutex_unlock(&whole->report_lock);
+}
+
+uint64_t wm__finish_gauges(wm_run *run) {
+    const wm__gauges *gauges = &run->timeline.gauges;
+    const bool has_start = gauges->first_millijoules;
+    if (!run->settings.report.size)
+        return 0;
+    take_reading(run, &run->timeline);
+    const uint64_t last = has_start ? wm__gpu_millijoules(run->job->engine->gpu.info.bus_id) : 0;
+    return last - wm__min(last, gauges->first_millijoules);
+}

@@ -1,0 +1,250 @@
+#include "engine/exec/lane.h"
+
+#include "engine/run/run.h"
+
+#include <string.h>
+
+// A signal handler reads this. The initial-exec model would suit that, but would put all of the
+// library's thread-local data in the static block, where dlopen has no room for it.
+static _Thread_local const wm__lane *calling_lane;
+
+const wm__lane *wm__calling_lane(void) {
+    return calling_lane;
+}
+
+wm__lane *wm__lane_of(wm__worker *worker, int side) {
+    wm__lane *lane = &worker->lanes[side];
+    if (!lane->worker) {
+        wm__device *device = worker->run->sides[side].device;
+        *lane = (wm__lane){worker, &worker->run->sides[side], device->backend, .handle = NULL};
+        WM__DO(lane, wm__open_lane(device, worker->index, &lane->handle));
+    }
+    return lane;
+}
+
+void wm__give_back_since(wm__buffer *list, size_t mark) {
+    for (; list->size > mark; list->size -= sizeof(wm__block))
+        wm__give_back((wm__block *)wm__buffer_end(list) - 1);
+}
+
+bool wm__has_helper(const wm__lane *lane) {
+    return lane->side->tuning.long_bytes < UINT32_MAX;
+}
+
+void wm__finish_unit(wm__worker *worker) {
+    for (int side = 0; side < WM__SIDES; side++)
+        wm__give_back_since(&worker->lanes[side].unit_blocks, 0);
+}
+
+void wm__worker_free(wm__worker *worker) {
+    wm__finish_unit(worker);
+    for (wm__lane *lane = worker->lanes; lane < worker->lanes + WM__SIDES; lane++) {
+        wm__give_back(&lane->notes);
+        wm__buffer_free(&lane->step_blocks);
+        wm__buffer_free(&lane->unit_blocks);
+    }
+}
+
+void wm__enter(wm__lane *lane) {
+    if (!WM__DO(lane, wm__check_wanted(lane->worker)))
+        return;
+    lane->entered = true;
+    lane->worker->status = lane->backend->enter(lane->handle);
+}
+
+static wm__activity begin_activity(wm__lane *lane, wm__activity activity) {
+    return lane->queued = activity;
+}
+
+// A GPU's work takes its time when it is waited for. That goes to the latest large piece of it.
+static wm__activity take_activity(wm__lane *lane) {
+    const wm__activity queued = lane->queued;
+    lane->queued = WM__BETWEEN;
+    return queued == WM__BETWEEN ? WM__ARRANGING : queued;
+}
+
+// The step's memory is in use until the device has finished, so this waits even after a failure.
+static void finish_work(wm__lane *lane, wm_status (*finish)(void *handle)) {
+    WM__DOING(take_activity(lane));
+    if (lane->entered && wm__ok(lane)) {
+        lane->worker->status = finish(lane->handle);
+        lane->calling &= !wm__ok(lane);
+    } else if (lane->entered) {
+        char first_error[WM__ERROR_BYTES];
+        strcpy(first_error, wm_last_error());
+        if (finish(lane->handle) != WM_OK)
+            wm__describe("%s", first_error);
+    }
+}
+
+void wm__wait(wm__lane *lane) {
+    finish_work(lane, lane->backend->wait);
+}
+
+void wm__leave(wm__lane *lane) {
+    finish_work(lane, lane->backend->leave);
+    lane->entered = false;
+    wm__give_back_since(&lane->step_blocks, 0);
+}
+
+// Beyond what was secured at the start, a GPU's memory may be with a neighbour for a while.
+static wm_status take_patiently(wm__lane *lane, size_t bytes, wm__block *block) {
+    enum { MOST_WAITS = 300 };
+    wm_engine *engine = lane->worker->run->job->engine;
+    bool told = false;
+    for (int waits = 0;; waits++) {
+        wm_status status = wm__pool_take(&lane->side->device->work, bytes, block);
+        if (status != WM_ENOMEM || lane->side->device != &engine->gpu || waits == MOST_WAITS)
+            return status;
+        WM__TRY(wm__check_wanted(lane->worker));
+        wm__wait_for_gpu(engine, &told);
+    }
+}
+
+wm__block wm__own_memory(wm__lane *lane, size_t bytes) {
+    wm__block block = {0};
+    WM__DO(lane, take_patiently(lane, bytes, &block));
+    return block;
+}
+
+static wm__block prefer(wm__lane *lane, wm__pool *pool, size_t bytes) {
+    wm__block block;
+    return wm__ok(lane) && wm__pool_take(pool, bytes, &block) == WM_OK
+               ? block
+               : wm__own_memory(lane, bytes);
+}
+
+wm__block wm__kept_memory(wm__lane *lane, size_t bytes) {
+    return prefer(lane, &lane->side->device->kept, bytes);
+}
+
+wm__block wm__dataset_memory(wm__lane *lane, size_t bytes) {
+    return prefer(lane, &lane->side->device->datasets, bytes);
+}
+
+void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
+    wm__block block = {0};
+    if (WM__DO(lane, wm__allocated(wm__reserve(list, sizeof block))) &&
+        (block = wm__own_memory(lane, bytes)).at)
+        wm__append(list, &block, sizeof block);
+    return block.at;
+}
+
+void *wm__step_memory(wm__lane *lane, size_t bytes) {
+    return wm__listed_memory(lane, &lane->step_blocks, bytes);
+}
+
+void *wm__unit_memory(wm__lane *lane, size_t bytes) {
+    return wm__listed_memory(lane, &lane->unit_blocks, bytes);
+}
+
+void *wm__step_zeros(wm__lane *lane, size_t bytes) {
+    void *memory = wm__step_memory(lane, bytes);
+    wm__zero(lane, memory, bytes);
+    return memory;
+}
+
+static wm_status copy_next(void *context, char *to, size_t size) {
+    const char **from = context;
+    memcpy(to, *from, size);
+    *from += size;
+    return WM_OK;
+}
+
+// The CPU has no link, and copies only within its memory.
+static wm__activity copying(const wm__lane *lane) {
+    return lane->backend == &wm__cpu_backend ? WM__ARRANGING : WM__COPYING;
+}
+
+bool wm__upload_from(wm__lane *lane, void *to, size_t size, wm__fill *fill, void *context) {
+    WM__DOING(copying(lane));
+    return WM__DO(lane, lane->backend->upload(lane->handle, to, size, fill, context));
+}
+
+void wm__upload(wm__lane *lane, void *to, const void *from, size_t size) {
+    if (size)
+        wm__upload_from(lane, to, size, copy_next, &from);
+}
+
+void wm__download(wm__lane *lane, const void *from, size_t size, wm__drain *drain, void *context) {
+    WM__DOING(copying(lane));
+    if (size)
+        WM__DO(lane, lane->backend->download(lane->handle, from, size, drain, context));
+}
+
+void wm__read(wm__lane *lane, void *to, const void *from, size_t size) {
+    WM__DOING(take_activity(lane));
+    if (size && WM__DO(lane, lane->backend->read(lane->handle, to, from, size)))
+        lane->calling = false;
+    else if (size)
+        memset(to, 0, size);
+}
+
+uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index) {
+    uint64_t number = 0;
+    if (wm__ok(lane))
+        wm__read(lane, &number, array + index, sizeof number);
+    return number;
+}
+
+void wm__zero(wm__lane *lane, void *memory, size_t size) {
+    WM__DO(lane, lane->backend->zero(lane->handle, memory, size));
+}
+
+void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args) {
+    WM__DOING(WM__ARRANGING);
+    if (count)
+        WM__DO(lane, lane->backend->launch(lane->handle, kernel, count, args));
+}
+
+void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
+    WM__DOING(begin_activity(lane, entry == WM__MAP      ? WM__MAPPING
+                                   : entry == WM__REDUCE ? WM__REDUCING
+                                                         : WM__FOLDING));
+    if (!count || !wm__ok(lane))
+        return;
+    // A streaming map calls combine from inside its own call.
+    const wm__lane *outer = calling_lane;
+    wm__entry outer_entry = lane->entry;
+    const void *outer_args = lane->args;
+    lane->entry = entry, lane->args = args, calling_lane = lane;
+    wm_status status =
+        lane->backend->call_job(lane->handle, lane->side->program, entry, count, args);
+    lane->calling = WM__DO(lane, status);
+    if ((calling_lane = outer))
+        lane->entry = outer_entry, lane->args = outer_args;
+}
+
+void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {
+    WM__DOING(WM__ARRANGING);
+    size_t bytes = 0;
+    WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, NULL, &bytes));
+    void *scratch = wm__step_memory(lane, bytes);
+    WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, scratch, &bytes));
+}
+
+uint64_t wm__scan_total(wm__lane *lane, uint64_t *numbers, uint64_t count) {
+    wm__scan(lane, numbers, count);
+    return wm__read_number(lane, numbers, count);
+}
+
+void wm__sort(wm__lane *lane, wm__item *items, uint64_t count) {
+    WM__DOING(begin_activity(lane, WM__SORTING));
+    size_t bytes = 0;
+    if (count < 2 || !WM__DO(lane, lane->backend->sort(lane->handle, items, count, NULL, &bytes)))
+        return;
+    void *scratch = wm__step_memory(lane, bytes);
+    WM__DO(lane, lane->backend->sort(lane->handle, items, count, scratch, &bytes));
+}
+
+wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,
+                          uint64_t count, uint64_t *total,
+                          wm__block (*allocate)(wm__lane *, size_t)) {
+    WM__DOING(WM__ARRANGING);
+    *total = wm__scan_total(lane, sizes, count);
+    wm__block block = allocate(lane, wm__round_up(*total, 16));
+    if (*total)
+        WM__DO(lane,
+               lane->backend->concatenate(lane->handle, block.at, sources, sizes, count, *total));
+    return block;
+}

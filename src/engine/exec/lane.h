@@ -1,0 +1,119 @@
+/* A worker thread, and its lane on each device.
+ *
+ * A worker's first failure sticks: its later operations do nothing, reads give zeros and memory is
+ * NULL. So a stage reads as its algorithm, and checks wm__ok only before it acts on a result. */
+#ifndef WM_ENGINE_EXEC_LANE_H
+#define WM_ENGINE_EXEC_LANE_H
+
+#include "backend/backend.h"
+#include "base/threads.h"
+#include "base/trace.h"
+#include "memory/spill.h"
+
+typedef struct wm__side wm__side;
+typedef struct wm__worker wm__worker;
+
+/* The run's device, and the CPU that helps it with long records and groups. */
+enum { WM__MAIN, WM__HELPER, WM__SIDES };
+
+typedef struct {
+    wm__worker *worker;
+    wm__side *side;
+    const wm__backend *backend;
+    void *handle;
+    bool entered;
+    wm__activity queued; /* What the device has been given since it was last waited for. */
+    wm__buffer step_blocks, unit_blocks;
+
+    /* The job's code that has been started and not seen to finish. */
+    bool calling;
+    wm__entry entry;
+    const void *args;
+
+    uint64_t most_calls[WM__ENTRY_COUNT]; /* As many as fit an attempt's room; 0 if unknown. */
+    wm__block notes;                      /* The job's counters and messages. */
+    struct {
+        uint64_t *next, words_left, generation;
+    } key_store;
+} wm__lane;
+
+struct wm__worker {
+    wm_run *run;
+    unsigned index;
+    wm__thread thread;
+    wm_status status;
+    uint64_t unit;                 /* The number of the split or range in hand. */
+    const struct wm__split *split; /* NULL outside map. */
+    wm__lane lanes[WM__SIDES];
+    wm__disk_writer writers[2]; /* For temporary files, and for the checkpoint or a dataset. */
+};
+
+static inline bool wm__ok(const wm__lane *lane) {
+    return lane->worker->status == WM_OK;
+}
+
+/* Makes a call if all is well so far, and keeps its status. */
+#define WM__DO(lane, call) wm__keep_status(lane, wm__ok(lane) ? (call) : (lane)->worker->status)
+
+static inline bool wm__keep_status(const wm__lane *lane, wm_status status) {
+    return (lane->worker->status = status) == WM_OK;
+}
+
+/* Opens the lane on first use. */
+wm__lane *wm__lane_of(wm__worker *worker, int side);
+/* Gives back the unit memory of each lane. */
+void wm__finish_unit(wm__worker *worker);
+void wm__worker_free(wm__worker *worker);
+
+/* A step. Operations on the device go inside one, and transfers outside. */
+void wm__enter(wm__lane *lane);
+void wm__leave(wm__lane *lane);
+/* Waits for the step's work so far, even after a failure. */
+void wm__wait(wm__lane *lane);
+
+/* Whether the lane leaves what is too long or too large for it to the helper. */
+bool wm__has_helper(const wm__lane *lane);
+
+/* Device memory until the end of the step, until the end of the unit, or until given back. */
+void *wm__step_memory(wm__lane *lane, size_t bytes);
+void *wm__unit_memory(wm__lane *lane, size_t bytes);
+wm__block wm__own_memory(wm__lane *lane, size_t bytes);
+/* From the budget for runs, or for datasets, if that has room. */
+wm__block wm__kept_memory(wm__lane *lane, size_t bytes);
+wm__block wm__dataset_memory(wm__lane *lane, size_t bytes);
+/* Memory that a list of blocks owns, such as the lane's own two. */
+void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes);
+static inline size_t wm__mark(const wm__buffer *list) {
+    return list->size;
+}
+void wm__give_back_since(wm__buffer *list, size_t mark);
+#define WM__STEP_ARRAY(lane, Type, count) ((Type *)wm__step_memory(lane, sizeof(Type) * (count)))
+#define WM__UNIT_ARRAY(lane, Type, count) ((Type *)wm__unit_memory(lane, sizeof(Type) * (count)))
+void *wm__step_zeros(wm__lane *lane, size_t bytes);
+
+bool wm__upload_from(wm__lane *lane, void *to, size_t size, wm__fill *fill, void *context);
+void wm__upload(wm__lane *lane, void *to, const void *from, size_t size);
+void wm__download(wm__lane *lane, const void *from, size_t size, wm__drain *drain, void *context);
+void wm__read(wm__lane *lane, void *to, const void *from, size_t size);
+uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index);
+void wm__zero(wm__lane *lane, void *memory, size_t size);
+
+void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args);
+#define WM__LAUNCH(lane, name, count, ...)                                                         \
+    wm__launch(lane, wm__kernel_##name, count, (const wm__##name##_args[]){__VA_ARGS__})
+void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args);
+
+/* `numbers` has room for `count` + 1. The sum goes in the last. */
+void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count);
+/* Scans, and waits for the sum. */
+uint64_t wm__scan_total(wm__lane *lane, uint64_t *numbers, uint64_t count);
+void wm__sort(wm__lane *lane, wm__item *items, uint64_t count);
+/* Scans the sizes into offsets, and joins the sources in a new block. */
+wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,
+                          uint64_t count, uint64_t *total,
+                          wm__block (*allocate)(wm__lane *, size_t));
+
+/* The lane whose job code this thread is running, if any. */
+const wm__lane *wm__calling_lane(void);
+
+#endif

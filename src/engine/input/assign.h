@@ -1,0 +1,43 @@
+/* Shares the splits among ranks. Each rank cuts all of them alike, and keeps those of its blocks.
+ *
+ * A block is splits that follow each other. One of a dataset belongs to the rank that holds its
+ * pairs. Of the others each rank has one to start with, and the rest go by ticket to whoever is
+ * free. */
+#ifndef WM_ENGINE_INPUT_ASSIGN_H
+#define WM_ENGINE_INPUT_ASSIGN_H
+
+#include "cluster/team.h"
+
+struct wm__split;
+
+/* A map-only job's part has the number of its block, in five digits. */
+enum { WM__MOST_BLOCKS = 100000 };
+
+typedef struct {
+    wm__team *team; /* NULL if every split is this process's. */
+    uint64_t block_splits;
+    uint64_t stride;  /* Between the blocks that ranks start with. */
+    bool is_sampling; /* The splits pause after that first block. */
+    uint64_t wanted;  /* Of the blocks that anyone may take, the next that is this rank's. */
+    bool has_wanted;
+    uint64_t taken; /* Splits. */
+
+    struct {
+        uint64_t blocks, free_blocks, splits_left;
+        uint32_t holder;
+        bool is_own;
+    } walk;
+} wm__dealer;
+
+/* After the ranks have agreed. If `samples`, their first blocks are spread over the whole input, so
+ * that their keys show how to share out all keys. */
+wm_status wm__begin_dealing(wm_run *run, uint64_t known_bytes, bool samples);
+/* With the splitter's lock held, for each split in turn. Gives one that is kept its block and turn.
+ */
+wm_status wm__deal(wm__dealer *dealer, struct wm__split *split, bool *is_kept);
+/* Whether the splits are to pause, for the sample. */
+bool wm__has_dealt_sample(const wm__dealer *dealer);
+/* For walking the splits again from the first. */
+void wm__end_sample(wm__dealer *dealer);
+
+#endif

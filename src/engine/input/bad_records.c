@@ -1,0 +1,131 @@
+#include "engine/input/bad_records.h"
+
+#include "base/files.h"
+#include "engine/run/run.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Each entry stays one line, and each of its fields one field.
+static void add_field(wm__buffer *line, const char *text, size_t size, char end) {
+    static const char special[] = "\t\n\r\\", letters[] = "tnr\\";
+    for (size_t i = 0; i < size; i++) {
+        const char *found = text[i] ? strchr(special, text[i]) : NULL;
+        if (found)
+            wm__append(line, (char[]){'\\', letters[found - special]}, 2);
+        else
+            wm__append(line, text + i, 1);
+    }
+    wm__append(line, &end, 1);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+typedef struct {
+    uint32_t is_file, place_bytes;
+    uint64_t line_bytes; // The line starts with the place, and follows this.
+} entry;
+
+// A flow may read an input again, and every rank opens every file.
+static wm_status is_new(wm_run *run, const char *line, size_t place_bytes, bool *answer) {
+    *answer = true;
+    if (!wm__has_steps(run->job) && !run->team)
+        return WM_OK;
+    char *place = strndup(line, place_bytes),
+         **found = place ? tsearch(place, &run->skipped.seen, by_text) : NULL;
+    if (!(*answer = found && *found == place))
+        free(place);
+    return wm__allocated(found);
+}
+
+// Messages end up in logs, so of an encrypted record they show only its place.
+static int shown_bytes(const wm_run *run, entry head) {
+    return (int)wm__min(
+        (run->disk.is_secret && !head.is_file ? head.place_bytes : head.line_bytes) - 1, 1000);
+}
+
+static wm_status save(wm_run *run, entry head, const char *line) {
+    if (wm__seat_in(run->team).rank)
+        return WM_OK;
+    if (run->parts.target == WM__TO_FOLDER)
+        return wm__output_append(&run->output, head.is_file ? WM__BAD_FILES : WM__BAD_RECORDS, line,
+                                 head.line_bytes);
+    wm__engine_say(run->job->engine, WM_NOTICE, "skipped: %.*s", shown_bytes(run, head), line);
+    return WM_OK;
+}
+
+static wm_status enter(wm_run *run, entry head, const char *line, bool *skipped) {
+    wm__skipped *all = &run->skipped;
+    bool counts;
+    WM__TRY(is_new(run, line, head.place_bytes, &counts));
+    *skipped = !counts || head.is_file || all->records < run->settings.most_bad_records;
+    if (!counts || !*skipped)
+        return WM_OK;
+    *(head.is_file ? &all->files : &all->records) += 1;
+    return save(run, head, line);
+}
+
+static wm_status keep_untold(wm_run *run, entry head, const char *line, bool *skipped) {
+    wm__skipped *all = &run->skipped;
+    if (!(*skipped = head.is_file || all->untold_records++ < run->settings.most_bad_records))
+        return WM_OK;
+    wm__append(&all->untold, &head, sizeof head);
+    return wm__allocated(wm__append(&all->untold, line, head.line_bytes));
+}
+
+// Frees the line.
+static wm_status skip(wm_run *run, entry head, wm__buffer *line, bool *skipped) {
+    run = wm__outermost(run);
+    pthread_mutex_lock(&run->skipped.lock);
+    wm_status status = wm__buffer_status(line);
+    if (status == WM_OK)
+        status = (run->team ? keep_untold : enter)(run, head, line->data, skipped);
+    pthread_mutex_unlock(&run->skipped.lock);
+    wm__buffer_free(line);
+    return status;
+}
+
+wm_status wm__skip_record(wm_run *run, const wm__input *input, uint64_t offset, const char *cause,
+                          const char *record, size_t size, bool *skipped) {
+    wm__buffer line = {0};
+    add_field(&line, input->path, strlen(input->path), '\t');
+    wm__appendf(&line, "%" PRIu64 "\t", offset);
+    uint32_t place_bytes = (uint32_t)line.size;
+    add_field(&line, cause, strlen(cause), '\t');
+    add_field(&line, record, size, '\n');
+    return skip(run, (entry){false, place_bytes, line.size}, &line, skipped);
+}
+
+wm_status wm__skip_file(wm_run *run, const wm__input *input) {
+    wm__buffer line = {0};
+    add_field(&line, input->path, strlen(input->path), '\t');
+    uint32_t place_bytes = (uint32_t)line.size;
+    add_field(&line, wm_last_error(), strlen(wm_last_error()), '\n');
+    return skip(run, (entry){true, place_bytes, line.size}, &line, &(bool){false});
+}
+
+wm_status wm__take_skipped(wm_run *run, const char *entries, size_t size) {
+    run = wm__outermost(run);
+    run->skipped.untold_records = 0;
+    for (const char *at = entries; at < entries + size;) {
+        entry head;
+        bool skipped;
+        memcpy(&head, at, sizeof head), at += sizeof head;
+        WM__TRY(enter(run, head, at, &skipped));
+        if (!skipped)
+            return wm__fail(
+                WM_EJOB, "the ranks found more bad records than --skip-bad allows, such as: %.*s",
+                shown_bytes(run, head), at);
+        at += head.line_bytes;
+    }
+    return WM_OK;
+}
+
+void wm__skipped_free(wm__skipped *skipped) {
+    tdestroy(skipped->seen, free);
+    wm__buffer_free(&skipped->untold);
+}

@@ -1,0 +1,209 @@
+#include "engine/input/feed.h"
+
+#include "engine/input/arrow_splits.h"
+#include "engine/run/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static wm_status read_whole(wm__extent *extent) {
+    wm__reader file;
+    if (!(extent->bytes = malloc(extent->size)))
+        return wm__fail_memory();
+    wm_status status = wm__reader_open(&file, extent->input);
+    if (status == WM_OK)
+        status = wm__reader_read(&file, extent->offset, extent->bytes, extent->size);
+    wm__reader_close(&file);
+    return status;
+}
+
+// Which matches of a delimiter count can depend on every byte before them, so the host finds them.
+static wm_status find_records_on_host(const wm__text_format *format, wm__split *split) {
+    uint32_t start = 0;
+    wm__append(&split->starts, &start, sizeof start);
+    WM__EACH (wm__extent, extent, split->extents) {
+        if (!extent->bytes && !format->record_bytes)
+            WM__TRY(read_whole(extent));
+        for (size_t at = 0, size; at < extent->size; at += size) {
+            if (!(size = format->record_bytes) &&
+                !(size = wm__first_ending(format, extent->bytes + at, extent->size - at, false))) {
+                extent->ending = (uint32_t)format->delimiter_bytes;
+                size = extent->size - at + extent->ending;
+            }
+            start += (uint32_t)size;
+            wm__append(&split->starts, &start, sizeof start);
+        }
+    }
+    return wm__buffer_status(&split->starts);
+}
+
+static uint64_t text_bytes_of(const wm__split *split) {
+    uint64_t bytes = 0;
+    WM__EACH (const wm__extent, extent, split->extents)
+        bytes += extent->size + extent->ending;
+    return bytes;
+}
+
+// What follows the text: zeros up to `segments_at`, the segments, and each one's head and name.
+static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint64_t segments_at,
+                              wm__buffer *trailer) {
+    static const char zeros[2 * WM__CHUNK_BYTES];
+    wm__append(trailer, zeros, segments_at - text_bytes);
+    uint64_t start = 0;
+    uint64_t next = segments_at + WM__LENGTH(split->extents, wm__extent) * sizeof(wm__segment);
+    WM__EACH (const wm__extent, extent, split->extents) {
+        wm__span name = {(uint32_t)(next + extent->head.size),
+                         (uint32_t)strlen(extent->input->path)};
+        wm__append(trailer, &(wm__segment){start, extent->offset, name, next}, sizeof(wm__segment));
+        start += extent->size + extent->ending, next = wm__round_up(name.start + name.bytes, 8);
+    }
+    WM__EACH (const wm__extent, extent, split->extents) {
+        size_t size = extent->head.size + strlen(extent->input->path);
+        wm__append(trailer, extent->head.data, extent->head.size);
+        wm__append(trailer, extent->input->path, strlen(extent->input->path));
+        wm__append(trailer, zeros, wm__round_up(size, 8) - size);
+    }
+    return wm__buffer_status(trailer);
+}
+
+typedef struct {
+    const wm__extent *extent, *end;
+    const char *trailer;
+    uint64_t done; /* Of the extent, or after the last of the trailer. */
+    wm__reader file;
+} reader;
+
+static wm_status read_next(void *context, char *to, size_t size) {
+    reader *from = context;
+    while (size && from->extent != from->end) {
+        const wm__extent *extent = from->extent;
+        bool in_ending = from->done >= extent->size;
+        size_t count = wm__min(size, extent->size + (in_ending ? extent->ending : 0) - from->done);
+        if (in_ending) {
+            memset(to, '\n', count);
+        } else if (extent->bytes) {
+            memcpy(to, extent->bytes + from->done, count);
+        } else {
+            if (!from->file.input.path)
+                WM__TRY(wm__reader_open(&from->file, extent->input));
+            WM__TRY(wm__reader_read(&from->file, extent->offset + from->done, to, count));
+        }
+        to += count, size -= count, from->done += count;
+        if (from->done == extent->size + extent->ending)
+            wm__reader_close(&from->file), from->extent++, from->done = 0;
+    }
+    memcpy(to, from->trailer + (size ? from->done : 0), size);
+    from->done += size;
+    return WM_OK;
+}
+
+static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
+                        wm__attempt_args *args) {
+    uint64_t segments_at = wm__round_up(text_bytes, WM__CHUNK_BYTES) + WM__CHUNK_BYTES;
+    wm__buffer trailer = {0};
+    WM__DO(lane, make_trailer(split, text_bytes, segments_at, &trailer));
+    char *text = wm__unit_memory(lane, text_bytes + trailer.size);
+    reader from = {(const wm__extent *)split->extents.data,
+                   (const wm__extent *)wm__buffer_end(&split->extents), trailer.data, .done = 0};
+    if (wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from)) {
+        args->text = text;
+        args->segments = (const wm__segment *)(text + segments_at);
+        args->nsegments = (uint32_t)WM__LENGTH(split->extents, wm__extent);
+    }
+    wm__reader_close(&from.file);
+    wm__buffer_free(&trailer);
+}
+
+static void unmark_quoted(wm__lane *lane, wm__mark_lines_args lines, uint64_t chunks,
+                          wm__dialect dialect) {
+    wm__weigh_quotes_args args = {lines, dialect, WM__STEP_ARRAY(lane, uint64_t, chunks + 1)};
+    WM__LAUNCH(lane, weigh_quotes, chunks, args);
+    wm__scan(lane, args.effects, chunks);
+    WM__LAUNCH(lane, unmark_quoted, chunks, args);
+}
+
+// The host may have cut the split on a guess.
+static void check_last_quote(wm__lane *lane, wm__split *split, const uint32_t *last_end,
+                             uint64_t text_bytes) {
+    uint32_t end = 0;
+    wm__read(lane, &end, last_end, sizeof end);
+    split->unfinished_bytes = wm__ok(lane) ? text_bytes - end : 0;
+}
+
+static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes,
+                           wm__attempt_args *args) {
+    const wm__text_format *format = &split->format;
+    uint64_t chunks = wm__divide_up(text_bytes, WM__CHUNK_BYTES);
+    wm__mark_lines_args lines = {.text = (const uint64_t *)args->text};
+    lines.marks = WM__STEP_ARRAY(lane, uint64_t, chunks);
+    lines.counts = WM__STEP_ARRAY(lane, uint64_t, chunks + 1);
+    WM__LAUNCH(lane, mark_lines, chunks, lines);
+    if (wm__has_quotes(format->csv))
+        unmark_quoted(lane, lines, chunks, format->csv);
+    uint64_t count = wm__scan_total(lane, lines.counts, chunks);
+    args->starts = lines.starts = WM__UNIT_ARRAY(lane, uint32_t, count + 1);
+    WM__LAUNCH(lane, list_lines, chunks, lines);
+    if (wm__has_quotes(format->csv) && wm__ok(lane))
+        check_last_quote(lane, split, lines.starts + count, text_bytes);
+    if (format->lines_per_record > 1) {
+        count /= format->lines_per_record;
+        uint32_t *starts = WM__UNIT_ARRAY(lane, uint32_t, count + 1);
+        WM__LAUNCH(lane, join_lines, count + 1, {lines.starts, format->lines_per_record, starts});
+        args->starts = starts;
+    }
+    return count;
+}
+
+static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
+                            uint64_t count) {
+    uint64_t most = lane->worker->run->splitter.record_bytes;
+    uint64_t notable = wm__min(most, lane->side->tuning.long_bytes);
+    if (split->size <= notable)
+        return false;
+    wm__record_report *on_device = wm__step_zeros(lane, sizeof *on_device), report;
+    WM__LAUNCH(lane, measure_records, count,
+               {args->text, args->starts, args->ending_bytes, (uint32_t)notable, (uint32_t)most,
+                on_device});
+    wm__read(lane, &report, on_device, sizeof report);
+    if (report.too_long_inverse) {
+        uint32_t start;
+        char place[WM__PLACE_BYTES];
+        wm__read(lane, &start, args->starts + ~report.too_long_inverse, sizeof start);
+        wm__describe_place(split, start, place);
+        WM__DO(lane, wm__refuse_long_record(&lane->worker->run->splitter, place));
+    }
+    return report.any_long && notable < most && wm__has_helper(lane);
+}
+
+uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
+    const wm__text_format *format = &split->format;
+    uint64_t count = 0;
+    *any_long = false;
+    args->first_row = split->first_row;
+    if (split->batch)
+        args->dataset = wm__bring_pairs(lane, split->batch, split->first_in_batch, split->rows);
+    if (split->slices.size)
+        args->columns = wm__bring_columns(lane, split, any_long);
+    if (split->rows)
+        return wm__ok(lane) ? split->rows : 0;
+    args->is_framed = format->is_framed;
+    args->is_escaped = format->is_escaped;
+    args->ending_bytes =
+        wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
+    if (!wm__is_lines(format)) {
+        if (!split->starts.size)
+            WM__DO(lane, find_records_on_host(format, split));
+        void *starts = wm__unit_memory(lane, split->starts.size);
+        wm__upload(lane, starts, split->starts.data, split->starts.size);
+        args->starts = starts;
+        count = WM__LENGTH(split->starts, uint32_t) - 1;
+    }
+    uint64_t text_bytes = text_bytes_of(split);
+    upload_text(lane, split, text_bytes, args);
+    wm__enter(lane);
+    if (wm__is_lines(format))
+        count = find_lines(lane, split, text_bytes, args);
+    *any_long = has_long_record(lane, split, args, count);
+    wm__leave(lane);
+    return wm__ok(lane) ? count : 0;
+}

@@ -1,0 +1,77 @@
+/* Says where in the inputs a record of a split lies. */
+#include "engine/input/splits.h"
+
+#include "base/common.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *wm__long_record_remedy(const wm__splitter *splitter) {
+    return splitter->limited_by_budget ? "--memory and --gpu-memory to 20 times its size"
+                                       : "--max-record (up to 1G)";
+}
+
+wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place) {
+    uint64_t limit = splitter->record_bytes;
+    bool in_mib = limit % WM__MIB == 0;
+    return wm__fail(WM_EINPUT,
+                    "%s: a record is longer than the limit of %" PRIu64
+                    " %s; raise %s, or give the "
+                    "--delimiter that ends records; in CSV, look for a quote that is not closed",
+                    place, in_mib ? limit / WM__MIB : limit, in_mib ? "MiB" : "bytes",
+                    wm__long_record_remedy(splitter));
+}
+
+void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__PLACE_BYTES]) {
+    snprintf(place, WM__PLACE_BYTES, "%.900s, byte %" PRIu64, input->path, offset);
+}
+
+const wm__extent *wm__find_extent(const wm__split *split, uint64_t *start) {
+    const wm__extent *extent = (const wm__extent *)split->extents.data;
+    for (; *start >= extent->size + extent->ending; extent++)
+        *start -= extent->size + extent->ending;
+    return extent;
+}
+
+void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    if (split->dataset) {
+        snprintf(place, WM__PLACE_BYTES, "%.900s, %s %" PRIu64, split->dataset->name,
+                 split->batch ? "pair" : "row", split->first_row + start);
+    } else if (split->rows) {
+        snprintf(place, WM__PLACE_BYTES, "row %" PRIu64, split->first_row + start);
+    } else {
+        const wm__extent *extent = wm__find_extent(split, &start);
+        wm__describe_byte(extent->input, extent->offset + start, place);
+    }
+}
+
+// `end` is the start of a record.
+static wm_status count_lines_in_file(const wm__input *input, uint64_t end, uint64_t *lines) {
+    char text[64 << 10];
+    wm__reader file;
+    wm_status status = wm__reader_open(&file, input);
+    for (uint64_t at = 0, size; at < end && status == WM_OK; at += size) {
+        size = wm__min(sizeof text - 1, end - at);
+        if ((status = wm__reader_read(&file, at, text, size + 1)) == WM_OK)
+            *lines += wm__count_lines(text, size);
+    }
+    wm__reader_close(&file);
+    return status;
+}
+
+void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    const wm__text_format *format = &split->format;
+    wm__describe_place(split, start, place);
+    if (split->rows || format->delimiter_bytes || format->record_bytes)
+        return;
+    const wm__extent *extent = wm__find_extent(split, &start);
+    uint64_t lines =
+        extent->bytes ? extent->lines_before + wm__count_lines_as(format, extent->bytes, start) : 0;
+    // A line's number is not worth fetching a remote file again.
+    if (extent->bytes ||
+        (!extent->input->store &&
+         count_lines_in_file(extent->input, extent->offset + start, &lines) == WM_OK))
+        snprintf(place + strlen(place), WM__PLACE_BYTES - strlen(place), " (%s %" PRIu64 ")",
+                 format->is_framed ? "record" : "line", lines + 1);
+}

@@ -1,0 +1,145 @@
+/* Cuts the inputs into numbered splits of whole records. Small files share a split.
+ *
+ * Where there are several compressed files, a split is a bundle of whole ones instead. Its worker
+ * cuts that with a splitter of its own, so they are decompressed side by side. */
+#ifndef WM_ENGINE_INPUT_SPLITS_H
+#define WM_ENGINE_INPUT_SPLITS_H
+
+#include "engine/core/options.h"
+#include "engine/data/data.h"
+#include "engine/input/assign.h"
+#include "engine/input/guesses.h"
+#include "format/source.h"
+#include "format/text.h"
+
+#include <pthread.h>
+
+/* One input's part of a split. */
+typedef struct {
+    wm__input *input; /* Its own copy. */
+    uint64_t offset, size;
+    uint64_t lines_before; /* If the input is read in order. */
+    char *bytes;           /* NULL if they have yet to be read from the file. */
+    wm__buffer head;       /* A table's. */
+    uint64_t title_rows;   /* Above a table's first. */
+    bool is_probe;         /* It is the header of a table with no rows. */
+    uint32_t ending;       /* Bytes that finish an unterminated last record. */
+} wm__extent;
+
+typedef struct wm__split {
+    uint64_t number, size;
+    uint64_t turn; /* Its place among those of this rank. */
+    uint32_t block;
+    uint64_t input_bytes; /* What it took of the files. */
+    wm__text_format format;
+    uint64_t bundle_start, bundle_end; /* In the list of inputs, in place of extents. */
+    uint64_t first_row, rows;          /* For generate or a dataset, in place of extents. */
+    const wm_data *dataset;
+    const wm__batch *batch;
+    uint64_t first_in_batch;
+    wm__buffer slices; /* In place of the batch, if the dataset has columns. */
+    uint32_t map;
+    uint64_t oversize_bytes; /* Not 0 if it is one record that is longer than a split. */
+    wm__buffer extents;
+    wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
+
+    uint64_t guesses_before;
+    bool ends_in_guess; /* One that is yet to be judged. */
+    uint64_t
+        unfinished_bytes; /* Of its last extent, if the device has found it to end in quotes. */
+    struct {
+        uint64_t input_start, bytes_read;
+    } origin; /* The splitter's, while it cut the last extent. */
+} wm__split;
+
+typedef struct {
+    pthread_mutex_t lock, oversize_lock;
+    pthread_cond_t oversize_freed;
+    uint64_t oversize_bytes;
+    wm_run *run;
+    wm__input_cursor inputs;
+    wm__text_format format; /* Unless a file has its own. */
+    bool is_inner;          /* It cuts a bundle. */
+    uint64_t split_bytes, record_bytes;
+    bool has_many_maps; /* Each name among the inputs has its own, and its own limit. */
+    uint32_t map;
+    uint64_t limit, records_left;
+    bool limited_by_budget; /* record_bytes is less than was asked for. */
+    uint64_t next_row, end_row;
+    uint64_t splits_to_skip; /* Those that a checkpoint covers. */
+    uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
+
+    wm__dealer dealer;
+    wm__guesses guesses;
+    wm__table_options table; /* Its strings are the run's. */
+
+    wm__source source;
+    wm__text_format source_format;
+    wm__table_start table_start;
+    bool is_for_bundle;   /* The latest input is, and is not opened. */
+    uint64_t input_start; /* Its place in the list. */
+    uint64_t lines;       /* Before its position, if it is read in order. */
+    struct {
+        const wm_data *data; /* In place of the source. */
+        const wm__batch *batch;
+        uint64_t next, next_in_batch;
+    } pairs;
+    const wm_data *columns; /* In place of the source too. */
+    uint64_t splits, bytes_read, bytes_skipped, bytes_counted;
+    bool failed, warned, finished;
+} wm__splitter;
+
+#define WM__SPLITTER_INITIALIZER                                                                   \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .oversize_lock = PTHREAD_MUTEX_INITIALIZER,             \
+        .oversize_freed = PTHREAD_COND_INITIALIZER, .bytes_to_pause = UINT64_MAX,                  \
+        .guesses = WM__GUESSES_INITIALIZER                                                         \
+    }
+
+/* What a generated row counts as, to size splits and show progress. */
+enum { WM__ROW_BYTES = 100, WM__PLACE_BYTES = 1024 };
+
+/* What --limit allows of the latest input, or WM__UNSET. */
+static inline uint64_t wm__records_left(const wm__splitter *splitter) {
+    return splitter->inputs.input.is_unlimited ? WM__UNSET : splitter->records_left;
+}
+
+/* From any thread. At the end or a pause, the split is empty. Sets its number even if it fails. */
+wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
+/* Between feeding a split and mapping it, whatever `*status` has been so far. False if it is to be
+ * dropped, because it follows a wrong guess; an error that may have come of that is then cleared.
+ */
+bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *status);
+void wm__splitter_close(wm__splitter *splitter);
+/* After the dealer's sample, while no worker is in it: starts again from the first split. */
+void wm__splitter_rewind(wm__splitter *splitter);
+void wm__splitter_free(wm__splitter *splitter);
+void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner);
+void wm__split_free(wm__splitter *splitter, wm__split *split);
+
+/* ---- extents.c ---- */
+
+/* Opens the latest input, unless it is a bad file that may be skipped. */
+wm_status wm__open_text(wm__splitter *splitter);
+/* Adds what fits of the open input. `*full` says that nothing more will fit. */
+wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full);
+void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes);
+
+/* ---- places.c ---- */
+
+/* The extent that holds a byte of the split's text. `*start` then counts from the extent's. */
+const wm__extent *wm__find_extent(const wm__split *split, uint64_t *start);
+void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__PLACE_BYTES]);
+
+/* Names a byte of the split's text, in which extents follow each other, or one of its rows. A
+ * signal handler may call this. */
+void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
+
+/* The same with the line's number, for which it may read the file up to there. */
+void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
+
+/* The options to raise. */
+const char *wm__long_record_remedy(const wm__splitter *splitter);
+wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place);
+
+#endif

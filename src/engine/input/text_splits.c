@@ -1,0 +1,223 @@
+/* Opens an input of text for the splitter, and cuts it into extents of whole records. */
+#include "engine/call/json_names.h"
+#include "engine/run/run.h"
+#include "format/boundary_prefetch.h"
+#include "format/cut.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// What is read in order waits in host memory.
+enum { MOST_HELD_BYTES = 8 << 20 };
+
+// A wrong guess is mended by reading again, which some inputs and options rule out. Ranks cannot,
+// and stop instead.
+static bool may_guess(const wm__splitter *splitter) {
+    const wm_run *run = splitter->run;
+    if (splitter->source.in_order || splitter->is_inner || splitter->guesses.are_over)
+        return false;
+    if (run->team)
+        return !splitter->table.quoting;
+    return run->input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET &&
+           !run->settings.checkpoint.size && !run->settings.skip_bad_files;
+}
+
+static wm_status open_table(wm__splitter *splitter) {
+    wm__source *source = &splitter->source;
+    wm__text_format *format = &splitter->source_format;
+    WM__TRY(wm__open_table(source, &splitter->table, format, &splitter->table_start));
+    splitter->lines = splitter->table_start.lines;
+    format->csv_cells = may_guess(splitter) ? format->csv_cells : 0;
+    if (format->json)
+        wm__note_json_keys(splitter->run, source->window.data,
+                           wm__min(source->window.size, WM__MIB));
+    return WM_OK;
+}
+
+static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
+    wm_run *run = splitter->run;
+    wm__source *source = &splitter->source;
+    splitter->source_format =
+        source->key_type ? (wm__text_format){.is_framed = true} : splitter->format;
+    // A step may read an earlier one's lines beside the run's inputs, which --delimiter is for.
+    if (source->input->is_from_step)
+        splitter->source_format.delimiter_bytes = 0;
+    splitter->source_format.is_escaped = source->input->is_escaped;
+    if (source->key_type && ((run->info.reads_tables && !splitter->table.is_ragged) ||
+                             splitter->format.lines_per_record > 1))
+        return wm__fail(WM_EINPUT,
+                        "%s is a SequenceFile, but %s reads lines of text; pipe it through "
+                        "`warpmill cat` to the input -",
+                        source->input->path, run->job->name);
+    if (source->key_type && port->spell_key)
+        WM__TRY(wm__check_sequence_types(run, source, port));
+    if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
+        splitter->warned = true;
+        wm__engine_say(run->job->engine, WM_NOTICE,
+                       "%s looks like UTF-16 without a byte order mark, and is read as plain "
+                       "bytes; if it is UTF-16, convert it with iconv",
+                       source->input->path);
+    }
+    return run->info.reads_tables ? open_table(splitter) : WM_OK;
+}
+
+wm_status wm__open_text(wm__splitter *splitter) {
+    const wm__input *input = &splitter->inputs.input;
+    wm_run *run = splitter->run;
+    const wm__port *port = &run->info.inputs[splitter->map];
+    wm__reading how = {input->is_plain                 ? wm__plain_reading(input)
+                       : splitter->format.record_bytes ? WM__READ_BINARY
+                       : port->spell_key               ? WM__READ_PAIRS
+                                                       : WM__READ_TEXT,
+                       splitter->is_inner ? 1 : run->nworkers, 0, splitter->record_bytes,
+                       &run->stop};
+    how.buffer_bytes =
+        how.threads * wm__min(wm__max(splitter->split_bytes, 256 * WM__KIB), MOST_HELD_BYTES);
+    // A file is skipped whole or not at all, so it is read once before any of it is used.
+    if (run->settings.skip_bad_files && !input->is_stream) {
+        wm_status status = wm__read_through(input, how, NULL, NULL);
+        if (status != WM_OK)
+            return status == WM_EINPUT ? wm__skip_file(run, input) : status;
+    }
+    WM__TRY(wm__source_open(&splitter->source, input, how));
+    return settle_format(splitter, port);
+}
+
+static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
+    const char *text;
+    uint64_t start = splitter->source.position, size = *end - start, kept = 0;
+    WM__TRY(wm__source_view(&splitter->source, start, *end, &text));
+    for (; kept < size && splitter->records_left; splitter->records_left--) {
+        size_t record = wm__first_ending(&splitter->source_format, text + kept, size - kept, false);
+        kept = record ? kept + record : size;
+    }
+    *end = start + kept;
+    return WM_OK;
+}
+
+// To find JSON objects is to read all of the text, so that is kept.
+static bool is_held(const wm__splitter *splitter) {
+    return splitter->source.in_order || wm__has_objects(&splitter->source_format);
+}
+
+static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
+    wm__source *source = &splitter->source;
+    wm__extent extent = {NULL,
+                         source->position,
+                         end - source->position,
+                         splitter->lines,
+                         .title_rows = splitter->table_start.title_rows,
+                         .is_probe = splitter->table_start.probe_bytes};
+    const wm__buffer *head = &splitter->table_start.head;
+    const char *text;
+    // A final CR gains an LF too, so that it cannot pair up with one that starts the next file.
+    if (wm__is_lines(&splitter->source_format)) {
+        WM__TRY(wm__source_view(source, end - 1, end, &text));
+        extent.ending = *text != '\n';
+    }
+    if (is_held(splitter)) {
+        WM__TRY(wm__source_take(source, end, &extent.bytes));
+        splitter->lines += wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);
+    }
+    if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
+        !(extent.input = wm__copy_input(source->input)) ||
+        !wm__append(&split->extents, &extent, sizeof extent)) {
+        free(extent.input), free(extent.bytes), wm__buffer_free(&extent.head);
+        return wm__fail_memory();
+    }
+    split->size += extent.size;
+    splitter->table_start.title_rows = 0;
+    source->position = end;
+    return WM_OK;
+}
+
+// Where the last whole record of a fixed size ends. `end` is that of the input, unless `full`.
+static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *split, bool full,
+                                   uint64_t *end) {
+    wm__source *source = &splitter->source;
+    uint64_t size = splitter->format.record_bytes, whole = (*end - full) / size * size;
+    bool needs_one = full && whole == source->position && !split->size;
+    if (needs_one) {
+        *end = whole + size;
+        WM__TRY(wm__source_reach(source, end));
+    }
+    bool reaches_limit = (whole - source->position) / size >= wm__records_left(splitter);
+    if ((!full || needs_one) && *end % size && !reaches_limit)
+        return wm__fail(WM_EINPUT,
+                        "%s ends %" PRIu64 " bytes into a record of %" PRIu64 ", at byte %" PRIu64
+                        "; it is cut short, or not what this job reads",
+                        source->input->path, *end % size, size, *end);
+    *end = needs_one ? *end : whole;
+    return WM_OK;
+}
+
+// Together, such splits get the room of the longest record. Those that hold some came earlier, so
+// they never wait for this one.
+void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes) {
+    pthread_mutex_lock(&splitter->oversize_lock);
+    while (splitter->oversize_bytes && splitter->oversize_bytes + bytes > splitter->record_bytes)
+        pthread_cond_wait(&splitter->oversize_freed, &splitter->oversize_lock);
+    splitter->oversize_bytes += split->oversize_bytes = bytes;
+    pthread_mutex_unlock(&splitter->oversize_lock);
+}
+
+static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint64_t *end) {
+    wm__source *source = &splitter->source;
+    char place[WM__PLACE_BYTES];
+    WM__TRY(wm__find_first_end(source, &splitter->source_format, splitter->record_bytes, end));
+    if (*end)
+        return wm__wait_for_oversize_room(splitter, split, *end - source->position), WM_OK;
+    wm__describe_byte(source->input, source->position, place);
+    return wm__refuse_long_record(splitter, place);
+}
+
+wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
+    wm__source *source = &splitter->source;
+    const wm__text_format *format = &splitter->source_format;
+    uint64_t room = splitter->split_bytes - split->size;
+    bool is_guess = false;
+    if (splitter->table_start.probe_bytes) {
+        WM__TRY(add_extent(splitter, split, source->position + splitter->table_start.probe_bytes));
+        wm__splitter_close(splitter);
+        return WM_OK;
+    }
+    if (is_held(splitter) || wm__records_left(splitter) != WM__UNSET)
+        room = wm__min(room, MOST_HELD_BYTES);
+    uint64_t most = source->position + room, end = most + 1;
+    WM__TRY(wm__source_reach(source, &end));
+    *full = end > most;
+    if (!format->record_bytes && !wm__is_counted(format) && wm__records_left(splitter) == WM__UNSET)
+        WM__TRY(wm__glimpse(source, end, splitter->split_bytes));
+    if (format->record_bytes) {
+        WM__TRY(fit_fixed_records(splitter, split, *full, &end));
+    } else if (*full) {
+        WM__TRY(wm__find_last_end(source, format, most, &end, &is_guess));
+        if (!end && !split->size)
+            WM__TRY(take_long_record(splitter, split, &end));
+    }
+    if (end > source->position && wm__records_left(splitter) != WM__UNSET)
+        WM__TRY(apply_limit(splitter, &end));
+    uint64_t beyond = end + 1;
+    WM__TRY(end > source->position ? wm__source_reach(source, &beyond) : WM_OK);
+    bool is_last = beyond == end;
+    if (is_last) {
+        // A guess about quotes is checked only at a split's end, so a short file gets none.
+        wm__text_format exact = *format;
+        bool is_short = end - source->position <= WM__MIB;
+        exact.csv_cells = 0;
+        WM__TRY(wm__check_last_record(source, is_short ? &exact : format, &end, &is_guess));
+        *full |= format->csv.separator && !is_short;
+    }
+    if (end > source->position)
+        WM__TRY(add_extent(splitter, split, end));
+    if (is_guess && !splitter->run->team) {
+        split->ends_in_guess = true;
+        split->origin.input_start = splitter->input_start;
+        split->origin.bytes_read = splitter->bytes_read;
+        splitter->guesses.made++;
+    }
+    if (!*full || is_last)
+        wm__splitter_close(splitter);
+    return WM_OK;
+}

@@ -1,0 +1,142 @@
+#include "engine/output/encoding.h"
+
+#include "engine/core/hadoop_options.h"
+#include "engine/core/parameters.h"
+#include "engine/run/run.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+static wm_status choose_sequence(wm_run *run, const wm__codec *codec) {
+    wm__sequence_format *format = &run->encoding.sequence;
+    if (!run->info.output.spell_key)
+        return wm__fail(WM_EARGUMENT,
+                        "a SequenceFile holds pairs, but %s writes only text; declare them with "
+                        "WM_OUTPUT, or leave out --format",
+                        run->job->name);
+    *format =
+        (wm__sequence_format){.codec = codec, .by_record = run->settings.layout == WM__BY_RECORD};
+    if (getrandom(format->sync, sizeof format->sync, 0) != sizeof format->sync)
+        return wm__fail_errno("choose a sync mark for", "the output");
+    wm__pair_type type = {0};
+    wm_status status = wm__spell_type(&run->info.output, &type);
+    if (status == WM_OK)
+        status = wm__choose_writable(
+            type.key.data, wm__find_parameter(&run->settings, "mapreduce.job.output.key.class"),
+            &format->key);
+    if (status == WM_OK)
+        status = wm__choose_writable(
+            type.value.data, wm__find_parameter(&run->settings, "mapreduce.job.output.value.class"),
+            &format->value);
+    wm__pair_type_free(&type);
+    return status == WM_OK ? wm__write_sequence_header(format, &run->encoding.header) : status;
+}
+
+wm_status wm__choose_encoding(wm_run *run) {
+    const wm__run_settings *settings = &run->settings;
+    wm__encoding *encoding = &run->encoding;
+    const wm__codec *codec = wm__chosen_codec(&settings->compression);
+    if (codec && settings->compression.is_unknown)
+        return wm__fail(
+            WM_EARGUMENT, "warpmill does not have the codec %s; it has " WM__CODEC_NAMES,
+            wm__hadoop_setting(settings, "mapreduce.output.fileoutputformat.compress.codec", ""));
+    encoding->is_used =
+        codec || settings->is_sequence || run->info.names_outputs || run->parts.only_appends;
+    encoding->codec = settings->is_sequence ? NULL : codec;
+    encoding->suffix = encoding->codec ? wm__codec_suffix(codec) : "";
+    if (run->info.names_outputs && run->parts.target != WM__TO_FOLDER)
+        return wm__fail(WM_EARGUMENT, "%s writes into subfolders, so its output must be a folder",
+                        run->job->name);
+    if (encoding->is_used && run->parts.target == WM__TO_PAIRS)
+        return wm__fail(WM_EARGUMENT,
+                        "a dataset is not compressed or a SequenceFile; leave out those options");
+    return settings->is_sequence
+               ? choose_sequence(run, settings->layout == WM__UNCOMPRESSED ? NULL : codec)
+               : WM_OK;
+}
+
+static wm_status add_folder(wm__buffer *encoded, const char *name, size_t size) {
+    wm__encoded added = {strndup(name, size), {0}};
+    return added.folder && wm__append(encoded, &added, sizeof added)
+               ? WM_OK
+               : (free(added.folder), wm__fail_memory());
+}
+
+typedef struct {
+    const char *name;
+    size_t name_bytes, index;
+} folder_key;
+
+static int by_name(const void *a, const void *b) {
+    const folder_key *x = a, *y = b;
+    return x->name_bytes != y->name_bytes ? wm__order(x->name_bytes, y->name_bytes)
+                                          : memcmp(x->name, y->name, x->name_bytes);
+}
+
+static wm_status find_folder(void **tree, folder_key key, wm__buffer *encoded,
+                             wm__encoded **folder) {
+    folder_key **known = tfind(&key, tree, by_name), *added;
+    if (!known) {
+        key.index = WM__LENGTH(*encoded, wm__encoded);
+        WM__TRY(add_folder(encoded, key.name, key.name_bytes));
+        if (!(added = malloc(sizeof key)) ||
+            (*added = key, !(known = tsearch(added, tree, by_name))))
+            return free(added), wm__fail_memory();
+    }
+    *folder = (wm__encoded *)encoded->data + (*known)->index;
+    return WM_OK;
+}
+
+static wm_status sort_into_folders(const wm__buffer *text, wm__buffer *encoded) {
+    void *tree = NULL;
+    wm_status status = WM_OK;
+    wm__output_label label;
+    for (size_t at = 0; at < text->size && status == WM_OK; at += label.all_bytes) {
+        wm__encoded *folder;
+        memcpy(&label, text->data + at, sizeof label);
+        const char *name = text->data + at + sizeof label;
+        if ((status = find_folder(&tree, (folder_key){name, label.name_bytes, 0}, encoded,
+                                  &folder)) == WM_OK)
+            status = wm__allocated(wm__append(&folder->bytes, name + label.name_bytes,
+                                              label.all_bytes - sizeof label - label.name_bytes));
+    }
+    tdestroy(tree, free);
+    return status;
+}
+
+wm_status wm__encode(const wm_run *run, wm__buffer *text, wm__buffer *encoded) {
+    WM__DOING(WM__ENCODING);
+    const wm__encoding *encoding = &run->encoding;
+    if (run->info.names_outputs && !run->settings.is_sequence) {
+        WM__TRY(sort_into_folders(text, encoded));
+        wm__buffer_free(text);
+    } else {
+        WM__TRY(add_folder(encoded, "", 0));
+        ((wm__encoded *)encoded->data)->bytes = *text, *text = (wm__buffer){0};
+    }
+    if (!encoding->codec && !run->settings.is_sequence)
+        return WM_OK;
+    WM__EACH (wm__encoded, each, *encoded) {
+        wm__buffer plain = each->bytes;
+        each->bytes = (wm__buffer){0};
+        wm_status status =
+            encoding->codec
+                ? wm__compress(encoding->codec, plain.data, plain.size, &each->bytes)
+                : wm__write_sequence(&encoding->sequence, plain.data, plain.size, &each->bytes);
+        wm__buffer_free(&plain);
+        WM__TRY(status);
+    }
+    return WM_OK;
+}
+
+void wm__encoded_free(wm__buffer *encoded) {
+    WM__EACH (wm__encoded, each, *encoded)
+        free(each->folder), wm__buffer_free(&each->bytes);
+    wm__buffer_free(encoded);
+}
+
+wm_status wm__encode_nothing(const wm_run *run, wm__buffer *bytes) {
+    return run->encoding.codec ? wm__compress(run->encoding.codec, "", 0, bytes) : WM_OK;
+}

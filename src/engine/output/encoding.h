@@ -1,0 +1,29 @@
+/* Output that the host works on before it is written: compressed, as a SequenceFile, sorted into
+ * named folders, or to be encrypted or uploaded. Each worker encodes its own, into pieces that may
+ * follow each other in a file. */
+#ifndef WM_ENGINE_OUTPUT_ENCODING_H
+#define WM_ENGINE_OUTPUT_ENCODING_H
+
+#include "format/sequence.h"
+
+typedef struct {
+    bool is_used;
+    const wm__codec *codec; /* For text. */
+    wm__sequence_format sequence;
+    wm__buffer header;
+    const char *suffix;
+} wm__encoding;
+
+typedef struct {
+    char *folder;
+    wm__buffer bytes;
+} wm__encoded;
+
+wm_status wm__choose_encoding(wm_run *run);
+/* Appends a wm__encoded for each folder that gets some of the text, and empties the text. */
+wm_status wm__encode(const wm_run *run, wm__buffer *text, wm__buffer *encoded);
+void wm__encoded_free(wm__buffer *encoded);
+/* Appends what follows the header in a part that has no records. */
+wm_status wm__encode_nothing(const wm_run *run, wm__buffer *bytes);
+
+#endif

@@ -1,0 +1,83 @@
+/* Puts the text of splits or ranges, which workers finish in any order, into part files in order.
+ *
+ * The units that fill one part, or one series of parts, form a chain. A unit waits its turn only
+ * to learn its file and offset, and then writes beside the others.
+ *
+ * A bundle may make far more text than it can hold, and the later ones would stand still until it
+ * had finished. So it writes a part of its own, and waits its turn only to give that its number. */
+#ifndef WM_ENGINE_OUTPUT_PARTS_H
+#define WM_ENGINE_OUTPUT_PARTS_H
+
+#include "engine/batch/batch.h"
+#include "engine/call/attempt.h"
+#include "storage/age/age.h"
+#include "storage/output.h"
+
+typedef enum { WM__TO_FOLDER, WM__TO_STANDARD_OUTPUT, WM__TO_TEXT, WM__TO_PAIRS } wm__target;
+
+typedef struct {
+    wm__target target;
+    wm__output *output;     /* For a folder: the run's own, or its flow's. */
+    bool only_appends;      /* Its files are remote or encrypted. */
+    bool is_for_step;       /* Only a later step reads the result. */
+    bool has_old_names;     /* part-00000, as Streaming has them. */
+    wm__scratch **held;     /* If not NULL, takes each reducer's text in place of its file. */
+    uint64_t held_bytes;    /* What those may take of the host's budget. */
+    wm__sealer sealer;      /* For standard output. */
+    wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
+    wm__catalog side_files; /* Those that a Streaming job has appended. */
+    wm__buffer chains;
+    atomic_uint_fast64_t own_parts;
+    /* With a team: this rank's parts by number, or its blocks in the result's text. */
+    wm__buffer stretches;
+    bool prints; /* That text is for standard output. */
+} wm__parts;
+
+/* One unit's text, held on its devices until it is written. */
+typedef struct {
+    wm__worker *worker;
+    uint32_t chain;
+    uint64_t turn;
+    uint32_t block; /* With a team: its place among the other ranks' work. */
+    wm__buffer chunks;
+    uint64_t held_bytes, batches_kept;
+    bool begun, wants_own_part;
+    struct wm__chain *own_chain; /* While it writes that part. */
+} wm__printout;
+
+/* An attempt's text, or its pairs for a dataset, in the order of its calls. */
+typedef struct {
+    wm__lane *lane;
+    wm__batch batch;                   /* Text keeps no offsets. */
+    const uint64_t *tallies, *offsets; /* Valid until the step ends. */
+} wm__text;
+
+/* With --reducers and a folder, each part is a chain. Otherwise there is one. */
+wm_status wm__parts_init(wm_run *run);
+uint32_t wm__chain_of(const wm_run *run, uint32_t part);
+/* Fills a PATH_MAX array. `folder` may be empty. */
+wm_status wm__name_part(const wm_run *run, const char *folder, uint32_t part, char *name);
+/* Creates the parts that got no text. */
+wm_status wm__parts_finish(wm_run *run);
+/* The same for rank 0, if no rank has written a first part. `is_claimed` if one has its number. */
+wm_status wm__ensure_first_part(wm_run *run, bool is_claimed);
+wm_status wm__write_standard_output(wm_run *run, const char *bytes, size_t size, bool is_last);
+/* Prints the `rest`, which may be NULL, and ends any encryption. */
+wm_status wm__finish_standard_output(wm_run *run, wm__scratch *rest);
+/* The block of what this rank prints after the shuffle. */
+uint32_t wm__first_block(const wm_run *run);
+
+/* Inside the attempt's step. */
+wm__text wm__collect_text(const wm__attempt *attempt);
+wm__position wm__text_before_call(const wm__text *text, uint32_t call);
+
+/* Outside a step. The text's stretches come in order. With no `to`, the rest is printed and the
+ * text is freed. */
+void wm__print(wm__printout *printout, wm__text *text, wm__position from, const wm__position *to);
+/* An attempt's `consume`, whose context is the printout. */
+void wm__print_log(wm__attempt *attempt);
+wm_status wm__wait_for_turn(const wm__printout *printout);
+/* Writes what is held, passes the turn on, and frees the printout, even after a failure. */
+void wm__printout_finish(wm__printout *printout);
+
+#endif

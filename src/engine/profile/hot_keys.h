@@ -1,0 +1,21 @@
+/* Finds the keys with the most pairs, for --report, from a sample of what map emits. */
+#ifndef WM_ENGINE_PROFILE_HOT_KEYS_H
+#define WM_ENGINE_PROFILE_HOT_KEYS_H
+
+#include "engine/call/attempt.h"
+
+typedef struct {
+    pthread_mutex_t lock;
+    wm__buffer samples;
+    unsigned halvings; /* Each sample stands for 2^halvings pairs. */
+    uint64_t draws;
+} wm__key_sample;
+
+/* Inside the step of a map's attempt. Does nothing without a report. */
+void wm__sample_keys(const wm__attempt *attempt);
+/* After map: adds the sample's largest keys to those of the outermost run. */
+wm_status wm__note_large_keys(wm_run *run);
+/* Of wm__large_key: adds up equal ones, and keeps the largest, in order. */
+void wm__merge_large_keys(wm__buffer *keys);
+
+#endif

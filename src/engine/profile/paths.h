@@ -1,0 +1,15 @@
+/* The files in which a run accounts for itself: those of --report, --trace and --traffic. Each
+ * replaces only an empty file, or one that the same option wrote. */
+#ifndef WM_ENGINE_PROFILE_PATHS_H
+#define WM_ENGINE_PROFILE_PATHS_H
+
+#include "base/buffer.h"
+
+typedef enum { WM__REPORT, WM__TRACE, WM__TRAFFIC, WM__ACCOUNTS } wm__account;
+
+/* Once the inputs are listed: refuses one that would be lost, or would replace another file.
+ * `output` may be NULL. */
+wm_status wm__check_accounts(const wm_run *run, const char *output);
+wm_status wm__save_account(const wm_run *run, wm__account which, const wm__buffer *text);
+
+#endif

@@ -1,0 +1,205 @@
+#include "engine/run/run.h"
+
+#include "base/files.h"
+#include "engine/profile/paths.h"
+
+#include <string.h>
+
+enum { NAMED_INPUTS = 5 };
+enum { EVENTS, WORKERS, READINGS, KEYS, LISTS };
+
+// What a rank tells the others. Its lists follow, and end at these offsets.
+typedef struct {
+    double seconds[WM__ACTIVITIES];
+    uint64_t nanoseconds, millijoules, ends[LISTS];
+} account;
+
+wm__track *wm__track_of(wm_run *run, unsigned worker) {
+    wm__track *tracks = wm__outermost(run)->timeline.tracks;
+    return tracks ? &tracks[worker] : NULL;
+}
+
+static bool writes_files(const wm_run *run) {
+    return run->settings.trace.size || run->settings.report.size;
+}
+
+wm_status wm__open_timeline(wm_run *run) {
+    wm__track *tracks = run->timeline.tracks = calloc(WM__CALLER + 1, sizeof *tracks);
+    for (int i = 0; tracks && writes_files(run) && i <= WM__CALLER; i++)
+        tracks[i].keeps_events = true;
+    run->timeline.start = wm__now_ns();
+    wm__read_gauges(run);
+    return wm__allocated(tracks);
+}
+
+void wm__close_timeline(wm__timeline *timeline) {
+    for (int i = 0; timeline->tracks && i <= WM__CALLER; i++)
+        wm__buffer_free(&timeline->tracks[i].events);
+    wm__buffer_free(&timeline->gauges.readings), wm__buffer_free(&timeline->large_keys);
+    free(timeline->tracks), timeline->tracks = NULL;
+}
+
+// ---- The shares ----
+
+// The caller's time counts as it is. The rest of the run's is shared out as the workers were busy,
+// since those that wait do so for the busy ones. A GPU has room for only a few at once, so its
+// kernels count for the others too.
+static account share_out(const wm_run *run) {
+    const wm__track *tracks = run->timeline.tracks;
+    const wm__device *device = run->sides[WM__MAIN].device;
+    double left = (double)(wm__now_ns() - run->timeline.start), busy[WM__ACTIVITIES] = {0}, all = 0;
+    unsigned workers = 0, steps = device ? device->info.steps : 0;
+    account own = {0};
+    for (const wm__track *track = tracks; track < tracks + WM__CALLER; track++) {
+        workers += memcmp(track->totals, (uint64_t[WM__ACTIVITIES]){0}, sizeof track->totals) != 0;
+        for (int i = 0; i < WM__ACTIVITIES; i++)
+            busy[i] += (double)track->totals[i];
+    }
+    for (int i = 0; i < WM__ACTIVITIES; i++) {
+        if (steps && workers > steps && i >= WM__MAPPING && i <= WM__ARRANGING)
+            busy[i] *= (double)workers / steps;
+        all += busy[i], left -= (double)tracks[WM__CALLER].totals[i];
+    }
+    for (int i = 0; i < WM__ACTIVITIES; i++)
+        own.seconds[i] =
+            1e-9 * ((double)tracks[WM__CALLER].totals[i] + (all > 0 ? left * busy[i] / all : 0));
+    return own;
+}
+
+static int by_seconds(const void *a, const void *b) {
+    const wm__time_share *x = a, *y = b;
+    return (x->seconds < y->seconds) - (x->seconds > y->seconds);
+}
+
+// The rank that waited least for the others is the one that they waited for.
+static void take_shares(wm__timeline *timeline, const wm__gift *gifts, unsigned ranks) {
+    const account *chosen = (const account *)gifts->bytes;
+    for (const wm__gift *gift = gifts; gift < gifts + ranks; gift++) {
+        const account *each = (const account *)gift->bytes;
+        chosen = each->seconds[WM__EXCHANGING] < chosen->seconds[WM__EXCHANGING] ? each : chosen;
+    }
+    for (int i = 0; i < WM__ACTIVITIES; i++)
+        timeline->shares[i] = (wm__time_share){(wm__activity)i, chosen->seconds[i]};
+    qsort(timeline->shares, WM__ACTIVITIES, sizeof *timeline->shares, by_seconds);
+}
+
+bool wm_run_time_at(const wm_run *run, size_t index, const char **activity, double *seconds) {
+    if (index >= WM__ACTIVITIES || run->timeline.shares[index].seconds <= 0)
+        return false;
+    *activity = wm__activities[run->timeline.shares[index].activity].name;
+    return *seconds = run->timeline.shares[index].seconds, true;
+}
+
+// ---- The trace and the report ----
+
+static void give_events(const wm__timeline *timeline, wm__buffer *gift) {
+    for (uint32_t track = 0; track <= WM__CALLER; track++)
+        WM__EACH (const wm__event, each, timeline->tracks[track].events)
+            wm__append(gift,
+                       &(wm__event){each->start - timeline->start, each->end - timeline->start,
+                                    each->activity, track == WM__CALLER ? WM__MAIN_TRACK : track},
+                       sizeof *each);
+}
+
+static void give_workers(const wm__timeline *timeline, wm__buffer *gift) {
+    for (uint32_t track = 0; track < WM__CALLER; track++) {
+        wm__worker_time worker = {track, 0};
+        for (int i = 0; i < WM__ACTIVITIES; i++)
+            worker.busy_ns += timeline->tracks[track].totals[i];
+        if (worker.busy_ns)
+            wm__append(gift, &worker, sizeof worker);
+    }
+}
+
+static wm_status make_gift(wm_run *run, wm__buffer *gift) {
+    const wm__timeline *timeline = &run->timeline;
+    account own = share_out(run);
+    own.millijoules = wm__finish_gauges(run);
+    own.nanoseconds = wm__now_ns() - timeline->start;
+    wm__append(gift, &own, sizeof own);
+    give_events(timeline, gift);
+    own.ends[EVENTS] = gift->size;
+    if (run->settings.report.size)
+        give_workers(timeline, gift);
+    own.ends[WORKERS] = gift->size;
+    wm__append(gift, timeline->gauges.readings.data, timeline->gauges.readings.size);
+    own.ends[READINGS] = gift->size;
+    wm__append(gift, timeline->large_keys.data, timeline->large_keys.size);
+    own.ends[KEYS] = gift->size;
+    WM__TRY(wm__buffer_status(gift));
+    return *(account *)gift->data = own, WM_OK;
+}
+
+static wm__rank_facts open_gift(wm__gift gift, wm__facts *facts) {
+    const account *given = (const account *)gift.bytes;
+    wm__buffer lists[LISTS];
+    for (size_t list = 0, start = sizeof *given; list < LISTS; start = given->ends[list++])
+        lists[list] = (wm__buffer){(char *)gift.bytes + start, .size = given->ends[list] - start};
+    wm__append(&facts->keys, lists[KEYS].data, lists[KEYS].size);
+    facts->nanoseconds = wm__max(facts->nanoseconds, given->nanoseconds);
+    return (wm__rank_facts){lists[EVENTS], lists[WORKERS], lists[READINGS], given->millijoules};
+}
+
+// A listed path has no URL's query, which may be a secret.
+static wm_status name_input(void *context, const wm__input *input) {
+    wm__facts *facts = context;
+    return facts->inputs++ < NAMED_INPUTS ? wm__add_string(&facts->input_names, input->path)
+                                          : WM_OK;
+}
+
+// `facts` has room for each rank's.
+static wm_status gather_facts(const wm_run *run, const wm__gift *gifts, wm__facts *facts) {
+    WM__TRY(wm__allocated(facts->ranks));
+    for (unsigned rank = 0; rank < facts->nranks; rank++)
+        facts->ranks[rank] = open_gift(gifts[rank], facts);
+    if (!run->settings.report.size)
+        return WM_OK;
+    wm__merge_large_keys(&facts->keys);
+    WM__TRY(wm__buffer_status(&facts->keys));
+    return wm__each_input(&run->inputs, name_input, facts);
+}
+
+static wm_status save(const wm_run *run, const wm__facts *facts, wm__account which) {
+    wm__buffer text = {0};
+    (which == WM__TRACE ? wm__print_trace : wm__print_page)(facts, &text);
+    const wm_status status = wm__save_account(run, which, &text);
+    wm__buffer_free(&text);
+    return status;
+}
+
+// The job's result matters more than these.
+static void save_files(const wm_run *run, const wm__gift *gifts, unsigned ranks) {
+    const wm__buffer *trace = &run->settings.trace, *report = &run->settings.report;
+    wm__facts facts = {run->job->name,
+                       wm_run_device(run),
+                       .shares = run->timeline.shares,
+                       .counters = run->summary,
+                       .hides_keys = run->job->engine->has_secrets,
+                       .ranks = calloc(ranks, sizeof *facts.ranks),
+                       .nranks = ranks};
+    const bool has_facts = gather_facts(run, gifts, &facts) == WM_OK;
+    if (trace->size && (!has_facts || save(run, &facts, WM__TRACE) != WM_OK))
+        wm__engine_say(run->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
+    if (report->size && (!has_facts || save(run, &facts, WM__REPORT) != WM_OK))
+        wm__engine_say(run->job->engine, WM_NOTICE, "there is no report: %s", wm_last_error());
+    wm__buffer_free(&facts.keys), wm__strings_free(&facts.input_names), free(facts.ranks);
+}
+
+wm_status wm__finish_timeline(wm_run *run) {
+    const wm__seat seat = wm__seat_in(run->team);
+    wm__gift *gifts = calloc(seat.ranks, sizeof *gifts);
+    wm__buffer gift = {0};
+    wm__gathering all = {0};
+    wm_status status = gifts ? make_gift(run, &gift) : wm__fail_memory();
+    if (status == WM_OK && run->team)
+        status = wm__team_gather(run->team, gift.data, gift.size, &all);
+    if (status == WM_OK) {
+        for (unsigned rank = 0; rank < seat.ranks; rank++)
+            gifts[rank] = run->team ? wm__gift_of(&all, rank) : (wm__gift){gift.data, gift.size};
+        take_shares(&run->timeline, gifts, seat.ranks);
+        if (!seat.rank && writes_files(run))
+            save_files(run, gifts, seat.ranks);
+    }
+    wm__gathering_free(&all), wm__buffer_free(&gift), free(gifts);
+    return status;
+}

@@ -1,0 +1,63 @@
+/* Jobs of which each reads the result of the one before. */
+#include "base/files.h"
+#include "engine/input/arrow_splits.h"
+#include "engine/run/flow.h"
+
+#include <string.h>
+
+static bool is_last(const wm_flow *flow, char *const *link) {
+    return (const char *)(link + 1) == wm__buffer_end(&flow->run->job->links);
+}
+
+// A link's result stays pairs if the next may take them.
+static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job, wm__target *target) {
+    wm_job *chain = flow->run->job, *next;
+    *target = flow->run->parts.target;
+    WM__TRY(wm__step_job(chain, *link, &flow->macros, job));
+    if (is_last(flow, link))
+        return WM_OK;
+    WM__TRY(wm__step_job(chain, link[1], &flow->macros, &next));
+    WM__TRY(next->place.is_flow ? WM_OK : wm__job_read(next));
+    *target = strstr(wm__buffer_text(&next->source.own_text), "WM__AN_INPUT") ? WM__TO_PAIRS
+                                                                              : WM__TO_TEXT;
+    return WM_OK;
+}
+
+// A mistake in the last job should not wait for the first to finish.
+static wm_status compile_links(wm_flow *flow) {
+    const wm__buffer *links = &flow->run->job->links;
+    bool gets_pairs = false;
+    WM__EACH (char *const, link, *links) {
+        wm_job *job;
+        wm__target target;
+        const wm__programs *programs = NULL;
+        WM__TRY(plan_link(flow, link, &job, &target));
+        wm__variant variant = wm__choose_variant(
+            is_last(flow, link) ? &flow->run->settings : &(wm__run_settings){.reducers = WM__UNSET},
+            target, gets_pairs,
+            (const char *)link == links->data && wm__any_has_columns(&flow->run->sources));
+        variant.writes_escaped = !is_last(flow, link) || flow->run->parts.is_for_step;
+        WM__TRY(job->place.is_flow ? wm__load_flow(job) : wm__job_load(job, variant, &programs));
+        gets_pairs = programs && wm__cpu_job_info(programs->cpu)->output.spell_key;
+    }
+    return WM_OK;
+}
+
+wm_status wm__run_chain(wm_flow *flow) {
+    const wm__buffer *links = &flow->run->job->links;
+    char from[PATH_MAX] = WM__INPUT_NAME, to[PATH_MAX];
+    WM__TRY(compile_links(flow));
+    WM__EACH (char *const, link, *links) {
+        wm_job *job;
+        wm__target target;
+        WM__TRY(plan_link(flow, link, &job, &target));
+        WM__TRY(is_last(flow, link) ? wm__format_path(to, WM__OUTPUT_NAME)
+                                    : wm__format_path(to, "the result of %s", *link));
+        if (!wm__run_step(flow, job, (const char *[]){from, to, NULL}, target))
+            break;
+        if (strcmp(from, to) != 0 && strcmp(from, WM__INPUT_NAME) != 0)
+            wm_flow_drop(flow, from);
+        strcpy(from, to);
+    }
+    return WM_OK;
+}

@@ -1,0 +1,215 @@
+/* Compares the types of pairs, and turns text or arrays into pairs and back, with built-in jobs. */
+#include "base/files.h"
+#include "engine/run/run.h"
+#include "job/escapes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static wm_status make_copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
+                                  bool reads_table, const char *shown, wm_job **job) {
+    wm__buffer macros = {0};
+    if (!type->value.size)
+        return wm__fail(
+            WM_EARGUMENT,
+            "an array's values have no type to be printed as; read them with a job's WM_INPUT");
+    wm_status status = wm__set_macro(&macros, "KEY", type->key.data);
+    if (status == WM_OK)
+        status = wm__set_macro(&macros, "VALUE", type->value.data);
+    if (status == WM_OK)
+        status = wm__set_constant(&macros, "SORTED", sorts);
+    if (status == WM_OK && reads_table)
+        status = wm__set_constant(&macros, "TABLE", true);
+    if (status == WM_OK)
+        status = wm__builtin_job(engine, "copy.c", shown, &macros, job);
+    wm__strings_free(&macros);
+    return status;
+}
+
+wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
+                          const char *shown, wm_job **job) {
+    return make_copying_job(engine, type, sorts, false, shown, job);
+}
+
+wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool reads_table,
+                          wm_job **job) {
+    const bool sorts = strcmp(type->key.data, "wm_none") != 0;
+    return make_copying_job(engine, type, sorts, reads_table, "reading side data", job);
+}
+
+// Destroys the step.
+static wm_status convert(wm_run *step, wm_status status, wm_data *from, wm__target target,
+                         wm_data **to) {
+    if (status == WM_OK)
+        status = wm_run_add_data(step, from);
+    if (status == WM_OK)
+        status = wm__execute_step(step, target);
+    if (status == WM_OK && (status = wm__rename_data(step->result, from->name)) == WM_OK) {
+        wm_data_destroy(*to);
+        *to = step->result;
+        step->result = NULL;
+    }
+    wm_run_destroy(step);
+    return status;
+}
+
+// The last that --side-columns has given for it, or NULL.
+static const char *columns_of(const wm_run *run, const char *side) {
+    const char *found = NULL;
+    WM__EACH (char *const, given, run->settings.side_columns) {
+        const char *rest = *given;
+        found = wm__take_prefix(&rest, side) && *rest == '=' ? rest + 1 : found;
+    }
+    return found;
+}
+
+// With no columns named, the text is lines as a job would print them, though perhaps with quotes.
+static wm_status set_up_parsing(wm_run *step, const char *columns) {
+    const wm__run_settings *whole = &wm__outermost(step)->settings;
+    const wm__buffer *separator = &step->settings.separator;
+    wm__table_options *table = &step->settings.table;
+    // Every rank needs all of the side data, and can read it for itself.
+    step->team = NULL;
+    if (columns) {
+        WM__TRY(wm__inherit_table_options(&step->settings, whole));
+        return wm__define(&step->settings, "warpmill.columns", columns);
+    }
+    const bool is_byte = separator->size == 1 && !strchr("\"\r\n", *separator->data);
+    table->separator = (char)(is_byte ? *separator->data : '\t');
+    table->quoting = is_byte ? whole->table.quoting : WM__NO_QUOTES;
+    return WM_OK;
+}
+
+static wm_status parse(wm_run *run, wm_data *text, const wm__pair_type *type, const char *columns) {
+    wm_job *job;
+    wm_run *step;
+    WM__TRY(wm__parsing_job(run->job->engine, type, columns || !text->is_from_step, &job));
+    wm_status status = wm__create_step(run, job, &step);
+    if (status == WM_OK)
+        status = set_up_parsing(step, columns);
+    return convert(step, status, text, WM__TO_PAIRS, &text->parsed);
+}
+
+static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *type,
+                            const char *side) {
+    const char *columns = columns_of(run, side);
+    wm__buffer how = {0};
+    wm__appendf(&how, "%s, %s, %s, %" PRIx64 ", ", type->key.data, type->value.data,
+                columns ? columns : "", wm__hash_table_options(&wm__outermost(run)->settings));
+    wm__append(&how, run->settings.separator.data, run->settings.separator.size);
+    wm_status status = wm__buffer_status(&how);
+    if (status == WM_OK &&
+        (how.size != text->parsed_as.size ||
+         memcmp(how.data, text->parsed_as.data, how.size) != 0) &&
+        (status = parse(run, text, type, columns)) == WM_OK)
+        wm__buffer_free(&text->parsed_as), text->parsed_as = how, how = (wm__buffer){0};
+    wm__buffer_free(&how);
+    return status;
+}
+
+static wm_status check_type(const wm_run *run, const wm_data *data, const char *port,
+                            const wm__pair_type *wanted) {
+    const wm__pair_type *held = &data->type;
+    char array[64];
+    if (strcmp(held->key.data, wanted->key.data) == 0 &&
+        (held->value.size ? strcmp(held->value.data, wanted->value.data) == 0
+                          : held->value_bytes == wanted->value_bytes))
+        return WM_OK;
+    snprintf(array, sizeof array, "any value of %u bytes", held->value_bytes);
+    return wm__fail(WM_EARGUMENT,
+                    "%s declares %s as (%s, %s), but %s holds (%s, %s); give both the same types",
+                    run->job->name, port, wanted->key.data, wanted->value.data, data->name,
+                    held->key.data, held->value.size ? held->value.data : array);
+}
+
+wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
+    wm__pair_type wanted = {0};
+    wm_status status = wm__spell_type(port, &wanted);
+    if (status == WM_OK && (*data)->type.fields.size && wanted.value_bytes != WM__VARYING_BYTES &&
+        (status = wm__fit_array(data, &wanted)) == WM_EARGUMENT)
+        wm__describe("%s declares the values of %s as %s, but %s", run->job->name, port->name,
+                     wanted.value.data, wm_last_error());
+    if (status == WM_OK)
+        status = (*data)->kind == WM__PAIRS ? check_type(run, *data, port->name, &wanted)
+                                            : parse_once(run, *data, &wanted, port->name);
+    wm__pair_type_free(&wanted);
+    return status;
+}
+
+wm_status wm__print_dataset(wm_run *run, wm_data **data) {
+    wm_job *job;
+    wm_run *step;
+    WM__TRY(wm__copying_job(run->job->engine, &(*data)->type, false, "printing a dataset", &job));
+    const wm_status status = wm__create_step(run, job, &step);
+    if (status == WM_OK)
+        step->parts.is_for_step = true;
+    return convert(step, status, *data, WM__TO_TEXT, data);
+}
+
+static wm_status add_unescaped(void *context, const wm__source *source, const char *text,
+                               size_t *size) {
+    wm_data *plain = context;
+    wm__buffer bytes = {0};
+    (void)source;
+    // An escape's letter may come with the next bytes.
+    *size -= text[*size - 1] == WM__ESCAPE;
+    WM__TRY(wm__allocated(wm__reserve(&bytes, *size)));
+    for (size_t at = 0; at < *size; at++)
+        bytes.data[bytes.size++] =
+            (char)(text[at] == WM__ESCAPE ? wm__escaped_byte(text[++at]) : text[at]);
+    plain->count = plain->bytes += bytes.size;
+    const wm_status status = wm__scratch_write(plain->file, bytes.data, bytes.size, WM__AT_END);
+    wm__buffer_free(&bytes);
+    return status;
+}
+
+wm_status wm__unescape_text(wm_run *run, wm_data **text) {
+    const wm__input escaped = {(*text)->name, (*text)->bytes, .scratch = (*text)->file};
+    wm_data *plain;
+    wm_status status = wm__create_text(run->job->engine, escaped.path, wm__temp_dir(run), &plain);
+    if (status == WM_OK)
+        status = wm__read_through(&escaped, (wm__reading){WM__READ_RAW, .stop = &run->stop},
+                                  add_unescaped, plain);
+    wm_data_destroy(status == WM_OK ? *text : plain);
+    WM__TRY(status);
+    plain->is_plain = plain->is_from_step = true;
+    *text = plain;
+    return WM_OK;
+}
+
+wm_status wm__check_sequence_types(const wm_run *run, const wm__source *source,
+                                   const wm__port *port) {
+    wm_data file = {.name = (char *)source->input->path,
+                    .type = {.key.data = (char *)source->key_type,
+                             .value = {(char *)source->value_type, 1, 0, false}}};
+    wm__pair_type wanted = {0};
+    wm_status status = wm__spell_type(port, &wanted);
+    if (status == WM_OK && check_type(run, &file, port->name, &wanted) != WM_OK)
+        status = WM_EINPUT;
+    wm__pair_type_free(&wanted);
+    return status;
+}
+
+wm_status wm_data_from_values(wm_engine *engine, const void *values, size_t size, uint64_t count,
+                              wm_data **data) {
+    wm__buffer macros = {0};
+    wm_job *job = NULL;
+    wm_data *bytes = NULL;
+    wm_run *run = NULL;
+    *data = NULL;
+    if (size < 1 || size > WM__MIB || count > SIZE_MAX / size)
+        return wm__fail(WM_EARGUMENT, "an array's values have 1 byte to 1 MiB each, not %zu", size);
+    wm_status status = wm__set_constant(&macros, "VALUE_BYTES", (int64_t)size);
+    if (status == WM_OK &&
+        (status = wm__builtin_job(engine, "values.c", "an array", &macros, &job)) == WM_OK &&
+        (status = wm_data_from_bytes(engine, "an array", values, size * count, &bytes)) == WM_OK &&
+        (status = wm_run_create(job, &run)) == WM_OK &&
+        (status = wm_run_add_data(run, bytes)) == WM_OK &&
+        (status = wm_run_collect(run, WM_AS_PAIRS, data)) == WM_OK)
+        wm__buffer_free(&(*data)->type.value);
+    wm_run_destroy(run);
+    wm_data_destroy(bytes);
+    wm__strings_free(&macros);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* A run whose job is a series of steps: a flow or a chain. */
+#ifndef WM_ENGINE_RUN_FLOW_H
+#define WM_ENGINE_RUN_FLOW_H
+
+#include "engine/run/run.h"
+
+#define WM__INPUT_NAME "input"
+#define WM__OUTPUT_NAME "output"
+
+struct wm_flow {
+    wm_run *run;
+    wm__buffer datasets;  /* Data, each under its own name. */
+    wm__buffer twin_data; /* See main_calls.h. */
+    wm__buffer macros;
+    wm_run *latest_step;
+    wm__name_set *asked_counters, *known_counters;
+    uint64_t next_limit;
+    bool has_output, has_arrays; /* In the output. */
+    struct wm_queue *queue;
+    void (*close_queue)(wm_flow *flow);
+    wm_status status;
+    char error[WM__ERROR_BYTES];
+};
+
+/* Keeps the first failure. True if there is none. */
+bool wm__keep_in_flow(wm_flow *flow, wm_status status);
+/* NULL after a failure. */
+wm_data *wm__need_dataset(wm_flow *flow, const char *name);
+wm_status wm__store_dataset(wm_flow *flow, const char *name, wm_data *data);
+/* `*number` is 0 for all of them. */
+bool wm__names_input(const char *name, unsigned long *number);
+wm_status wm__check_input_count(const wm_flow *flow, unsigned long least);
+
+/* `words` are the inputs, the result and NULL. A failure sticks to the flow. */
+bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__target target);
+wm_status wm__run_chain(wm_flow *flow);
+/* Puts a temporary copy in the place of each input that is a pipe. */
+wm_status wm__save_pipes(wm_run *run);
+
+#endif

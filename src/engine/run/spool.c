@@ -1,0 +1,45 @@
+/* Any step of a flow may read an input, and any rank; but a pipe can be read only once. */
+#include "base/files.h"
+#include "engine/run/flow.h"
+
+#include <string.h>
+
+static wm_status add_to_copy(void *context, const wm__source *source, const char *text,
+                             size_t *size) {
+    wm_data *copy = context;
+    copy->count = copy->bytes = source->position + *size;
+    return wm__scratch_write(copy->file, text, *size, WM__AT_END);
+}
+
+static wm_status save_if_stream(void *context, const wm__input *input) {
+    wm_run *run = context;
+    if (!input->is_stream || input->pairs || input->position >= WM__LENGTH(run->sources, wm_data *))
+        return WM_OK;
+    wm_data **source = (wm_data **)run->sources.data + input->position, *copy;
+    if (strcmp((*source)->name, input->is_standard_input ? "-"
+                                : input->link            ? input->link
+                                                         : input->path) != 0)
+        return wm__fail(WM_EARGUMENT,
+                        "%s may read %s more than once, so name that pipe as an input by itself",
+                        run->job->name, input->path);
+    wm_status status = wm__create_text(run->job->engine, input->path, wm__temp_dir(run), &copy);
+    if (status == WM_OK && !wm__seat_in(run->team).rank)
+        status = wm__read_through(input, (wm__reading){WM__READ_RAW, .stop = &run->stop},
+                                  add_to_copy, copy);
+    if (status == WM_OK && run->team) {
+        wm__stretch_of_text all = {0, 0, copy->bytes};
+        status = wm__join_texts(run, &copy, &(wm__buffer){(char *)&all, sizeof all, 0, false},
+                                &(wm__buffer){0}, true);
+    }
+    wm_data_destroy(status == WM_OK ? *source : copy);
+    if (status == WM_OK)
+        *source = copy;
+    return status;
+}
+
+wm_status wm__save_pipes(wm_run *run) {
+    if (run->input_bytes != UINT64_MAX)
+        return WM_OK;
+    WM__TRY(wm__each_input(&run->inputs, save_if_stream, run));
+    return wm__list_sources(run);
+}

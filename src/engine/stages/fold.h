@@ -1,0 +1,34 @@
+/* The hash table into which a device's lanes fold their logs. A lane first reserves a slot for
+ * every entry, so a fold cannot fail or need undoing. When the table may grow no more, the lanes
+ * turn it into runs, a slice each, and it starts again empty. */
+#ifndef WM_ENGINE_STAGES_FOLD_H
+#define WM_ENGINE_STAGES_FOLD_H
+
+#include "engine/call/attempt.h"
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint32_t slot_bytes, least_bits, most_bits;
+    uint64_t lanes; /* How many can fold at once. */
+    uint64_t most_key_words;
+
+    wm__table table;
+    wm__block slots;
+    wm__buffer key_blocks;
+    uint64_t generation, used, key_words, reserved_slots;
+    bool waiting, draining, finishing;
+    uint64_t slots_taken, slots_drained;
+} wm__fold;
+
+void wm__fold_init(wm__fold *fold, uint32_t value_bytes, uint64_t table_bytes, uint64_t lanes);
+void wm__fold_free(wm__fold *fold);
+
+/* Inside the attempt's step. */
+void wm__fold_log(const wm__attempt *attempt);
+
+/* Once no lane folds any more: call the first, and then have workers call the second. */
+void wm__fold_finish(wm__fold *fold);
+void wm__drain_tables(wm__worker *worker);
+
+#endif

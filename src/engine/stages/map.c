@@ -1,0 +1,151 @@
+/* The map phase: each split's records become text, a fold or runs. */
+#include "engine/call/messages.h"
+#include "engine/input/feed.h"
+#include "engine/run/run.h"
+
+static void fold_log(wm__attempt *attempt) {
+    attempt->lane->worker->run->totals.pairs += attempt->report.entries;
+    wm__sample_keys(attempt);
+    wm__fold_log(attempt);
+    wm__leave(attempt->lane);
+}
+
+static void keep_in_order(const wm__attempt *attempt, wm__batch *batch) {
+    wm__leave(attempt->lane);
+    batch->split = attempt->lane->worker->unit;
+    batch->sequence = (*(uint64_t *)attempt->context)++;
+    wm__keep_run(attempt->lane, batch);
+}
+
+static void sort_log(wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    uint64_t count = attempt->report.entries;
+    wm__batch batch = {0};
+    if (count) {
+        wm__sample_keys(attempt);
+        wm__item *items = WM__STEP_ARRAY(lane, wm__item, count);
+        WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
+        wm__sort(lane, items, count);
+        batch = wm__pack(lane, items, count, true);
+    }
+    lane->worker->run->totals.pairs += count;
+    keep_in_order(attempt, &batch);
+}
+
+// In a checkpoint, the text of a map-only job waits as runs without pairs.
+static void save_text(wm__attempt *attempt) {
+    wm__text text = wm__collect_text(attempt);
+    keep_in_order(attempt, &(wm__batch){.pairs = text.batch.pairs, .bytes = text.batch.bytes});
+}
+
+static void count_records(wm__worker *worker, const wm__split *split, uint64_t records) {
+    wm_run *run = worker->run;
+    wm__counter titles = {"Title rows", 0};
+    WM__EACH (const wm__extent, extent, split->extents) {
+        records -= records && extent->is_probe;
+        titles.value += (int64_t)extent->title_rows;
+    }
+    run->totals.records += records;
+    if (!titles.value || worker->status != WM_OK)
+        return;
+    pthread_mutex_lock(&run->lock);
+    worker->status = wm__add_to_counter(run, &titles);
+    pthread_mutex_unlock(&run->lock);
+}
+
+static void map_split(wm__worker *worker, wm__split *split, wm__attempt attempt) {
+    wm_run *run = worker->run;
+    attempt.args.input = split->map, attempt.work_bytes = split->size;
+    worker->split = split;
+    // One record that fills a split alone need not go to the GPU to be found long.
+    bool for_helper = split->oversize_bytes > run->sides[WM__MAIN].tuning.long_bytes;
+    for (int first = for_helper ? WM__HELPER : WM__MAIN, side = first; side < WM__SIDES; side++) {
+        attempt.lane = wm__lane_of(worker, side);
+        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);
+        if (side == first && !wm__confirm_split(&run->splitter, split, &worker->status))
+            return;
+        if (!for_helper && !wm__make_calls(&attempt))
+            break;
+        wm__finish_unit(worker);
+    }
+    count_records(worker, split, attempt.end);
+    run->done_bytes += split->input_bytes;
+}
+
+static void map_bundle(wm__worker *worker, const wm__split *bundle, wm__attempt attempt) {
+    wm_run *run = worker->run;
+    wm__splitter splitter;
+    wm__open_bundle(&run->splitter, bundle, &splitter);
+    for (bool more = true; more && worker->status == WM_OK;) {
+        wm__split split;
+        worker->status = wm__next_split(&splitter, &split);
+        if ((more = worker->status == WM_OK && split.size))
+            map_split(worker, &split, attempt);
+        wm__end_unit(worker);
+        worker->split = NULL;
+        wm__split_free(&splitter, &split);
+    }
+    wm__splitter_free(&splitter);
+    run->totals.bundled_bytes += splitter.bytes_read;
+}
+
+static void map_unit(wm__worker *worker, wm__split *split) {
+    const wm_run *run = worker->run;
+    wm__printout printout = {.worker = worker,
+                             .turn = split->turn,
+                             .block = split->block,
+                             .wants_own_part = split->bundle_end && !run->team};
+    bool prints = !run->info.groups && !run->settings.checkpoint.size;
+    uint64_t sequence = 0;
+    wm__attempt attempt = {.entry = WM__MAP,
+                           .consume = prints               ? wm__print_log
+                                      : run->info.combines ? fold_log
+                                      : run->info.groups   ? sort_log
+                                                           : save_text,
+                           .context = prints ? (void *)&printout : &sequence};
+    if (!split->bundle_end)
+        map_split(worker, split, attempt);
+    else if (wm__confirm_split(&worker->run->splitter, split, &worker->status))
+        map_bundle(worker, split, attempt);
+    if (prints)
+        wm__printout_finish(&printout);
+}
+
+void wm__map_splits(wm__worker *worker) {
+    for (bool more = true;
+         more && worker->status == WM_OK && !worker->run->stop && !worker->run->regrouping.early;) {
+        wm__split split;
+        worker->status = wm__next_split(&worker->run->splitter, &split);
+        worker->unit = split.number;
+        if ((more = worker->status == WM_OK && split.size))
+            map_unit(worker, &split);
+        else if (worker->status != WM_OK)
+            wm__confirm_split(&worker->run->splitter, &split, &worker->status);
+        wm__end_unit(worker);
+        worker->split = NULL;
+        wm__split_free(&worker->run->splitter, &split);
+        wm__send_runs(worker);
+    }
+}
+
+void wm__print_saved_text(wm__worker *worker) {
+    wm_run *run = worker->run;
+    while (wm__take_unit(worker, WM__LENGTH(run->runs, wm__batch))) {
+        const wm__batch *saved = (const wm__batch *)run->runs.data + worker->unit;
+        wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+        // A part may only start with a split, since a call's text need not end a line.
+        wm__printout printout = {.worker = worker,
+                                 .turn = worker->unit,
+                                 .block = wm__first_block(run),
+                                 .begun = saved->sequence > 0};
+        wm__text text = {
+            .lane = lane,
+            .batch = {.pairs.block = wm__own_memory(lane, saved->bytes), .bytes = saved->bytes}};
+        WM__DO(lane,
+               wm__spill_read(&saved->pairs, 0, text.batch.pairs.block.at, saved->bytes, NULL));
+        wm__print(&printout, &text, (wm__position){0}, NULL);
+        wm__printout_finish(&printout);
+        run->done_bytes += saved->bytes;
+        wm__end_unit(worker);
+    }
+}

@@ -1,0 +1,210 @@
+/* The reduce phase: each range is gathered from every run, sorted again, grouped and printed. */
+#include "engine/batch/merge.h"
+#include "engine/run/run.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    wm__printout printout;
+    bool inside_group; /* The pieces are of one group, which has been counted. */
+    bool holds_oversize;
+} range_state;
+
+typedef struct {
+    wm__printout *printout;
+    const wm__item *items;
+    const wm__long_group *next_long, *end_long;
+} piece_state;
+
+typedef struct {
+    wm__lone_group group;
+    const wm__batch *batch;
+} mapped_group;
+
+static void forget_pages(const wm__lone_group *group) {
+    const wm__batch *batch = ((const mapped_group *)group)->batch;
+    wm__spill_forget(&batch->pairs, group->pairs.pairs);
+    wm__spill_forget(&batch->offsets, (const char *)group->pairs.offsets);
+}
+
+// Reduces one group on the CPU, and frees it.
+static void reduce_alone(wm__worker *worker, wm__batch *batch, wm__printout *printout) {
+    wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+    const char *pairs = NULL, *offsets = NULL;
+    WM__DO(lane, wm__spill_map(&batch->pairs, &pairs));
+    WM__DO(lane, wm__spill_map(&batch->offsets, &offsets));
+    mapped_group mapped = {{{pairs, (const uint64_t *)offsets, batch->count},
+                            batch->tier == WM__ON_DISK ? forget_pages : NULL},
+                           batch};
+    wm__attempt attempt = {lane,
+                           WM__REDUCE,
+                           {.lone = &mapped.group},
+                           .end = 1,
+                           .work_bytes = batch->bytes,
+                           .consume = wm__print_log,
+                           .context = printout};
+    wm__make_calls(&attempt);
+    wm__spill_unmap(&batch->pairs, pairs);
+    wm__spill_unmap(&batch->offsets, offsets);
+    wm__batch_free(batch);
+}
+
+static void reduce_long_group(wm__lane *lane, const piece_state *piece, wm__long_group group) {
+    wm__enter(lane);
+    wm__batch batch = wm__pack(lane, piece->items + group.first, group.end - group.first, false);
+    wm__leave(lane);
+    wm__joiner joiner;
+    wm__join_begin(&joiner, lane, batch.count, batch.bytes, WM__TO_MAP);
+    wm__join(&joiner, &batch);
+    batch = wm__join_end(&joiner);
+    reduce_alone(lane->worker, &batch, piece->printout);
+}
+
+// Prints an attempt's text, with that of its long groups in their places.
+static void print_around_long_groups(wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    piece_state *piece = attempt->context;
+    wm__text text = wm__collect_text(attempt);
+    uint32_t first = attempt->args.first;
+    wm__buffer gaps = {0};
+    for (const wm__long_group *at = piece->next_long;
+         at != piece->end_long && at->group < first + attempt->args.calls; at++)
+        wm__append(&gaps, (wm__position[]){wm__text_before_call(&text, at->group - first)},
+                   sizeof(wm__position));
+    wm__leave(lane);
+
+    wm__position printed = {0};
+    WM__DO(lane, wm__buffer_status(&gaps));
+    WM__EACH (const wm__position, gap, gaps) {
+        if (!wm__ok(lane))
+            break;
+        wm__print(piece->printout, &text, printed, gap);
+        reduce_long_group(lane, piece, *piece->next_long++);
+        printed = *gap;
+    }
+    wm__print(piece->printout, &text, printed, NULL);
+    wm__buffer_free(&gaps);
+}
+
+static int by_group(const void *a, const void *b) {
+    return wm__order(((const wm__long_group *)a)->group, ((const wm__long_group *)b)->group);
+}
+
+static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *found) {
+    wm__lane *lane = attempt->lane;
+    uint64_t long_bytes = lane->side->tuning.long_bytes;
+    uint64_t *sizes = WM__STEP_ARRAY(lane, uint64_t, nitems + 1);
+    WM__LAUNCH(lane, measure_pairs, nitems, {attempt->args.items, NULL, sizes});
+    uint64_t bytes = wm__scan_total(lane, sizes, nitems);
+    if (bytes <= long_bytes)
+        return;
+    wm__list_long_groups_args args = {
+        .groups = attempt->args.groups, .bytes_before = sizes, .long_bytes = long_bytes};
+    attempt->args.skipped = args.is_long = WM__UNIT_ARRAY(lane, uint8_t, attempt->end);
+    args.count = wm__step_zeros(lane, sizeof *args.count);
+    args.list = WM__STEP_ARRAY(lane, wm__long_group, bytes / long_bytes);
+    WM__LAUNCH(lane, list_long_groups, attempt->end, args);
+    uint32_t count;
+    wm__read(lane, &count, args.count, sizeof count);
+    size_t size = count * sizeof(wm__long_group);
+    if (WM__DO(lane, wm__allocated(wm__reserve(found, size)))) {
+        wm__read(lane, found->data, args.list, size);
+        wm__resize(found, size);
+        wm__buffer_sort(found, sizeof(wm__long_group), by_group);
+    }
+}
+
+static wm__long_group group_of_call(const wm__attempt *attempt) {
+    uint32_t call = attempt->args.first, edges[] = {call, call + 1};
+    if (attempt->args.groups) {
+        wm__enter(attempt->lane);
+        wm__read(attempt->lane, edges, attempt->args.groups + call, sizeof edges);
+        wm__leave(attempt->lane);
+    }
+    return (wm__long_group){call, edges[0], edges[1]};
+}
+
+static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
+    wm__lane *lane = walk->lane;
+    uint64_t count = size.count;
+    wm_run *run = lane->worker->run;
+    range_state *range = walk->context;
+    piece_state piece = {&range->printout, items, NULL, NULL};
+    wm__attempt attempt = {lane,
+                           WM__REDUCE,
+                           {.items = items},
+                           .work_bytes = size.bytes,
+                           .consume = print_around_long_groups,
+                           .context = &piece};
+    // Combining has left one pair of each key.
+    uint64_t groups = run->info.combines && !run->info.has_group_fields
+                          ? count
+                          : wm__find_groups(lane, items, count, run->info.has_group_fields,
+                                            run->info.reduces ? &attempt.args.groups : NULL);
+    attempt.end = run->info.reduces ? groups : count;
+    run->totals.groups += range->inside_group ? 0 : groups;
+    run->totals.grouped_pairs += count;
+    wm__buffer long_groups = {0};
+    if (wm__has_helper(lane) && size.bytes > lane->side->tuning.long_bytes)
+        find_long_groups(&attempt, count, &long_groups);
+    wm__leave(lane);
+
+    piece.next_long = (const wm__long_group *)long_groups.data;
+    piece.end_long = (const wm__long_group *)wm__buffer_end(&long_groups);
+    for (; wm__make_calls(&attempt); attempt.args.first++)
+        reduce_long_group(lane, &piece, group_of_call(&attempt));
+    wm__buffer_free(&long_groups);
+}
+
+static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
+    wm_run *run = walk->lane->worker->run;
+    range_state *range = walk->context;
+    run->totals.groups++;
+    if (run->info.reduces) {
+        wm__batch batch = wm__merge(walk->lane, walk->set, group, WM__TO_MAP);
+        run->totals.grouped_pairs += batch.count;
+        reduce_alone(walk->lane->worker, &batch, &range->printout);
+    } else {
+        range->inside_group = true;
+        wm__walk_inside_group(walk, group);
+        range->inside_group = false;
+    }
+}
+
+// The budget has room for one oversize piece at a time. Having its turn, its holder never waits.
+static void hold_oversize(wm__walk *walk) {
+    range_state *range = walk->context;
+    if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->printout))) {
+        pthread_mutex_lock(&walk->lane->worker->run->oversize_lock);
+        range->holds_oversize = true;
+    }
+}
+
+// `*latest` is where the worker's last range ended, and becomes where this one does.
+static void reduce_range(wm__lane *lane, const wm__range *range, wm__position **latest) {
+    wm_run *run = lane->worker->run;
+    range_state state = {
+        .printout = {lane->worker, range->chain, range->turn, .block = wm__first_block(run)}};
+    wm__position *from = wm__bound_range(lane, range, false, *latest),
+                 *to = wm__bound_range(lane, range, true, from);
+    wm__walk walk = {lane, &run->plan.set, reduce_piece, reduce_giant_group, hold_oversize, &state};
+    wm__walk_groups(&walk, (wm__stretch){from, to});
+    wm__printout_finish(&state.printout);
+    if (state.holds_oversize)
+        pthread_mutex_unlock(&run->oversize_lock);
+    if (wm__ok(lane))
+        run->done_bytes += wm__measure_stretch(walk.set, (wm__stretch){from, to}).bytes;
+    free(from), free(*latest);
+    *latest = to;
+}
+
+void wm__reduce_ranges(wm__worker *worker) {
+    wm__plan *plan = &worker->run->plan;
+    wm__lane *lane = wm__lane_of(worker, WM__MAIN);
+    wm__position *latest = wm__new_positions(lane, &plan->set, false);
+    while (wm__take_unit(worker, WM__LENGTH(plan->ranges, wm__range))) {
+        reduce_range(lane, (const wm__range *)plan->ranges.data + worker->unit, &latest);
+        wm__end_unit(worker);
+    }
+    free(latest);
+}
