@@ -1,3 +1,5 @@
+#include "array/chunks.h"
+
 #include "array/queue.h"
 
 static wm__store_of_chunks *lock(const wm__hand *hand) {

@@ -1,3 +1,5 @@
+#include "array/copies.h"
+
 #include "array/queue.h"
 
 #include <string.h>

@@ -1,6 +1,8 @@
 /* A flow's queue. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "engine/exec/counters.h"
+#include "engine/run/run.h"
 
 // Each rank adds its own, and the summary is the same on all.
 static wm_status add_counts(wm_queue *queue) {
@@ -9,14 +11,15 @@ static wm_status add_counts(wm_queue *queue) {
     wm__gathering all = {0};
     for (int i = 0; i < WM__ARRAY_COUNTS; i++)
         own[i] = i == WM__LAUNCHES && queue->seat.rank ? 0 : queue->counts[i];
-    WM__TRY(run->team ? wm__team_gather(run->team, own, sizeof own, &all) : WM_OK);
+    WM__TRY(run->exec.team ? wm__team_gather(run->exec.team, own, sizeof own, &all) : WM_OK);
     for (unsigned rank = 0; rank < queue->seat.ranks; rank++)
         for (int i = 0; i < WM__ARRAY_COUNTS; i++)
-            wm__add_row(run, "Arrays", wm__array_count_names[i],
-                        run->team ? ((const uint64_t *)wm__gift_of(&all, rank).bytes)[i] : own[i]);
+            wm__add_row(&run->exec, "Arrays", wm__array_count_names[i],
+                        run->exec.team ? ((const uint64_t *)wm__gift_of(&all, rank).bytes)[i]
+                                       : own[i]);
     wm__gathering_free(&all);
-    run->sides[WM__MAIN].device = queue->device;
-    return wm__buffer_status(&run->summary);
+    run->exec.sides[WM__MAIN].device = queue->device;
+    return wm__buffer_status(&run->exec.summary);
 }
 
 static void close_queue(wm_flow *flow) {
@@ -29,7 +32,7 @@ static void close_queue(wm_flow *flow) {
 
 wm_queue *wm_flow_queue(wm_flow *flow) {
     if (!flow->queue)
-        wm__keep_in_flow(flow, wm__create_queue(flow->run->job->engine, flow, &flow->queue));
+        wm__keep_in_flow(flow, wm__create_queue(flow->run->exec.job->engine, flow, &flow->queue));
     flow->close_queue = close_queue;
     return flow->queue;
 }
@@ -40,7 +43,7 @@ static void repeat_get_array(wm_flow *flow, const wm__main_call *call) {
 
 wm_array *wm_flow_get_array(wm_flow *flow, const char *dataset, wm_type type,
                             const char *distribution) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_get_array, .texts = {dataset, distribution},
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_get_array, .texts = {dataset, distribution},
                   .numbers = {type});
     wm_queue *queue = wm_flow_queue(flow);
     return wm_array_from_data(queue, wm__need_dataset(flow, dataset), type, distribution);
@@ -51,7 +54,7 @@ static void repeat_put_array(wm_flow *flow, const wm__main_call *call) {
 }
 
 bool wm_flow_put_array(wm_flow *flow, const char *dataset, wm_array *array) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_put_array, .texts = {dataset},
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_put_array, .texts = {dataset},
                   .numbers = {wm__array_number(array)});
     wm_data *data = wm_array_to_data(array);
     const bool is_stored = data && wm__keep_in_flow(flow, wm__store_dataset(flow, dataset, data));

@@ -1,6 +1,7 @@
 /* Loading a kernel, and calling it for a piece. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "engine/call/crash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,7 +10,7 @@ enum { USUAL_THREADS = 256, MOST_THREADS = 1024, MOST_DEPTH = 64, MOST_BLOCKS = 
 
 static wm_status find_file(wm_queue *queue, const char *path, wm_job **file) {
     if (queue->flow)
-        return wm__step_job(queue->run->job, path, &queue->flow->macros, file);
+        return wm__step_job(queue->exec->job, path, &queue->flow->macros, file);
     WM__TRY(wm_job_create(queue->engine, path, file));
     return wm__append(&queue->files, file, sizeof(wm_job *))
                ? WM_OK

@@ -1,7 +1,7 @@
 /* Reads arrays from files. Each rank reads its own chunks, from wherever a job's inputs can lie. */
-#include "array/queue.h"
-
 #include "array/main_calls.h"
+#include "array/queue.h"
+#include "engine/run/run.h"
 #include "format/codecs/decoder.h"
 #include "format/npy.h"
 
@@ -42,13 +42,13 @@ static wm_status keep_if_wanted(void *context, const wm__input *input) {
 
 static wm_status find_input(wm_queue *queue, const char *path, search *wanted) {
     wm_run *run = queue->run;
-    wm__input_list list = {.most_held = UINT64_MAX, .access = &wm__outermost(run)->access};
+    wm__input_list list = {.most_held = UINT64_MAX, .access = &wm__outermost(&run->exec)->access};
     unsigned long number;
     wm_status status = WM_OK;
     if (queue->flow && wm__names_input(path, &number)) {
         wanted->position = (uint32_t)number - 1;
         WM__TRY(wm__check_input_count(queue->flow, wm__max(number, 1)));
-        status = wm__each_input(&run->inputs, keep_if_wanted, wanted);
+        status = wm__each_input(&run->input.list, keep_if_wanted, wanted);
     } else if ((status = wm__list_inputs(path, WM__REFUSE_FOLDERS, &list)) == WM_OK) {
         status = wm__each_input(&list, keep_if_wanted, wanted);
     }
@@ -63,8 +63,9 @@ static wm_status open_file(loading *self, const char *path) {
     wm__source source = {0};
     wm_status status = find_input(self->queue, path, &wanted);
     if (status == WM_OK)
-        status = wm__source_open(&source, wanted.found,
-                                 (wm__reading){WM__READ_PLAIN, 1, .stop = &self->queue->run->stop});
+        status =
+            wm__source_open(&source, wanted.found,
+                            (wm__reading){WM__READ_PLAIN, 1, .stop = &self->queue->exec->stop});
     if (status == WM_OK)
         status = wm__allocated((self->input = wm__copy_input(source.input)) != NULL);
     wm__source_close(&source), free(wanted.found);
@@ -162,7 +163,7 @@ static wm_status read_box(const loading *self, const wm__box *box, char *to) {
     const wm__box whole = as_stored(self, &self->array->whole), part = as_stored(self, box);
     opened_file file = {.start = self->stored.header_bytes};
     wm_status status = wm__reader_open(&file.reader, self->input);
-    file.reader.stop = &self->queue->run->stop;
+    file.reader.stop = &self->queue->exec->stop;
     if (status == WM_OK)
         status = wm__read_rows(&whole, &part, self->stored.element_bytes, to, read_elements, &file);
     return wm__reader_close(&file.reader), status;

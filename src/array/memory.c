@@ -20,7 +20,7 @@ static uint64_t host_share(const wm_queue *queue) {
 }
 
 void wm__fit_store(wm_queue *queue, bool presses) {
-    const uint64_t test_tier = queue->run->settings.test.tier;
+    const uint64_t test_tier = queue->exec->settings.test.tier;
     const bool saves_on_host =
         wm__is_on_gpu(queue) ? test_tier != WM__ON_DISK : test_tier == WM__ON_HOST;
     fit_pool(&queue->store.device, queue->device, queue->budget / (1 + queue->leaves_room),
@@ -42,9 +42,9 @@ static wm_status agree(wm_queue *queue) {
     wm__gathering all;
     queue->agreed.budget = queue->budget;
     queue->agreed.side_by_side = wm__is_on_gpu(queue) ? 1 : queue->nhands * PIECES_PER_CORE;
-    if (!queue->run->team)
+    if (!queue->exec->team)
         return WM_OK;
-    WM__TRY(wm__team_gather(queue->run->team, &queue->agreed, sizeof queue->agreed, &all));
+    WM__TRY(wm__team_gather(queue->exec->team, &queue->agreed, sizeof queue->agreed, &all));
     for (unsigned rank = 0; rank < queue->seat.ranks; rank++) {
         const uint64_t *given = (const uint64_t *)wm__gift_of(&all, rank).bytes;
         queue->agreed.budget = wm__min(queue->agreed.budget, given[0]);
@@ -58,7 +58,7 @@ wm_status wm__open_store(wm_queue *queue) {
     wm__store_of_chunks *store = &queue->store;
     wm__device *device = queue->device = engine->chosen;
     const uint64_t threads = engine->settings.threads,
-                   test_bytes = queue->run->settings.test.tuning.room;
+                   test_bytes = queue->exec->settings.test.tuning.room;
     const uint64_t usual = wm__is_on_gpu(queue) ? GPU_HANDS : engine->cores;
     queue->nhands = (unsigned)wm__min(threads == WM__UNSET ? usual : threads, WM__MOST_WORKERS);
     queue->budget = test_bytes             ? test_bytes
@@ -78,8 +78,8 @@ wm_status wm__open_store(wm_queue *queue) {
                   engine->cpu.work.slab_bytes);
     store->device.margin = wm__is_on_gpu(queue) ? device->kept.margin : 0;
     queue->mailbox.pool.budget = test_bytes ? test_bytes / 8 : engine->cpu.budget / 8;
-    store->disk.is_secret = queue->run->disk.is_secret;
-    WM__TRY(wm__add_strings(&store->disk.folders, &queue->run->disk.folders));
+    store->disk.is_secret = queue->exec->disk.is_secret;
+    WM__TRY(wm__add_strings(&store->disk.folders, &queue->exec->disk.folders));
     return agree(queue);
 }
 

@@ -1,6 +1,8 @@
-#include "array/queue.h"
+#include "array/messages.h"
 
+#include "array/queue.h"
 #include "cluster/team_state.h"
+#include "engine/distributed/agree.h"
 
 #include <string.h>
 
@@ -69,7 +71,8 @@ static wm_status deliver(void *context, const char *parcel, uint64_t size) {
 
 wm_status wm__open_mailbox(wm_queue *queue) {
     return wm__open_exchange(
-        queue->run, (wm__exchange_options){.deliver = deliver, .context = queue, .is_prompt = true},
+        queue->exec,
+        (wm__exchange_options){.deliver = deliver, .context = queue, .is_prompt = true},
         &queue->mailbox.exchange);
 }
 
@@ -120,8 +123,8 @@ static const delivery *find_whole(wm__mailbox *mailbox, const wm__address *addre
 wm_status wm__await_box(wm__hand *hand, const wm__address *address) {
     wm_queue *queue = hand->queue;
     for (unsigned turns = 0; !find_whole(&queue->mailbox, address);)
-        WM__TRY(queue->failed_task == WM__UNSET && !queue->run->stop
-                    ? wm__team_wait(queue->run->team, &turns)
+        WM__TRY(queue->failed_task == WM__UNSET && !queue->exec->stop
+                    ? wm__team_wait(queue->exec->team, &turns)
                     : wm__fail(WM_ESTOPPED, "the launch was stopped"));
     return WM_OK;
 }

@@ -2,6 +2,9 @@
  * are the dataset's batches. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "engine/data/data.h"
+#include "engine/run/budgets.h"
+#include "engine/run/typed_values.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,7 +62,7 @@ static wm_status move_down(wm__hand *hand, wm_data *data, const char *from, uint
 // As a run would: on the device while the budget for datasets lasts, then the host, then the disk.
 static wm__tier choose_tier(wm_queue *queue, wm__batch *batch) {
     wm__device *devices[] = {&queue->engine->gpu, &queue->engine->cpu};
-    for (int tier = (int)wm__max(!wm__is_on_gpu(queue), wm__highest_tier(queue->run));
+    for (int tier = (int)wm__max(!wm__is_on_gpu(queue), wm__highest_tier(queue->exec));
          tier < WM__ON_DISK; tier++)
         if (wm__batch_take(&devices[tier]->datasets, batch->count, batch->bytes, batch) == WM_OK)
             return (wm__tier)tier;
@@ -114,7 +117,7 @@ static wm_status create_data(const wm_array *array, wm_data **data) {
                         "a pair's value has 1 byte to 1 MiB, but a row of this array has %" PRIu64,
                         bytes);
     WM__TRY(wm__data_create(queue->engine, WM__PAIRS, "an array", data));
-    (*data)->type.value_bytes = (uint32_t)bytes, (*data)->is_spread = queue->run->team;
+    (*data)->type.value_bytes = (uint32_t)bytes, (*data)->is_spread = queue->exec->team;
     (*data)->disk.is_secret = queue->store.disk.is_secret;
     wm__set_lasting_budgets(&queue->engine->cpu), wm__set_lasting_budgets(queue->device);
     for (unsigned i = 0; i < queue->nhands; i++)

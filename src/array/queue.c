@@ -3,6 +3,7 @@
 #include "array/queue.h"
 
 #include "array/main_calls.h"
+#include "engine/run/run.h"
 
 #include <string.h>
 
@@ -21,6 +22,8 @@ static wm_status create_own_run(wm_queue *queue) {
         status = wm_run_create(job, &queue->run);
     if (status != WM_OK)
         wm_job_destroy(job);
+    else
+        queue->exec = &queue->run->exec;
     return status;
 }
 
@@ -30,6 +33,7 @@ wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
     **queue = (wm_queue){engine,
                          flow ? flow->run : NULL,
                          flow,
+                         flow ? &flow->run->exec : NULL,
                          .store = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                    .disk = WM__DISK_INITIALIZER},
                          .mailbox.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -98,11 +102,11 @@ static void ignore_tick(void *context) {
 
 static wm_status start(wm_queue *queue) {
     WM__DOING(WM__STARTING);
-    queue->is_started = true, queue->seat = wm__seat_in(queue->run->team);
+    queue->is_started = true, queue->seat = wm__seat_in(queue->exec->team);
     WM__TRY(queue->flow ? WM_OK : wm__prepare_run(queue->run));
     WM__TRY(wm__engine_choose(queue->engine));
-    WM__TRY(wm__share_gpu(queue->engine, queue->run->team));
-    queue->checks = queue->run->settings.checks || queue->engine->settings.debug;
+    WM__TRY(wm__share_gpu(queue->engine, queue->exec->team));
+    queue->checks = queue->exec->settings.checks || queue->engine->settings.debug;
     WM__TRY(wm__open_store(queue));
     return wm__start_hands(queue);
 }
@@ -119,13 +123,13 @@ static wm_status become_busy(wm_queue *queue) {
     engine->user.give_back = give_engine_back, engine->user.context = queue;
     queue->is_busy = true;
     if (!queue->flow)
-        queue->run->team = engine->team;
-    WM__TRY(wm__begin_work(queue->run->team, &(wm__watcher){ignore_stop, ignore_tick, NULL}));
+        queue->exec->team = engine->team;
+    WM__TRY(wm__begin_work(queue->exec->team, &(wm__watcher){ignore_stop, ignore_tick, NULL}));
     WM__TRY(queue->is_started ? WM_OK : start(queue));
     wm__lend(queue, false);
     queue->store.has_asked_for_room = false;
     wm__fit_store(queue, false);
-    return queue->run->team ? wm__open_mailbox(queue) : WM_OK;
+    return queue->exec->team ? wm__open_mailbox(queue) : WM_OK;
 }
 
 bool wm__begin_call(wm_queue *queue) {
@@ -140,7 +144,7 @@ bool wm__begin_call(wm_queue *queue) {
 bool wm__finish(wm_queue *queue) {
     if (!queue || !queue->is_busy)
         return queue && wm__keep(queue, WM_OK);
-    wm__team *team = queue->run->team;
+    wm__team *team = queue->exec->team;
     wm_status status = wm__wait_for_tasks(queue, !wm__keep(queue, WM_OK) && (team || queue->flow));
     // A launch's failure came before any that the program's thread has met since.
     if (status == WM_OK || (status == WM_ESTOPPED && !wm__keep(queue, WM_OK)))
@@ -195,8 +199,8 @@ void wm_queue_destroy(wm_queue *queue) {
     wm__free_kernels(queue);
     wm__close_store(queue);
     if (!queue->flow) {
-        wm_job *job = queue->run->job;
-        wm__close_connections(&queue->run->access), wm__disk_free(&queue->run->disk);
+        wm_job *job = queue->exec->job;
+        wm__close_connections(&queue->exec->access), wm__disk_free(&queue->exec->disk);
         wm_run_destroy(queue->run), wm_job_destroy(job);
     }
     free(queue);

@@ -24,8 +24,9 @@ extern const char *const wm__array_count_names[WM__ARRAY_COUNTS];
 
 struct wm_queue {
     wm_engine *engine;
-    wm_run *run;   /* For its settings, keys and team: the flow's, or one of its own. */
-    wm_flow *flow; /* Or NULL. */
+    wm_run *run;    /* For its settings, keys and team: the flow's, or one of its own. */
+    wm_flow *flow;  /* Or NULL. */
+    wm__exec *exec; /* The run's. */
     wm__seat seat;
     bool checks, is_started, is_busy, leaves_room;
     wm_status status; /* Unless it has a flow. */

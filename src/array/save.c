@@ -1,9 +1,9 @@
 /* Writes an array to a file, or into a flow's output. Rank 0 collects it slice by slice. */
-#include "array/queue.h"
-
 #include "array/main_calls.h"
+#include "array/queue.h"
 #include "base/files.h"
 #include "base/replace.h"
+#include "engine/run/run.h"
 #include "format/npy.h"
 #include "storage/remote/store.h"
 
@@ -25,7 +25,7 @@ static bool is_npy(const char *path) {
 }
 
 static wm_status open_output(wm_flow *flow, destination *to) {
-    const wm__target target = flow->run->parts.target;
+    const wm__target target = flow->run->output.target;
     // Only what is named like a part may be replaced by --overwrite.
     WM__TRY(wm__format_path(to->name, "part-%s", to->path + strlen(IN_OUTPUT)));
     if (!is_npy(to->name) || strchr(to->name, '/'))
@@ -36,14 +36,14 @@ static wm_status open_output(wm_flow *flow, destination *to) {
         return wm__fail(
             WM_EARGUMENT,
             "%s saves arrays, which cannot be collected or chained; give it an output folder",
-            flow->run->job->name);
-    if (flow->run->settings.compression.is_on || flow->run->settings.is_sequence)
+            flow->run->exec.job->name);
+    if (flow->run->exec.settings.compression.is_on || flow->run->exec.settings.is_sequence)
         return wm__fail(WM_EARGUMENT,
                         "%s saves arrays as " NPY "; leave out --compress and --format",
-                        flow->run->job->name);
+                        flow->run->exec.job->name);
     flow->has_arrays = true;
-    return target == WM__TO_FOLDER && !wm__seat_in(flow->run->team).rank
-               ? wm__output_drop(flow->run->parts.output, to->name)
+    return target == WM__TO_FOLDER && !wm__seat_in(flow->run->exec.team).rank
+               ? wm__output_drop(flow->run->output.folder, to->name)
                : WM_OK;
 }
 
@@ -59,13 +59,14 @@ static wm_status open_destination(wm_queue *queue, destination *to) {
 
 static wm_status append(const destination *to, const char *bytes, size_t size) {
     WM__DOING(WM__WRITING);
-    if (wm__seat_in(to->run->team).rank)
+    if (wm__seat_in(to->run->exec.team).rank)
         return WM_OK;
     if (!*to->name)
         return wm__write_all(to->file.fd, to->path, bytes, size, WM__AT_END);
-    return to->run->parts.target == WM__TO_FOLDER
-               ? wm__output_append(to->run->parts.output, to->name, bytes, size)
-               : wm__write_standard_output(wm__outermost(to->run), bytes, size, false);
+    return to->run->output.target == WM__TO_FOLDER
+               ? wm__output_append(to->run->output.folder, to->name, bytes, size)
+               : wm__write_standard_output(&wm__run_of(wm__outermost(&to->run->exec))->output,
+                                           bytes, size, false);
 }
 
 static wm_status write_header(const wm_array *array, const destination *to) {
@@ -110,7 +111,7 @@ bool wm_array_save(wm_array *array, const char *path) {
     // An empty array has collected nothing, and so has not waited for the launches.
     const bool is_whole = wm__finish(queue) && wm__use(queue);
     if (is_whole && to.file.fd >= 0)
-        wm__keep(queue, wm__commit_replacement(&to.file, path, queue->run->settings.sync));
+        wm__keep(queue, wm__commit_replacement(&to.file, path, queue->exec->settings.sync));
     wm__abandon_replacement(&to.file);
     return wm__finish(queue);
 }

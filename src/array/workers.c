@@ -172,14 +172,14 @@ static void end_task(wm_queue *queue, wm__task *task, wm_status status) {
 static wm_status run_tasks(void *context) {
     wm__hand *hand = context;
     wm_queue *queue = hand->queue;
-    wm__use_track(wm__track_of(queue->run, hand->index));
+    wm__use_track(wm__track_of(queue->exec, hand->index));
     pthread_mutex_lock(&queue->lock);
     for (wm__task *task; (task = take_task(queue));) {
         pthread_mutex_unlock(&queue->lock);
         wm_status status = task->number > queue->failed_task ? WM_OK
-                           : queue->run->stop ? wm__fail(WM_ESTOPPED, "the run was cancelled")
-                                              : wm__run_task(hand, task);
-        wm__read_gauges(queue->run);
+                           : queue->exec->stop ? wm__fail(WM_ESTOPPED, "the run was cancelled")
+                                               : wm__run_task(hand, task);
+        wm__read_gauges(queue->exec);
         pthread_mutex_lock(&queue->lock);
         end_task(queue, task, status);
     }

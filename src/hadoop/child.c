@@ -170,7 +170,7 @@ static wm_status see_through(pump *state) {
     wm__child *child = state->child;
     const uint64_t timeout_ms = child->plan->timeout_ms;
     for (uint64_t progress_ms = now_ms(), idle_ms = 0; !state->has_exited;) {
-        if (child->feeder->run->stop)
+        if (child->feeder->input->exec->stop)
             return wm__fail(WM_ESTOPPED, "the run was stopped");
         state->made_progress = false;
         // An exit wakes no poll, and usually follows the end of the output at once.

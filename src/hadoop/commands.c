@@ -1,9 +1,8 @@
 /* Finds what -mapper, -combiner and -reducer name. */
-#include "hadoop/shipping.h"
-
 #include "base/common.h"
 #include "base/files.h"
 #include "base/tree.h"
+#include "hadoop/shipping.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,9 +1,8 @@
 /* A task's environment: the inherited one, every setting, -cmdenv, and TMPDIR, each over the last.
  */
-#include "hadoop/tasks.h"
-
 #include "base/files.h"
 #include "engine/core/hadoop_options.h"
+#include "hadoop/tasks.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -91,13 +90,14 @@ static wm_status describe_task(const wm__task_attempt *attempt, wm__buffer *vari
     put_setting(variables, "mapreduce.task.output.dir", attempt->folders.side_files);
     put_number(variables, "mapreduce.task.partition", attempt->index);
     put_number(variables, "mapreduce.job.maps", job->maps);
-    put_number(variables, "mapreduce.job.reduces", job->run->settings.reducers);
+    put_number(variables, "mapreduce.job.reduces", job->exec->settings.reducers);
     if (is_map(attempt)) {
         put_number(variables, "mapreduce.map.input.start", share->start);
         put_number(variables, "mapreduce.map.input.length", wm__share_bytes(share));
         WM__TRY(put_uri(variables, "mapreduce.map.input.file", share->input->path));
     }
-    return put_uri(variables, "mapreduce.output.fileoutputformat.outputdir", job->run->output.path);
+    return put_uri(variables, "mapreduce.output.fileoutputformat.outputdir",
+                   job->output->own_folder.path);
 }
 
 // Of NAME=VALUE, in which $OTHER stands for that variable.
@@ -134,7 +134,7 @@ static void put_asked_for(const wm__task_attempt *attempt, const wm__definition 
 }
 
 wm_status wm__make_environment(const wm__task_attempt *attempt, wm__buffer *variables) {
-    const wm__buffer *parameters = &attempt->tasks->job->run->settings.parameters;
+    const wm__buffer *parameters = &attempt->tasks->job->exec->settings.parameters;
     for (char **inherited = environ; *inherited; inherited++)
         WM__TRY(wm__add_string(variables, *inherited));
     WM__EACH (const wm__definition, each, *parameters)

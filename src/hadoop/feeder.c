@@ -1,5 +1,7 @@
 #include "hadoop/feeder.h"
 
+#include "engine/exec/progress.h"
+#include "engine/input/location.h"
 #include "format/cut.h"
 
 #include <inttypes.h>
@@ -17,14 +19,14 @@ wm_status wm__feeder_open(wm__feeder *feeder) {
                        : wanted == WM__SEQUENCES_AS_TEXT ? WM__READ_FIELDS
                                                          : WM__READ_TEXT,
                        feeder->threads, (uint64_t)feeder->threads * DECODING_BYTES,
-                       feeder->run->settings.record_bytes, &feeder->run->stop};
+                       feeder->input->exec->settings.record_bytes, &feeder->input->exec->stop};
     WM__TRY(wm__source_open(source, input, how));
     if (wanted >= WM__SEQUENCES && !source->key_type)
         return wm__fail(WM_EINPUT, "%s is not a SequenceFile; leave out -inputformat", input->path);
     if (source->key_type)
         feeder->format.is_framed = true;
     else if (plan)
-        feeder->format = feeder->run->splitter.format;
+        feeder->format = feeder->input->splitter.format;
     source->position = wm__max(source->position, feeder->share->start);
     return WM_OK;
 }
@@ -38,7 +40,7 @@ static wm_status refuse_long_record(const wm__feeder *feeder, uint64_t offset) {
     char place[WM__PLACE_BYTES];
     wm__describe_byte(feeder->share->input, offset, place);
     return wm__refuse_long_record(
-        &(wm__splitter){.record_bytes = feeder->run->settings.record_bytes}, place);
+        &(wm__exec){.record_bytes = feeder->input->exec->settings.record_bytes}, place);
 }
 
 static wm_status find_end(wm__feeder *feeder, uint64_t *end) {
@@ -128,8 +130,8 @@ wm_status wm__next_lines(wm__feeder *feeder, wm__slice *lines) {
     }
     source->position = end;
     uint64_t read = wm__source_bytes_read(source) - feeder->share->start;
-    feeder->run->done_bytes += read - feeder->bytes_read;
+    feeder->input->exec->progress.done_bytes += read - feeder->bytes_read;
     feeder->bytes_read = read;
-    wm__report_progress(feeder->run);
+    wm__report_progress(feeder->input->exec);
     return WM_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef WM_HADOOP_FEEDER_H
 #define WM_HADOOP_FEEDER_H
 
+#include "engine/input/splits.h"
 #include "format/codecs/decoder.h"
 #include "hadoop/plan.h"
 
@@ -13,8 +14,8 @@ typedef struct {
 /* ---- shares.c ---- */
 
 /* Appends the shares of each input that is left. With UINT64_MAX for their size, each is one. */
-wm_status wm__share_out(const wm_run *run, wm__input_cursor *inputs, uint64_t share_bytes,
-                        wm__buffer *shares);
+wm_status wm__share_out(const wm__run_inputs *run_inputs, wm__input_cursor *inputs,
+                        uint64_t share_bytes, wm__buffer *shares);
 void wm__shares_free(wm__buffer *shares);
 /* As it is stored. */
 uint64_t wm__share_bytes(const wm__share *share);
@@ -22,7 +23,7 @@ uint64_t wm__share_bytes(const wm__share *share);
 /* ---- feeder.c ---- */
 
 typedef struct {
-    wm_run *run;
+    wm__run_inputs *input;
     const wm__streaming_plan *plan; /* NULL for the text between stages, which is plain lines. */
     const wm__share *share;
     unsigned threads; /* For decompressing. */

@@ -56,8 +56,8 @@ static bool is_word(const char *at, size_t size, const char *word) {
     return size == strlen(word) && memcmp(at, word, size) == 0;
 }
 
-static wm_status read_specs(const wm_run *run, const char *name, spec_list *list) {
-    const char *options = wm__hadoop_setting(&run->settings, name, "");
+static wm_status read_specs(const wm__exec *exec, const char *name, spec_list *list) {
+    const char *options = wm__hadoop_setting(&exec->settings, name, "");
     spec whole = {.start = {1, 1}};
     for (const char *at = options; *(at += strspn(at, BLANKS));) {
         size_t size = strcspn(at, BLANKS);
@@ -72,7 +72,7 @@ static wm_status read_specs(const wm_run *run, const char *name, spec_list *list
         bool both = is_word(at, size, "-nr"), numeric = both || is_word(at, size, "-n"),
              reversed = both || is_word(at, size, "-r");
         if (!numeric && !reversed)
-            wm__engine_say(run->job->engine, WM_NOTICE,
+            wm__engine_say(exec->job->engine, WM_NOTICE,
                            "as in Hadoop, %.*s in %s does nothing; it takes -k, -n, -r and -nr",
                            (int)size, at, name);
         whole.is_numeric |= numeric, whole.is_reversed |= reversed, at += size;
@@ -112,9 +112,9 @@ static wm_status define_text(wm__buffer *macros, const char *name, const char *b
 }
 
 // `*chosen` is false for the usual class.
-static wm_status choose_class(const wm_run *run, const char *name, const char *usual,
+static wm_status choose_class(const wm__exec *exec, const char *name, const char *usual,
                               const char *by_fields, bool *chosen) {
-    const char *given = wm__hadoop_setting(&run->settings, name, "");
+    const char *given = wm__hadoop_setting(&exec->settings, name, "");
     *chosen = wm__is_hadoop_class(given, by_fields);
     return *chosen || !*given || wm__is_hadoop_class(given, usual)
                ? WM_OK
@@ -123,36 +123,36 @@ static wm_status choose_class(const wm_run *run, const char *name, const char *u
                           usual, by_fields);
 }
 
-static wm_status describe_partitioner(const wm_run *run, wm__buffer *macros) {
+static wm_status describe_partitioner(const wm__exec *exec, wm__buffer *macros) {
     spec_list list = {0};
     uint64_t fields = 0;
-    WM__TRY(wm__number_setting(&run->settings, "num.key.fields.for.partition", 0, &fields));
+    WM__TRY(wm__number_setting(&exec->settings, "num.key.fields.for.partition", 0, &fields));
     if (fields)
         list.specs[list.count++] = (spec){{1, 1}, {wm__min(fields, MOST_POSITION), 0}, 0, 0};
-    else if (!wm__hadoop_setting(&run->settings, "num.key.fields.for.partition", NULL))
-        WM__TRY(read_specs(run, "mapreduce.partition.keypartitioner.options", &list));
+    else if (!wm__hadoop_setting(&exec->settings, "num.key.fields.for.partition", NULL))
+        WM__TRY(read_specs(exec, "mapreduce.partition.keypartitioner.options", &list));
     WM__TRY(wm__set_constant(macros, "BY_FIELDS", 1));
     return define_specs(macros, "PARTITION_SPECS", &list);
 }
 
-wm_status wm__describe_keys(const wm_run *run, wm__cut cut, wm__buffer *macros) {
+wm_status wm__describe_keys(const wm__exec *exec, wm__cut cut, wm__buffer *macros) {
     bool partitions, compares;
     const char *separator = "\t";
     spec_list order = {0};
     WM__TRY(define_text(macros, "LINE_SEPARATOR", cut.separator));
     WM__TRY(wm__set_constant(macros, "KEY_FIELDS", (int64_t)cut.key_fields));
-    WM__TRY(choose_class(run, "mapreduce.job.partitioner.class", "HashPartitioner",
+    WM__TRY(choose_class(exec, "mapreduce.job.partitioner.class", "HashPartitioner",
                          "KeyFieldBasedPartitioner", &partitions));
-    WM__TRY(choose_class(run, "mapreduce.job.output.key.comparator.class", "Text$Comparator",
+    WM__TRY(choose_class(exec, "mapreduce.job.output.key.comparator.class", "Text$Comparator",
                          "KeyFieldBasedComparator", &compares));
-    WM__TRY(partitions ? describe_partitioner(run, macros) : WM_OK);
-    WM__TRY(compares ? read_specs(run, "mapreduce.partition.keycomparator.options", &order)
+    WM__TRY(partitions ? describe_partitioner(exec, macros) : WM_OK);
+    WM__TRY(compares ? read_specs(exec, "mapreduce.partition.keycomparator.options", &order)
                      : WM_OK);
     if (!partitions && !order.count)
         return WM_OK;
-    WM__TRY(wm__separator_setting(&run->settings, "mapreduce.map.output.key.field.separator",
+    WM__TRY(wm__separator_setting(&exec->settings, "mapreduce.map.output.key.field.separator",
                                   &separator));
     WM__TRY(define_text(macros, "FIELD_SEPARATOR", separator));
-    WM__TRY(wm__set_constant(macros, "PARTS", (int64_t)run->settings.reducers));
+    WM__TRY(wm__set_constant(macros, "PARTS", (int64_t)exec->settings.reducers));
     return define_specs(macros, "ORDER_SPECS", &order);
 }

@@ -1,9 +1,9 @@
 /* In a Streaming command, as in Hadoop, a bare path is on the default file system. */
-#include "hadoop/tasks.h"
-
 #include "base/files.h"
 #include "engine/core/hadoop_options.h"
 #include "engine/core/parameters.h"
+#include "engine/run/run.h"
+#include "hadoop/tasks.h"
 #include "storage/remote/hdfs.h"
 
 #include <string.h>
@@ -37,7 +37,7 @@ static bool has_bare_path(const wm_run *run, const char *output) {
 }
 
 wm_status wm__qualify_paths(wm_run *run, const char **output) {
-    const char *given = wm__hadoop_setting(&run->settings, "fs.defaultFS", NULL);
+    const char *given = wm__hadoop_setting(&run->exec.settings, "fs.defaultFS", NULL);
     char root[PATH_MAX];
     wm__hdfs *hdfs;
     wm__buffer home = {0};
@@ -45,7 +45,7 @@ wm_status wm__qualify_paths(wm_run *run, const char **output) {
     if (!has_bare_path(run, *output))
         return WM_OK;
     if (!given) {
-        WM__TRY(wm__open_hdfs(&run->access, &hdfs));
+        WM__TRY(wm__open_hdfs(&run->exec.access, &hdfs));
         given = wm__default_file_system(hdfs);
     }
     if (!given || !*given || strcmp(given, "local") == 0 || strncmp(given, "file:", 5) == 0)
@@ -57,7 +57,7 @@ wm_status wm__qualify_paths(wm_run *run, const char **output) {
     if (status == WM_OK)
         status = wm__format_path(root, "%.*s", (int)(url.path - given), given);
     if (status == WM_OK && url.store == &wm__webhdfs)
-        status = wm__find_hdfs_home(wm__reading_client(&run->access), root, &home);
+        status = wm__find_hdfs_home(wm__reading_client(&run->exec.access), root, &home);
     if (status == WM_OK)
         status = qualify(run, root, wm__buffer_text(&home), output);
     else

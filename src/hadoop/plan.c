@@ -169,8 +169,8 @@ static wm_status refuse_references(const wm__run_settings *settings) {
     return WM_OK;
 }
 
-wm_status wm__plan_streaming(wm_run *run, wm__streaming_plan *plan) {
-    wm__run_settings *settings = &run->settings;
+wm_status wm__plan_streaming(wm__exec *exec, wm__streaming_plan *plan) {
+    wm__run_settings *settings = &exec->settings;
     *plan = (wm__streaming_plan){.timeout_ms = 600000, .exit_is_failure = true};
     WM__TRY(refuse_references(settings));
     WM__TRY(read_commands(settings, plan));
@@ -188,7 +188,7 @@ wm_status wm__plan_streaming(wm_run *run, wm__streaming_plan *plan) {
         strcmp(wm__hadoop_setting(settings, "stream.minRecWrittenToEnableSkip_", ""), "0") == 0;
     plan->reporter_prefix =
         wm__hadoop_setting(settings, "stream.stderr.reporter.prefix", "reporter:");
-    return settings->reducers ? wm__describe_keys(run, plan->mapper.output, &plan->shuffle_macros)
+    return settings->reducers ? wm__describe_keys(exec, plan->mapper.output, &plan->shuffle_macros)
                               : WM_OK;
 }
 

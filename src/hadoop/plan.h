@@ -2,7 +2,7 @@
 #ifndef WM_HADOOP_PLAN_H
 #define WM_HADOOP_PLAN_H
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 typedef enum { WM__IDENTITY, WM__PROGRAM, WM__C_JOB, WM__AGGREGATE } wm__command_kind;
 
@@ -43,7 +43,7 @@ typedef struct {
 } wm__streaming_plan;
 
 /* Also settles the number of reducers in the run's settings. Free the plan even after a failure. */
-wm_status wm__plan_streaming(wm_run *run, wm__streaming_plan *plan);
+wm_status wm__plan_streaming(wm__exec *exec, wm__streaming_plan *plan);
 void wm__streaming_plan_free(wm__streaming_plan *plan);
 
 #endif

@@ -1,8 +1,9 @@
 /* What a Streaming run needs when it has several ranks. Each function also serves one rank. */
-#include "hadoop/tasks.h"
-
 #include "base/files.h"
 #include "base/tree.h"
+#include "engine/distributed/agree.h"
+#include "engine/exec/counters.h"
+#include "hadoop/tasks.h"
 #include "storage/remote/tree.h"
 
 #include <errno.h>
@@ -16,13 +17,13 @@ enum { TOTALS = sizeof(wm__task_totals) / sizeof(atomic_uint_fast64_t) };
 
 // Each rank reads what the others wrote, so all take rank 0's key. It is never stored.
 static wm_status choose_key(wm__streaming *job) {
-    wm_run *run = job->run;
-    wm__buffer *identities = &run->access.identities;
+    wm__exec *exec = job->exec;
+    wm__buffer *identities = &exec->access.identities;
     wm__gathering all;
     WM__TRY(wm__make_identity(identities));
     wm__identity *key = (wm__identity *)wm__buffer_end(identities) - 1;
-    if (run->team) {
-        WM__TRY(wm__team_gather(run->team, key, sizeof *key, &all));
+    if (exec->team) {
+        WM__TRY(wm__team_gather(exec->team, key, sizeof *key, &all));
         memcpy(key, wm__gift_of(&all, 0).bytes, sizeof *key);
         wm__gathering_free(&all);
     }
@@ -31,21 +32,21 @@ static wm_status choose_key(wm__streaming *job) {
 
 // The output's hidden folder is the one place that all ranks are known to see.
 wm_status wm__begin_streaming_together(wm__streaming *job) {
-    wm_run *run = job->run;
-    WM__TRY(wm__agree(run, job->workers));
-    WM__TRY(run->disk.is_secret ? choose_key(job) : WM_OK);
-    if (!run->team)
+    wm__exec *exec = job->exec;
+    WM__TRY(wm__agree(job->input, job->output, job->workers));
+    WM__TRY(exec->disk.is_secret ? choose_key(job) : WM_OK);
+    if (!exec->team)
         return wm__workspace_folder(&job->workspace, "texts", job->texts);
-    job->workers = (unsigned)run->least_workers;
-    WM__TRY(wm__format_path(job->texts, "%s/" SHARED_TEXTS, run->output.staging.path));
-    return run->output.store || mkdir(job->texts, 0700) == 0 || errno == EEXIST
+    job->workers = (unsigned)exec->least_workers;
+    WM__TRY(wm__format_path(job->texts, "%s/" SHARED_TEXTS, job->output->own_folder.staging.path));
+    return job->output->own_folder.store || mkdir(job->texts, 0700) == 0 || errno == EEXIST
                ? WM_OK
                : wm__fail_errno("create", job->texts);
 }
 
 // The first tasks are dealt in a circle, or rank 0 would take all of a few.
 wm_status wm__take_task(wm__tasks *tasks, uint64_t *task) {
-    wm__team *team = tasks->job->run->team;
+    wm__team *team = tasks->job->exec->team;
     const wm__seat seat = wm__seat_in(team);
     const uint64_t taken = tasks->taken++, workers = tasks->job->workers;
     if (!team || taken < workers)
@@ -58,34 +59,34 @@ wm_status wm__take_task(wm__tasks *tasks, uint64_t *task) {
 }
 
 wm_status wm__add_up_tasks(wm__tasks *tasks) {
-    wm_run *run = tasks->job->run;
+    wm__exec *exec = tasks->job->exec;
     atomic_uint_fast64_t *totals = (atomic_uint_fast64_t *)&tasks->totals;
     uint64_t own[TOTALS];
     wm__gathering all;
-    if (!run->team)
+    if (!exec->team)
         return WM_OK;
     for (int i = 0; i < TOTALS; i++)
         own[i] = atomic_exchange(&totals[i], 0);
-    WM__TRY(wm__team_gather(run->team, own, sizeof own, &all));
-    for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
+    WM__TRY(wm__team_gather(exec->team, own, sizeof own, &all));
+    for (unsigned rank = 0; rank < wm__seat_in(exec->team).ranks; rank++) {
         const uint64_t launched = tasks->totals.launched;
         char name[32];
         for (int i = 0; i < TOTALS; i++)
             totals[i] += ((const uint64_t *)wm__gift_of(&all, rank).bytes)[i];
         snprintf(name, sizeof name, "Rank %u", rank);
-        wm__add_row(run, "Launched tasks by rank", name, tasks->totals.launched - launched);
+        wm__add_row(exec, "Launched tasks by rank", name, tasks->totals.launched - launched);
     }
     wm__gathering_free(&all);
     return WM_OK;
 }
 
 wm_status wm__end_streaming_together(wm__streaming *job) {
-    wm_run *run = job->run;
-    const wm__seat seat = wm__seat_in(run->team);
+    wm__exec *exec = job->exec;
+    const wm__seat seat = wm__seat_in(exec->team);
     wm__gathering all;
-    if (!run->team)
+    if (!exec->team)
         return WM_OK;
-    WM__TRY(wm__team_gather(run->team, job->reported.data, job->reported.size, &all));
+    WM__TRY(wm__team_gather(exec->team, job->reported.data, job->reported.size, &all));
     wm__resize(&job->reported, 0);
     wm_status status = WM_OK;
     for (unsigned rank = 0; rank < seat.ranks; rank++) {
@@ -94,9 +95,9 @@ wm_status wm__end_streaming_together(wm__streaming *job) {
             status = wm__add_reported(&job->reported, (const wm__reported *)gift.bytes + i);
     }
     wm__gathering_free(&all);
-    if (status == WM_OK && !seat.rank && run->output.store)
-        return wm__remove_remote(wm__reading_client(&run->access), job->texts, true);
-    if (!seat.rank && !run->output.store)
-        wm__remove_tree(run->output.staging_fd, SHARED_TEXTS, -1);
+    if (status == WM_OK && !seat.rank && job->output->own_folder.store)
+        return wm__remove_remote(wm__reading_client(&exec->access), job->texts, true);
+    if (!seat.rank && !job->output->own_folder.store)
+        wm__remove_tree(job->output->own_folder.staging_fd, SHARED_TEXTS, -1);
     return status;
 }

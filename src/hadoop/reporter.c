@@ -88,10 +88,10 @@ void wm__reporter_free(wm__reporter *reporter) {
     wm__buffer_free(&reporter->tail);
 }
 
-void wm__show_log(wm_run *run, const wm__reporter *reporter) {
+void wm__show_log(wm__exec *exec, const wm__reporter *reporter) {
     for (const char *line = reporter->log.data;
-         line != wm__buffer_end(&reporter->log) && wm__may_log(run); line += strlen(line) + 1)
-        wm__engine_say(run->job->engine, WM_LOG, "%s", line);
+         line != wm__buffer_end(&reporter->log) && wm__may_log(exec); line += strlen(line) + 1)
+        wm__engine_say(exec->job->engine, WM_LOG, "%s", line);
 }
 
 void wm__describe_ending(const wm__reporter *reporter, wm__buffer *message) {

@@ -2,7 +2,7 @@
 #ifndef WM_HADOOP_REPORTER_H
 #define WM_HADOOP_REPORTER_H
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 #include "format/codecs/decoder.h"
 
 typedef struct {
@@ -23,7 +23,7 @@ wm_status wm__take_errors(wm__reporter *reporter, wm__slice text);
 void wm__reporter_free(wm__reporter *reporter);
 
 wm_status wm__add_reported(wm__buffer *counters, const wm__reported *added);
-void wm__show_log(wm_run *run, const wm__reporter *reporter);
+void wm__show_log(wm__exec *exec, const wm__reporter *reporter);
 /* Appends the status and the last lines, for a message about a failure. */
 void wm__describe_ending(const wm__reporter *reporter, wm__buffer *message);
 

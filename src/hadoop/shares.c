@@ -1,12 +1,11 @@
 /* Hadoop's splits: a share of S to S + L has the lines that start after S, up to S + L. */
-#include "hadoop/feeder.h"
-
 #include "format/cut.h"
+#include "hadoop/feeder.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const wm_run *run;
+    const wm__run_inputs *run_inputs;
     uint64_t share_bytes;
     wm__buffer *shares;
 } sharing;
@@ -24,8 +23,9 @@ static bool is_worth_cutting(const sharing *all, uint64_t bytes) {
 }
 
 // `*cut` is 0 if no record ends near `edge`.
-static wm_status find_cut(const wm_run *run, wm__source *source, uint64_t edge, uint64_t *cut) {
-    const wm__text_format *format = &run->splitter.format;
+static wm_status find_cut(const wm__run_inputs *run_inputs, wm__source *source, uint64_t edge,
+                          uint64_t *cut) {
+    const wm__text_format *format = &run_inputs->splitter.format;
     *cut = 0;
     if (edge < source->position)
         return WM_OK;
@@ -34,7 +34,8 @@ static wm_status find_cut(const wm_run *run, wm__source *source, uint64_t edge, 
         return wm__find_last_end(source, format, edge, cut, &(bool){false});
     uint64_t start = source->position;
     source->position = edge;
-    wm_status status = wm__find_first_end(source, format, run->settings.record_bytes, cut);
+    wm_status status =
+        wm__find_first_end(source, format, run_inputs->exec->settings.record_bytes, cut);
     source->position = start;
     return status;
 }
@@ -42,7 +43,7 @@ static wm_status find_cut(const wm_run *run, wm__source *source, uint64_t edge, 
 static wm_status cut_file(sharing *all, wm__source *source, uint64_t *start) {
     const wm__input *input = source->input;
     for (uint64_t edge = 0, cut; is_worth_cutting(all, input->size - edge);) {
-        WM__TRY(find_cut(all->run, source, edge += all->share_bytes, &cut));
+        WM__TRY(find_cut(all->run_inputs, source, edge += all->share_bytes, &cut));
         if (cut > source->position && cut < input->size) {
             WM__TRY(add_share(all, input, *start, cut));
             *start = source->position = cut;
@@ -55,10 +56,10 @@ static wm_status share_out(sharing *all, const wm__input *input) {
     uint64_t start = 0;
     if (is_worth_cutting(all, input->size)) {
         wm__source source;
-        wm_status status =
-            wm__source_open(&source, input,
-                            (wm__reading){WM__READ_TEXT, 1, WM__MIB,
-                                          all->run->settings.record_bytes, &all->run->stop});
+        wm_status status = wm__source_open(
+            &source, input,
+            (wm__reading){WM__READ_TEXT, 1, WM__MIB, all->run_inputs->exec->settings.record_bytes,
+                          &all->run_inputs->exec->stop});
         if (status == WM_OK && !source.in_order)
             status = cut_file(all, &source, &start);
         wm__source_close(&source);
@@ -67,9 +68,9 @@ static wm_status share_out(sharing *all, const wm__input *input) {
     return add_share(all, input, start, UINT64_MAX);
 }
 
-wm_status wm__share_out(const wm_run *run, wm__input_cursor *inputs, uint64_t share_bytes,
-                        wm__buffer *shares) {
-    sharing all = {run, share_bytes, shares};
+wm_status wm__share_out(const wm__run_inputs *run_inputs, wm__input_cursor *inputs,
+                        uint64_t share_bytes, wm__buffer *shares) {
+    sharing all = {run_inputs, share_bytes, shares};
     wm_status status = WM_OK;
     while (status == WM_OK && inputs->next != inputs->end)
         if ((status = wm__next_input(inputs)) == WM_OK)

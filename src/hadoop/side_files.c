@@ -1,8 +1,7 @@
 /* The files that a task writes beside its part. */
-#include "hadoop/tasks.h"
-
 #include "base/files.h"
 #include "base/tree.h"
+#include "hadoop/tasks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct {
-    wm_run *run;
+    wm__run_output *output;
     int fd, depth;    // No descriptor if the output only appends.
     const char *path; // For messages.
 } destination;
@@ -22,10 +21,10 @@ static wm_status promote_folder(const destination *to, int from, const char *nam
                                 const char *path) {
     if (to->fd < 0)
         return wm__each_entry_of(from, name, promote,
-                                 &(destination){to->run, -1, to->depth + 1, path});
+                                 &(destination){to->output, -1, to->depth + 1, path});
     if (mkdirat(to->fd, name, 0777) != 0 && errno != EEXIST)
         return wm__fail_errno("create", path);
-    destination inner = {to->run, wm__open_folder(to->fd, name), to->depth + 1, path};
+    destination inner = {to->output, wm__open_folder(to->fd, name), to->depth + 1, path};
     if (inner.fd < 0)
         return wm__fail_errno("create", path);
     wm_status status = wm__each_entry_of(from, name, promote, &inner);
@@ -38,33 +37,33 @@ static wm_status refuse_second(const char *path) {
                     path);
 }
 
-static wm_status append_all(wm__output *output, int fd, const char *path) {
-    const char *name = path + strlen(output->path) + 1;
+static wm_status append_all(wm__output *folder, int fd, const char *path) {
+    const char *name = path + strlen(folder->path) + 1;
     char bytes[64 << 10];
     for (size_t done = 0, got = sizeof bytes; got == sizeof bytes; done += got) {
         WM__TRY(wm__read_all(fd, path, bytes, sizeof bytes, done, &got));
-        WM__TRY(wm__output_append(output, name, bytes, got));
+        WM__TRY(wm__output_append(folder, name, bytes, got));
     }
-    return wm__output_end(output, name);
+    return wm__output_end(folder, name);
 }
 
 // Ranks cannot see each other's files there, so they could not tell that two have one name.
-static wm_status append_file(wm_run *run, int from, const char *name, const char *path) {
-    if (run->team)
+static wm_status append_file(wm__run_output *output, int from, const char *name, const char *path) {
+    if (output->exec->team)
         return wm__fail(WM_EJOB,
                         "a task wrote the side file %s, which several ranks cannot do in a "
                         "remote or encrypted output; use one rank",
                         path);
-    pthread_mutex_lock(&run->lock);
-    const size_t before = run->parts.side_files.entries.size;
-    const bool is_listed = wm__catalog_entry(&run->parts.side_files, path, sizeof(char *));
-    const bool is_new = run->parts.side_files.entries.size > before;
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_lock(&output->exec->lock);
+    const size_t before = output->side_files.entries.size;
+    const bool is_listed = wm__catalog_entry(&output->side_files, path, sizeof(char *));
+    const bool is_new = output->side_files.entries.size > before;
+    pthread_mutex_unlock(&output->exec->lock);
     WM__TRY(!is_listed ? wm__fail_memory() : is_new ? WM_OK : refuse_second(path));
     int fd = openat(from, name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return wm__fail_errno("read the side file", path);
-    wm_status status = append_all(&run->output, fd, path);
+    wm_status status = append_all(&output->own_folder, fd, path);
     close(fd);
     return status;
 }
@@ -87,7 +86,7 @@ static wm_status promote(void *context, int from, const char *name) {
     if (S_ISDIR(file.st_mode))
         return promote_folder(to, from, name, path);
     if (to->fd < 0)
-        return append_file(to->run, from, name, path);
+        return append_file(to->output, from, name, path);
     // A link, unlike a rename, never replaces a file.
     if (linkat(from, name, to->fd, name, 0) == 0)
         return WM_OK;
@@ -96,9 +95,9 @@ static wm_status promote(void *context, int from, const char *name) {
     return wm__copy_file(from, name, to->fd, name, file.st_mode & 0777, path);
 }
 
-wm_status wm__promote_side_files(wm_run *run, const char *folder) {
-    return wm__each_entry_of(AT_FDCWD, folder, promote,
-                             &(destination){run,
-                                            run->parts.only_appends ? -1 : run->output.staging_fd,
-                                            0, run->output.path});
+wm_status wm__promote_side_files(wm__run_output *output, const char *folder) {
+    return wm__each_entry_of(
+        AT_FDCWD, folder, promote,
+        &(destination){output, output->only_appends ? -1 : output->own_folder.staging_fd, 0,
+                       output->own_folder.path});
 }

@@ -2,12 +2,18 @@
  *
  * Each stage leaves its text in a folder for the next, so a failed task can be given its input
  * again, and leaves nothing of its output. */
-#include "hadoop/shipping.h"
-#include "hadoop/tasks.h"
-
 #include "base/files.h"
 #include "base/host.h"
+#include "engine/distributed/agree.h"
+#include "engine/exec/counters.h"
+#include "engine/output/commit.h"
 #include "engine/run/flow.h"
+#include "engine/run/inputs.h"
+#include "engine/run/run.h"
+#include "engine/run/spool.h"
+#include "engine/run/steps.h"
+#include "hadoop/shipping.h"
+#include "hadoop/tasks.h"
 
 #include <string.h>
 
@@ -27,7 +33,7 @@ typedef struct {
 } stage_text;
 
 static void add_total(wm_run *run, const char *name, uint64_t value) {
-    wm__add_row(run, WM__FRAMEWORK_COUNTERS, name, value);
+    wm__add_row(&run->exec, WM__FRAMEWORK_COUNTERS, name, value);
 }
 
 static wm__slice slice_of(const char *text) {
@@ -35,7 +41,7 @@ static wm__slice slice_of(const char *text) {
 }
 
 static wm__writing as_output(const wm_run *run, wm__cut cut) {
-    const wm__buffer *separator = &run->settings.separator;
+    const wm__buffer *separator = &run->exec.settings.separator;
     return (wm__writing){WM__AS_OUTPUT, cut, {wm__buffer_text(separator), separator->size}};
 }
 
@@ -44,12 +50,13 @@ static wm__writing as_output(const wm_run *run, wm__cut cut) {
 static uint64_t choose_share_bytes(const wm__streaming *job) {
     const wm_run *run = job->run;
     const wm__streaming_plan *plan = &job->plan;
-    if (run->settings.split_bytes != WM__UNSET)
-        return run->settings.split_bytes;
-    uint64_t goal = plan->maps
-                        ? run->input_bytes / plan->maps
-                        : wm__max(run->input_bytes / job->workers / wm__seat_in(run->team).ranks,
-                                  LEAST_SHARE_BYTES);
+    if (run->exec.settings.split_bytes != WM__UNSET)
+        return run->exec.settings.split_bytes;
+    uint64_t goal =
+        plan->maps
+            ? run->exec.input_bytes / plan->maps
+            : wm__max(run->exec.input_bytes / job->workers / wm__seat_in(run->exec.team).ranks,
+                      LEAST_SHARE_BYTES);
     return wm__max(wm__max(plan->least_split_bytes, 1), wm__min(goal, BLOCK_BYTES));
 }
 
@@ -63,17 +70,17 @@ static wm_status list_held(const wm__streaming *job, const char *name, wm__input
 static wm_status list_shares(wm__tasks *tasks, const stage_text *text) {
     wm_run *run = tasks->job->run;
     if ((tasks->reads_inputs = !*text->path))
-        return wm__share_out(run, &run->splitter.inputs, choose_share_bytes(tasks->job),
-                             &tasks->shares);
-    wm__input_list files = {.most_held = UINT64_MAX, .is_plain = true, .access = &run->access};
+        return wm__share_out(&run->input, &run->input.splitter.inputs,
+                             choose_share_bytes(tasks->job), &tasks->shares);
+    wm__input_list files = {.most_held = UINT64_MAX, .is_plain = true, .access = &run->exec.access};
     wm_status status = text->is_held ? list_held(tasks->job, text->path, &files)
                                      : wm__list_inputs(text->path, WM__REFUSE_FOLDERS, &files);
     wm__input_cursor all = wm__all_inputs(&files);
     // So no rank removes a file before all have listed it, either.
     if (status == WM_OK)
-        status = wm__compare_lists(run, &files);
+        status = wm__compare_lists(&run->exec, &files);
     if (status == WM_OK)
-        status = wm__share_out(run, &all, UINT64_MAX, &tasks->shares);
+        status = wm__share_out(&run->input, &all, UINT64_MAX, &tasks->shares);
     wm__input_cursor_free(&all);
     wm__input_list_free(&files);
     return status;
@@ -85,15 +92,15 @@ static void count_tasks(const wm__tasks *tasks) {
     const wm__task_totals *totals = &tasks->totals;
     bool maps = tasks->command == &plan->mapper;
     if (tasks->command->kind == WM__PROGRAM) {
-        wm__add_row(run, JOB_COUNTERS, maps ? "Launched map tasks" : "Launched reduce tasks",
+        wm__add_row(&run->exec, JOB_COUNTERS, maps ? "Launched map tasks" : "Launched reduce tasks",
                     totals->launched);
         if (totals->failed)
-            wm__add_row(run, JOB_COUNTERS, maps ? "Failed map tasks" : "Failed reduce tasks",
+            wm__add_row(&run->exec, JOB_COUNTERS, maps ? "Failed map tasks" : "Failed reduce tasks",
                         totals->failed);
     }
     if (tasks->reads_inputs) {
         add_total(run, "Map input records", totals->records);
-        wm__add_row(run, WM__INPUT_COUNTERS, "Bytes Read", totals->bytes_read);
+        wm__add_row(&run->exec, WM__INPUT_COUNTERS, "Bytes Read", totals->bytes_read);
     }
     if (tasks->command == &plan->combiner) {
         add_total(run, "Combine input records", totals->records);
@@ -101,7 +108,7 @@ static void count_tasks(const wm__tasks *tasks) {
     }
     if (tasks->writing.form == WM__AS_OUTPUT) {
         add_total(run, maps ? "Map output records" : "Reduce output records", totals->lines);
-        wm__add_row(run, WM__OUTPUT_COUNTERS, "Bytes Written", totals->bytes_written);
+        wm__add_row(&run->exec, WM__OUTPUT_COUNTERS, "Bytes Written", totals->bytes_written);
     }
 }
 
@@ -122,18 +129,18 @@ static wm_status do_tasks(wm__tasks *tasks, const stage_text *text) {
 
 static wm_status write_stage(wm__tasks *tasks, const stage_text *text, const stage_text *result) {
     wm_run *run = tasks->job->run;
-    WM__TRY(wm__begin_output_together(run, tasks->output, result->path,
-                                      recipients_of_texts(tasks->job)));
+    WM__TRY(wm__begin_output_together(&run->exec, tasks->folder, result->path, &run->input.list,
+                                      recipients_of_texts(tasks->job), false));
     WM__TRY(do_tasks(tasks, text));
-    WM__TRY(wm__finish_output_together(run, tasks->output));
-    WM__TRY(wm__seat_in(run->team).rank ? WM_OK : wm__output_commit(tasks->output));
-    return wm__team_meet(run->team);
+    WM__TRY(wm__finish_output_together(&run->exec, tasks->folder));
+    WM__TRY(wm__seat_in(run->exec.team).rank ? WM_OK : wm__output_commit(tasks->folder));
+    return wm__team_meet(run->exec.team);
 }
 
 static void set_stage(wm__streaming *job, wm__output *stage) {
-    pthread_mutex_lock(&job->run->lock);
+    pthread_mutex_lock(&job->run->exec.lock);
     job->stage = stage;
-    pthread_mutex_unlock(&job->run->lock);
+    pthread_mutex_unlock(&job->run->exec.lock);
 }
 
 // Into the folder `name`, unless the writing is for the output.
@@ -142,11 +149,11 @@ static wm_status run_tasks(wm__streaming *job, const wm__command *command, wm__w
     const stage_text source = *text;
     text->is_held = false;
     wm__output stage = WM__OUTPUT_INITIALIZER;
-    wm__tasks tasks = {job, command, .output = &job->run->output, .writing = writing};
+    wm__tasks tasks = {job, command, .folder = &job->run->output.own_folder, .writing = writing};
     if (writing.form == WM__AS_OUTPUT)
         return *text->path = '\0', do_tasks(&tasks, &source);
     WM__TRY(wm__format_path(text->path, "%s/%s", job->texts, name));
-    set_stage(job, tasks.output = &stage);
+    set_stage(job, tasks.folder = &stage);
     wm_status status = write_stage(&tasks, &source, text);
     set_stage(job, NULL);
     wm__output_close(&stage);
@@ -175,35 +182,35 @@ static wm_status remove_text(void *context) {
 // ---- Stages on the engine ----
 
 static wm_status give_text(wm_run *step, const stage_text *text) {
-    const wm_run *whole = step->whole;
+    const wm_run *whole = wm__run_of(step->exec.whole);
     if (*text->path) {
         WM__TRY(wm_run_add_input(step, text->path));
         return (*(wm_data **)step->sources.data)->is_plain = true, WM_OK;
     }
     WM__EACH (wm_data *const, source, whole->sources)
         WM__TRY(wm_run_add_data(step, *source));
-    return wm__inherit(&step->settings, &whole->settings, WM__READING_STEPS);
+    return wm__inherit(&step->exec.settings, &whole->exec.settings, WM__READING_STEPS);
 }
 
 static void count_step(wm_run *run, const wm_run *step, bool is_shuffle, bool is_last) {
-    uint64_t records = step->totals.records;
-    run->sides[WM__MAIN].device = step->sides[WM__MAIN].device;
-    WM__EACH (const wm__summary_row, row, step->summary)
-        if (row->group == step->job->name ||
-            (strcmp(row->group, WM__INPUT_COUNTERS) == 0 && !step->settings.reducers) ||
+    uint64_t records = step->exec.totals.records;
+    run->exec.sides[WM__MAIN].device = step->exec.sides[WM__MAIN].device;
+    WM__EACH (const wm__summary_row, row, step->exec.summary)
+        if (row->group == step->exec.job->name ||
+            (strcmp(row->group, WM__INPUT_COUNTERS) == 0 && !step->exec.settings.reducers) ||
             (strcmp(row->group, WM__OUTPUT_COUNTERS) == 0 && is_last))
-            wm__add_row(run, row->group, row->name, (uint64_t)row->value);
-    if (!step->settings.reducers)
+            wm__add_row(&run->exec, row->group, row->name, (uint64_t)row->value);
+    if (!step->exec.settings.reducers)
         add_total(run, "Map input records", records);
     if (is_shuffle) {
         add_total(run, "Map output records", records);
-        add_total(run, "Reduce input groups", step->totals.groups);
-        add_total(run, "Reduce input records", step->totals.grouped_pairs);
+        add_total(run, "Reduce input groups", step->exec.totals.groups);
+        add_total(run, "Reduce input records", step->exec.totals.grouped_pairs);
     }
-    if (step->settings.reducers)
-        add_total(run, "Spilled Records", step->totals.spilled_pairs);
+    if (step->exec.settings.reducers)
+        add_total(run, "Spilled Records", step->exec.totals.spilled_pairs);
     if (is_last)
-        add_total(run, "Reduce output records", step->totals.lines);
+        add_total(run, "Reduce output records", step->exec.totals.lines);
 }
 
 typedef struct {
@@ -219,10 +226,10 @@ static wm_status execute(const wm__streaming *job, const engine_stage *how, wm_r
     if (!how->separator)
         return wm__execute_last_step(step);
     bool maps = how->stage == WM__MAP_ONLY || how->stage == WM__MAP_TASK;
-    step->settings.stage = how->stage, step->recipients = recipients_of_texts(job);
-    step->settings.reducers = maps ? 0 : step->whole->settings.reducers;
-    wm__resize(&step->settings.separator, 0);
-    WM__TRY(wm__allocated(wm__appendf(&step->settings.separator, "%s", how->separator)));
+    step->exec.settings.stage = how->stage, step->exec.recipients = recipients_of_texts(job);
+    step->exec.settings.reducers = maps ? 0 : step->exec.whole->settings.reducers;
+    wm__resize(&step->exec.settings.separator, 0);
+    WM__TRY(wm__allocated(wm__appendf(&step->exec.settings.separator, "%s", how->separator)));
     return wm__execute_step_into(step, result->path);
 }
 
@@ -239,10 +246,10 @@ static wm_status hide_place(const stage_text *text, wm_status status) {
 // those files would wait for that.
 static wm_status hold_if_small(wm__streaming *job, wm_run *step, stage_text *result) {
     const wm_run *run = job->run;
-    const uint64_t parts = run->settings.reducers;
-    const uint64_t room = wm__min(run->job->engine->cpu.budget / 4,
+    const uint64_t parts = run->exec.settings.reducers;
+    const uint64_t room = wm__min(run->exec.job->engine->cpu.budget / 4,
                                   2 * job->text_bytes + parts * WM__HELD_PAGE_BYTES);
-    if (run->team || recipients_of_texts(job) || job->text_bytes > room ||
+    if (run->exec.team || recipients_of_texts(job) || job->text_bytes > room ||
         parts > wm__min(MOST_HELD_PARTS, wm__host_open_files() / 4))
         return WM_OK;
     WM__TRY(wm__allocated(wm__reserve(&job->held, parts * sizeof(wm__scratch *))));
@@ -252,7 +259,7 @@ static wm_status hold_if_small(wm__streaming *job, wm_run *step, stage_text *res
         wm__append(&job->held, &part, sizeof(wm__scratch *));
         WM__TRY(status);
     }
-    step->parts.held = (wm__scratch **)job->held.data, step->parts.held_bytes = room;
+    step->output.held = (wm__scratch **)job->held.data, step->output.held_bytes = room;
     job->room_to_hold = (int64_t)room;
     result->is_held = true;
     return WM_OK;
@@ -269,17 +276,17 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
     wm_status status = wm__create_step(job->run, how->job, &step);
     if (status == WM_OK && is_shuffle && how->separator)
         status = hold_if_small(job, step, &result);
-    if (status == WM_OK && is_shuffle && !job->run->team)
+    if (status == WM_OK && is_shuffle && !job->run->exec.team)
         step->after_map.call = remove_text, step->after_map.context = &spent;
     if (status == WM_OK &&
         (status = hide_place(text, execute(job, how, step, text, &result))) == WM_OK) {
         count_step(job->run, step, is_shuffle, !how->separator);
-        job->text_bytes = step->totals.bytes_written;
+        job->text_bytes = step->exec.totals.bytes_written;
     }
     wm_run_destroy(step);
     // Rank 0 gives the step's folder its name.
     if (status == WM_OK)
-        status = wm__team_meet(job->run->team);
+        status = wm__team_meet(job->run->exec.team);
     if (status == WM_OK)
         status = remove_text(&spent);
     *text = result;
@@ -288,7 +295,7 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
 
 static wm_status load(const wm_run *run, const engine_stage *how, const wm__job_info **info) {
     const wm__programs *programs;
-    bool keeps_pairs = !how->separator && run->settings.is_sequence;
+    bool keeps_pairs = !how->separator && run->exec.settings.is_sequence;
     WM__TRY(
         wm__job_load(how->job, (wm__variant){how->stage, .keeps_pairs = keeps_pairs}, &programs));
     *info = wm__cpu_job_info(programs->cpu);
@@ -326,8 +333,9 @@ static wm_status plan_engine_stages(wm__streaming *job, engine_stages *stages) {
         stages->group_columns = info->count_group_columns();
     }
     WM__TRY(mapper->job ? load(job->run, &stages->mapper, &info) : WM_OK);
-    return job->run->settings.reducers
-               ? wm__builtin_job(job->run->job->engine, aggregates ? "aggregate.c" : "shuffle.c",
+    return job->run->exec.settings.reducers
+               ? wm__builtin_job(job->run->exec.job->engine,
+                                 aggregates ? "aggregate.c" : "shuffle.c",
                                  aggregates ? "aggregate" : "the shuffle", &plan->shuffle_macros,
                                  &stages->shuffle.job)
                : WM_OK;
@@ -385,18 +393,18 @@ static void spell_text(const wm__speller *to) {
 }
 
 static wm_status prepare_output(wm_run *run) {
-    if (run->parts.target != WM__TO_FOLDER)
+    if (run->output.target != WM__TO_FOLDER)
         return wm__fail(WM_EARGUMENT, "a Streaming job writes a folder; name one that is new");
-    run->parts.has_old_names = true;
-    run->info.output = (wm__port){.spell_key = spell_text, .spell_value = spell_text};
-    return wm__choose_encoding(run);
+    run->output.has_old_names = true;
+    run->exec.info.output = (wm__port){.spell_key = spell_text, .spell_value = spell_text};
+    return wm__choose_encoding(&run->output);
 }
 
 static wm_status prepare_commands(wm__streaming *job) {
     wm__command *commands[] = {&job->plan.mapper, &job->plan.combiner, &job->plan.reducer};
-    WM__TRY(wm__ship_files(&job->run->settings, &job->run->access, &job->workspace));
+    WM__TRY(wm__ship_files(&job->run->exec.settings, &job->run->exec.access, &job->workspace));
     for (size_t i = 0; i < WM__COUNT(commands); i++)
-        WM__TRY(wm__find_command(job->run->job, &job->workspace, commands[i]));
+        WM__TRY(wm__find_command(job->run->exec.job, &job->workspace, commands[i]));
     for (size_t i = 0; i < WM__COUNT(commands); i++)
         if (commands[i]->kind == WM__PROGRAM)
             WM__TRY(wm__ship_mentioned(commands[i]->text, &job->workspace));
@@ -405,18 +413,18 @@ static wm_status prepare_commands(wm__streaming *job) {
 
 // A task may have to read its share again, which a pipe does not allow.
 static wm_status prepare_inputs(wm_run *run) {
-    if (!run->sources.size || run->reads_datasets)
+    if (!run->sources.size || run->input.reads_datasets)
         return wm__fail(WM_EARGUMENT, "a Streaming job reads files or text; add -input PATH");
     return wm__save_pipes(run);
 }
 
 static wm_status add_reported_rows(const wm__streaming *job) {
-    wm__buffer *names = &job->run->group_names;
+    wm__buffer *names = &job->run->exec.group_names;
     WM__EACH (const wm__reported, each, job->reported) {
         WM__TRY(wm__add_string(names, each->group));
-        wm__add_row(job->run, ((char **)wm__buffer_end(names))[-1], each->name, each->value);
+        wm__add_row(&job->run->exec, ((char **)wm__buffer_end(names))[-1], each->name, each->value);
     }
-    return wm__buffer_status(&job->run->summary);
+    return wm__buffer_status(&job->run->exec.summary);
 }
 
 static void abandon(void *context) {
@@ -428,9 +436,9 @@ static void abandon(void *context) {
 }
 
 static void tell_of_abandoning(wm_run *run, wm__streaming *job) {
-    pthread_mutex_lock(&run->lock);
+    pthread_mutex_lock(&run->exec.lock);
     run->on_abandon.call = job ? abandon : NULL, run->on_abandon.context = job;
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&run->exec.lock);
 }
 
 static wm_status run_stages(wm__streaming *job) {
@@ -438,8 +446,8 @@ static wm_status run_stages(wm__streaming *job) {
     engine_stages stages;
     stage_text text = {.is_held = false};
     WM__TRY(prepare_output(run));
-    WM__TRY(wm__plan_streaming(run, &job->plan));
-    WM__TRY(wm__workspace_open(&job->workspace, wm__temp_dir(run)));
+    WM__TRY(wm__plan_streaming(&run->exec, &job->plan));
+    WM__TRY(wm__workspace_open(&job->workspace, wm__temp_dir(&run->exec)));
     tell_of_abandoning(run, job);
     WM__TRY(prepare_commands(job));
     WM__TRY(plan_engine_stages(job, &stages));
@@ -452,10 +460,15 @@ static wm_status run_stages(wm__streaming *job) {
 }
 
 static wm_status run_streaming(wm_run *run) {
-    wm__streaming job = {run, .workspace.fd = -1, .children.lock = PTHREAD_MUTEX_INITIALIZER,
+    wm__streaming job = {run,
+                         &run->exec,
+                         &run->input,
+                         &run->output,
+                         .workspace.fd = -1,
+                         .children.lock = PTHREAD_MUTEX_INITIALIZER,
                          .ticket_lock = PTHREAD_MUTEX_INITIALIZER,
-                         .workers = choose_workers(run->job->engine)};
-    run->sides[WM__MAIN].device = &run->job->engine->cpu;
+                         .workers = choose_workers(run->exec.job->engine)};
+    run->exec.sides[WM__MAIN].device = &run->exec.job->engine->cpu;
     wm_status status = run_stages(&job);
     wm__stop_guard(&job.children.guard);
     wm__workspace_remove(&job.workspace);

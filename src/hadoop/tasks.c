@@ -1,6 +1,8 @@
 #include "hadoop/tasks.h"
 
 #include "base/tree.h"
+#include "engine/exec/failure.h"
+#include "engine/exec/progress.h"
 #include "storage/remote/tree.h"
 
 #include <fcntl.h>
@@ -30,7 +32,7 @@ static const wm__share *share_of(const wm__tasks *tasks, uint64_t task) {
 
 static wm_status pass_lines(streams *open) {
     for (wm__slice lines;;) {
-        WM__TRY(wm__run_status(open->feeder.run));
+        WM__TRY(wm__run_status(open->feeder.input->exec));
         WM__TRY(wm__next_lines(&open->feeder, &lines));
         if (!lines.size)
             return WM_OK;
@@ -59,24 +61,24 @@ static wm_status run_program(const worker *self, wm__task_attempt *attempt, stre
     if (status == WM_OK)
         status = wm__run_child(&job->children, self->index, &open->child);
     if (status == WM_OK && !*open->child.cause)
-        status = wm__promote_side_files(job->run, attempt->folders.side_files);
+        status = wm__promote_side_files(job->output, attempt->folders.side_files);
     wm__remove_tree(job->workspace.fd, attempt->name, -1);
     wm__strings_free(&environment);
     return status;
 }
 
 static wm_status keep_results(wm__tasks *tasks, const streams *open) {
-    wm_run *run = tasks->job->run;
+    wm__exec *exec = tasks->job->exec;
     wm_status status = WM_OK;
     tasks->totals.records += open->feeder.records;
     tasks->totals.lines += open->writer.lines;
     tasks->totals.bytes_read += open->feeder.bytes_read;
     tasks->totals.bytes_written += open->writer.bytes_written;
-    wm__show_log(run, &open->reporter);
-    pthread_mutex_lock(&run->lock);
+    wm__show_log(exec, &open->reporter);
+    pthread_mutex_lock(&exec->lock);
     WM__EACH (const wm__reported, each, open->reporter.counters)
         status = status == WM_OK ? wm__add_reported(&tasks->job->reported, each) : status;
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&exec->lock);
     return status;
 }
 
@@ -103,7 +105,7 @@ static wm_status report_attempt(const wm__task_attempt *attempt, const streams *
     if (status == WM_OK && is_last)
         status = wm__fail(WM_EJOB, "%s", text.data);
     else if (status == WM_OK)
-        wm__engine_say(tasks->job->run->job->engine, WM_NOTICE, "%s", text.data);
+        wm__engine_say(tasks->job->exec->job->engine, WM_NOTICE, "%s", text.data);
     wm__buffer_free(&text);
     return status;
 }
@@ -112,10 +114,10 @@ static wm_status make_attempt(const worker *self, wm__task_attempt *attempt, boo
     wm__tasks *tasks = self->tasks;
     wm__streaming *job = tasks->job;
     uint64_t threads = wm__max(job->workers / WM__LENGTH(tasks->shares, wm__share), 1);
-    streams open = {.feeder = {job->run, tasks->reads_inputs ? &job->plan : NULL,
+    streams open = {.feeder = {job->input, tasks->reads_inputs ? &job->plan : NULL,
                                share_of(tasks, attempt->index), (unsigned)threads, .records = 0},
-                    .writer = {job->run, tasks->writing, tasks->command->text, attempt->index,
-                               tasks->output, .lines = 0},
+                    .writer = {job->output, tasks->writing, tasks->command->text, attempt->index,
+                               tasks->folder, .lines = 0},
                     .reporter.prefix = job->plan.reporter_prefix};
     tasks->totals.launched++;
     wm_status status = wm__feeder_open(&open.feeder);
@@ -128,10 +130,10 @@ static wm_status make_attempt(const worker *self, wm__task_attempt *attempt, boo
     *is_done = !*open.child.cause;
     if (!*is_done) {
         tasks->totals.failed++;
-        job->run->done_bytes -= open.feeder.bytes_read;
+        job->exec->progress.done_bytes -= open.feeder.bytes_read;
     }
     // The run may have killed it.
-    if (status == WM_OK && (status = wm__run_status(job->run)) == WM_OK)
+    if (status == WM_OK && (status = wm__run_status(job->exec)) == WM_OK)
         status = *is_done ? keep_results(tasks, &open) : report_attempt(attempt, &open);
     wm__feeder_close(&open.feeder);
     wm__reporter_free(&open.reporter);
@@ -158,16 +160,16 @@ static wm_status run_task(worker *self, uint64_t task) {
 
 static wm_status work(void *context) {
     worker *self = context;
-    wm_run *run = self->tasks->job->run;
-    wm__use_track(wm__track_of(run, self->index));
-    for (uint64_t task = 0; !run->stop;) {
+    wm__exec *exec = self->tasks->job->exec;
+    wm__use_track(wm__track_of(exec, self->index));
+    for (uint64_t task = 0; !exec->stop;) {
         wm_status status = wm__take_task(self->tasks, &task);
         if (status == WM_OK && task >= WM__LENGTH(self->tasks->shares, wm__share))
             break;
         if (status == WM_OK)
             status = self->do_task(self, task);
         if (status != WM_OK)
-            wm__record_failure(run, task, status);
+            wm__record_failure(exec, task, status);
     }
     return WM_OK;
 }
@@ -175,16 +177,16 @@ static wm_status work(void *context) {
 static wm_status do_all(wm__tasks *tasks, wm_status (*do_task)(worker *, uint64_t)) {
     worker workers[WM__MOST_WORKERS];
     uint64_t count = wm__min(tasks->job->workers, WM__LENGTH(tasks->shares, wm__share));
-    WM__TRY(wm__begin_tickets(tasks->job->run->team));
+    WM__TRY(wm__begin_tickets(tasks->job->exec->team));
     for (unsigned i = 0; i < count; i++) {
         workers[i] = (worker){tasks, i, do_task, .thread.started = false};
         wm_status status = wm__thread_start(&workers[i].thread, work, &workers[i]);
         if (status != WM_OK)
-            wm__record_failure(tasks->job->run, 0, status);
+            wm__record_failure(tasks->job->exec, 0, status);
     }
     for (unsigned i = 0; i < count; i++)
         wm__thread_join(&workers[i].thread, WM_OK);
-    WM__TRY(wm__run_status(tasks->job->run));
+    WM__TRY(wm__run_status(tasks->job->exec));
     return wm__add_up_tasks(tasks);
 }
 
@@ -192,7 +194,7 @@ wm_status wm__run_tasks(wm__tasks *tasks) {
     uint64_t bytes = 0;
     WM__EACH (const wm__share, share, tasks->shares)
         bytes += wm__share_bytes(share);
-    wm__begin_phase(tasks->job->run, tasks->reads_inputs ? WM_MAPPING : WM_REDUCING, bytes);
+    wm__begin_phase(tasks->job->exec, tasks->reads_inputs ? WM_MAPPING : WM_REDUCING, bytes);
     return do_all(tasks, run_task);
 }
 

@@ -2,11 +2,17 @@
 #ifndef WM_HADOOP_TASKS_H
 #define WM_HADOOP_TASKS_H
 
+#include "engine/output/parts.h"
 #include "hadoop/child.h"
 #include "hadoop/workspace.h"
 
 typedef struct {
     wm_run *run;
+    /* The run's own. */
+    wm__exec *exec;
+    wm__run_inputs *input;
+    wm__run_output *output;
+
     wm__streaming_plan plan;
     wm__workspace workspace;
     wm__children children;
@@ -32,7 +38,7 @@ typedef struct {
     const wm__command *command; /* Unless it is a program, lines pass as they are. */
     bool reads_inputs;          /* Any other stage removes each file that it has read. */
     wm__buffer shares;
-    wm__output *output; /* The run's, or the stage's. */
+    wm__output *folder; /* The run's, or the stage's. */
     wm__writing writing;
 
     atomic_uint_fast64_t taken;
@@ -77,6 +83,6 @@ wm_status wm__qualify_paths(wm_run *run, const char **output);
 /* ---- side_files.c ---- */
 
 /* Moves what a task wrote into its own output folder to the run's. */
-wm_status wm__promote_side_files(wm_run *run, const char *folder);
+wm_status wm__promote_side_files(wm__run_output *output, const char *folder);
 
 #endif

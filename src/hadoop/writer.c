@@ -10,20 +10,20 @@ enum { PLAIN_PIECE_BYTES = 256 << 10, ENCODED_PIECE_BYTES = 2 << 20 };
 
 static wm_status put(wm__writer *writer, const char *bytes, size_t size) {
     writer->bytes_written += size;
-    return wm__output_append(writer->output, writer->name, bytes, size);
+    return wm__output_append(writer->folder, writer->name, bytes, size);
 }
 
 wm_status wm__writer_open(wm__writer *writer) {
-    const wm__buffer *header = &writer->run->encoding.header;
+    const wm__buffer *header = &writer->output->encoding.header;
     const bool is_part = writer->how.form == WM__AS_OUTPUT;
-    WM__TRY(is_part ? wm__name_part(writer->run, "", (uint32_t)writer->part, writer->name)
+    WM__TRY(is_part ? wm__name_part(writer->output, "", (uint32_t)writer->part, writer->name)
                     : wm__format_path(writer->name, "task-%010" PRIu64, writer->part));
-    WM__TRY(wm__output_drop(writer->output, writer->name));
+    WM__TRY(wm__output_drop(writer->folder, writer->name));
     return put(writer, header->data, is_part ? header->size : 0);
 }
 
 static bool encodes(const wm__writer *writer) {
-    return writer->how.form == WM__AS_OUTPUT && writer->run->encoding.is_used;
+    return writer->how.form == WM__AS_OUTPUT && writer->output->encoding.is_used;
 }
 
 static wm_status flush(wm__writer *writer) {
@@ -31,7 +31,7 @@ static wm_status flush(wm__writer *writer) {
     WM__TRY(wm__buffer_status(held));
     if (!held->size)
         return WM_OK;
-    wm_status status = encodes(writer) ? wm__encode(writer->run, held, &encoded)
+    wm_status status = encodes(writer) ? wm__encode(writer->output, held, &encoded)
                                        : put(writer, held->data, held->size);
     WM__EACH (const wm__encoded, each, encoded)
         status = status == WM_OK ? put(writer, each->bytes.data, each->bytes.size) : status;
@@ -86,7 +86,7 @@ static void hold_line(wm__writer *writer, wm__slice line) {
     const wm__writing *how = &writer->how;
     wm__slice value = line, key = take_key(&how->cut, &value), joiner = how->joiner;
     writer->lines++;
-    if (how->form == WM__AS_OUTPUT && writer->run->settings.is_sequence) {
+    if (how->form == WM__AS_OUTPUT && writer->output->exec->settings.is_sequence) {
         hold_pair(&writer->held, key, value);
         return;
     }
@@ -125,32 +125,32 @@ wm_status wm__write_printed(wm__writer *writer, wm__slice text) {
     }
     wm__append(&writer->unended, text.data, text.size);
     WM__TRY(wm__buffer_status(&writer->unended));
-    if (writer->unended.size > writer->run->settings.record_bytes)
+    if (writer->unended.size > writer->output->exec->settings.record_bytes)
         return wm__fail(WM_EJOB,
                         "%s printed a line of over %" PRIu64
                         " bytes; end its lines, or raise --max-record (up to 1G)",
-                        writer->program, writer->run->settings.record_bytes);
+                        writer->program, writer->output->exec->settings.record_bytes);
     return writer->held.size < (encodes(writer) ? ENCODED_PIECE_BYTES : PLAIN_PIECE_BYTES)
                ? wm__buffer_status(&writer->held)
                : flush(writer);
 }
 
 static wm_status finish(wm__writer *writer) {
-    wm_run *run = writer->run;
+    wm__run_output *output = writer->output;
     if (writer->unended.size)
         hold_unended(writer);
     WM__TRY(flush(writer));
     if (writer->how.form != WM__AS_OUTPUT || writer->lines)
         return WM_OK;
-    if (run->settings.is_lazy)
-        return writer->bytes_written = 0, wm__output_drop(writer->output, writer->name);
-    WM__TRY(wm__encode_nothing(run, &writer->held));
+    if (output->exec->settings.is_lazy)
+        return writer->bytes_written = 0, wm__output_drop(writer->folder, writer->name);
+    WM__TRY(wm__encode_nothing(output, &writer->held));
     return put(writer, writer->held.data, writer->held.size);
 }
 
 wm_status wm__writer_close(wm__writer *writer, wm_status status) {
     if (status == WM_OK && (status = finish(writer)) == WM_OK)
-        status = wm__output_end(writer->output, writer->name);
+        status = wm__output_end(writer->folder, writer->name);
     wm__buffer_free(&writer->unended);
     wm__buffer_free(&writer->held);
     wm__buffer_free(&writer->group);

@@ -2,6 +2,7 @@
 #ifndef WM_HADOOP_WRITER_H
 #define WM_HADOOP_WRITER_H
 
+#include "engine/output/parts.h"
 #include "format/codecs/decoder.h"
 #include "hadoop/plan.h"
 
@@ -19,11 +20,11 @@ typedef struct {
 } wm__writing;
 
 typedef struct {
-    wm_run *run;
+    wm__run_output *output;
     wm__writing how;
     const char *program; /* For messages. */
     uint64_t part;
-    wm__output *output; /* The run's, or a stage's. */
+    wm__output *folder; /* The run's, or a stage's. */
 
     char name[PATH_MAX];
     wm__buffer unended, held, group;

@@ -11,6 +11,8 @@
 
 #include <stdatomic.h>
 
+typedef enum { WM__ON_DEVICE, WM__ON_HOST, WM__ON_DISK } wm__tier;
+
 typedef struct {
     int fd;
     uint32_t number,

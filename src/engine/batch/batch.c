@@ -1,18 +1,18 @@
 #include "engine/batch/batch.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-wm__tier wm__highest_tier(wm_run *run) {
-    uint64_t forced = run->settings.test.tier;
-    return (wm__tier)(forced <= WM__ON_DISK ? forced : run->totals.runs_placed++ % 3);
+wm__tier wm__highest_tier(wm__exec *exec) {
+    uint64_t forced = exec->settings.test.tier;
+    return (wm__tier)(forced <= WM__ON_DISK ? forced : exec->totals.runs_placed++ % 3);
 }
 
 wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep) {
     wm__block (*allocate)(wm__lane *, size_t) =
-        to_keep && !lane->worker->run->settings.checkpoint.size ? wm__kept_memory : wm__own_memory;
+        to_keep && !lane->worker->exec->settings.checkpoint.size ? wm__kept_memory : wm__own_memory;
     wm__batch batch = {.offsets.block = allocate(lane, (count + 1) * sizeof(uint64_t)),
                        .count = count};
     uint64_t *sizes = (uint64_t *)batch.offsets.block.at;
@@ -30,41 +30,37 @@ wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__bat
     return status;
 }
 
-static void begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
-                  wm__destination destination, bool may_use_memory) {
-    wm__worker *worker = lane->worker;
-    wm_run *run = worker->run;
+wm__placement wm__for_runs(wm__exec *exec) {
+    return (wm__placement){&exec->job->engine->cpu.kept, &exec->disk, false};
+}
+
+wm__placement wm__for_mapping(wm__exec *exec) {
+    return (wm__placement){&exec->job->engine->cpu.kept, &exec->disk, true};
+}
+
+void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
+                    wm__placement placement, wm__tier highest) {
+    wm__exec *exec = lane->worker->exec;
     wm__batch *batch = &joiner->joined;
-    wm__device *host = &run->job->engine->cpu;
-    wm__pool *memory = destination >= WM__TO_DATASET ? &host->datasets : &host->kept;
     joiner->lane = lane;
     *batch = (wm__batch){.tier = WM__ON_HOST};
     wm__spill_begin(&joiner->pairs, &batch->pairs);
     wm__spill_begin(&joiner->offsets, &batch->offsets);
-    if (!wm__ok(lane) || (may_use_memory && destination != WM__TO_CHECKPOINT &&
-                          wm__batch_take(memory, count, bytes, batch) == WM_OK))
+    if (!wm__ok(lane) || (placement.pool && highest != WM__ON_DISK &&
+                          wm__batch_take(placement.pool, count, bytes, batch) == WM_OK))
         return;
-    bool plain = destination == WM__TO_MAP;
-    // A mapped file cannot be encrypted, so this goes beyond the budget instead.
-    if (plain && run->disk.is_secret) {
-        WM__DO(lane, wm__batch_take(&host->work, count, bytes, batch));
+    // A mapped file cannot be encrypted, so the batch goes beyond the budget instead.
+    if (placement.is_mapped && exec->disk.is_secret) {
+        WM__DO(lane, wm__batch_take(&exec->job->engine->cpu.work, count, bytes, batch));
         return;
     }
     batch->tier = WM__ON_DISK;
-    wm__disk *disk = destination == WM__TO_CHECKPOINT ? &run->checkpoint.disk
-                     : destination == WM__TO_DATASET  ? &run->result->disk
-                     : destination == WM__TO_COPY     ? &run->copied->disk
-                                                      : &run->disk;
-    wm__disk_writer *writer = &worker->writers[disk != &run->disk];
+    wm__disk *disk = placement.disk;
+    wm__disk_writer *writer = &lane->worker->writers[disk != &exec->disk];
     uint64_t offset_bytes = (count + 1) * sizeof(uint64_t);
-    WM__DO(lane, wm__disk_reserve(disk, writer, bytes, plain, &batch->pairs));
-    WM__DO(lane, wm__disk_reserve(disk, writer, offset_bytes, plain, &batch->offsets));
-}
-
-void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
-                    wm__destination destination) {
-    begin(joiner, lane, count, bytes, destination,
-          destination != WM__TO_DISK && wm__highest_tier(lane->worker->run) != WM__ON_DISK);
+    WM__DO(lane, wm__disk_reserve(disk, writer, bytes, placement.is_mapped, &batch->pairs));
+    WM__DO(lane,
+           wm__disk_reserve(disk, writer, offset_bytes, placement.is_mapped, &batch->offsets));
 }
 
 static wm_status write_offsets(void *context, const char *bytes, size_t size) {
@@ -80,8 +76,8 @@ static wm_status write_offsets(void *context, const char *bytes, size_t size) {
     return WM_OK;
 }
 
-static void join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__position from,
-                         wm__position to) {
+void wm__join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__position from,
+                      wm__position to) {
     wm__lane *lane = joiner->lane;
     uint64_t count = to.index - from.index, bytes = to.byte - from.byte;
     if (!wm__ok(lane))
@@ -95,7 +91,7 @@ static void join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__positio
 }
 
 void wm__join(wm__joiner *joiner, wm__batch *batch) {
-    join_stretch(joiner, batch, (wm__position){0}, (wm__position){batch->count, batch->bytes});
+    wm__join_stretch(joiner, batch, (wm__position){0}, (wm__position){batch->count, batch->bytes});
     wm__batch_free(batch);
 }
 
@@ -105,97 +101,13 @@ wm__batch wm__join_end(wm__joiner *joiner) {
                                  sizeof(uint64_t)));
     WM__DO(lane, wm__spill_end(&joiner->pairs));
     WM__DO(lane, wm__spill_end(&joiner->offsets));
-    lane->worker->run->totals.spilled_pairs +=
+    lane->worker->exec->totals.spilled_pairs +=
         joiner->joined.tier == WM__ON_DISK ? joiner->joined.count : 0;
     return joiner->joined;
 }
 
-static bool lies_in(const wm__batch *batch, const wm__pool *pool) {
+bool wm__lies_in(const wm__batch *batch, const wm__pool *pool) {
     return batch->pairs.block.pool == pool && batch->offsets.block.pool == pool;
-}
-
-static void place(wm__lane *lane, wm__batch *batch) {
-    wm_run *run = lane->worker->run;
-    wm__device *device = lane->side->device;
-    wm__tier highest = wm__highest_tier(run);
-    if (highest == WM__ON_DEVICE && lies_in(batch, &device->kept)) {
-        batch->tier = device == run->sides[WM__MAIN].device ? WM__ON_DEVICE : WM__ON_HOST;
-        return;
-    }
-    wm__joiner joiner;
-    uint64_t split = batch->split, sequence = batch->sequence;
-    begin(&joiner, lane, batch->count, batch->bytes,
-          run->settings.checkpoint.size ? WM__TO_CHECKPOINT : WM__ANYWHERE, highest != WM__ON_DISK);
-    wm__join(&joiner, batch);
-    *batch = wm__join_end(&joiner);
-    batch->split = split, batch->sequence = sequence;
-}
-
-void wm__keep_run(wm__lane *lane, wm__batch *batch) {
-    wm_run *run = lane->worker->run;
-    if (batch->bytes && wm__ok(lane))
-        place(lane, batch);
-    pthread_mutex_lock(&run->lock);
-    bool kept =
-        batch->bytes && WM__DO(lane, wm__allocated(wm__append(&run->runs, batch, sizeof *batch)));
-    if (kept) {
-        wm__note_run(run, batch);
-        run->totals.runs_in_tier[batch->tier]++;
-    }
-    pthread_mutex_unlock(&run->lock);
-    if (!kept)
-        wm__batch_free(batch);
-}
-
-// False if the device's datasets have no room for it.
-static bool copy_stretch(wm__lane *lane, const wm__batch *batch, wm__position from, wm__position to,
-                         wm__batch *copy) {
-    *copy = (wm__batch){.count = to.index - from.index, .bytes = to.byte - from.byte};
-    if (wm__batch_take(&lane->side->device->datasets, copy->count, copy->bytes, copy) != WM_OK)
-        return false;
-    const wm__place_pairs_args args = {{batch->pairs.block.at,
-                                        (const uint64_t *)batch->offsets.block.at + from.index,
-                                        copy->count},
-                                       copy->pairs.block.at,
-                                       (uint64_t *)copy->offsets.block.at,
-                                       -from.byte};
-    wm__enter(lane);
-    wm__zero(lane, args.offsets, sizeof *args.offsets);
-    WM__LAUNCH(lane, place_pairs, copy->count, args);
-    wm__leave(lane);
-    return true;
-}
-
-void wm__keep_pairs(wm__lane *lane, wm__batch *batch, wm__position from, wm__position to,
-                    bool may_take) {
-    wm_run *run = lane->worker->run;
-    wm__device *device = lane->side->device;
-    wm__tier highest = wm__highest_tier(run);
-    uint64_t split = batch->split, sequence = batch->sequence;
-    wm__batch kept = *batch;
-    if (to.index == from.index || !wm__ok(lane))
-        return;
-    const bool may_stay = highest == WM__ON_DEVICE && lies_in(batch, &device->datasets);
-    const wm__tier here = device == &run->job->engine->gpu ? WM__ON_DEVICE : WM__ON_HOST;
-    if (may_stay && may_take && to.index - from.index == batch->count) {
-        *batch = (wm__batch){0}, kept.tier = here;
-    } else if (may_stay && copy_stretch(lane, batch, from, to, &kept)) {
-        kept.tier = here;
-    } else {
-        wm__joiner joiner;
-        begin(&joiner, lane, to.index - from.index, to.byte - from.byte, WM__TO_DATASET,
-              highest != WM__ON_DISK);
-        join_stretch(&joiner, batch, from, to);
-        kept = wm__join_end(&joiner);
-    }
-    kept.split = split, kept.sequence = sequence;
-    pthread_mutex_lock(&run->lock);
-    bool listed =
-        WM__DO(lane, wm__allocated(wm__append(&run->result->batches, &kept, sizeof kept)));
-    run->result->count += kept.count, run->result->bytes += kept.bytes;
-    pthread_mutex_unlock(&run->lock);
-    if (!listed)
-        wm__batch_free(&kept);
 }
 
 void wm__batch_free(wm__batch *batch) {

@@ -1,12 +1,10 @@
-/* Sorted batches of pairs between map and reduce. A run stays on the device while its budget lasts,
- * then goes to the host's memory, and then to disk. */
+/* A batch is pairs that lie together, with the offset of each: on the device, the host or a disk.
+ */
 #ifndef WM_ENGINE_BATCH_BATCH_H
 #define WM_ENGINE_BATCH_BATCH_H
 
-#include "engine/exec/lane.h"
+#include "engine/exec/exec.h"
 #include "memory/spill.h"
-
-typedef enum { WM__ON_DEVICE, WM__ON_HOST, WM__ON_DISK } wm__tier;
 
 typedef struct {
     wm__spill pairs, offsets; /* On the device, only their blocks count. */
@@ -17,18 +15,10 @@ typedef struct {
 } wm__batch;
 
 /* The device, unless a test has each run take a lower tier, or the next. */
-wm__tier wm__highest_tier(wm_run *run);
+wm__tier wm__highest_tier(wm__exec *exec);
 
 /* Inside a step: copies the items' pairs, in the items' order. */
 wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep);
-
-/* Makes a finished batch one of the runs, or frees it after a failure. */
-void wm__keep_run(wm__lane *lane, wm__batch *batch);
-
-/* Adds a stretch of a batch to the dataset that the run collects. If it may be taken and can stay
- * where it is, the batch is left empty. */
-void wm__keep_pairs(wm__lane *lane, wm__batch *batch, wm__position from, wm__position to,
-                    bool may_take);
 
 /* Joins batches from a device into one on the host or on disk. */
 typedef struct {
@@ -38,24 +28,28 @@ typedef struct {
     uint64_t shift; /* What the offsets being written gain. */
 } wm__joiner;
 
-typedef enum {
-    WM__ANYWHERE,
-    WM__TO_DISK,
-    WM__TO_MAP,
-    WM__TO_CHECKPOINT,
-    WM__TO_DATASET,
-    WM__TO_COPY /* Of a dataset that is spread. */
-} wm__destination;
+/* Where a batch goes that leaves the device. */
+typedef struct {
+    wm__pool *pool; /* On the host, and tried first. NULL for the disk alone. */
+    wm__disk *disk;
+    bool is_mapped; /* The batch will be read through mmap. */
+} wm__placement;
+
+wm__placement wm__for_runs(wm__exec *exec);
+wm__placement wm__for_mapping(wm__exec *exec);
 
 /* The sizes are upper bounds. The joiner stays where it is until the end. */
 void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
-                    wm__destination destination);
+                    wm__placement placement, wm__tier highest);
 /* Frees the batch. */
 void wm__join(wm__joiner *joiner, wm__batch *batch);
+void wm__join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__position from,
+                      wm__position to);
 wm__batch wm__join_end(wm__joiner *joiner);
 
 /* Gives an empty batch room for so many pairs and bytes: both of its blocks, or neither. */
 wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch);
+bool wm__lies_in(const wm__batch *batch, const wm__pool *pool);
 void wm__batch_free(wm__batch *batch);
 /* Those on disk are left for closing their files, which frees their space at once. */
 void wm__free_runs(wm__buffer *runs);

@@ -1,6 +1,6 @@
 #include "engine/batch/key_search.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,31 +8,31 @@
 // Reads one run a little at a time. A binary search ends within one page of each of its halves.
 typedef struct {
     wm__lane *lane;
-    const wm__batch *run;
+    const wm__batch *batch;
     wm__page_cache offsets, pairs;
 } prober;
 
-static void start_probing(prober *probe, wm__lane *lane, const wm__batch *run) {
-    probe->lane = lane, probe->run = run;
+static void start_probing(prober *probe, wm__lane *lane, const wm__batch *batch) {
+    probe->lane = lane, probe->batch = batch;
     probe->offsets.file = probe->pairs.file = NULL;
 }
 
 static void read_run(prober *probe, const wm__spill *from, uint64_t offset, void *to, size_t size) {
     wm__lane *lane = probe->lane;
-    if (probe->run->tier == WM__ON_DEVICE) {
+    if (probe->batch->tier == WM__ON_DEVICE) {
         wm__enter(lane);
         wm__read(lane, to, from->block.at + offset, size);
         wm__leave(lane);
     } else if (!WM__DO(lane, wm__spill_read(from, offset, to, size,
-                                            from == &probe->run->pairs ? &probe->pairs
-                                                                       : &probe->offsets))) {
+                                            from == &probe->batch->pairs ? &probe->pairs
+                                                                         : &probe->offsets))) {
         memset(to, 0, size);
     }
 }
 
 static uint64_t read_offset(prober *probe, uint64_t index) {
     uint64_t offset;
-    read_run(probe, &probe->run->offsets, index * sizeof offset, &offset, sizeof offset);
+    read_run(probe, &probe->batch->offsets, index * sizeof offset, &offset, sizeof offset);
     return offset;
 }
 
@@ -40,7 +40,7 @@ static uint64_t read_offset(prober *probe, uint64_t index) {
 static uint32_t find_key(prober *probe, uint64_t index, uint64_t *start) {
     wm__pair header;
     *start = read_offset(probe, index);
-    read_run(probe, &probe->run->pairs, *start, &header, sizeof header);
+    read_run(probe, &probe->batch->pairs, *start, &header, sizeof header);
     *start += sizeof header;
     return header.key_bytes;
 }
@@ -51,7 +51,7 @@ static bool sorts_before(prober *probe, uint64_t index, const char *key, uint64_
     // Most keys differ early, so the first look is a short one.
     for (uint64_t at = 0, count; at < common; at += count) {
         count = wm__min(at ? sizeof bytes : 32, common - at);
-        read_run(probe, &probe->run->pairs, start + at, bytes, count);
+        read_run(probe, &probe->batch->pairs, start + at, bytes, count);
         int order = memcmp(bytes, key + at, count);
         if (order)
             return order < 0;
@@ -66,15 +66,15 @@ typedef struct {
 } search;
 
 // Runs tend to be alike, so the key lies about as far beyond `near` in each, as a share of the run.
-static search begin_search(const wm__batch *run, wm__position near, double share) {
+static search begin_search(const wm__batch *batch, wm__position near, double share) {
     enum { FIRST_STRIDE = 16 };
-    double guess = (double)near.index + share * (double)run->count;
-    return (search){0, run->count, wm__min(guess > 0 ? (uint64_t)guess : 0, run->count - 1),
+    double guess = (double)near.index + share * (double)batch->count;
+    return (search){0, batch->count, wm__min(guess > 0 ? (uint64_t)guess : 0, batch->count - 1),
                     FIRST_STRIDE};
 }
 
-static double share_between(const wm__batch *run, wm__position near, wm__position found) {
-    return ((double)found.index - (double)near.index) / (double)run->count;
+static double share_between(const wm__batch *batch, wm__position near, wm__position found) {
+    return ((double)found.index - (double)near.index) / (double)batch->count;
 }
 
 static void narrow(search *self, bool probe_sorts_before) {
@@ -92,16 +92,16 @@ static void search_disk_runs(wm__lane *lane, const wm__run_set *set, const char 
                              wm__position *positions) {
     double share = 0;
     for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
-        const wm__batch *run = &set->runs[i];
-        if (run->tier == WM__ON_DISK) {
+        const wm__batch *batch = &set->runs[i];
+        if (batch->tier == WM__ON_DISK) {
             prober probe;
-            start_probing(&probe, lane, run);
-            search place = begin_search(run, near[i], share);
+            start_probing(&probe, lane, batch);
+            search place = begin_search(batch, near[i], share);
             while (place.low < place.high)
                 narrow(&place, sorts_before(&probe, place.at, key, key_bytes));
             positions[i] = (wm__position){place.low, read_offset(&probe, place.low)};
         }
-        share = share_between(run, near[i], positions[i]);
+        share = share_between(batch, near[i], positions[i]);
     }
 }
 
@@ -109,7 +109,7 @@ static void search_disk_runs(wm__lane *lane, const wm__run_set *set, const char 
 enum { SEARCHES_AT_ONCE = 16 };
 
 typedef struct {
-    wm__run_view run;
+    wm__run_view batch;
     search place;
     wm__position *found;
 } host_search;
@@ -120,7 +120,7 @@ static void search_together(host_search *searches, size_t count, const uint64_t 
     for (bool any = true; any;) {
         any = false;
         for (size_t i = 0; i < count; i++) {
-            probes[i] = wm__run_pair(&searches[i].run, searches[i].place.at);
+            probes[i] = wm__run_pair(&searches[i].batch, searches[i].place.at);
             __builtin_prefetch(probes[i]);
         }
         for (size_t i = 0; i < count; i++) {
@@ -129,16 +129,17 @@ static void search_together(host_search *searches, size_t count, const uint64_t 
                 continue;
             narrow(place, wm__compare_keys(wm__pair_key(probes[i]), probes[i]->key_bytes, key,
                                            key_bytes) < 0);
-            __builtin_prefetch(&searches[i].run.offsets[place->at]);
+            __builtin_prefetch(&searches[i].batch.offsets[place->at]);
             any |= place->low < place->high;
         }
     }
     for (host_search *each = searches; each < searches + count; each++)
-        *each->found = (wm__position){each->place.low, each->run.offsets[each->place.low]};
+        *each->found = (wm__position){each->place.low, each->batch.offsets[each->place.low]};
 }
 
-static wm__run_view view_of(const wm__batch *run) {
-    return (wm__run_view){run->pairs.block.at, (const uint64_t *)run->offsets.block.at, run->count};
+static wm__run_view view_of(const wm__batch *batch) {
+    return (wm__run_view){batch->pairs.block.at, (const uint64_t *)batch->offsets.block.at,
+                          batch->count};
 }
 
 static void search_host_runs(const wm__run_set *set, const uint64_t *key, uint32_t key_bytes,
@@ -147,43 +148,43 @@ static void search_host_runs(const wm__run_set *set, const uint64_t *key, uint32
     size_t count = 0;
     double share = 0;
     for (uint64_t i = 0; i < set->nruns; i++) {
-        const wm__batch *run = &set->runs[i];
-        if (run->tier == WM__ON_HOST)
+        const wm__batch *batch = &set->runs[i];
+        if (batch->tier == WM__ON_HOST)
             searches[count++] =
-                (host_search){view_of(run), begin_search(run, near[i], share), &positions[i]};
+                (host_search){view_of(batch), begin_search(batch, near[i], share), &positions[i]};
         if (count == SEARCHES_AT_ONCE || i + 1 == set->nruns) {
             search_together(searches, count, key, key_bytes), count = 0;
-            share = share_between(run, near[i], positions[i]);
+            share = share_between(batch, near[i], positions[i]);
         }
     }
 }
 
-wm__position wm__position_at(wm__lane *lane, const wm__batch *run, uint64_t index) {
+wm__position wm__position_at(wm__lane *lane, const wm__batch *batch, uint64_t index) {
     prober probe;
-    start_probing(&probe, lane, run);
+    start_probing(&probe, lane, batch);
     return (wm__position){index, read_offset(&probe, index)};
 }
 
-void wm__read_key(wm__lane *lane, const wm__batch *run, uint64_t index, bool group_only,
+void wm__read_key(wm__lane *lane, const wm__batch *batch, uint64_t index, bool group_only,
                   uint64_t most, wm__buffer *key) {
     prober probe;
-    start_probing(&probe, lane, run);
+    start_probing(&probe, lane, batch);
     uint64_t start;
     uint32_t size = find_key(&probe, index, &start);
-    if (group_only && lane->worker->run->info.has_group_fields && wm__ok(lane))
-        read_run(&probe, &run->pairs, start + size - sizeof size, &size, sizeof size);
+    if (group_only && lane->worker->exec->info.has_group_fields && wm__ok(lane))
+        read_run(&probe, &batch->pairs, start + size - sizeof size, &size, sizeof size);
     size = (uint32_t)wm__min(size, most);
     wm__resize(key, 0);
     char *room = wm__reserve(key, size + 2 * sizeof(uint64_t));
     if (!WM__DO(lane, wm__buffer_status(key)))
         return;
-    read_run(&probe, &run->pairs, start, room, size);
+    read_run(&probe, &batch->pairs, start, room, size);
     wm__resize(key, size);
     memset(room + size, 0, 2 * sizeof(uint64_t));
 }
 
-wm__run_view wm__device_view(const wm__batch *run) {
-    return run->tier == WM__ON_DEVICE ? view_of(run) : (wm__run_view){0};
+wm__run_view wm__device_view(const wm__batch *batch) {
+    return batch->tier == WM__ON_DEVICE ? view_of(batch) : (wm__run_view){0};
 }
 
 wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns) {
@@ -272,17 +273,17 @@ static void bring_pieces(wm__lane *lane, const wm__run_set *set, wm__stretch str
     char *const brought = wm__unit_memory(lane, bytes), *next = brought;
     wm__buffer portions = {0};
     for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
-        const wm__batch *run = &set->runs[i];
+        const wm__batch *batch = &set->runs[i];
         wm__position from = stretch.from[i], to = stretch.to[i];
-        wm__run_view view = wm__device_view(run);
+        wm__run_view view = wm__device_view(batch);
         if (to.index == from.index)
             continue;
-        if (run->tier == WM__ON_DEVICE) {
+        if (batch->tier == WM__ON_DEVICE) {
             view.offsets += from.index;
         } else {
-            const portion halves[] = {{&run->offsets, from.index * sizeof(uint64_t),
+            const portion halves[] = {{&batch->offsets, from.index * sizeof(uint64_t),
                                        (to.index - from.index) * sizeof(uint64_t)},
-                                      {&run->pairs, from.byte, to.byte - from.byte}};
+                                      {&batch->pairs, from.byte, to.byte - from.byte}};
             wm__append(&portions, halves, sizeof halves);
             // The offsets still count from the start of the whole run.
             view.offsets = (const uint64_t *)next;

@@ -27,7 +27,7 @@ static inline uint64_t wm__weight(wm__size size) {
 /* All of these go outside a step. */
 
 wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns);
-wm__run_view wm__device_view(const wm__batch *run);
+wm__run_view wm__device_view(const wm__batch *batch);
 
 /* One position for each run, at its start or at its end. The caller frees them. */
 wm__position *wm__new_positions(wm__lane *lane, const wm__run_set *set, bool at_end);
@@ -35,12 +35,12 @@ wm__position *wm__new_positions(wm__lane *lane, const wm__run_set *set, bool at_
  * another array, holds positions close by. */
 void wm__seek_key(wm__lane *lane, const wm__run_set *set, const uint64_t *key, uint64_t key_bytes,
                   const wm__position *near, wm__position *positions);
-wm__position wm__position_at(wm__lane *lane, const wm__batch *run, uint64_t index);
+wm__position wm__position_at(wm__lane *lane, const wm__batch *batch, uint64_t index);
 wm__size wm__measure_stretch(const wm__run_set *set, wm__stretch stretch);
 
 /* Reads the first `most` bytes of a pair's key, or of the part that decides its group, and a word
  * of zeros after them. */
-void wm__read_key(wm__lane *lane, const wm__batch *run, uint64_t index, bool group_only,
+void wm__read_key(wm__lane *lane, const wm__batch *batch, uint64_t index, bool group_only,
                   uint64_t most, wm__buffer *key);
 
 /* Brings the pairs to the device and enters a step. Returns their items in order, in unit memory.

@@ -1,6 +1,6 @@
 #include "engine/batch/merge.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <stdlib.h>
 
@@ -20,14 +20,14 @@ uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,
 }
 
 static void combine(wm__lane *lane, uint64_t keys, wm__combine_args *args) {
-    wm_run *run = lane->worker->run;
+
     wm__carries carries;
-    args->carries = run->info.sums ? wm__step_zeros(lane, sizeof carries) : NULL;
+    args->carries = lane->worker->exec->info.sums ? wm__step_zeros(lane, sizeof carries) : NULL;
     wm__call_job(lane, WM__COMBINE, keys, args);
-    if (!run->info.sums)
+    if (!lane->worker->exec->info.sums)
         return;
     wm__read(lane, &carries, args->carries, sizeof carries);
-    wm__add_carries(&run->sums, &carries);
+    wm__add_carries(&lane->worker->exec->sums, &carries);
 }
 
 static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
@@ -35,7 +35,7 @@ static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
     uint64_t count = size.count;
     size_t mark = wm__mark(&lane->unit_blocks);
     wm__combine_args args = {.items = wm__gather(lane, walk->set, stretch, count)};
-    if (lane->worker->run->info.combines) {
+    if (lane->worker->exec->info.combines) {
         uint64_t keys = wm__find_groups(lane, args.items, count, false, &args.groups);
         if (keys < count) {
             args.combined = WM__UNIT_ARRAY(lane, wm__item, keys);
@@ -49,21 +49,21 @@ static void visit_piece(wm__walk *walk, wm__stretch stretch, wm__size size) {
     wm__give_back_since(&lane->unit_blocks, mark);
 }
 
-static uint64_t weight_in(wm__stretch stretch, uint64_t run) {
-    return wm__weight((wm__size){stretch.to[run].index - stretch.from[run].index,
-                                 stretch.to[run].byte - stretch.from[run].byte});
+static uint64_t weight_in(wm__stretch stretch, uint64_t batch) {
+    return wm__weight((wm__size){stretch.to[batch].index - stretch.from[batch].index,
+                                 stretch.to[batch].byte - stretch.from[batch].byte});
 }
 
 // The run that holds the middle of the stretch's weight, when the runs are laid end to end.
 static uint64_t middle_run(wm__stretch stretch, wm__size size) {
-    uint64_t run = 0;
-    for (uint64_t left = wm__weight(size) / 2; weight_in(stretch, run) <= left; run++)
-        left -= weight_in(stretch, run);
-    return run;
+    uint64_t batch = 0;
+    for (uint64_t left = wm__weight(size) / 2; weight_in(stretch, batch) <= left; batch++)
+        left -= weight_in(stretch, batch);
+    return batch;
 }
 
-static uint64_t middle_index(wm__stretch stretch, uint64_t run) {
-    return (stretch.from[run].index + stretch.to[run].index) / 2;
+static uint64_t middle_index(wm__stretch stretch, uint64_t batch) {
+    return (stretch.from[batch].index + stretch.to[batch].index) / 2;
 }
 
 static bool divides(const wm__walk *walk, wm__stretch stretch, wm__size size,
@@ -86,10 +86,10 @@ static bool advance_key(wm__buffer *key, bool is_prefix) {
 static bool cut_at_key(wm__walk *walk, wm__stretch stretch, wm__size size, level how,
                        wm__position *cut) {
     wm__lane *lane = walk->lane;
-    uint64_t run = middle_run(stretch, size);
-    bool is_prefix = how == BY_GROUP && lane->worker->run->info.has_group_fields, found = false;
+    uint64_t batch = middle_run(stretch, size);
+    bool is_prefix = how == BY_GROUP && lane->worker->exec->info.has_group_fields, found = false;
     wm__buffer key = {0};
-    wm__read_key(lane, &walk->set->runs[run], middle_index(stretch, run), is_prefix, UINT32_MAX,
+    wm__read_key(lane, &walk->set->runs[batch], middle_index(stretch, batch), is_prefix, UINT32_MAX,
                  &key);
     for (int after = 0; after < 2 && !found && wm__ok(lane); after++) {
         if (after && !advance_key(&key, is_prefix))
@@ -105,20 +105,22 @@ static bool cut_at_key(wm__walk *walk, wm__stretch stretch, wm__size size, level
 
 // Equal keys are in order when their runs are.
 static void cut_values(wm__walk *walk, wm__stretch stretch, wm__size size, wm__position *cut) {
-    uint64_t run = middle_run(stretch, size);
+    uint64_t batch = middle_run(stretch, size);
     for (uint64_t i = 0; i < walk->set->nruns; i++)
-        cut[i] = i < run ? stretch.to[i] : stretch.from[i];
-    cut[run] = wm__position_at(walk->lane, &walk->set->runs[run], middle_index(stretch, run));
+        cut[i] = i < batch ? stretch.to[i] : stretch.from[i];
+    cut[batch] = wm__position_at(walk->lane, &walk->set->runs[batch], middle_index(stretch, batch));
     if (wm__ok(walk->lane) && !divides(walk, stretch, size, cut))
-        cut[run] = stretch.to[run];
+        cut[batch] = stretch.to[batch];
 }
 
 // Each run has its own copy of a key, so a very long one is combined two values at a time.
 static void combine_halves(const wm__walk *walk, wm__stretch stretch, const wm__position *cut) {
     wm__lane *lane = walk->lane;
     wm__batch halves[2];
-    halves[0] = wm__merge(lane, walk->set, (wm__stretch){stretch.from, cut}, WM__ANYWHERE);
-    halves[1] = wm__merge(lane, walk->set, (wm__stretch){cut, stretch.to}, WM__ANYWHERE);
+    halves[0] = wm__merge(lane, walk->set, (wm__stretch){stretch.from, cut},
+                          wm__for_runs(lane->worker->exec));
+    halves[1] = wm__merge(lane, walk->set, (wm__stretch){cut, stretch.to},
+                          wm__for_runs(lane->worker->exec));
     const wm__position from[2] = {{0}}, to[] = {{1, halves[0].bytes}, {1, halves[1].bytes}};
     wm__walk both = *walk;
     both.set = &(wm__run_set){halves, 2, {0}};
@@ -136,8 +138,8 @@ static void descend(wm__walk *walk, wm__stretch stretch, level how) {
     if (size.count == 0)
         return;
     // A key that is combined has few values, and they must meet.
-    bool must_meet = how == BY_VALUE && lane->worker->run->info.combines;
-    bool can_meet = size.count == 2 || size.bytes <= lane->worker->run->splitter.record_bytes;
+    bool must_meet = how == BY_VALUE && lane->worker->exec->info.combines;
+    bool can_meet = size.count == 2 || size.bytes <= lane->worker->exec->record_bytes;
     if (!fits && (size.count == 1 || must_meet) && walk->expect_oversize)
         walk->expect_oversize(walk);
     if (fits || size.count == 1 || (must_meet && can_meet)) {
@@ -168,7 +170,7 @@ void wm__walk_groups(wm__walk *walk, wm__stretch stretch) {
 }
 
 void wm__walk_inside_group(wm__walk *walk, wm__stretch group) {
-    descend(walk, group, walk->lane->worker->run->info.has_group_fields ? BY_KEY : BY_VALUE);
+    descend(walk, group, walk->lane->worker->exec->info.has_group_fields ? BY_KEY : BY_VALUE);
 }
 
 static void join_piece(wm__walk *walk, const wm__item *items, wm__size size) {
@@ -178,10 +180,11 @@ static void join_piece(wm__walk *walk, const wm__item *items, wm__size size) {
 }
 
 wm__batch wm__merge(wm__lane *lane, const wm__run_set *set, wm__stretch stretch,
-                    wm__destination destination) {
+                    wm__placement placement) {
     wm__joiner joiner;
     wm__size size = wm__measure_stretch(set, stretch);
-    wm__join_begin(&joiner, lane, size.count, size.bytes, destination);
+    wm__join_begin(&joiner, lane, size.count, size.bytes, placement,
+                   wm__highest_tier(lane->worker->exec));
     wm__walk_groups(&(wm__walk){lane, set, join_piece, .context = &joiner}, stretch);
     return wm__join_end(&joiner);
 }

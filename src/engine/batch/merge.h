@@ -25,7 +25,7 @@ void wm__walk_inside_group(wm__walk *walk, wm__stretch group);
 
 /* Merges the stretch into one batch. */
 wm__batch wm__merge(wm__lane *lane, const wm__run_set *set, wm__stretch stretch,
-                    wm__destination destination);
+                    wm__placement placement);
 
 /* Inside a step: returns the number of groups. With `groups`, also lists them in unit memory. */
 uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,

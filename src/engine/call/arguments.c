@@ -1,6 +1,8 @@
-/* What a job's calls are given beside their records: parameters, patterns and side data. */
+#include "engine/call/arguments.h"
+
 #include "engine/core/parameters.h"
-#include "engine/run/run.h"
+#include "engine/data/side_table.h"
+#include "engine/exec/exec.h"
 
 #include <string.h>
 
@@ -11,10 +13,11 @@ static wm__span add_text(wm__buffer *block, const char *text, size_t size) {
 }
 
 // A job takes the first parameter with a name, so the last one given goes first.
-wm_status wm__pack_settings(wm_run *run) {
-    wm__buffer *block = &run->packed_settings;
-    char *const *strings = (char *const *)run->settings.parameters.data;
-    size_t count = run->nparameters = (uint32_t)(WM__LENGTH(run->settings.parameters, char *) / 2);
+wm_status wm__pack_settings(wm__call_inputs *inputs) {
+    wm__buffer *block = &inputs->packed_settings;
+    char *const *strings = (char *const *)inputs->exec->settings.parameters.data;
+    size_t count = inputs->nparameters =
+        (uint32_t)(WM__LENGTH(inputs->exec->settings.parameters, char *) / 2);
     if (!wm__reserve(block, count * sizeof(wm__parameter)))
         return wm__fail_memory();
     wm__resize(block, count * sizeof(wm__parameter));
@@ -24,48 +27,57 @@ wm_status wm__pack_settings(wm_run *run) {
         parameter.value = add_text(block, strings[2 * i + 1], strlen(strings[2 * i + 1]));
         ((wm__parameter *)block->data)[count - 1 - i] = parameter;
     }
-    run->separator = add_text(block, run->settings.separator.data, run->settings.separator.size);
-    for (size_t i = 0; run->info.regexes[i].name; i++) {
+    inputs->separator = add_text(block, inputs->exec->settings.separator.data,
+                                 inputs->exec->settings.separator.size);
+    for (size_t i = 0; inputs->exec->info.regexes[i].name; i++) {
         wm__append(block, &(uint64_t){0}, wm__round_up(block->size, 8) - block->size);
-        run->regex_spans[i] =
-            add_text(block, run->regexes[i].program.data, run->regexes[i].program.size);
+        inputs->regex_spans[i] =
+            add_text(block, inputs->regexes[i].program.data, inputs->regexes[i].program.size);
     }
     return wm__buffer_status(block);
 }
 
-wm_status wm__compile_regexes(wm_run *run) {
-    for (size_t i = 0; run->info.regexes[i].name; i++) {
-        const char *name = run->info.regexes[i].name,
-                   *given = wm__find_parameter(&run->settings, name);
-        if (!given && !run->info.regexes[i].pattern)
+wm_status wm__compile_regexes(wm__call_inputs *inputs) {
+    for (size_t i = 0; inputs->exec->info.regexes[i].name; i++) {
+        const char *name = inputs->exec->info.regexes[i].name,
+                   *given = wm__find_parameter(&inputs->exec->settings, name);
+        if (!given && !inputs->exec->info.regexes[i].pattern)
             return wm__fail(WM_EARGUMENT, "%s needs a regular expression; add -D %s=PATTERN",
-                            run->job->name, name);
-        WM__TRY(wm__compile_regex(name, given ? given : run->info.regexes[i].pattern,
-                                  &run->regexes[i]));
+                            inputs->exec->job->name, name);
+        WM__TRY(wm__compile_regex(name, given ? given : inputs->exec->info.regexes[i].pattern,
+                                  &inputs->regexes[i]));
     }
     return WM_OK;
 }
 
-void wm__give_settings(wm__lane *lane, wm__attempt_args *args) {
-    wm_run *run = lane->worker->run;
-    wm__side *side = lane->side;
-    if (!side->has_settings) {
-        pthread_mutex_lock(&run->settings_lock);
-        if (!side->has_settings && wm__ok(lane)) {
-            wm__give_back(&side->settings);
-            side->settings = wm__own_memory(lane, run->packed_settings.size);
-            wm__upload(lane, side->settings.at, run->packed_settings.data,
-                       run->packed_settings.size);
-            wm__fill_lookups(lane, side->lookups);
-            side->has_settings = wm__ok(lane);
+void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args *args) {
+    wm__device_inputs *own = &inputs->on_device[lane->side - inputs->exec->sides];
+    if (!own->has_settings) {
+        pthread_mutex_lock(&inputs->settings_lock);
+        if (!own->has_settings && wm__ok(lane)) {
+            wm__give_back(&own->settings);
+            own->settings = wm__own_memory(lane, inputs->packed_settings.size);
+            wm__upload(lane, own->settings.at, inputs->packed_settings.data,
+                       inputs->packed_settings.size);
+            wm__fill_lookups(lane, &inputs->side_data, own->lookups);
+            own->has_settings = wm__ok(lane);
         }
-        pthread_mutex_unlock(&run->settings_lock);
+        pthread_mutex_unlock(&inputs->settings_lock);
     }
     if (!wm__ok(lane))
         return;
-    args->settings = side->settings.at, args->nparameters = run->nparameters;
-    args->separator = run->separator, args->parts = run->reducers;
-    args->task_parts = (uint32_t)run->settings.task_parts;
-    memcpy(args->regexes, run->regex_spans, sizeof args->regexes);
-    memcpy(args->lookups, side->lookups, sizeof args->lookups);
+    args->settings = own->settings.at, args->nparameters = inputs->nparameters;
+    args->separator = inputs->separator, args->parts = inputs->exec->reducers;
+    args->task_parts = (uint32_t)inputs->exec->settings.task_parts;
+    memcpy(args->regexes, inputs->regex_spans, sizeof args->regexes);
+    memcpy(args->lookups, own->lookups, sizeof args->lookups);
+}
+
+void wm__call_inputs_free(wm__call_inputs *inputs) {
+    wm__buffer_free(&inputs->packed_settings);
+    for (size_t i = 0; i < WM__COUNT(inputs->regexes); i++)
+        wm__regex_free(&inputs->regexes[i]);
+    for (int side = 0; side < WM__SIDES; side++)
+        wm__give_back(&inputs->on_device[side].settings);
+    wm__release_all(&inputs->side_data);
 }

@@ -2,7 +2,8 @@
 
 #include "engine/call/json_names.h"
 #include "engine/call/messages.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
+#include "engine/input/location.h"
 
 #include <stdlib.h>
 
@@ -15,11 +16,11 @@ enum {
 };
 
 static bool folds(const wm__attempt *attempt) {
-    return attempt->entry == WM__MAP && attempt->lane->worker->run->info.combines;
+    return attempt->entry == WM__MAP && attempt->lane->worker->exec->info.combines;
 }
 
 static uint64_t entry_bytes(const wm__attempt *attempt) {
-    return folds(attempt) ? attempt->lane->side->fold.slot_bytes : sizeof(wm__piece);
+    return folds(attempt) ? wm__slot_bytes(attempt->lane->worker->exec) : sizeof(wm__piece);
 }
 
 static uint64_t room_per_entry(const wm__attempt *attempt) {
@@ -50,11 +51,11 @@ static void call(wm__attempt *attempt) {
     const wm__report *report = &attempt->report;
     wm__call_job(attempt->lane, attempt->entry, args->calls, args);
     wm__read(attempt->lane, &attempt->report, args->report, sizeof(wm__report));
-    wm_run *run = attempt->lane->worker->run;
+    wm__exec *exec = attempt->lane->worker->exec;
     if (report->has_escapes)
-        run->totals.escaping_attempts++;
-    if (report->parameters_read & ~run->parameters_read)
-        run->parameters_read |= report->parameters_read;
+        exec->totals.escaping_attempts++;
+    if (report->parameters_read & ~exec->parameters_read)
+        exec->parameters_read |= report->parameters_read;
     if (report->has_json_names)
         wm__collect_json_names(attempt->lane, args);
     wm__settle_counters(attempt->lane, args, report, !report->full && !report->failed_inverse);
@@ -68,8 +69,8 @@ static bool skip_record(const wm__attempt *attempt, const char *cause) {
     bool skipped = false;
     if (args->columns) {
         const wm__input table = {.path = lane->worker->split->dataset->name};
-        WM__DO(lane, wm__skip_record(lane->worker->run, &table, args->first_row + args->first,
-                                     cause, "", 0, &skipped));
+        WM__DO(lane, wm__skip_record(attempt->inputs->skipped, &table,
+                                     args->first_row + args->first, cause, "", 0, &skipped));
         return skipped;
     }
     wm__read(lane, edges, args->starts + args->first, sizeof edges);
@@ -81,8 +82,8 @@ static bool skip_record(const wm__attempt *attempt, const char *cause) {
         const wm__extent *extent = wm__find_extent(lane->worker->split, &start);
         const wm__pair *pair = (const wm__pair *)text;
         WM__DO(lane,
-               wm__skip_record(lane->worker->run, extent->input, extent->offset + start, cause,
-                               args->is_framed ? (const char *)wm__pair_value(pair) : text,
+               wm__skip_record(attempt->inputs->skipped, extent->input, extent->offset + start,
+                               cause, args->is_framed ? (const char *)wm__pair_value(pair) : text,
                                args->is_framed
                                    ? pair->value_bytes
                                    : wm__record_bytes(text, (uint32_t[]){0, edges[1] - edges[0]},
@@ -105,7 +106,7 @@ static bool is_spent_probe(const wm__attempt *attempt) {
 // For an attempt of one call. The worker fails, unless the record is skipped.
 static void report_failure(const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
-    const wm_run *run = lane->worker->run;
+    const wm__exec *exec = lane->worker->exec;
     char text[WM__MESSAGE_BYTES] =
         "it failed once but not when tried again; look for an uninitialised variable";
     if (is_spent_probe(attempt))
@@ -114,14 +115,14 @@ static void report_failure(const wm__attempt *attempt) {
     if (attempt->report.failed_inverse)
         wm__read_message(lane, attempt->report.failure, text);
     if (attempt->entry == WM__REDUCE) {
-        WM__DO(lane, wm__fail(WM_EJOB, "%s failed in reduce: %s", run->job->name, text));
+        WM__DO(lane, wm__fail(WM_EJOB, "%s failed in reduce: %s", exec->job->name, text));
         return;
     }
     // What a streaming call has produced cannot be taken back.
     bool is_skippable = attempt->report.rejected &&
                         (attempt->args.starts || attempt->args.columns) && !attempt->has_streamed &&
-                        run->settings.stage != WM__REDUCE_IN_PLACES;
-    if (is_skippable && run->settings.most_bad_records && skip_record(attempt, text))
+                        exec->settings.stage != WM__REDUCE_IN_PLACES;
+    if (is_skippable && exec->settings.most_bad_records && skip_record(attempt, text))
         return;
     uint32_t start = attempt->args.first;
     char place[WM__PLACE_BYTES];
@@ -129,10 +130,10 @@ static void report_failure(const wm__attempt *attempt) {
         wm__read(lane, &start, attempt->args.starts + attempt->args.first, sizeof start);
     wm__describe_record(lane->worker->split, start, place);
     WM__DO(lane,
-           wm__fail(WM_EJOB, "%s failed on %s: %s%s", run->job->name, place, text,
-                    !is_skippable                    ? ""
-                    : run->settings.most_bad_records ? " (one more than --skip-bad allows)"
-                                                     : " (--skip-bad N sets such records aside)"));
+           wm__fail(WM_EJOB, "%s failed on %s: %s%s", exec->job->name, place, text,
+                    !is_skippable                     ? ""
+                    : exec->settings.most_bad_records ? " (one more than --skip-bad allows)"
+                                                      : " (--skip-bad N sets such records aside)"));
 }
 
 // Its memory is the host's, and lasts through the steps in which the log is emptied.
@@ -187,7 +188,7 @@ static void stream_one_call(wm__attempt *attempt) {
         report_failure(attempt);
     else if (wm__ok(lane)) {
         wm__show_messages(lane, &attempt->args, &attempt->report, 1);
-        lane->worker->run->totals.lines += attempt->report.streamed_lines;
+        lane->worker->exec->totals.lines += attempt->report.streamed_lines;
         consume_streamed(attempt);
     }
     wm__leave(lane);
@@ -214,7 +215,7 @@ bool wm__make_calls(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     wm__attempt_args *args = &attempt->args;
     const wm__report *report = &attempt->report;
-    wm__give_settings(lane, args);
+    wm__give_settings(attempt->inputs, lane, args);
     uint64_t usual = usual_room(attempt);
     uint64_t room = wm__min(usual, 16 * attempt->work_bytes + 64 * WM__KIB);
     // Calls that fail at once would garble the message, so the first of them is repeated alone.

@@ -4,6 +4,7 @@
 #ifndef WM_ENGINE_CALL_ATTEMPT_H
 #define WM_ENGINE_CALL_ATTEMPT_H
 
+#include "engine/call/arguments.h"
 #include "engine/exec/lane.h"
 
 typedef struct wm__attempt wm__attempt;
@@ -18,9 +19,15 @@ struct wm__attempt {
     /* Uses the log of `args.calls` calls from `args.first`, and leaves the step. */
     void (*consume)(wm__attempt *attempt);
     void *context;
+    wm__call_inputs *inputs;
     wm__report report;
     bool has_streamed;
 };
+
+/* The size of an entry in the log of a map that folds, and in the fold's table. */
+static inline uint32_t wm__slot_bytes(const wm__exec *exec) {
+    return (uint32_t)(sizeof(wm__slot) + 8 * wm__words(exec->info.value_bytes));
+}
 
 /* Makes the calls from `args.first` on. True if it stopped at one that only the helper can make. */
 bool wm__make_calls(wm__attempt *attempt);

@@ -5,13 +5,12 @@
 #ifndef WM_ENGINE_CALL_JSON_NAMES_H
 #define WM_ENGINE_CALL_JSON_NAMES_H
 
+#include "base/names.h"
 #include "engine/exec/lane.h"
 
 /* Inside a step, after an attempt that has changed the lane's names. */
 void wm__collect_json_names(wm__lane *lane, const wm__attempt_args *args);
-/* From any thread. The keys of the run's first JSON are what a misspelt name is compared with. */
-void wm__note_json_keys(wm_run *run, const char *text, size_t size);
 /* Once all ranks have mapped. An error if the job has .needs_fields, and otherwise a notice. */
-wm_status wm__check_json_names(wm_run *run);
+wm_status wm__check_json_names(wm__exec *exec, const wm__name_set *keys);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/call/messages.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/counters.h"
+#include "engine/exec/exec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,52 +31,29 @@ void wm__make_printable(char *text, size_t size) {
     text[size] = '\0';
 }
 
-wm_status wm__add_to_counter(wm_run *run, const wm__counter *added) {
-    size_t shown = 0;
-    WM__EACH (wm__counter, counter, run->counters) {
-        shown += !wm__is_hidden_counter(counter);
-        if (strcmp(counter->name, added->name) == 0) {
-            counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value);
-            return WM_OK;
-        }
-    }
-    if (shown == WM__MOST_COUNTERS && !wm__is_hidden_counter(added))
-        return wm__fail(WM_EJOB, "%s has over %d counters; emit pairs to count more things",
-                        run->job->name, WM__MOST_COUNTERS);
-    return wm__allocated(wm__append(&run->counters, added, sizeof *added));
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
-}
-
-void wm__sort_counters(wm_run *run) {
-    wm__buffer_sort(&run->counters, sizeof(wm__counter), by_name);
-}
-
-static wm_status add_to_counter(wm_run *run, const wm__counter_name *name, uint64_t amount) {
+static wm_status add_to_counter(wm__exec *exec, const wm__counter_name *name, uint64_t amount) {
     wm__counter added = {.value = (int64_t)amount};
     size_t size = wm__min(name->bytes, WM__COUNTER_NAME_BYTES);
     memcpy(added.name, name->text, size);
     wm__make_printable(added.name, size);
-    return wm__add_to_counter(run, &added);
+    return wm__add_to_counter(exec, &added);
 }
 
 void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
                          bool keep) {
-    wm_run *run = lane->worker->run;
+    wm__exec *exec = lane->worker->exec;
     if (report->counted && keep) {
         wm__counters counted;
         wm__read(lane, &counted, args->counters, sizeof counted);
-        pthread_mutex_lock(&run->lock);
+        pthread_mutex_lock(&exec->lock);
         for (int slot = 0; slot < WM__COUNTER_SLOTS; slot++) {
             uint64_t sum = 0;
             for (int stripe = 0; stripe < WM__COUNTER_STRIPES; stripe++)
                 sum += (uint64_t)counted.amounts[stripe][slot];
             if (counted.names[slot].hash)
-                WM__DO(lane, add_to_counter(run, &counted.names[slot], sum));
+                WM__DO(lane, add_to_counter(exec, &counted.names[slot], sum));
         }
-        pthread_mutex_unlock(&run->lock);
+        pthread_mutex_unlock(&exec->lock);
     }
     if (report->counted)
         wm__zero(lane, args->counters, sizeof *args->counters);
@@ -94,10 +72,10 @@ static int by_call(const void *a, const void *b) {
                               : wm__order((uintptr_t)x->text, (uintptr_t)y->text);
 }
 
-bool wm__may_log(wm_run *run) {
-    uint64_t shown = run->messages_shown++;
+bool wm__may_log(wm__exec *exec) {
+    uint64_t shown = exec->messages_shown++;
     if (shown == WM__MOST_MESSAGES)
-        wm__engine_say(run->job->engine, WM_NOTICE,
+        wm__engine_say(exec->job->engine, WM_NOTICE,
                        "the job logged over %d messages, and the rest are not shown; try it on "
                        "fewer records",
                        WM__MOST_MESSAGES);
@@ -106,8 +84,8 @@ bool wm__may_log(wm_run *run) {
 
 void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
                        uint32_t calls) {
-    wm_run *run = lane->worker->run;
-    if (!report->messages || run->messages_shown > WM__MOST_MESSAGES)
+    wm__exec *exec = lane->worker->exec;
+    if (!report->messages || exec->messages_shown > WM__MOST_MESSAGES)
         return;
     wm__message messages[WM__MOST_MESSAGES];
     size_t count = wm__min(report->messages, WM__MOST_MESSAGES);
@@ -116,11 +94,11 @@ void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__r
         qsort(messages, count, sizeof *messages, by_call);
     for (size_t i = 0; i < count && messages[i].call < calls && wm__ok(lane); i++) {
         char text[WM__MESSAGE_BYTES];
-        if (!messages[i].text || !wm__may_log(run))
+        if (!messages[i].text || !wm__may_log(exec))
             continue;
         wm__read_message(lane, messages[i], text);
-        wm__engine_say(run->job->engine, WM_LOG, "%s", text);
+        wm__engine_say(exec->job->engine, WM_LOG, "%s", text);
     }
-    if (report->messages > count && run->messages_shown == WM__MOST_MESSAGES)
-        wm__may_log(run);
+    if (report->messages > count && exec->messages_shown == WM__MOST_MESSAGES)
+        wm__may_log(exec);
 }

@@ -2,11 +2,11 @@
 
 #include "base/files.h"
 #include "base/hash.h"
-#include "engine/call/messages.h"
 #include "engine/checkpoint/encrypt.h"
 #include "engine/checkpoint/folder.h"
 #include "engine/checkpoint/format.h"
-#include "engine/run/run.h"
+#include "engine/exec/counters.h"
+#include "engine/exec/exec.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,8 +17,7 @@ static wm_status refuse_damage(const wm__checkpoint *checkpoint) {
 }
 
 // Leaves a state of today's version, without its hash.
-static wm_status check_state(const wm_run *run, wm__buffer *file) {
-    const wm__checkpoint *checkpoint = &run->checkpoint;
+static wm_status check_state(const wm__checkpoint *checkpoint, wm__buffer *file) {
     const saved_state *state = (const saved_state *)file->data;
     uint64_t hash;
     if (file->size >= 16 && memcmp(state->magic, MAGIC, 8) == 0 && state->version > VERSION)
@@ -30,7 +29,7 @@ static wm_status check_state(const wm_run *run, wm__buffer *file) {
     if (memcmp(&hash, file->data + size, sizeof hash) != 0)
         return refuse_damage(checkpoint);
     wm__resize(file, size);
-    WM__TRY(state->version == FIRST_VERSION ? wm__checkpoint_migrate(run, file) : WM_OK);
+    WM__TRY(state->version == FIRST_VERSION ? wm__checkpoint_migrate(checkpoint, file) : WM_OK);
     state = (const saved_state *)file->data;
     const uint64_t lists =
         state->nruns * sizeof(saved_run) + state->ncounters * sizeof(saved_counter);
@@ -46,9 +45,9 @@ static uint32_t count_files(const saved_state *state) {
 }
 
 // Text stays in the order of its splits. Pairs are sent on anyway, and a fold's have no split.
-static wm_status take_share_of_runs(wm_run *run, const saved_state *state) {
-    const wm__seat seat = wm__seat_in(run->team);
-    wm__disk *disk = &run->checkpoint.disk;
+static wm_status take_share_of_runs(wm__checkpoint *checkpoint, const saved_state *state) {
+    const wm__seat seat = wm__seat_in(checkpoint->exec->team);
+    wm__disk *disk = &checkpoint->disk;
     const saved_run *saved = (const saved_run *)(state + 1);
     for (uint64_t i = 0; i < state->nruns; i++, saved++) {
         wm__batch batch = {.pairs.start = saved->pairs_start,
@@ -58,27 +57,28 @@ static wm_status take_share_of_runs(wm_run *run, const saved_state *state) {
                            .bytes = saved->bytes,
                            .split = saved->split,
                            .sequence = saved->sequence};
-        if (seat.rank != (run->info.groups ? i * seat.ranks / state->nruns
-                                           : saved->split * seat.ranks / state->splits))
+        if (seat.rank != (checkpoint->exec->info.groups
+                              ? i * seat.ranks / state->nruns
+                              : saved->split * seat.ranks / state->splits))
             continue;
         if (wm__disk_reopen(disk, saved->pairs_file.number, saved->pairs_file.salt,
                             &batch.pairs.file) != WM_OK ||
             wm__disk_reopen(disk, saved->offsets_file.number, saved->offsets_file.salt,
                             &batch.offsets.file) != WM_OK)
-            return wm__checkpoint_refuse(&run->checkpoint, wm_last_error());
-        wm__append(&run->runs, &batch, sizeof batch);
+            return wm__checkpoint_refuse(checkpoint, wm_last_error());
+        wm__append(&checkpoint->runs->list, &batch, sizeof batch);
     }
-    return wm__buffer_status(&run->runs);
+    return wm__buffer_status(&checkpoint->runs->list);
 }
 
-wm_status wm__checkpoint_deal_again(wm_run *run) {
-    wm__free_runs(&run->runs);
-    return take_share_of_runs(run, (const saved_state *)run->checkpoint.saved.data);
+wm_status wm__checkpoint_deal_again(wm__checkpoint *checkpoint) {
+    wm__free_runs(&checkpoint->runs->list);
+    return take_share_of_runs(checkpoint, (const saved_state *)checkpoint->saved.data);
 }
 
 // NULL if nothing has changed.
-static const char *describe_change(const wm_run *run, const saved_state *state) {
-    const wm__identity_hashes *now = &run->checkpoint.identity;
+static const char *describe_change(const wm__checkpoint *checkpoint, const saved_state *state) {
+    const wm__identity_hashes *now = &checkpoint->identity;
     if (state->identity.job != now->job)
         return "the job has changed";
     if (state->identity.settings != now->settings)
@@ -88,60 +88,62 @@ static const char *describe_change(const wm_run *run, const saved_state *state) 
                : NULL;
 }
 
-static wm_status restore(wm_run *run, const saved_state *state) {
-    run->splitter.split_bytes = state->split_bytes;
-    run->splitter.splits_to_skip = state->splits;
-    run->checkpoint.disk.files_made = count_files(state);
-    if (wm__seat_in(run->team).rank)
-        return take_share_of_runs(run, state);
-    if (describe_change(run, state))
-        return wm__checkpoint_refuse(&run->checkpoint, describe_change(run, state));
-    WM__TRY(take_share_of_runs(run, state));
+static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
+    checkpoint->input->splitter.split_bytes = state->split_bytes;
+    checkpoint->input->splitter.splits_to_skip = state->splits;
+    checkpoint->disk.files_made = count_files(state);
+    if (wm__seat_in(checkpoint->exec->team).rank)
+        return take_share_of_runs(checkpoint, state);
+    if (describe_change(checkpoint, state))
+        return wm__checkpoint_refuse(checkpoint, describe_change(checkpoint, state));
+    WM__TRY(take_share_of_runs(checkpoint, state));
     const saved_run *runs = (const saved_run *)(state + 1);
     for (uint64_t i = 0; i < state->nruns; i++)
-        run->totals.spilled_pairs += runs[i].count;
+        checkpoint->exec->totals.spilled_pairs += runs[i].count;
     for (uint64_t i = 0; i < state->ncounters; i++) {
         const saved_counter *from = (const saved_counter *)(runs + state->nruns) + i;
         wm__counter counter = {.value = from->value};
         memcpy(counter.name, from->name, sizeof from->name);
-        wm__append(&run->counters, &counter, sizeof counter);
+        wm__append(&checkpoint->exec->counters, &counter, sizeof counter);
     }
-    run->totals.records = state->records;
-    run->totals.pairs = state->pairs;
-    run->totals.lines = state->lines;
-    wm__add_carries(&run->sums, &state->carries);
-    wm__engine_say(run->job->engine, WM_NOTICE,
+    checkpoint->exec->totals.records = state->records;
+    checkpoint->exec->totals.pairs = state->pairs;
+    checkpoint->exec->totals.lines = state->lines;
+    wm__add_carries(&checkpoint->exec->sums, &state->carries);
+    wm__engine_say(checkpoint->exec->job->engine, WM_NOTICE,
                    "resuming from the checkpoint, after %" PRIu64 " records", state->records);
-    return wm__buffer_status(&run->counters);
+    return wm__buffer_status(&checkpoint->exec->counters);
 }
 
-static wm_status note_output(wm_run *run, const char *folder, saved_state *state) {
+static wm_status note_output(wm__exec *exec, const char *folder, saved_state *state) {
     wm__fingerprint print;
-    WM__TRY(wm__fingerprint_output(&run->access, folder, &print));
+    WM__TRY(wm__fingerprint_output(&exec->access, folder, &print));
     state->has_output = true;
     state->output_hash = print.hash;
     return WM_OK;
 }
 
 // An output without parts has the hash 0, as a missing one has.
-static wm_status check_output(wm_run *run, const saved_state *state, const char *output,
-                              bool *is_ours) {
+static wm_status check_output(wm__checkpoint *checkpoint, const saved_state *state,
+                              const char *output, bool *is_ours) {
     wm__fingerprint print;
-    if (!state->has_output || describe_change(run, state) || run->parts.target != WM__TO_FOLDER)
+    if (!state->has_output || describe_change(checkpoint, state) ||
+        checkpoint->output->target != WM__TO_FOLDER)
         return WM_OK;
-    WM__TRY(wm__fingerprint_output(&run->access, output, &print));
+    WM__TRY(wm__fingerprint_output(&checkpoint->exec->access, output, &print));
     *is_ours = print.hash == state->output_hash && (print.hash || print.has_success) &&
-               print.has_success == run->settings.mark_success;
+               print.has_success == checkpoint->exec->settings.mark_success;
     return WM_OK;
 }
 
-static wm_status take_up(wm_run *run, wm__buffer *file, const char *output, bool *finished) {
-    WM__TRY(wm__checkpoint_unseal(run, file));
-    WM__TRY(check_state(run, file));
+static wm_status take_up(wm__checkpoint *checkpoint, wm__buffer *file, const char *output,
+                         bool *finished) {
+    WM__TRY(wm__checkpoint_unseal(checkpoint, file));
+    WM__TRY(check_state(checkpoint, file));
     const saved_state *state = (const saved_state *)file->data;
-    WM__TRY(check_output(run, state, output, finished));
-    return *finished || state->is_finished ? wm__checkpoint_set_salt(run, NULL)
-                                           : restore(run, state);
+    WM__TRY(check_output(checkpoint, state, output, finished));
+    return *finished || state->is_finished ? wm__checkpoint_set_salt(checkpoint, NULL)
+                                           : restore(checkpoint, state);
 }
 
 static saved_state finished_state(const saved_state *last) {
@@ -149,77 +151,81 @@ static saved_state finished_state(const saved_state *last) {
         .has_output = last->has_output, .output_hash = last->output_hash, .is_finished = true};
 }
 
-static wm_status write_state(wm_run *run, saved_state state);
+static wm_status write_state(wm__checkpoint *checkpoint, saved_state state);
 
 // Leaves the state in `file`, if there is one.
-static wm_status open_folder(wm_run *run, const char *output, wm__buffer *file, bool *finished) {
-    wm__checkpoint *checkpoint = &run->checkpoint;
+static wm_status open_folder(wm__checkpoint *checkpoint, const char *output, wm__buffer *file,
+                             bool *finished) {
     char path[PATH_MAX];
-    WM__TRY(wm__identify_for_checkpoint(run, &checkpoint->identity));
-    WM__TRY(wm__checkpoint_set_salt(run, NULL));
-    WM__TRY(wm__checkpoint_lock_folder(checkpoint, run->settings.checkpoint.data));
+    WM__TRY(wm__identify_for_checkpoint(checkpoint->input, &checkpoint->identity));
+    WM__TRY(wm__checkpoint_set_salt(checkpoint, NULL));
+    WM__TRY(wm__checkpoint_lock_folder(checkpoint, checkpoint->exec->settings.checkpoint.data));
     WM__TRY(wm__checkpoint_tidy_folder(checkpoint, ULONG_MAX));
     WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
     if (access(path, F_OK) != 0) {
-        WM__TRY(write_state(run, (saved_state){.is_finished = true})); // Nothing to take up yet.
+        WM__TRY(
+            write_state(checkpoint, (saved_state){.is_finished = true})); // Nothing to take up yet.
     } else {
         WM__TRY(wm__read_file(path, file));
-        WM__TRY(take_up(run, file, output, finished));
+        WM__TRY(take_up(checkpoint, file, output, finished));
         if (*finished)
-            WM__TRY(write_state(run, finished_state((const saved_state *)file->data)));
+            WM__TRY(write_state(checkpoint, finished_state((const saved_state *)file->data)));
     }
     return wm__checkpoint_tidy_folder(checkpoint, checkpoint->disk.files_made);
 }
 
 // Rank 0 gives the state, or one byte if the job has finished.
-static wm_status share_state(wm_run *run, const wm__buffer *file, bool *finished) {
-    const wm__seat seat = wm__seat_in(run->team);
-    wm__disk *disk = &run->checkpoint.disk;
+static wm_status share_state(wm__checkpoint *checkpoint, const wm__buffer *file, bool *finished) {
+    const wm__seat seat = wm__seat_in(checkpoint->exec->team);
+    wm__disk *disk = &checkpoint->disk;
     wm__gathering all;
-    WM__TRY(wm__team_gather(run->team, file->data, *finished ? 1 : file->size, &all));
+    WM__TRY(wm__team_gather(checkpoint->exec->team, file->data, *finished ? 1 : file->size, &all));
     const wm__gift gift = wm__gift_of(&all, 0);
     const saved_state *state = (const saved_state *)gift.bytes;
     wm_status status =
-        seat.rank ? wm__checkpoint_find_folder(&run->checkpoint, run->settings.checkpoint.data)
-                  : WM_OK;
+        seat.rank
+            ? wm__checkpoint_find_folder(checkpoint, checkpoint->exec->settings.checkpoint.data)
+            : WM_OK;
     *finished = gift.size == 1;
     if (status == WM_OK && seat.rank && gift.size > 1 && !state->is_finished)
-        status = restore(run, state);
+        status = restore(checkpoint, state);
     wm__gathering_free(&all);
     disk->files_made += seat.rank, disk->numbers_skipped = seat.ranks - 1;
     return status;
 }
 
-wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished) {
+wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bool *finished) {
     wm__buffer file = {0};
-    if (run->recipients && !run->settings.identities.size)
+    if (checkpoint->exec->recipients && !checkpoint->exec->settings.identities.size)
         return wm__fail(WM_EARGUMENT,
                         "a checkpoint is encrypted like the output, and needs a key to "
                         "resume with; add --identity FILE, with any key from age-keygen");
-    wm_status status =
-        wm__seat_in(run->team).rank ? WM_OK : open_folder(run, output, &file, finished);
-    if (status == WM_OK && run->team && (status = wm__checkpoint_share_salt(run)) == WM_OK)
-        status = share_state(run, &file, finished);
+    wm_status status = wm__seat_in(checkpoint->exec->team).rank
+                           ? WM_OK
+                           : open_folder(checkpoint, output, &file, finished);
+    if (status == WM_OK && checkpoint->exec->team &&
+        (status = wm__checkpoint_share_salt(checkpoint)) == WM_OK)
+        status = share_state(checkpoint, &file, finished);
     wm__buffer_free(&file);
     return status;
 }
 
 // Fills in the rest of `state`. The runs are those of the last save, since regrouping uses them up.
-static wm_status write_state(wm_run *run, saved_state state) {
+static wm_status write_state(wm__checkpoint *checkpoint, saved_state state) {
     wm__buffer file = {0};
     memcpy(state.magic, MAGIC, sizeof state.magic);
     state.version = VERSION;
-    state.identity = run->checkpoint.identity;
+    state.identity = checkpoint->identity;
     wm__append(&file, &state, sizeof state);
     if (!state.is_finished)
-        wm__append(&file, run->checkpoint.saved.data + sizeof state,
-                   run->checkpoint.saved.size - sizeof state);
+        wm__append(&file, checkpoint->saved.data + sizeof state,
+                   checkpoint->saved.size - sizeof state);
     wm__append(&file, &(uint64_t){wm__hash(file.data, file.size, 0)}, sizeof(uint64_t));
     wm_status status = wm__buffer_status(&file);
-    if (status == WM_OK && run->checkpoint.disk.is_secret)
-        status = wm__checkpoint_seal(&run->checkpoint, &file);
+    if (status == WM_OK && checkpoint->disk.is_secret)
+        status = wm__checkpoint_seal(checkpoint, &file);
     if (status == WM_OK)
-        status = wm__checkpoint_replace_state(run, &file);
+        status = wm__checkpoint_replace_state(checkpoint, &file);
     wm__buffer_free(&file);
     return status;
 }
@@ -235,16 +241,16 @@ static void add_saved_counter(wm__buffer *counters, const saved_counter *added) 
 }
 
 // Makes one state of those of all ranks. Another node can read only what has reached the storage.
-static wm_status merge_states(wm_run *run, wm__buffer *saved) {
+static wm_status merge_states(wm__checkpoint *checkpoint, wm__buffer *saved) {
     saved_state whole = *(const saved_state *)saved->data;
     wm__buffer counters = {0};
     wm__gathering all;
-    WM__TRY(wm__disk_sync(&run->checkpoint.disk));
-    WM__TRY(wm__team_gather(run->team, saved->data, saved->size, &all));
+    WM__TRY(wm__disk_sync(&checkpoint->disk));
+    WM__TRY(wm__team_gather(checkpoint->exec->team, saved->data, saved->size, &all));
     whole.records = whole.pairs = whole.lines = whole.nruns = 0;
     whole.carries = (wm__carries){0};
     wm__resize(saved, sizeof whole);
-    for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
+    for (unsigned rank = 0; rank < wm__seat_in(checkpoint->exec->team).ranks; rank++) {
         const saved_state *part = (const saved_state *)wm__gift_of(&all, rank).bytes;
         const saved_run *runs = (const saved_run *)(part + 1);
         whole.records += part->records, whole.pairs += part->pairs, whole.lines += part->lines;
@@ -264,19 +270,19 @@ static wm_status merge_states(wm_run *run, wm__buffer *saved) {
     return wm__buffer_status(saved);
 }
 
-wm_status wm__checkpoint_save(wm_run *run) {
-    wm__buffer *saved = &run->checkpoint.saved;
-    saved_state state = {.split_bytes = run->splitter.split_bytes,
-                         .splits = run->splitter.splits,
-                         .records = run->totals.records,
-                         .pairs = run->totals.pairs,
-                         .lines = run->totals.lines,
-                         .nruns = WM__LENGTH(run->runs, wm__batch),
-                         .ncounters = WM__LENGTH(run->counters, wm__counter),
-                         .carries = wm__carries_so_far(&run->sums)};
+wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
+    wm__buffer *saved = &checkpoint->saved;
+    saved_state state = {.split_bytes = checkpoint->input->splitter.split_bytes,
+                         .splits = checkpoint->input->splitter.splits,
+                         .records = checkpoint->exec->totals.records,
+                         .pairs = checkpoint->exec->totals.pairs,
+                         .lines = checkpoint->exec->totals.lines,
+                         .nruns = WM__LENGTH(checkpoint->runs->list, wm__batch),
+                         .ncounters = WM__LENGTH(checkpoint->exec->counters, wm__counter),
+                         .carries = wm__carries_so_far(&checkpoint->exec->sums)};
     wm__resize(saved, 0);
     wm__append(saved, &state, sizeof state);
-    WM__EACH (const wm__batch, batch, run->runs) {
+    WM__EACH (const wm__batch, batch, checkpoint->runs->list) {
         saved_run each = {{batch->pairs.file->number, batch->pairs.file->salt},
                           batch->pairs.start,
                           {batch->offsets.file->number, batch->offsets.file->salt},
@@ -287,29 +293,32 @@ wm_status wm__checkpoint_save(wm_run *run) {
                           batch->sequence};
         wm__append(saved, &each, sizeof each);
     }
-    WM__EACH (const wm__counter, counter, run->counters) {
+    WM__EACH (const wm__counter, counter, checkpoint->exec->counters) {
         saved_counter each = {.value = counter->value};
         memcpy(each.name, counter->name, sizeof each.name);
         wm__append(saved, &each, sizeof each);
     }
     WM__TRY(wm__buffer_status(saved));
-    WM__TRY(run->team ? merge_states(run, saved) : WM_OK);
-    return wm__seat_in(run->team).rank ? WM_OK
-                                       : write_state(run, *(const saved_state *)saved->data);
+    WM__TRY(checkpoint->exec->team ? merge_states(checkpoint, saved) : WM_OK);
+    return wm__seat_in(checkpoint->exec->team).rank
+               ? WM_OK
+               : write_state(checkpoint, *(const saved_state *)saved->data);
 }
 
-wm_status wm__checkpoint_note_output(wm_run *run) {
-    saved_state *state = (saved_state *)run->checkpoint.saved.data;
+wm_status wm__checkpoint_note_output(wm__checkpoint *checkpoint) {
+    saved_state *state = (saved_state *)checkpoint->saved.data;
     // On S3 the parts already have their own names.
-    WM__TRY(note_output(
-        run, wm__output_publishes(&run->output) ? run->output.path : run->output.staging.path,
-        state));
-    return write_state(run, *state);
+    WM__TRY(note_output(checkpoint->exec,
+                        wm__output_publishes(&checkpoint->output->own_folder)
+                            ? checkpoint->output->own_folder.path
+                            : checkpoint->output->own_folder.staging.path,
+                        state));
+    return write_state(checkpoint, *state);
 }
 
-wm_status wm__checkpoint_finish(wm_run *run) {
-    WM__TRY(write_state(run, finished_state((const saved_state *)run->checkpoint.saved.data)));
-    return wm__checkpoint_tidy_folder(&run->checkpoint, 0);
+wm_status wm__checkpoint_finish(wm__checkpoint *checkpoint) {
+    WM__TRY(write_state(checkpoint, finished_state((const saved_state *)checkpoint->saved.data)));
+    return wm__checkpoint_tidy_folder(checkpoint, 0);
 }
 
 void wm__checkpoint_close(wm__checkpoint *checkpoint) {

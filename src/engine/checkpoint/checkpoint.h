@@ -5,12 +5,20 @@
 #ifndef WM_ENGINE_CHECKPOINT_CHECKPOINT_H
 #define WM_ENGINE_CHECKPOINT_CHECKPOINT_H
 
+#include "engine/batch/sorted_runs.h"
 #include "engine/distributed/identity.h"
+#include "engine/input/splits.h"
+#include "engine/output/parts.h"
 #include "memory/spill.h"
 
 #include <limits.h>
 
 typedef struct {
+    wm__exec *exec;
+    wm__run_inputs *input;
+    wm__run_output *output;
+    wm__sorted_runs *runs;
+
     char folder[PATH_MAX];
     int lock_fd;
     wm__identity_hashes identity;
@@ -19,19 +27,16 @@ typedef struct {
     wm__buffer saved; /* The state as last saved, without its hash. */
 } wm__checkpoint;
 
-#define WM__CHECKPOINT_INITIALIZER                                                                 \
-    { .lock_fd = -1, .disk = WM__DISK_INITIALIZER }
-
 /* Locks the folder and takes up what it holds. `*finished` says that `output` is this job's. */
-wm_status wm__checkpoint_open(wm_run *run, const char *output, bool *finished);
-wm_status wm__checkpoint_save(wm_run *run);
+wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bool *finished);
+wm_status wm__checkpoint_save(wm__checkpoint *checkpoint);
 /* After the last save: gives each rank, in place of its own runs, a stretch of all in their order.
  */
-wm_status wm__checkpoint_deal_again(wm_run *run);
+wm_status wm__checkpoint_deal_again(wm__checkpoint *checkpoint);
 /* Before the output is committed: notes which folder it will be. */
-wm_status wm__checkpoint_note_output(wm_run *run);
+wm_status wm__checkpoint_note_output(wm__checkpoint *checkpoint);
 /* After that: removes the runs. */
-wm_status wm__checkpoint_finish(wm_run *run);
+wm_status wm__checkpoint_finish(wm__checkpoint *checkpoint);
 void wm__checkpoint_close(wm__checkpoint *checkpoint);
 
 #endif

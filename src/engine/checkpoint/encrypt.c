@@ -2,13 +2,12 @@
 
 #include "engine/checkpoint/folder.h"
 #include "engine/checkpoint/format.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <string.h>
 
-wm_status wm__checkpoint_set_salt(wm_run *run, const wm__bits256 *salt) {
-    const wm__identity *first = (const wm__identity *)run->settings.identities.data;
-    wm__checkpoint *checkpoint = &run->checkpoint;
+wm_status wm__checkpoint_set_salt(wm__checkpoint *checkpoint, const wm__bits256 *salt) {
+    const wm__identity *first = (const wm__identity *)checkpoint->exec->settings.identities.data;
     if (!(checkpoint->disk.is_secret = first))
         return WM_OK;
     if (salt)
@@ -45,34 +44,34 @@ wm_status wm__checkpoint_seal(const wm__checkpoint *checkpoint, wm__buffer *file
 }
 
 // A state in the clear could be anybody's, so a run with keys takes none.
-wm_status wm__checkpoint_unseal(wm_run *run, wm__buffer *file) {
+wm_status wm__checkpoint_unseal(wm__checkpoint *checkpoint, wm__buffer *file) {
     const sealed_head *head = (const sealed_head *)file->data;
     const bool is_sealed = file->size >= sizeof *head + WM__TAG_BYTES &&
                            memcmp(head->magic, MAGIC, 8) == 0 && head->version == SEALED_VERSION;
     wm__cipher *cipher;
-    if (is_sealed != run->checkpoint.disk.is_secret)
-        return wm__checkpoint_refuse(&run->checkpoint,
-                                     is_sealed ? "it is encrypted, and there is no --identity"
-                                               : "it was not made with an --identity");
+    if (is_sealed != checkpoint->disk.is_secret)
+        return wm__checkpoint_refuse(checkpoint, is_sealed
+                                                     ? "it is encrypted, and there is no --identity"
+                                                     : "it was not made with an --identity");
     if (!is_sealed)
         return WM_OK;
     const size_t size = file->size - sizeof *head - WM__TAG_BYTES;
     char *state = file->data + sizeof *head;
-    WM__TRY(wm__checkpoint_set_salt(run, &head->salt));
-    wm_status status = open_state_cipher(&run->checkpoint, head, &cipher);
+    WM__TRY(wm__checkpoint_set_salt(checkpoint, &head->salt));
+    wm_status status = open_state_cipher(checkpoint, head, &cipher);
     if (status == WM_OK && !wm__unseal(cipher, (wm__nonce){0}, state, size, state, state + size))
-        status = wm__checkpoint_refuse(&run->checkpoint,
-                                       "it was made with another --identity, or is damaged");
+        status =
+            wm__checkpoint_refuse(checkpoint, "it was made with another --identity, or is damaged");
     wm__cipher_close(cipher);
     memmove(file->data, state, size), wm__resize(file, size);
     return status;
 }
 
-wm_status wm__checkpoint_share_salt(wm_run *run) {
+wm_status wm__checkpoint_share_salt(wm__checkpoint *checkpoint) {
     wm__gathering all;
     wm__bits256 salt;
-    WM__TRY(wm__team_gather(run->team, &run->checkpoint.salt, sizeof salt, &all));
+    WM__TRY(wm__team_gather(checkpoint->exec->team, &checkpoint->salt, sizeof salt, &all));
     memcpy(&salt, wm__gift_of(&all, 0).bytes, sizeof salt);
     wm__gathering_free(&all);
-    return wm__checkpoint_set_salt(run, &salt);
+    return wm__checkpoint_set_salt(checkpoint, &salt);
 }

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/sync.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -71,8 +71,7 @@ wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned 
     return status;
 }
 
-wm_status wm__checkpoint_replace_state(const wm_run *run, const wm__buffer *bytes) {
-    const wm__checkpoint *checkpoint = &run->checkpoint;
+wm_status wm__checkpoint_replace_state(const wm__checkpoint *checkpoint, const wm__buffer *bytes) {
     char path[PATH_MAX];
     WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
     int fd =
@@ -80,7 +79,7 @@ wm_status wm__checkpoint_replace_state(const wm_run *run, const wm__buffer *byte
     if (fd < 0)
         return wm__fail_errno("write", path);
     wm_status status = wm__write_all(fd, path, bytes->data, bytes->size, 0);
-    if (status == WM_OK && run->settings.sync &&
+    if (status == WM_OK && checkpoint->exec->settings.sync &&
         (status = wm__disk_sync(&checkpoint->disk)) == WM_OK &&
         (status = wm__sync(fd, path)) == WM_OK)
         status = wm__sync(checkpoint->lock_fd, path);
@@ -88,7 +87,7 @@ wm_status wm__checkpoint_replace_state(const wm_run *run, const wm__buffer *byte
     if (renameat(checkpoint->lock_fd, "state.new", checkpoint->lock_fd, "state") != 0)
         return wm__fail_errno("write", path);
     // Files of runs may be removed next, which the old state still names.
-    return run->settings.sync ? wm__sync(checkpoint->lock_fd, path) : WM_OK;
+    return checkpoint->exec->settings.sync ? wm__sync(checkpoint->lock_fd, path) : WM_OK;
 }
 
 wm_status wm__checkpoint_refuse(const wm__checkpoint *checkpoint, const char *cause) {

@@ -11,7 +11,7 @@ wm_status wm__checkpoint_find_folder(wm__checkpoint *checkpoint, const char *giv
  */
 wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned long first);
 /* A kill leaves the old file `state` or the new one, whole. */
-wm_status wm__checkpoint_replace_state(const wm_run *run, const wm__buffer *bytes);
+wm_status wm__checkpoint_replace_state(const wm__checkpoint *checkpoint, const wm__buffer *bytes);
 /* Fails, saying why the run cannot resume from the folder. */
 wm_status wm__checkpoint_refuse(const wm__checkpoint *checkpoint, const char *cause);
 

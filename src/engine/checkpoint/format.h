@@ -48,6 +48,6 @@ typedef struct {
 /* ---- checkpoint_migrate.c ---- */
 
 /* Rewrites a state of the first version, without its hash, as one of today's. */
-wm_status wm__checkpoint_migrate(const wm_run *run, wm__buffer *file);
+wm_status wm__checkpoint_migrate(const wm__checkpoint *checkpoint, wm__buffer *file);
 
 #endif

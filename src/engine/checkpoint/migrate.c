@@ -1,8 +1,7 @@
 /* Reads a checkpoint of version 1, whose hashes cover less than today's. */
-#include "engine/checkpoint/format.h"
-
 #include "base/hash.h"
-#include "engine/run/run.h"
+#include "engine/checkpoint/format.h"
+#include "engine/exec/exec.h"
 
 static wm_status mix_position(void *hash, const wm__input *input) {
     wm__mix(hash, &input->position, sizeof input->position);
@@ -18,8 +17,8 @@ static wm_status mix_input(void *hash, const wm__input *input) {
     return WM_OK;
 }
 
-static uint64_t hash_settings(const wm_run *run) {
-    const wm__run_settings *settings = &run->settings;
+static uint64_t hash_settings(const wm__checkpoint *checkpoint) {
+    const wm__run_settings *settings = &checkpoint->exec->settings;
     const uint64_t counts[] = {settings->reducers, settings->limit};
     const uint64_t if_given[] = {settings->lines_per_record, (uint8_t)settings->table.separator,
                                  (uint8_t)settings->table.decimal, settings->table.header_line + 1,
@@ -32,7 +31,7 @@ static uint64_t hash_settings(const wm_run *run) {
         wm__mix_text(&hash, *text);
     if (memcmp(if_given, none, sizeof none) != 0)
         wm__mix(&hash, if_given, sizeof if_given);
-    WM__EACH (char *, name, run->side_names)
+    WM__EACH (char *, name, checkpoint->input->side_names)
         wm__mix_text(&hash, *name);
     if (settings->recipients.size)
         wm__mix(&hash, settings->recipients.data, settings->recipients.size);
@@ -47,22 +46,23 @@ static bool has_later_option(const wm__run_settings *settings) {
            table->missing.size || settings->side_columns.size;
 }
 
-wm_status wm__checkpoint_migrate(const wm_run *run, wm__buffer *file) {
+wm_status wm__checkpoint_migrate(const wm__checkpoint *checkpoint, wm__buffer *file) {
     const size_t kept = offsetof(saved_state, carries), added = sizeof(saved_state) - kept;
     uint64_t inputs = 0;
-    if (run->info.ninputs > 1 || run->info.nsides)
-        WM__TRY(wm__each_input(&run->inputs, mix_position, &inputs));
-    WM__TRY(wm__each_input(&run->inputs, mix_input, &inputs));
+    if (checkpoint->exec->info.ninputs > 1 || checkpoint->exec->info.nsides)
+        WM__TRY(wm__each_input(&checkpoint->input->list, mix_position, &inputs));
+    WM__TRY(wm__each_input(&checkpoint->input->list, mix_input, &inputs));
     WM__TRY(wm__allocated(wm__reserve(file, added)));
     memmove(file->data + kept + added, file->data + kept, file->size - kept);
     memset(file->data + kept, 0, added);
     wm__resize(file, file->size + added);
 
     saved_state *state = (saved_state *)file->data;
-    if (state->identity.settings == hash_settings(run) && !has_later_option(&run->settings))
-        state->identity.settings = run->checkpoint.identity.settings;
+    if (state->identity.settings == hash_settings(checkpoint) &&
+        !has_later_option(&checkpoint->exec->settings))
+        state->identity.settings = checkpoint->identity.settings;
     if (state->identity.inputs == inputs)
-        state->identity.inputs = run->checkpoint.identity.inputs;
+        state->identity.inputs = checkpoint->identity.inputs;
     // It knew an output only by its first part, which is too little to vouch for one.
     state->has_output = state->output_hash = 0;
     return WM_OK;

@@ -58,8 +58,7 @@ wm_status wm__take_engine_back(wm_engine *engine);
 void wm__wait_for_gpu(wm_engine *engine, bool *told);
 /* Says that the GPU's budget is less than usual, because of other programs. */
 void wm__note_gpu_budget(wm_engine *engine);
-void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...);
 
 /* The bytes in the device's pools, and those lent to arrays. `trims` first frees empty slabs. */
 uint64_t wm__device_held(wm__device *device, bool trims);

@@ -52,13 +52,6 @@ static wm_status create_packed(wm_engine *engine, const char *folder, wm_job **j
     return (*job)->is_packed = true, WM_OK;
 }
 
-wm_status wm__define_packed(const wm_job *job, wm_run *run) {
-    char *const *strings = (char *const *)job->engine->pack.definition.data;
-    for (size_t i = 1; i < WM__LENGTH(job->engine->pack.definition, char *); i += 2)
-        WM__TRY(wm_run_define(run, strings[i], strings[i + 1]));
-    return WM_OK;
-}
-
 wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job) {
     // An example's name wins over a file's, and so over a pack's.
     if (wm__find_job(name, NULL, &(wm__job_place){0}) != WM_OK && wm__is_pack(name))

@@ -46,8 +46,6 @@ wm_status wm__job_inspect(wm_job *job, wm__variant variant, const wm__job_info *
 wm_status wm__job_binaries(wm_job *job, wm__variant variant, unsigned architecture,
                            wm__binary binaries[WM__GPU_HALVES]);
 wm_status wm__parse_target(const char *target, unsigned *architecture);
-/* Gives the run the parameters that its job was packed with. */
-wm_status wm__define_packed(const wm_job *job, wm_run *run);
 wm_status wm__load_flow(wm_job *job);
 
 wm_status wm__set_constant(wm__buffer *macros, const char *name, int64_t value);

@@ -1,7 +1,6 @@
 /* An engine as one of several ranks. */
-#include "engine/core/engine.h"
-
 #include "base/common.h"
+#include "engine/core/engine.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 /* Compiles and loads a job for the engine's devices, or a flow for the host. */
-#include "engine/core/job.h"
-
 #include "base/files.h"
 #include "base/trace.h"
 #include "compile/kernels.h"
+#include "engine/core/job.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

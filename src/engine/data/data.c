@@ -1,8 +1,7 @@
 #include "engine/data/data.h"
 
 #include "base/files.h"
-#include "engine/run/main_calls.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -43,33 +42,27 @@ wm_status wm_data_from_bytes(wm_engine *engine, const char *name, const void *by
     return WM_OK;
 }
 
-void wm__pair_type_free(wm__pair_type *type) {
-    wm__buffer_free(&type->fields);
-    wm__buffer_free(&type->key);
-    wm__buffer_free(&type->value);
+static void free_lookup(wm__lookup *lookup) {
+    wm__give_back(&lookup->block);
+    if (lookup->mapped)
+        munmap(lookup->mapped, lookup->mapped_bytes);
 }
 
-static void repeat_destroy(wm_flow *flow, const wm__main_call *call) {
-    wm_data_destroy(wm__twin_data(flow, call->numbers[0], true));
-}
-
-void wm_data_destroy(wm_data *data) {
-    WM__MAIN_CALL(data && data->number_in_main ? data->engine : NULL, repeat_destroy,
-                  .numbers = {data ? data->number_in_main : 0});
+void wm__release_data(wm_data *data) {
     if (!data || --data->holders)
         return;
     if (data->file && data->memory)
         munmap((void *)data->memory, data->bytes);
     wm__scratch_close(data->file);
     wm__close_arrow(data->arrow);
-    wm_data_destroy(data->parsed);
+    wm__release_data(data->parsed);
     wm__buffer_free(&data->parsed_as);
     wm__pair_type_free(&data->type);
     wm__free_runs(&data->batches);
     wm__free_runs(&data->copy);
     wm__disk_free(&data->disk);
     for (size_t i = 0; i < WM__COUNT(data->lookups); i++)
-        wm__lookup_free(&data->lookups[i]);
+        free_lookup(&data->lookups[i]);
     free(data->name);
     free(data);
 }
@@ -82,19 +75,8 @@ wm_status wm__hold_data(wm__buffer *list, wm_data *data) {
 
 void wm__release_all(wm__buffer *list) {
     WM__EACH (wm_data *, data, *list)
-        wm_data_destroy(*data);
+        wm__release_data(*data);
     wm__buffer_free(list);
-}
-
-static void add_to_spelling(void *text, const char *format, uint64_t number) {
-    wm__appendf(text, format, number);
-}
-
-wm_status wm__spell_type(const wm__port *port, wm__pair_type *type) {
-    port->spell_key(&(wm__speller){add_to_spelling, &type->key});
-    port->spell_value(&(wm__speller){add_to_spelling, &type->value});
-    type->value_bytes = port->value_bytes;
-    return wm__allocated(!type->key.failed && !type->value.failed);
 }
 
 uint64_t wm_data_count(const wm_data *data) {
@@ -150,13 +132,13 @@ uint64_t wm__pairs_within(const wm__batch *batch, uint64_t bytes) {
 static char *bring(wm__lane *lane, batch_reader from, uint64_t size) {
     char *copy = wm__unit_memory(lane, size);
     wm__upload_from(lane, copy, size, read_next, &from);
-    lane->worker->run->totals.copied_bytes += size;
+    lane->worker->exec->totals.copied_bytes += size;
     return copy;
 }
 
 wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
                              uint64_t count) {
-    wm_engine *engine = lane->worker->run->job->engine;
+    wm_engine *engine = lane->worker->exec->job->engine;
     if (batch->tier == (lane->side->device == &engine->gpu ? WM__ON_DEVICE : WM__ON_HOST))
         return (wm__run_view){batch->pairs.block.at,
                               (const uint64_t *)batch->offsets.block.at + first, count};
@@ -243,19 +225,7 @@ wm_status wm__check_has_values(const wm_data *data) {
     return WM_OK;
 }
 
-static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
-    const wm_data *twin = wm__twin_data(flow, call->numbers[2], false);
-    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
-    // Rank 0 gets the same status, and main.c decides what follows from it.
-    if (twin && values)
-        (void)wm_data_get_values(twin, values, call->numbers[0], call->numbers[1]);
-    free(values);
-}
-
-wm_status wm_data_get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
-    WM__MAIN_CALL(data->engine, repeat_get_values, .numbers = {size, count, data->number_in_main});
-    if (call_scope.status != WM_OK)
-        return wm__fail(call_scope.status, "the flow has failed");
+wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
     WM__TRY(wm__check_has_values(data));
     if (data->type.value_bytes != size || count > data->count)
         return wm__fail(WM_EARGUMENT,

@@ -4,16 +4,11 @@
 
 #include "base/scratch.h"
 #include "engine/batch/batch.h"
+#include "engine/data/pair_type.h"
 #include "format/arrow/reader.h"
 #include "storage/inputs.h"
 
 typedef enum { WM__FILES, WM__TEXT, WM__PAIRS, WM__COLUMNS } wm__data_kind;
-
-typedef struct {
-    wm__buffer key, value; /* In C. The value is empty if any of its size will do. */
-    uint32_t value_bytes;
-    wm__buffer fields; /* With an empty value: the wm_value_fields of an array, if known. */
-} wm__pair_type;
 
 /* A dataset as side data on one device: in a block or, on the host, perhaps in a mapped file. */
 typedef struct {
@@ -59,20 +54,16 @@ wm_status wm__data_create(wm_engine *engine, wm__data_kind kind, const char *nam
 /* A text to write. Without a folder it lies in memory. */
 wm_status wm__create_text(wm_engine *engine, const char *name, const char *folder, wm_data **data);
 wm_status wm__rename_data(wm_data *data, const char *name);
+/* wm_data_destroy and wm_data_get_values, for the engine's own use. */
+void wm__release_data(wm_data *data);
+wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_t count);
+
 /* Appends one more reference to a list of them. */
 wm_status wm__hold_data(wm__buffer *list, wm_data *data);
 void wm__release_all(wm__buffer *list);
 
-wm_status wm__spell_type(const wm__port *port, wm__pair_type *type);
-void wm__pair_type_free(wm__pair_type *type);
-
 /* Refuses all but pairs whose values have one size. */
 wm_status wm__check_has_values(const wm_data *data);
-/* typed_values.c: replaces an array with fields by one whose values have the type. */
-wm_status wm__fit_array(wm_data **array, const wm__pair_type *type);
-/* Refuses values whose type is known and has no such number. Any values may be taken as bytes. */
-wm_status wm__check_has_field(const wm_data *data, wm_value_field wanted);
-
 /* From the GPU through a worker's lane, or else from the host or the disk. */
 wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const wm__spill *spill,
                          uint64_t offset, void *to, size_t size);

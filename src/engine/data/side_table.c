@@ -1,7 +1,7 @@
 #include "engine/data/side_table.h"
 
 #include "base/files.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,13 +25,13 @@ static uint64_t bytes_for(const wm_data *data) {
     return data->bytes + (data->count + 1 + count_slots(data)) * sizeof(uint64_t);
 }
 
-bool wm__reserve_lookups_on_gpu(wm_run *run) {
-    bool fit = !run->info.nsides || !run->settings.test.side_tier;
-    for (uint32_t i = 0; i < run->info.nsides && fit; i++) {
-        wm_data *data = ((wm_data **)run->side_data.data)[i];
+bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__buffer *side_data) {
+    bool fit = !exec->info.nsides || !exec->settings.test.side_tier;
+    for (uint32_t i = 0; i < exec->info.nsides && fit; i++) {
+        wm_data *data = ((wm_data **)side_data->data)[i];
         wm__block *block = &data->lookups[1].block;
         fit = block->at ||
-              wm__pool_take(&run->job->engine->gpu.lookups, bytes_for(data), block) == WM_OK;
+              wm__pool_take(&exec->job->engine->gpu.lookups, bytes_for(data), block) == WM_OK;
     }
     return fit;
 }
@@ -52,19 +52,19 @@ static wm_status map_file(const char *folder, size_t bytes, wm__lookup *lookup) 
     return status;
 }
 
-static wm_status reserve_on_host(wm_run *run, const wm_data *data, wm__lookup *lookup) {
-    if (run->settings.test.side_tier != WM__ON_DISK &&
-        wm__pool_take(&run->job->engine->cpu.lookups, bytes_for(data), &lookup->block) == WM_OK)
+static wm_status reserve_on_host(wm__exec *exec, const wm_data *data, wm__lookup *lookup) {
+    if (exec->settings.test.side_tier != WM__ON_DISK &&
+        wm__pool_take(&exec->job->engine->cpu.lookups, bytes_for(data), &lookup->block) == WM_OK)
         return WM_OK;
     // A mapped file cannot be encrypted, so this goes beyond the budget instead.
-    if (run->disk.is_secret)
-        return wm__pool_take(&run->job->engine->cpu.work, bytes_for(data), &lookup->block);
-    if (!wm__temp_dir(run))
+    if (exec->disk.is_secret)
+        return wm__pool_take(&exec->job->engine->cpu.work, bytes_for(data), &lookup->block);
+    if (!wm__temp_dir(exec))
         return wm__fail(WM_ENOMEM,
                         "the side data %s does not fit in memory, and the temporary folders are in "
                         "memory too (tmpfs); give a --temp-dir on a disk",
                         data->name);
-    return map_file(wm__temp_dir(run), bytes_for(data), lookup);
+    return map_file(wm__temp_dir(exec), bytes_for(data), lookup);
 }
 
 static void place_batch(wm__lane *lane, const wm__batch *batch, wm__place_pairs_args args) {
@@ -99,21 +99,15 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
     lookup->filled = wm__ok(lane);
 }
 
-void wm__fill_lookups(wm__lane *lane, wm__lookup_table *tables) {
-    wm_run *run = lane->worker->run;
-    for (uint32_t i = 0; i < run->info.nsides; i++) {
-        wm_data *data = ((wm_data **)run->side_data.data)[i];
-        wm__lookup *lookup = &data->lookups[lane->side->device == &run->job->engine->gpu];
+void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_table *tables) {
+    wm__exec *exec = lane->worker->exec;
+    for (uint32_t i = 0; i < exec->info.nsides; i++) {
+        wm_data *data = ((wm_data **)side_data->data)[i];
+        wm__lookup *lookup = &data->lookups[lane->side->device == &exec->job->engine->gpu];
         if (!lookup->block.at && !lookup->mapped)
-            WM__DO(lane, reserve_on_host(run, data, lookup));
+            WM__DO(lane, reserve_on_host(exec, data, lookup));
         if (!lookup->filled && wm__ok(lane))
             fill(lane, data, lookup);
         tables[i] = lookup->table;
     }
-}
-
-void wm__lookup_free(wm__lookup *lookup) {
-    wm__give_back(&lookup->block);
-    if (lookup->mapped)
-        munmap(lookup->mapped, lookup->mapped_bytes);
 }

@@ -6,9 +6,8 @@
 #include "engine/data/data.h"
 
 /* False if the GPU has no room for the run's side data, which the host always has. */
-bool wm__reserve_lookups_on_gpu(wm_run *run);
+bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__buffer *side_data);
 /* Outside a step, and one lane at a time. */
-void wm__fill_lookups(wm__lane *lane, wm__lookup_table *tables);
-void wm__lookup_free(wm__lookup *lookup);
+void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_table *tables);
 
 #endif

@@ -1,8 +1,8 @@
 /* Gives a result away as an Arrow stream. That has a copy, since its reader knows nothing of the
  * engine's life or of its one thread at a time. */
-#include "engine/run/run.h"
-
 #include "base/files.h"
+#include "engine/data/data.h"
+#include "engine/exec/exec.h"
 #include "format/arrow/writer.h"
 
 #include <stdlib.h>

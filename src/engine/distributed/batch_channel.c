@@ -1,6 +1,7 @@
 #include "engine/distributed/batch_channel.h"
 
-#include "engine/run/run.h"
+#include "engine/distributed/agree.h"
+#include "engine/exec/exec.h"
 
 #include <string.h>
 
@@ -26,9 +27,9 @@ static wm_status copy_for(const wm__holder *holder, void *to, const void *from, 
 
 // From the budget for runs, if that has room.
 static void place_on_device(void *context, wm__packet *packet) {
-    wm_run *run = ((wm__post *)context)->receiver.run;
-    wm__device *device = run->sides[WM__MAIN].device;
-    held_block *held = wm__highest_tier(run) == WM__ON_DEVICE ? malloc(sizeof *held) : NULL;
+    wm__exec *exec = ((wm__post *)context)->receiver.exec;
+    wm__device *device = exec->sides[WM__MAIN].device;
+    held_block *held = wm__highest_tier(exec) == WM__ON_DEVICE ? malloc(sizeof *held) : NULL;
     if (!held || wm__pool_take(&device->kept, packet->size, &held->block) != WM_OK) {
         free(held);
         return;
@@ -54,7 +55,8 @@ static wm_status deliver(void *context, const char *parcel, uint64_t size) {
     wm__lane lane = {.worker = &post->receiver};
     const wm__parcel_tag *tag = (const wm__parcel_tag *)(parcel + size) - 1;
     wm__joiner joiner;
-    wm__join_begin(&joiner, &lane, tag->count, tag->bytes, post->destination);
+    wm__join_begin(&joiner, &lane, tag->count, tag->bytes, post->placement,
+                   wm__highest_tier(post->receiver.exec));
     WM__DO(&lane,
            wm__spill_write(&joiner.offsets, parcel + tag->bytes, tag->count * sizeof(uint64_t)));
     WM__DO(&lane, wm__spill_write(&joiner.pairs, parcel, tag->bytes));
@@ -83,17 +85,17 @@ static wm_status deliver_straight(void *context, wm__packet packet) {
     return status;
 }
 
-wm_status wm__post_open(wm_run *run, wm__destination destination, wm__post *post) {
+wm_status wm__post_open(wm__exec *exec, wm__placement placement, bool are_runs, wm__post *post) {
     wm__exchange_options options = {.deliver = deliver, .context = post};
-    *post = (wm__post){.receiver.run = run, .destination = destination};
-    if (destination == WM__ANYWHERE) {
-        const wm__device *device = run->sides[WM__MAIN].device;
+    *post = (wm__post){.receiver.exec = exec, .placement = placement};
+    if (are_runs) {
+        const wm__device *device = exec->sides[WM__MAIN].device;
         void (*bind)(void *) = device->backend->bind;
         options.deliver_straight = deliver_straight;
-        if (!bind || wm__team_reach_gpu(run->team, bind, device->handle))
+        if (!bind || wm__team_reach_gpu(exec->team, bind, device->handle))
             post->landing = (wm__landing){place_on_device, post}, options.landing = &post->landing;
     }
-    return wm__open_exchange(run, options, &post->exchange);
+    return wm__open_exchange(exec, options, &post->exchange);
 }
 
 void wm__post_close(wm__post *post) {
@@ -113,7 +115,7 @@ typedef struct {
 static void read_batch(origin from, const wm__spill *spill, uint64_t offset, void *to,
                        uint64_t size) {
     const wm__worker *worker = from.lane->worker;
-    WM__DO(from.lane, wm__read_spill(worker->run->job->engine, worker->index,
+    WM__DO(from.lane, wm__read_spill(worker->exec->job->engine, worker->index,
                                      from.on_gpu && from.batch->tier == WM__ON_DEVICE, spill,
                                      offset, to, size));
 }
@@ -189,7 +191,7 @@ static wm__position send_straight(wm__post *post, origin pairs, wm__position fro
     if (!wm__ok(lane))
         wm__packet_free(packet);
     else if (WM__DO(lane, wm__send_straight(post->exchange, packet)))
-        lane->worker->run->totals.straight_pairs += to.index - from.index;
+        lane->worker->exec->totals.straight_pairs += to.index - from.index;
     return to;
 }
 

@@ -9,12 +9,12 @@
 typedef struct {
     wm__exchange *exchange;
     wm__worker receiver; /* For its status and its files. It has no thread. */
-    wm__destination destination;
+    wm__placement placement;
     wm__landing landing; /* Empty if the link cannot reach the run's device. */
     wm__buffer batches;  /* What has come. Sorted, they are in the order of what was sent. */
 } wm__post;
 
-wm_status wm__post_open(wm_run *run, wm__destination destination, wm__post *post);
+wm_status wm__post_open(wm__exec *exec, wm__placement placement, bool are_runs, wm__post *post);
 /* Frees the batches that are still in it. Accepts a zeroed one. */
 void wm__post_close(wm__post *post);
 

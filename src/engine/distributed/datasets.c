@@ -1,9 +1,10 @@
-/* Data on several ranks. A text is whole on each. A dataset's batches stay where they were made,
- * and every rank has the list of them all. */
-#include "engine/distributed/agree.h"
+#include "engine/distributed/datasets.h"
 
 #include "base/files.h"
-#include "engine/run/run.h"
+#include "engine/data/collect.h"
+#include "engine/distributed/agree.h"
+#include "engine/distributed/batch_channel.h"
+#include "engine/exec/exec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,10 +45,10 @@ static wm_status send_stretch(wm__exchange *exchange, const wm_data *text,
     return WM_OK;
 }
 
-static wm_status list_stretches(wm_run *run, const wm__buffer *own, wm__buffer *list) {
+static wm_status list_stretches(wm__exec *exec, const wm__buffer *own, wm__buffer *list) {
     wm__gathering all;
-    WM__TRY(wm__team_gather(run->team, own->data, own->size, &all));
-    for (unsigned rank = 0; rank < wm__seat_in(run->team).ranks; rank++) {
+    WM__TRY(wm__team_gather(exec->team, own->data, own->size, &all));
+    for (unsigned rank = 0; rank < wm__seat_in(exec->team).ranks; rank++) {
         const wm__gift gift = wm__gift_of(&all, rank);
         for (uint64_t at = 0; at < gift.size; at += sizeof(wm__stretch_of_text))
             wm__append(list,
@@ -59,12 +60,12 @@ static wm_status list_stretches(wm_run *run, const wm__buffer *own, wm__buffer *
     return wm__buffer_status(list);
 }
 
-static wm_status fill_text(wm_run *run, const wm_data *own, const wm__buffer *list, uint64_t offset,
-                           bool for_all, wm_data *whole) {
-    const unsigned rank = wm__seat_in(run->team).rank;
+static wm_status fill_text(wm__exec *exec, const wm_data *own, const wm__buffer *list,
+                           uint64_t offset, bool for_all, wm_data *whole) {
+    const unsigned rank = wm__seat_in(exec->team).rank;
     wm__exchange *exchange;
     wm_status status = wm__open_exchange(
-        run, (wm__exchange_options){.deliver = write_parcel, .context = whole}, &exchange);
+        exec, (wm__exchange_options){.deliver = write_parcel, .context = whole}, &exchange);
     WM__EACH (const ranked_stretch, each, *list) {
         if (status == WM_OK && each->rank == rank)
             status =
@@ -78,17 +79,18 @@ static wm_status fill_text(wm_run *run, const wm_data *own, const wm__buffer *li
     return status;
 }
 
-wm_status wm__join_texts(wm_run *run, wm_data **text, const wm__buffer *stretches,
+wm_status wm__join_texts(wm__exec *exec, wm_data **text, const wm__buffer *stretches,
                          const wm__buffer *head, bool for_all) {
     wm__buffer list = {0};
     wm_data *whole = NULL;
-    wm_status status = wm__create_text(run->job->engine, (*text)->name, wm__temp_dir(run), &whole);
+    wm_status status =
+        wm__create_text(exec->job->engine, (*text)->name, wm__temp_dir(exec), &whole);
     if (status == WM_OK &&
         (status = wm__scratch_write(whole->file, head->data, head->size, 0)) == WM_OK &&
-        (status = list_stretches(run, stretches, &list)) == WM_OK)
-        status = fill_text(run, *text, &list, head->size, for_all, whole);
+        (status = list_stretches(exec, stretches, &list)) == WM_OK)
+        status = fill_text(exec, *text, &list, head->size, for_all, whole);
     wm__buffer_free(&list);
-    wm_data_destroy(status == WM_OK ? *text : whole);
+    wm__release_data(status == WM_OK ? *text : whole);
     *text = status == WM_OK ? whole : *text;
     return status;
 }
@@ -99,15 +101,15 @@ typedef struct {
     uint64_t split, sequence, count, bytes;
 } listed_batch;
 
-void wm__give_batches(const wm_run *run, wm__buffer *gift) {
-    WM__EACH (const wm__batch, batch, run->result->batches)
+void wm__give_batches(const wm_data *data, wm__buffer *gift) {
+    WM__EACH (const wm__batch, batch, data->batches)
         wm__append(gift, &(listed_batch){batch->split, batch->sequence, batch->count, batch->bytes},
                    sizeof(listed_batch));
 }
 
-wm_status wm__list_all_batches(wm_run *run, const wm__gift *gifts) {
-    const wm__seat seat = wm__seat_in(run->team);
-    wm_data *data = run->result;
+wm_status wm__list_all_batches(wm__exec *exec, wm_data *data, const wm__gift *gifts) {
+    const wm__seat seat = wm__seat_in(exec->team);
+
     WM__EACH (wm__batch, own, data->batches)
         own->rank = seat.rank;
     for (unsigned rank = 0; rank < seat.ranks; rank++) {
@@ -128,11 +130,11 @@ wm_status wm__list_all_batches(wm_run *run, const wm__gift *gifts) {
     return wm__buffer_status(&data->batches);
 }
 
-static wm_status copy_dataset(wm_run *run, wm_data *data, wm__post *post) {
-    wm__lane *lane = wm__lane_of(run->workers, WM__HELPER);
-    WM__TRY(wm__post_open(run, WM__TO_COPY, post));
+static wm_status copy_dataset(wm__exec *exec, wm_data *data, wm__post *post) {
+    wm__lane *lane = wm__lane_of(exec->workers, WM__HELPER);
+    WM__TRY(wm__post_open(exec, wm__for_dataset(data), false, post));
     WM__EACH (const wm__batch, batch, data->batches)
-        if (batch->rank == wm__seat_in(run->team).rank)
+        if (batch->rank == wm__seat_in(exec->team).rank)
             wm__post_pairs(post, lane, batch, true, (wm__position){0},
                            (wm__position){batch->count, batch->bytes}, WM__EVERY_RANK);
     WM__TRY(lane->worker->status);
@@ -142,17 +144,17 @@ static wm_status copy_dataset(wm_run *run, wm_data *data, wm__post *post) {
     return WM_OK;
 }
 
-wm_status wm__copy_side_data(wm_run *run) {
-    WM__EACH (wm_data *, side, run->side_data) {
+wm_status wm__copy_side_data(wm__exec *exec, const wm__buffer *side_data) {
+    WM__EACH (wm_data *, side, *side_data) {
         wm__post post = {0};
         if (!(*side)->is_spread || (*side)->has_copy)
             continue;
-        run->copied = *side;
+
         wm__free_runs(&(*side)->copy);
-        wm_status status = copy_dataset(run, *side, &post);
+        wm_status status = copy_dataset(exec, *side, &post);
         wm__post_close(&post);
         // One rank that had the copy while another had not would skip an exchange.
-        WM__TRY(status == WM_OK ? wm__team_meet(run->team) : status);
+        WM__TRY(status == WM_OK ? wm__team_meet(exec->team) : status);
         (*side)->has_copy = true;
     }
     return WM_OK;

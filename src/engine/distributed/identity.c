@@ -1,7 +1,7 @@
 #include "engine/distributed/identity.h"
 
 #include "base/hash.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 // The time of the last change cannot be set, as that of the last write can.
 static wm_status mix_lasting_input(void *hash, const wm__input *input) {
@@ -37,27 +37,29 @@ wm_status wm__hash_shared_inputs(const wm__input_list *list, uint64_t *hash) {
     return wm__each_input(list, mix_shared_input, hash);
 }
 
-static wm__identity_hashes identify_without_inputs(const wm_run *run) {
-    const wm__buffer *text = &run->job->source.own_text;
+static wm__identity_hashes identify_without_inputs(const wm__run_inputs *input) {
+    const wm__buffer *text = &input->exec->job->source.own_text;
     wm__identity_hashes identity = {.job = wm__hash(text->data, text->size, 0),
-                                    .settings = wm__hash_settings(&run->settings)};
+                                    .settings = wm__hash_settings(&input->exec->settings)};
     // The settings also have recipients when only the lists of what was skipped are encrypted.
-    wm__mix_number(&identity.settings, run->recipients != NULL);
-    WM__EACH (char *, name, run->side_names)
+    wm__mix_number(&identity.settings, input->exec->recipients != NULL);
+    WM__EACH (char *, name, input->side_names)
         wm__mix_text(&identity.settings, *name);
     return identity;
 }
 
-wm_status wm__identify_for_checkpoint(const wm_run *run, wm__identity_hashes *identity) {
-    *identity = identify_without_inputs(run);
-    return wm__each_input(&run->inputs, mix_lasting_input, &identity->inputs);
+wm_status wm__identify_for_checkpoint(const wm__run_inputs *input, wm__identity_hashes *identity) {
+    *identity = identify_without_inputs(input);
+    return wm__each_input(&input->list, mix_lasting_input, &identity->inputs);
 }
 
-wm_status wm__identify_for_ranks(const wm_run *run, wm__identity_hashes *identity) {
-    const uint64_t course[] = {run->parts.target, run->parts.prints,
-                               run->settings.checkpoint.size > 0, run->settings.traffic.size > 0,
-                               (uint64_t)(run->job->engine->settings.way - wm__ways)};
-    *identity = identify_without_inputs(run);
+wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_output *output,
+                                 wm__identity_hashes *identity) {
+    const uint64_t course[] = {output->target, output->prints,
+                               input->exec->settings.checkpoint.size > 0,
+                               input->exec->settings.traffic.size > 0,
+                               (uint64_t)(input->exec->job->engine->settings.way - wm__ways)};
+    *identity = identify_without_inputs(input);
     wm__mix(&identity->settings, course, sizeof course);
-    return wm__hash_shared_inputs(&run->inputs, &identity->inputs);
+    return wm__hash_shared_inputs(&input->list, &identity->inputs);
 }

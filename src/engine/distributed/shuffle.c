@@ -1,6 +1,8 @@
 #include "engine/distributed/shuffle.h"
 
-#include "engine/run/run.h"
+#include "engine/batch/sample.h"
+#include "engine/exec/exec.h"
+#include "engine/output/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,26 +20,23 @@ static size_t bytes_of(const weighed_sample *weighed) {
     return offsetof(weighed_sample, sample.key) + 8 * wm__words(weighed->sample.bytes);
 }
 
-static bool shuffles(const wm_run *run) {
-    return run->shuffle.post.exchange;
+static bool shuffles(const wm__shuffle *shuffle) {
+    return shuffle->post.exchange;
 }
 
-uint32_t wm__first_part_of(const wm_run *run, unsigned rank) {
-    return (uint32_t)wm__divide_up((uint64_t)rank * run->reducers, wm__seat_in(run->team).ranks);
-}
+wm_status wm__shuffle_open(wm__shuffle *shuffle) {
 
-wm_status wm__shuffle_open(wm_run *run) {
-    wm__shuffle *shuffle = &run->shuffle;
-    if (!run->team || !run->info.groups)
+    if (!shuffle->exec->team || !shuffle->exec->info.groups)
         return WM_OK;
-    for (unsigned rank = 1; run->reducers && rank < wm__seat_in(run->team).ranks; rank++) {
-        uint64_t part = wm__first_part_of(run, rank);
+    for (unsigned rank = 1;
+         shuffle->exec->reducers && rank < wm__seat_in(shuffle->exec->team).ranks; rank++) {
+        uint64_t part = wm__first_part_of(shuffle->exec, rank);
         wm__sample edge = {WM__PARTITION_BYTES, {wm__swap(part << (64 - 8 * WM__PARTITION_BYTES))}};
-        wm__append(&shuffle->edges, &edge, part < run->reducers ? sizeof edge : 0);
+        wm__append(&shuffle->edges, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
     }
-    shuffle->has_edges = shuffle->has_sent_samples = run->reducers > 0;
+    shuffle->has_edges = shuffle->has_sent_samples = shuffle->exec->reducers > 0;
     WM__TRY(wm__buffer_status(&shuffle->edges));
-    return wm__post_open(run, WM__ANYWHERE, &shuffle->post);
+    return wm__post_open(shuffle->exec, wm__for_runs(shuffle->exec), true, &shuffle->post);
 }
 
 void wm__shuffle_close(wm__shuffle *shuffle) {
@@ -45,17 +44,17 @@ void wm__shuffle_close(wm__shuffle *shuffle) {
     wm__buffer_free(&shuffle->edges);
 }
 
-void wm__send_samples(wm__worker *worker) {
-    wm_run *run = worker->run;
-    if (!shuffles(run) || run->shuffle.has_sent_samples)
+void wm__send_samples(wm__worker *worker, void *context) {
+    wm__shuffle *shuffle = context;
+    if (!shuffles(shuffle) || shuffle->has_sent_samples)
         return;
     wm__lane *lane = wm__lane_of(worker, WM__MAIN);
-    wm__run_set set =
-        wm__open_runs(lane, (const wm__batch *)run->runs.data, WM__LENGTH(run->runs, wm__batch));
-    uint64_t wanted =
-        wm__min(wm__max(USUAL_SAMPLES / wm__seat_in(run->team).ranks, LEAST_SAMPLES_PER_RANK),
-                MOST_SAMPLES_PER_RANK);
-    uint64_t weight = wm__weigh_runs(&run->runs), count = wm__min(wanted, weight);
+    wm__run_set set = wm__open_runs(lane, (const wm__batch *)shuffle->runs->list.data,
+                                    WM__LENGTH(shuffle->runs->list, wm__batch));
+    uint64_t wanted = wm__min(
+        wm__max(USUAL_SAMPLES / wm__seat_in(shuffle->exec->team).ranks, LEAST_SAMPLES_PER_RANK),
+        MOST_SAMPLES_PER_RANK);
+    uint64_t weight = wm__weigh_runs(&shuffle->runs->list), count = wm__min(wanted, weight);
     wm__buffer samples = {0}, gift = {0};
     if (count)
         wm__take_samples(lane, &set, weight / count, count, &samples);
@@ -64,7 +63,8 @@ void wm__send_samples(wm__worker *worker) {
         wm__append(&gift, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
     }
     WM__DO(lane, wm__buffer_status(&gift));
-    run->shuffle.has_sent_samples = WM__DO(lane, wm__begin_gather(run->team, gift.data, gift.size));
+    shuffle->has_sent_samples =
+        WM__DO(lane, wm__begin_gather(shuffle->exec->team, gift.data, gift.size));
     wm__buffer_free(&samples), wm__buffer_free(&gift);
     wm__give_back(&set.views);
 }
@@ -100,35 +100,33 @@ static wm_status choose_edges(const wm__gathering *all, unsigned ranks, wm__buff
     return wm__buffer_status(edges);
 }
 
-wm_status wm__wait_for_edges(wm_run *run) {
-    wm__shuffle *shuffle = &run->shuffle;
+wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
+
     wm__gathering all;
-    if (!shuffles(run) || shuffle->has_edges)
+    if (!shuffles(shuffle) || shuffle->has_edges)
         return WM_OK;
-    WM__TRY(wm__end_gather(run->team, &all));
-    wm_status status = choose_edges(&all, wm__seat_in(run->team).ranks, &shuffle->edges);
+    WM__TRY(wm__end_gather(shuffle->exec->team, &all));
+    wm_status status = choose_edges(&all, wm__seat_in(shuffle->exec->team).ranks, &shuffle->edges);
     wm__gathering_free(&all);
     shuffle->has_edges = status == WM_OK;
     return status;
 }
 
-static bool knows_edges(wm__lane *lane) {
-    wm_run *run = lane->worker->run;
-    wm__shuffle *shuffle = &run->shuffle;
+static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
+
     if (!shuffle->has_edges && shuffle->has_sent_samples &&
         pthread_mutex_trylock(&shuffle->lock) == 0) {
-        if (wm__has_gathered(run->team))
-            WM__DO(lane, wm__wait_for_edges(run));
+        if (wm__has_gathered(shuffle->exec->team))
+            WM__DO(lane, wm__wait_for_edges(shuffle));
         pthread_mutex_unlock(&shuffle->lock);
     }
     return shuffle->has_edges;
 }
 
 // Each rank begins with its own range, so that they do not all send to the same one at once.
-static void send_run(wm__lane *lane, const wm__batch *batch) {
-    wm_run *run = lane->worker->run;
-    const wm__sample *edges = (const wm__sample *)run->shuffle.edges.data;
-    const size_t ranges = WM__LENGTH(run->shuffle.edges, wm__sample) + 1;
+static void send_run(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *batch) {
+    const wm__sample *edges = (const wm__sample *)shuffle->edges.data;
+    const size_t ranges = WM__LENGTH(shuffle->edges, wm__sample) + 1;
     wm__run_set set = wm__open_runs(lane, batch, 1);
     wm__position *cuts = calloc(ranges + 1, sizeof *cuts);
     if (WM__DO(lane, wm__allocated(cuts)) && cuts)
@@ -136,45 +134,45 @@ static void send_run(wm__lane *lane, const wm__batch *batch) {
     for (size_t i = 1; cuts && i < ranges && wm__ok(lane); i++)
         wm__seek_key(lane, &set, edges[i - 1].key, edges[i - 1].bytes, &cuts[i - 1], &cuts[i]);
     for (size_t i = 0; cuts && i < ranges && wm__ok(lane); i++) {
-        size_t rank = (wm__seat_in(run->team).rank + i) % ranges;
-        wm__post_pairs(&run->shuffle.post, lane, batch,
-                       lane->side->device == &run->job->engine->gpu, cuts[rank], cuts[rank + 1],
-                       (unsigned)rank);
+        size_t rank = (wm__seat_in(shuffle->exec->team).rank + i) % ranges;
+        wm__post_pairs(&shuffle->post, lane, batch,
+                       lane->side->device == &shuffle->exec->job->engine->gpu, cuts[rank],
+                       cuts[rank + 1], (unsigned)rank);
     }
     free(cuts);
     wm__give_back(&set.views);
 }
 
-static bool take_run(wm_run *run, wm__batch *batch) {
-    pthread_mutex_lock(&run->lock);
-    bool has = run->runs.size;
+static bool take_run(wm__shuffle *shuffle, wm__batch *batch) {
+    pthread_mutex_lock(&shuffle->exec->lock);
+    bool has = shuffle->runs->list.size;
     if (has) {
-        run->runs.size -= sizeof *batch;
-        *batch = *(wm__batch *)wm__buffer_end(&run->runs);
+        shuffle->runs->list.size -= sizeof *batch;
+        *batch = *(wm__batch *)wm__buffer_end(&shuffle->runs->list);
     }
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&shuffle->exec->lock);
     return has;
 }
 
-void wm__send_runs(wm__worker *worker) {
-    wm_run *run = worker->run;
-    if (!shuffles(run))
+void wm__send_runs(wm__worker *worker, void *context) {
+    wm__shuffle *shuffle = context;
+    if (!shuffles(shuffle))
         return;
     wm__lane *lane = wm__lane_of(worker, WM__MAIN);
-    for (wm__batch batch;
-         wm__ok(lane) && !run->stop && knows_edges(lane) && take_run(run, &batch);) {
-        send_run(lane, &batch);
+    for (wm__batch batch; wm__ok(lane) && !shuffle->exec->stop && knows_edges(shuffle, lane) &&
+                          take_run(shuffle, &batch);) {
+        send_run(shuffle, lane, &batch);
         wm__batch_free(&batch);
     }
 }
 
-wm_status wm__shuffle_finish(wm_run *run) {
-    wm__post *post = &run->shuffle.post;
-    if (!shuffles(run))
+wm_status wm__shuffle_finish(wm__shuffle *shuffle) {
+    wm__post *post = &shuffle->post;
+    if (!shuffles(shuffle))
         return WM_OK;
     WM__TRY(wm__exchange_finish(post->exchange));
-    wm__buffer_free(&run->runs);
-    run->runs = post->batches, post->batches = (wm__buffer){0};
+    wm__buffer_free(&shuffle->runs->list);
+    shuffle->runs->list = post->batches, post->batches = (wm__buffer){0};
     wm__post_close(post);
     return WM_OK;
 }

@@ -4,9 +4,12 @@
 #ifndef WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 #define WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 
+#include "engine/batch/sorted_runs.h"
 #include "engine/distributed/batch_channel.h"
 
 typedef struct {
+    wm__exec *exec;
+    wm__sorted_runs *runs;
     wm__post post;
     pthread_mutex_t lock;
     bool has_sent_samples;
@@ -15,19 +18,16 @@ typedef struct {
 } wm__shuffle;
 
 /* These do nothing for a run that has no team, or no groups. */
-wm_status wm__shuffle_open(wm_run *run);
+wm_status wm__shuffle_open(wm__shuffle *shuffle);
 void wm__shuffle_close(wm__shuffle *shuffle);
 
 /* For one worker while the others rest: offers samples of the runs so far, unless it has done so.
  */
-void wm__send_samples(wm__worker *worker);
+void wm__send_samples(wm__worker *worker, void *context);
 /* Sends the runs that are here, if the edges are known by now. */
-void wm__send_runs(wm__worker *worker);
-wm_status wm__wait_for_edges(wm_run *run);
+void wm__send_runs(wm__worker *worker, void *context);
+wm_status wm__wait_for_edges(wm__shuffle *shuffle);
 /* After the last run is sent: what has come becomes the run's runs. */
-wm_status wm__shuffle_finish(wm_run *run);
-
-/* With --reducers, the first part of a rank. */
-uint32_t wm__first_part_of(const wm_run *run, unsigned rank);
+wm_status wm__shuffle_finish(wm__shuffle *shuffle);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/energy.h"
 #include "base/host.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 enum { LEAST_INTERVAL_NS = 1000000, MOST_READINGS = 512 };
 
@@ -20,18 +20,19 @@ static void halve(wm__gauges *gauges) {
 }
 
 // Without memory, the reading is left out.
-static void take_reading(wm_run *run, wm__timeline *timeline) {
+static void take_reading(wm__exec *exec, wm__timeline *timeline) {
     wm__gauges *gauges = &timeline->gauges;
-    wm_engine *engine = run->job->engine;
+    wm_engine *engine = exec->job->engine;
     const bool on_gpu = engine->chosen == &engine->gpu;
     if (on_gpu && !gauges->has_seen_gpu)
         gauges->first_millijoules = wm__gpu_millijoules(engine->gpu.info.bus_id);
     gauges->has_seen_gpu = on_gpu;
     if (WM__LENGTH(gauges->readings, wm__gauge_reading) == MOST_READINGS)
         halve(gauges);
-    const wm__gauge_reading reading = {
-        wm__now_ns() - timeline->start,
-        {wm__resident_bytes(), on_gpu ? wm__device_held(&engine->gpu, false) : 0, run->disk.bytes}};
+    const wm__gauge_reading reading = {wm__now_ns() - timeline->start,
+                                       {wm__resident_bytes(),
+                                        on_gpu ? wm__device_held(&engine->gpu, false) : 0,
+                                        exec->disk.bytes}};
     wm__append(&gauges->readings, &reading, sizeof reading);
 }
 
@@ -45,23 +46,23 @@ static bool is_due(const wm__timeline *timeline) {
            wm__max(gauges->interval_ns, LEAST_INTERVAL_NS);
 }
 
-void wm__read_gauges(wm_run *run) {
-    wm_run *whole = wm__outermost(run);
+void wm__read_gauges(wm__exec *exec) {
+    wm__exec *whole = wm__outermost(exec);
     wm__timeline *timeline = &whole->timeline;
     if (!whole->settings.report.size || !timeline->tracks)
         return;
-    pthread_mutex_lock(&whole->report_lock);
+    pthread_mutex_lock(&whole->progress.lock);
     if (is_due(timeline))
-        take_reading(run, timeline);
-    pthread_mutex_unlock(&whole->report_lock);
+        take_reading(exec, timeline);
+    pthread_mutex_unlock(&whole->progress.lock);
 }
 
-uint64_t wm__finish_gauges(wm_run *run) {
-    const wm__gauges *gauges = &run->timeline.gauges;
+uint64_t wm__finish_gauges(wm__exec *exec) {
+    const wm__gauges *gauges = &exec->timeline.gauges;
     const bool has_start = gauges->first_millijoules;
-    if (!run->settings.report.size)
+    if (!exec->settings.report.size)
         return 0;
-    take_reading(run, &run->timeline);
-    const uint64_t last = has_start ? wm__gpu_millijoules(run->job->engine->gpu.info.bus_id) : 0;
+    take_reading(exec, &exec->timeline);
+    const uint64_t last = has_start ? wm__gpu_millijoules(exec->job->engine->gpu.info.bus_id) : 0;
     return last - wm__min(last, gauges->first_millijoules);
 }

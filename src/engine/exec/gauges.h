@@ -4,6 +4,8 @@
 
 #include "report/facts.h"
 
+typedef struct wm__exec wm__exec;
+
 typedef struct {
     wm__buffer readings;
     uint64_t interval_ns;
@@ -12,8 +14,8 @@ typedef struct {
 } wm__gauges;
 
 /* From any thread of a run or its steps, as work is finished. Does nothing without a report. */
-void wm__read_gauges(wm_run *run);
+void wm__read_gauges(wm__exec *exec);
 /* Takes a last reading. Gives the GPU's energy since the first, or 0. */
-uint64_t wm__finish_gauges(wm_run *run);
+uint64_t wm__finish_gauges(wm__exec *exec);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/exec/lane.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
+#include "engine/exec/failure.h"
 
 #include <string.h>
 
@@ -15,8 +16,8 @@ const wm__lane *wm__calling_lane(void) {
 wm__lane *wm__lane_of(wm__worker *worker, int side) {
     wm__lane *lane = &worker->lanes[side];
     if (!lane->worker) {
-        wm__device *device = worker->run->sides[side].device;
-        *lane = (wm__lane){worker, &worker->run->sides[side], device->backend, .handle = NULL};
+        wm__device *device = worker->exec->sides[side].device;
+        *lane = (wm__lane){worker, &worker->exec->sides[side], device->backend, .handle = NULL};
         WM__DO(lane, wm__open_lane(device, worker->index, &lane->handle));
     }
     return lane;
@@ -90,7 +91,7 @@ void wm__leave(wm__lane *lane) {
 // Beyond what was secured at the start, a GPU's memory may be with a neighbour for a while.
 static wm_status take_patiently(wm__lane *lane, size_t bytes, wm__block *block) {
     enum { MOST_WAITS = 300 };
-    wm_engine *engine = lane->worker->run->job->engine;
+    wm_engine *engine = lane->worker->exec->job->engine;
     bool told = false;
     for (int waits = 0;; waits++) {
         wm_status status = wm__pool_take(&lane->side->device->work, bytes, block);

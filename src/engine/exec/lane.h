@@ -10,6 +10,7 @@
 #include "base/trace.h"
 #include "memory/spill.h"
 
+typedef struct wm__exec wm__exec;
 typedef struct wm__side wm__side;
 typedef struct wm__worker wm__worker;
 
@@ -38,7 +39,7 @@ typedef struct {
 } wm__lane;
 
 struct wm__worker {
-    wm_run *run;
+    wm__exec *exec;
     unsigned index;
     wm__thread thread;
     wm_status status;

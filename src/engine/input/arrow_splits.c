@@ -1,7 +1,9 @@
 /* Tables that come as Arrow streams: as data, as splits, and on a lane's device. */
 #include "engine/input/arrow_splits.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
+#include "engine/input/location.h"
+#include "engine/input/text_splits.h"
 #include "format/arrow/layout.h"
 
 #include <inttypes.h>
@@ -14,7 +16,7 @@ wm_status wm_data_from_arrow(wm_engine *engine, const char *name, struct ArrowAr
     else if (stream->release)
         stream->release(stream);
     if (status != WM_OK)
-        wm_data_destroy(*data), *data = NULL;
+        wm__release_data(*data), *data = NULL;
     return status;
 }
 
@@ -25,24 +27,24 @@ bool wm__any_has_columns(const wm__buffer *sources) {
     return false;
 }
 
-wm_status wm__fit_columns(const wm_run *run, const wm_data *data, const wm__port *port) {
+wm_status wm__fit_columns(const wm__exec *exec, const wm_data *data, const wm__port *port) {
     const wm__buffer *columns = &data->arrow->schema.columns;
-    const wm__run_settings *settings = &run->settings;
-    if (run->info.record_bytes || run->info.lines_per_record > 1 ||
+    const wm__run_settings *settings = &exec->settings;
+    if (exec->info.record_bytes || exec->info.lines_per_record > 1 ||
         settings->lines_per_record > 1 || settings->delimiter.size ||
         settings->stage >= WM__REDUCE_TASK)
         return wm__fail(WM_EARGUMENT,
                         "each row of %s is one record, but %s is set to cut records out of bytes; "
                         "give it a file",
-                        data->name, run->job->name);
-    if (port->spell_key || run->info.reads_tables ||
+                        data->name, exec->job->name);
+    if (port->spell_key || exec->info.reads_tables ||
         (WM__LENGTH(*columns, wm__arrow_column) == 1 &&
          ((const wm__arrow_column *)columns->data)->type.kind == WM__TEXT_CELLS))
         return WM_OK;
     return wm__fail(WM_EARGUMENT,
                     "%s reads lines, but %s is not a single column of text; select one, or add "
                     ".table = true to its WM_JOB and use wm_field",
-                    run->job->name, data->name);
+                    exec->job->name, data->name);
 }
 
 wm_status wm__open_columns(wm__splitter *splitter, const wm_data *data) {
@@ -67,12 +69,12 @@ wm_status wm__add_columns(wm__splitter *splitter, wm__split *split) {
     splitter->records_left -= wm__records_left(splitter) == WM__UNSET ? 0 : split->rows;
     if (split->size <= splitter->split_bytes)
         return WM_OK;
-    if (split->size > splitter->record_bytes)
+    if (split->size > splitter->exec->record_bytes)
         return wm__fail(WM_EINPUT,
                         "%s, row %" PRIu64 " has %" PRIu64 " bytes, and the limit is %" PRIu64
                         "; raise %s",
-                        reader->name, first, split->size, splitter->record_bytes,
-                        wm__long_record_remedy(splitter));
+                        reader->name, first, split->size, splitter->exec->record_bytes,
+                        wm__long_record_remedy(splitter->exec));
     return wm__wait_for_oversize_room(splitter, split, split->size), WM_OK;
 }
 
@@ -81,7 +83,7 @@ const char *wm__bring_columns(wm__lane *lane, const wm__split *split, bool *any_
     wm__arrow_layout layout = {0};
     char *table = NULL;
     WM__DO(lane, wm__lay_out_arrow(split->dataset->arrow, &split->slices,
-                                   lane->worker->run->settings.table.decimal, &layout));
+                                   lane->worker->exec->settings.table.decimal, &layout));
     *any_long = layout.longest_text > lane->side->tuning.long_bytes && wm__has_helper(lane);
     if (!*any_long) {
         table = wm__unit_memory(lane, layout.bytes);

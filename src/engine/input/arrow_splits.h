@@ -5,7 +5,7 @@
 
 bool wm__any_has_columns(const wm__buffer *sources);
 /* Refuses a table that this map cannot read. */
-wm_status wm__fit_columns(const wm_run *run, const wm_data *data, const wm__port *port);
+wm_status wm__fit_columns(const wm__exec *exec, const wm_data *data, const wm__port *port);
 
 wm_status wm__open_columns(wm__splitter *splitter, const wm_data *data);
 /* Fills an empty split. After the last row it leaves that empty, and closes the table. */

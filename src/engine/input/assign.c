@@ -1,6 +1,7 @@
 #include "engine/input/assign.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
+#include "engine/input/splits.h"
 
 #define ANYONE UINT32_MAX
 
@@ -8,19 +9,17 @@
 // only a guess, so blocks grow as they become many.
 enum { BLOCKS_PER_RANK = 32, LEAST_BLOCKS_PER_DOUBLING = 2048, MOST_DOUBLINGS = 32 };
 
-wm_status wm__begin_dealing(wm_run *run, uint64_t known_bytes, bool samples) {
-    const wm__seat seat = wm__seat_in(run->team);
-    wm__dealer *dealer = &run->splitter.dealer;
-    if (!run->team)
+wm_status wm__begin_dealing(wm__dealer *dealer, wm__team *team, uint64_t splits, bool samples) {
+    const wm__seat seat = wm__seat_in(team);
+    if (!team)
         return WM_OK;
-    uint64_t splits = known_bytes / run->splitter.split_bytes;
     uint64_t blocks = wm__min((uint64_t)BLOCKS_PER_RANK * seat.ranks, WM__MOST_BLOCKS / 3);
-    *dealer = (wm__dealer){run->team, wm__max(splits / blocks, 1), .stride = 1, .has_wanted = true};
+    *dealer = (wm__dealer){team, wm__max(splits / blocks, 1), .stride = 1, .has_wanted = true};
     uint64_t stride = splits / dealer->block_splits / seat.ranks;
-    if ((dealer->is_sampling = samples && stride > 1 && !run->reads_datasets))
+    if ((dealer->is_sampling = samples && stride > 1))
         dealer->stride = stride;
     dealer->wanted = seat.rank * dealer->stride;
-    return wm__begin_tickets(run->team);
+    return wm__begin_tickets(team);
 }
 
 // Tickets count the blocks that no rank starts with.

@@ -31,7 +31,7 @@ typedef struct {
 
 /* After the ranks have agreed. If `samples`, their first blocks are spread over the whole input, so
  * that their keys show how to share out all keys. */
-wm_status wm__begin_dealing(wm_run *run, uint64_t known_bytes, bool samples);
+wm_status wm__begin_dealing(wm__dealer *dealer, wm__team *team, uint64_t splits, bool samples);
 /* With the splitter's lock held, for each split in turn. Gives one that is kept its block and turn.
  */
 wm_status wm__deal(wm__dealer *dealer, struct wm__split *split, bool *is_kept);

@@ -1,7 +1,7 @@
 #include "engine/input/bad_records.h"
 
 #include "base/files.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -31,95 +31,97 @@ typedef struct {
 } entry;
 
 // A flow may read an input again, and every rank opens every file.
-static wm_status is_new(wm_run *run, const char *line, size_t place_bytes, bool *answer) {
+static wm_status is_new(wm__skipped *all, const char *line, size_t place_bytes, bool *answer) {
     *answer = true;
-    if (!wm__has_steps(run->job) && !run->team)
+    if (!wm__has_steps(all->exec->job) && !all->exec->team)
         return WM_OK;
     char *place = strndup(line, place_bytes),
-         **found = place ? tsearch(place, &run->skipped.seen, by_text) : NULL;
+         **found = place ? tsearch(place, &all->seen, by_text) : NULL;
     if (!(*answer = found && *found == place))
         free(place);
     return wm__allocated(found);
 }
 
 // Messages end up in logs, so of an encrypted record they show only its place.
-static int shown_bytes(const wm_run *run, entry head) {
+static int shown_bytes(const wm__skipped *all, entry head) {
     return (int)wm__min(
-        (run->disk.is_secret && !head.is_file ? head.place_bytes : head.line_bytes) - 1, 1000);
+        (all->exec->disk.is_secret && !head.is_file ? head.place_bytes : head.line_bytes) - 1,
+        1000);
 }
 
-static wm_status save(wm_run *run, entry head, const char *line) {
-    if (wm__seat_in(run->team).rank)
+static wm_status save(wm__skipped *all, entry head, const char *line) {
+    if (wm__seat_in(all->exec->team).rank)
         return WM_OK;
-    if (run->parts.target == WM__TO_FOLDER)
-        return wm__output_append(&run->output, head.is_file ? WM__BAD_FILES : WM__BAD_RECORDS, line,
+    if (all->folder)
+        return wm__output_append(all->folder, head.is_file ? WM__BAD_FILES : WM__BAD_RECORDS, line,
                                  head.line_bytes);
-    wm__engine_say(run->job->engine, WM_NOTICE, "skipped: %.*s", shown_bytes(run, head), line);
+    wm__engine_say(all->exec->job->engine, WM_NOTICE, "skipped: %.*s", shown_bytes(all, head),
+                   line);
     return WM_OK;
 }
 
-static wm_status enter(wm_run *run, entry head, const char *line, bool *skipped) {
-    wm__skipped *all = &run->skipped;
+static wm_status enter(wm__skipped *all, entry head, const char *line, bool *skipped) {
+
     bool counts;
-    WM__TRY(is_new(run, line, head.place_bytes, &counts));
-    *skipped = !counts || head.is_file || all->records < run->settings.most_bad_records;
+    WM__TRY(is_new(all, line, head.place_bytes, &counts));
+    *skipped = !counts || head.is_file || all->records < all->exec->settings.most_bad_records;
     if (!counts || !*skipped)
         return WM_OK;
     *(head.is_file ? &all->files : &all->records) += 1;
-    return save(run, head, line);
+    return save(all, head, line);
 }
 
-static wm_status keep_untold(wm_run *run, entry head, const char *line, bool *skipped) {
-    wm__skipped *all = &run->skipped;
-    if (!(*skipped = head.is_file || all->untold_records++ < run->settings.most_bad_records))
+static wm_status keep_untold(wm__skipped *all, entry head, const char *line, bool *skipped) {
+
+    if (!(*skipped = head.is_file || all->untold_records++ < all->exec->settings.most_bad_records))
         return WM_OK;
     wm__append(&all->untold, &head, sizeof head);
     return wm__allocated(wm__append(&all->untold, line, head.line_bytes));
 }
 
 // Frees the line.
-static wm_status skip(wm_run *run, entry head, wm__buffer *line, bool *skipped) {
-    run = wm__outermost(run);
-    pthread_mutex_lock(&run->skipped.lock);
+static wm_status skip(wm__skipped *all, entry head, wm__buffer *line, bool *skipped) {
+
+    pthread_mutex_lock(&all->lock);
     wm_status status = wm__buffer_status(line);
     if (status == WM_OK)
-        status = (run->team ? keep_untold : enter)(run, head, line->data, skipped);
-    pthread_mutex_unlock(&run->skipped.lock);
+        status = (all->exec->team ? keep_untold : enter)(all, head, line->data, skipped);
+    pthread_mutex_unlock(&all->lock);
     wm__buffer_free(line);
     return status;
 }
 
-wm_status wm__skip_record(wm_run *run, const wm__input *input, uint64_t offset, const char *cause,
-                          const char *record, size_t size, bool *skipped) {
+wm_status wm__skip_record(wm__skipped *all, const wm__input *input, uint64_t offset,
+                          const char *cause, const char *record, size_t size, bool *skipped) {
     wm__buffer line = {0};
     add_field(&line, input->path, strlen(input->path), '\t');
     wm__appendf(&line, "%" PRIu64 "\t", offset);
     uint32_t place_bytes = (uint32_t)line.size;
     add_field(&line, cause, strlen(cause), '\t');
     add_field(&line, record, size, '\n');
-    return skip(run, (entry){false, place_bytes, line.size}, &line, skipped);
+    return skip(all, (entry){false, place_bytes, line.size}, &line, skipped);
 }
 
-wm_status wm__skip_file(wm_run *run, const wm__input *input) {
+wm_status wm__skip_file(wm__skipped *all, const wm__input *input) {
     wm__buffer line = {0};
     add_field(&line, input->path, strlen(input->path), '\t');
     uint32_t place_bytes = (uint32_t)line.size;
     add_field(&line, wm_last_error(), strlen(wm_last_error()), '\n');
-    return skip(run, (entry){true, place_bytes, line.size}, &line, &(bool){false});
+    return skip(all, (entry){true, place_bytes, line.size}, &line, &(bool){false});
 }
 
-wm_status wm__take_skipped(wm_run *run, const char *entries, size_t size) {
-    run = wm__outermost(run);
-    run->skipped.untold_records = 0;
+wm_status wm__take_skipped(wm__skipped *all, const char *entries, size_t size) {
+
+    all->untold_records = 0;
     for (const char *at = entries; at < entries + size;) {
         entry head;
         bool skipped;
         memcpy(&head, at, sizeof head), at += sizeof head;
-        WM__TRY(enter(run, head, at, &skipped));
+        WM__TRY(enter(all, head, at, &skipped));
         if (!skipped)
             return wm__fail(
                 WM_EJOB, "the ranks found more bad records than --skip-bad allows, such as: %.*s",
-                shown_bytes(run, head), at);
+                shown_bytes(all, head), at);
         at += head.line_bytes;
     }
     return WM_OK;

@@ -2,9 +2,12 @@
 #ifndef WM_ENGINE_INPUT_BAD_RECORDS_H
 #define WM_ENGINE_INPUT_BAD_RECORDS_H
 
-#include "engine/input/splits.h"
+#include "engine/exec/exec.h"
+#include "storage/output.h"
 
 typedef struct {
+    wm__exec *exec;
+    wm__output *folder; /* For the lists. NULL if the output is no folder. */
     pthread_mutex_t lock;
     uint64_t records, files;
     void *seen; /* A tree of places, since a flow may read an input again. */
@@ -14,12 +17,12 @@ typedef struct {
 } wm__skipped;
 
 /* `*skipped` is false if the run has skipped all that it may. */
-wm_status wm__skip_record(wm_run *run, const wm__input *input, uint64_t offset, const char *cause,
-                          const char *record, size_t size, bool *skipped);
+wm_status wm__skip_record(wm__skipped *all, const wm__input *input, uint64_t offset,
+                          const char *cause, const char *record, size_t size, bool *skipped);
 /* The cause is this thread's latest failure. */
-wm_status wm__skip_file(wm_run *run, const wm__input *input);
+wm_status wm__skip_file(wm__skipped *all, const wm__input *input);
 /* Enters what a rank has told. Every rank counts it, and rank 0 saves it. */
-wm_status wm__take_skipped(wm_run *run, const char *entries, size_t size);
+wm_status wm__take_skipped(wm__skipped *all, const char *entries, size_t size);
 void wm__skipped_free(wm__skipped *skipped);
 
 #endif

@@ -1,7 +1,8 @@
 #include "engine/input/feed.h"
 
+#include "engine/exec/exec.h"
 #include "engine/input/arrow_splits.h"
-#include "engine/run/run.h"
+#include "engine/input/location.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -156,7 +157,7 @@ static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes
 
 static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
                             uint64_t count) {
-    uint64_t most = lane->worker->run->splitter.record_bytes;
+    uint64_t most = lane->worker->exec->record_bytes;
     uint64_t notable = wm__min(most, lane->side->tuning.long_bytes);
     if (split->size <= notable)
         return false;
@@ -170,7 +171,7 @@ static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__at
         char place[WM__PLACE_BYTES];
         wm__read(lane, &start, args->starts + ~report.too_long_inverse, sizeof start);
         wm__describe_place(split, start, place);
-        WM__DO(lane, wm__refuse_long_record(&lane->worker->run->splitter, place));
+        WM__DO(lane, wm__refuse_long_record(lane->worker->exec, place));
     }
     return report.any_long && notable < most && wm__has_helper(lane);
 }

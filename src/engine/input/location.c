@@ -1,5 +1,4 @@
-/* Says where in the inputs a record of a split lies. */
-#include "engine/input/splits.h"
+#include "engine/input/location.h"
 
 #include "base/common.h"
 
@@ -7,20 +6,20 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *wm__long_record_remedy(const wm__splitter *splitter) {
-    return splitter->limited_by_budget ? "--memory and --gpu-memory to 20 times its size"
-                                       : "--max-record (up to 1G)";
+const char *wm__long_record_remedy(const wm__exec *exec) {
+    return exec->limited_by_budget ? "--memory and --gpu-memory to 20 times its size"
+                                   : "--max-record (up to 1G)";
 }
 
-wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place) {
-    uint64_t limit = splitter->record_bytes;
+wm_status wm__refuse_long_record(const wm__exec *exec, const char *place) {
+    uint64_t limit = exec->record_bytes;
     bool in_mib = limit % WM__MIB == 0;
     return wm__fail(WM_EINPUT,
                     "%s: a record is longer than the limit of %" PRIu64
                     " %s; raise %s, or give the "
                     "--delimiter that ends records; in CSV, look for a quote that is not closed",
                     place, in_mib ? limit / WM__MIB : limit, in_mib ? "MiB" : "bytes",
-                    wm__long_record_remedy(splitter));
+                    wm__long_record_remedy(exec));
 }
 
 void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__PLACE_BYTES]) {

@@ -1,8 +1,10 @@
 #include "engine/input/splits.h"
 
 #include "base/common.h"
+#include "engine/exec/exec.h"
 #include "engine/input/arrow_splits.h"
-#include "engine/run/run.h"
+#include "engine/input/location.h"
+#include "engine/input/text_splits.h"
 
 #include <stdlib.h>
 
@@ -30,11 +32,11 @@ void wm__splitter_rewind(wm__splitter *splitter) {
 
 void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner) {
     *inner = (wm__splitter)WM__SPLITTER_INITIALIZER;
-    inner->run = outer->run, inner->is_inner = true, inner->format = outer->format;
+    inner->exec = outer->exec, inner->skipped = outer->skipped, inner->json_keys = outer->json_keys,
+    inner->is_inner = true, inner->format = outer->format;
     inner->inputs = (wm__input_cursor){outer->inputs.list, bundle->bundle_start, bundle->bundle_end,
                                        .window_start = 0};
-    inner->split_bytes = outer->split_bytes, inner->record_bytes = outer->record_bytes;
-    inner->limited_by_budget = outer->limited_by_budget;
+    inner->split_bytes = outer->split_bytes;
     inner->table = outer->table;
     inner->map = bundle->map, inner->records_left = WM__UNSET;
 }
@@ -49,8 +51,8 @@ static bool is_slight_object(const wm__input *input, uint64_t input_bytes) {
 // side.
 static bool belongs_in_bundle(const wm__splitter *splitter, const wm__input *input) {
     return !splitter->is_inner && wm__records_left(splitter) == WM__UNSET && !input->is_stream &&
-           input->size <= splitter->run->input_bytes / 5 * 2 &&
-           (wm__codec_of_path(input->path) || is_slight_object(input, splitter->run->input_bytes));
+           input->size <= splitter->exec->input_bytes / 5 * 2 &&
+           (wm__codec_of_path(input->path) || is_slight_object(input, splitter->exec->input_bytes));
 }
 
 static wm_status open_next_input(wm__splitter *splitter) {
@@ -183,7 +185,7 @@ static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
         WM__TRY(wm__deal(&splitter->dealer, split, &is_kept));
         if (is_kept)
             return WM_OK;
-        if (splitter->run->stop)
+        if (splitter->exec->stop)
             return wm__fail(WM_ESTOPPED, "the run was stopped");
     }
 }

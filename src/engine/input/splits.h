@@ -8,6 +8,7 @@
 #include "engine/core/options.h"
 #include "engine/data/data.h"
 #include "engine/input/assign.h"
+#include "engine/input/bad_records.h"
 #include "engine/input/guesses.h"
 #include "format/source.h"
 #include "format/text.h"
@@ -52,19 +53,26 @@ typedef struct wm__split {
     } origin; /* The splitter's, while it cut the last extent. */
 } wm__split;
 
+/* The keys of the run's first JSON, with which a misspelt name is compared. */
+typedef struct {
+    atomic_bool is_taken;
+    wm__name_set names;
+} wm__json_keys;
+
 typedef struct {
     pthread_mutex_t lock, oversize_lock;
     pthread_cond_t oversize_freed;
     uint64_t oversize_bytes;
-    wm_run *run;
+    wm__exec *exec;
+    wm__skipped *skipped; /* The outermost run's. */
+    wm__json_keys *json_keys;
     wm__input_cursor inputs;
     wm__text_format format; /* Unless a file has its own. */
     bool is_inner;          /* It cuts a bundle. */
-    uint64_t split_bytes, record_bytes;
+    uint64_t split_bytes;
     bool has_many_maps; /* Each name among the inputs has its own, and its own limit. */
     uint32_t map;
     uint64_t limit, records_left;
-    bool limited_by_budget; /* record_bytes is less than was asked for. */
     uint64_t next_row, end_row;
     uint64_t splits_to_skip; /* Those that a checkpoint covers. */
     uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
@@ -96,6 +104,16 @@ typedef struct {
         .guesses = WM__GUESSES_INITIALIZER                                                         \
     }
 
+/* All that one run reads. */
+typedef struct {
+    wm__exec *exec;
+    wm__input_list list; /* The inputs, and after them the side data's files. */
+    wm__buffer side_names;
+    bool reads_datasets;
+    wm__splitter splitter;
+    wm__json_keys json_keys;
+} wm__run_inputs;
+
 /* What a generated row counts as, to size splits and show progress. */
 enum { WM__ROW_BYTES = 100, WM__PLACE_BYTES = 1024 };
 
@@ -116,30 +134,5 @@ void wm__splitter_rewind(wm__splitter *splitter);
 void wm__splitter_free(wm__splitter *splitter);
 void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner);
 void wm__split_free(wm__splitter *splitter, wm__split *split);
-
-/* ---- extents.c ---- */
-
-/* Opens the latest input, unless it is a bad file that may be skipped. */
-wm_status wm__open_text(wm__splitter *splitter);
-/* Adds what fits of the open input. `*full` says that nothing more will fit. */
-wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full);
-void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes);
-
-/* ---- places.c ---- */
-
-/* The extent that holds a byte of the split's text. `*start` then counts from the extent's. */
-const wm__extent *wm__find_extent(const wm__split *split, uint64_t *start);
-void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__PLACE_BYTES]);
-
-/* Names a byte of the split's text, in which extents follow each other, or one of its rows. A
- * signal handler may call this. */
-void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
-
-/* The same with the line's number, for which it may read the file up to there. */
-void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
-
-/* The options to raise. */
-const char *wm__long_record_remedy(const wm__splitter *splitter);
-wm_status wm__refuse_long_record(const wm__splitter *splitter, const char *place);
 
 #endif

@@ -1,6 +1,7 @@
-/* Opens an input of text for the splitter, and cuts it into extents of whole records. */
-#include "engine/call/json_names.h"
-#include "engine/run/run.h"
+#include "engine/input/text_splits.h"
+
+#include "engine/exec/exec.h"
+#include "engine/input/location.h"
 #include "format/boundary_prefetch.h"
 #include "format/cut.h"
 
@@ -14,13 +15,18 @@ enum { MOST_HELD_BYTES = 8 << 20 };
 // A wrong guess is mended by reading again, which some inputs and options rule out. Ranks cannot,
 // and stop instead.
 static bool may_guess(const wm__splitter *splitter) {
-    const wm_run *run = splitter->run;
+    const wm__exec *exec = splitter->exec;
     if (splitter->source.in_order || splitter->is_inner || splitter->guesses.are_over)
         return false;
-    if (run->team)
+    if (exec->team)
         return !splitter->table.quoting;
-    return run->input_bytes != UINT64_MAX && run->settings.limit == WM__UNSET &&
-           !run->settings.checkpoint.size && !run->settings.skip_bad_files;
+    return exec->input_bytes != UINT64_MAX && exec->settings.limit == WM__UNSET &&
+           !exec->settings.checkpoint.size && !exec->settings.skip_bad_files;
+}
+
+static void note_json_keys(wm__json_keys *keys, const char *text, size_t size) {
+    if (!atomic_exchange(&keys->is_taken, true))
+        wm__list_json_keys(text, size, &keys->names);
 }
 
 static wm_status open_table(wm__splitter *splitter) {
@@ -30,13 +36,13 @@ static wm_status open_table(wm__splitter *splitter) {
     splitter->lines = splitter->table_start.lines;
     format->csv_cells = may_guess(splitter) ? format->csv_cells : 0;
     if (format->json)
-        wm__note_json_keys(splitter->run, source->window.data,
-                           wm__min(source->window.size, WM__MIB));
+        note_json_keys(splitter->json_keys, source->window.data,
+                       wm__min(source->window.size, WM__MIB));
     return WM_OK;
 }
 
 static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
-    wm_run *run = splitter->run;
+    wm__exec *exec = splitter->exec;
     wm__source *source = &splitter->source;
     splitter->source_format =
         source->key_type ? (wm__text_format){.is_framed = true} : splitter->format;
@@ -44,41 +50,41 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     if (source->input->is_from_step)
         splitter->source_format.delimiter_bytes = 0;
     splitter->source_format.is_escaped = source->input->is_escaped;
-    if (source->key_type && ((run->info.reads_tables && !splitter->table.is_ragged) ||
+    if (source->key_type && ((exec->info.reads_tables && !splitter->table.is_ragged) ||
                              splitter->format.lines_per_record > 1))
         return wm__fail(WM_EINPUT,
                         "%s is a SequenceFile, but %s reads lines of text; pipe it through "
                         "`warpmill cat` to the input -",
-                        source->input->path, run->job->name);
+                        source->input->path, exec->job->name);
     if (source->key_type && port->spell_key)
-        WM__TRY(wm__check_sequence_types(run, source, port));
+        WM__TRY(wm__check_sequence_types(exec->job, source, port));
     if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
         splitter->warned = true;
-        wm__engine_say(run->job->engine, WM_NOTICE,
+        wm__engine_say(exec->job->engine, WM_NOTICE,
                        "%s looks like UTF-16 without a byte order mark, and is read as plain "
                        "bytes; if it is UTF-16, convert it with iconv",
                        source->input->path);
     }
-    return run->info.reads_tables ? open_table(splitter) : WM_OK;
+    return exec->info.reads_tables ? open_table(splitter) : WM_OK;
 }
 
 wm_status wm__open_text(wm__splitter *splitter) {
     const wm__input *input = &splitter->inputs.input;
-    wm_run *run = splitter->run;
-    const wm__port *port = &run->info.inputs[splitter->map];
+    wm__exec *exec = splitter->exec;
+    const wm__port *port = &exec->info.inputs[splitter->map];
     wm__reading how = {input->is_plain                 ? wm__plain_reading(input)
                        : splitter->format.record_bytes ? WM__READ_BINARY
                        : port->spell_key               ? WM__READ_PAIRS
                                                        : WM__READ_TEXT,
-                       splitter->is_inner ? 1 : run->nworkers, 0, splitter->record_bytes,
-                       &run->stop};
+                       splitter->is_inner ? 1 : exec->nworkers, 0, splitter->exec->record_bytes,
+                       &exec->stop};
     how.buffer_bytes =
         how.threads * wm__min(wm__max(splitter->split_bytes, 256 * WM__KIB), MOST_HELD_BYTES);
     // A file is skipped whole or not at all, so it is read once before any of it is used.
-    if (run->settings.skip_bad_files && !input->is_stream) {
+    if (exec->settings.skip_bad_files && !input->is_stream) {
         wm_status status = wm__read_through(input, how, NULL, NULL);
         if (status != WM_OK)
-            return status == WM_EINPUT ? wm__skip_file(run, input) : status;
+            return status == WM_EINPUT ? wm__skip_file(splitter->skipped, input) : status;
     }
     WM__TRY(wm__source_open(&splitter->source, input, how));
     return settle_format(splitter, port);
@@ -156,7 +162,8 @@ static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *spli
 // they never wait for this one.
 void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes) {
     pthread_mutex_lock(&splitter->oversize_lock);
-    while (splitter->oversize_bytes && splitter->oversize_bytes + bytes > splitter->record_bytes)
+    while (splitter->oversize_bytes &&
+           splitter->oversize_bytes + bytes > splitter->exec->record_bytes)
         pthread_cond_wait(&splitter->oversize_freed, &splitter->oversize_lock);
     splitter->oversize_bytes += split->oversize_bytes = bytes;
     pthread_mutex_unlock(&splitter->oversize_lock);
@@ -165,11 +172,12 @@ void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64
 static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint64_t *end) {
     wm__source *source = &splitter->source;
     char place[WM__PLACE_BYTES];
-    WM__TRY(wm__find_first_end(source, &splitter->source_format, splitter->record_bytes, end));
+    WM__TRY(
+        wm__find_first_end(source, &splitter->source_format, splitter->exec->record_bytes, end));
     if (*end)
         return wm__wait_for_oversize_room(splitter, split, *end - source->position), WM_OK;
     wm__describe_byte(source->input, source->position, place);
-    return wm__refuse_long_record(splitter, place);
+    return wm__refuse_long_record(splitter->exec, place);
 }
 
 wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
@@ -211,7 +219,7 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
     }
     if (end > source->position)
         WM__TRY(add_extent(splitter, split, end));
-    if (is_guess && !splitter->run->team) {
+    if (is_guess && !splitter->exec->team) {
         split->ends_in_guess = true;
         split->origin.input_start = splitter->input_start;
         split->origin.bytes_read = splitter->bytes_read;

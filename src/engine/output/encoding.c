@@ -1,59 +1,62 @@
 #include "engine/output/encoding.h"
 
-#include "engine/core/hadoop_options.h"
 #include "engine/core/parameters.h"
-#include "engine/run/run.h"
+#include "engine/data/pair_type.h"
+#include "engine/exec/exec.h"
+#include "engine/output/parts.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
-static wm_status choose_sequence(wm_run *run, const wm__codec *codec) {
-    wm__sequence_format *format = &run->encoding.sequence;
-    if (!run->info.output.spell_key)
+static wm_status choose_sequence(wm__run_output *output, const wm__codec *codec) {
+    wm__sequence_format *format = &output->encoding.sequence;
+    if (!output->exec->info.output.spell_key)
         return wm__fail(WM_EARGUMENT,
                         "a SequenceFile holds pairs, but %s writes only text; declare them with "
                         "WM_OUTPUT, or leave out --format",
-                        run->job->name);
-    *format =
-        (wm__sequence_format){.codec = codec, .by_record = run->settings.layout == WM__BY_RECORD};
+                        output->exec->job->name);
+    *format = (wm__sequence_format){.codec = codec,
+                                    .by_record = output->exec->settings.layout == WM__BY_RECORD};
     if (getrandom(format->sync, sizeof format->sync, 0) != sizeof format->sync)
         return wm__fail_errno("choose a sync mark for", "the output");
     wm__pair_type type = {0};
-    wm_status status = wm__spell_type(&run->info.output, &type);
+    wm_status status = wm__spell_type(&output->exec->info.output, &type);
     if (status == WM_OK)
         status = wm__choose_writable(
-            type.key.data, wm__find_parameter(&run->settings, "mapreduce.job.output.key.class"),
+            type.key.data,
+            wm__find_parameter(&output->exec->settings, "mapreduce.job.output.key.class"),
             &format->key);
     if (status == WM_OK)
         status = wm__choose_writable(
-            type.value.data, wm__find_parameter(&run->settings, "mapreduce.job.output.value.class"),
+            type.value.data,
+            wm__find_parameter(&output->exec->settings, "mapreduce.job.output.value.class"),
             &format->value);
     wm__pair_type_free(&type);
-    return status == WM_OK ? wm__write_sequence_header(format, &run->encoding.header) : status;
+    return status == WM_OK ? wm__write_sequence_header(format, &output->encoding.header) : status;
 }
 
-wm_status wm__choose_encoding(wm_run *run) {
-    const wm__run_settings *settings = &run->settings;
-    wm__encoding *encoding = &run->encoding;
+wm_status wm__choose_encoding(wm__run_output *output) {
+    const wm__run_settings *settings = &output->exec->settings;
+    wm__encoding *encoding = &output->encoding;
     const wm__codec *codec = wm__chosen_codec(&settings->compression);
     if (codec && settings->compression.is_unknown)
         return wm__fail(
             WM_EARGUMENT, "warpmill does not have the codec %s; it has " WM__CODEC_NAMES,
             wm__hadoop_setting(settings, "mapreduce.output.fileoutputformat.compress.codec", ""));
     encoding->is_used =
-        codec || settings->is_sequence || run->info.names_outputs || run->parts.only_appends;
+        codec || settings->is_sequence || output->exec->info.names_outputs || output->only_appends;
     encoding->codec = settings->is_sequence ? NULL : codec;
     encoding->suffix = encoding->codec ? wm__codec_suffix(codec) : "";
-    if (run->info.names_outputs && run->parts.target != WM__TO_FOLDER)
+    if (output->exec->info.names_outputs && output->target != WM__TO_FOLDER)
         return wm__fail(WM_EARGUMENT, "%s writes into subfolders, so its output must be a folder",
-                        run->job->name);
-    if (encoding->is_used && run->parts.target == WM__TO_PAIRS)
+                        output->exec->job->name);
+    if (encoding->is_used && output->target == WM__TO_PAIRS)
         return wm__fail(WM_EARGUMENT,
                         "a dataset is not compressed or a SequenceFile; leave out those options");
     return settings->is_sequence
-               ? choose_sequence(run, settings->layout == WM__UNCOMPRESSED ? NULL : codec)
+               ? choose_sequence(output, settings->layout == WM__UNCOMPRESSED ? NULL : codec)
                : WM_OK;
 }
 
@@ -106,17 +109,17 @@ static wm_status sort_into_folders(const wm__buffer *text, wm__buffer *encoded) 
     return status;
 }
 
-wm_status wm__encode(const wm_run *run, wm__buffer *text, wm__buffer *encoded) {
+wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer *encoded) {
     WM__DOING(WM__ENCODING);
-    const wm__encoding *encoding = &run->encoding;
-    if (run->info.names_outputs && !run->settings.is_sequence) {
+    const wm__encoding *encoding = &output->encoding;
+    if (output->exec->info.names_outputs && !output->exec->settings.is_sequence) {
         WM__TRY(sort_into_folders(text, encoded));
         wm__buffer_free(text);
     } else {
         WM__TRY(add_folder(encoded, "", 0));
         ((wm__encoded *)encoded->data)->bytes = *text, *text = (wm__buffer){0};
     }
-    if (!encoding->codec && !run->settings.is_sequence)
+    if (!encoding->codec && !output->exec->settings.is_sequence)
         return WM_OK;
     WM__EACH (wm__encoded, each, *encoded) {
         wm__buffer plain = each->bytes;
@@ -137,6 +140,6 @@ void wm__encoded_free(wm__buffer *encoded) {
     wm__buffer_free(encoded);
 }
 
-wm_status wm__encode_nothing(const wm_run *run, wm__buffer *bytes) {
-    return run->encoding.codec ? wm__compress(run->encoding.codec, "", 0, bytes) : WM_OK;
+wm_status wm__encode_nothing(const wm__run_output *output, wm__buffer *bytes) {
+    return output->encoding.codec ? wm__compress(output->encoding.codec, "", 0, bytes) : WM_OK;
 }

@@ -6,6 +6,8 @@
 
 #include "format/sequence.h"
 
+typedef struct wm__run_output wm__run_output;
+
 typedef struct {
     bool is_used;
     const wm__codec *codec; /* For text. */
@@ -19,11 +21,11 @@ typedef struct {
     wm__buffer bytes;
 } wm__encoded;
 
-wm_status wm__choose_encoding(wm_run *run);
+wm_status wm__choose_encoding(wm__run_output *output);
 /* Appends a wm__encoded for each folder that gets some of the text, and empties the text. */
-wm_status wm__encode(const wm_run *run, wm__buffer *text, wm__buffer *encoded);
+wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer *encoded);
 void wm__encoded_free(wm__buffer *encoded);
 /* Appends what follows the header in a part that has no records. */
-wm_status wm__encode_nothing(const wm_run *run, wm__buffer *bytes);
+wm_status wm__encode_nothing(const wm__run_output *output, wm__buffer *bytes);
 
 #endif

@@ -1,7 +1,10 @@
 #include "engine/output/parts.h"
 
 #include "base/files.h"
-#include "engine/run/run.h"
+#include "engine/data/collect.h"
+#include "engine/exec/exec.h"
+#include "engine/exec/failure.h"
+#include "engine/input/assign.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -30,74 +33,89 @@ typedef struct {
 } chunk;
 
 typedef struct {
-    wm_run *run;
+    wm__run_output *output;
     int fd;
     int64_t offset;
     wm__scratch *held;
     char path[PATH_MAX];
 } destination;
 
-static bool has_chain_per_part(const wm_run *run) {
-    return run->reducers && run->parts.target == WM__TO_FOLDER;
+static bool has_chain_per_part(const wm__run_output *output) {
+    return output->exec->reducers && output->target == WM__TO_FOLDER;
 }
 
-wm_status wm__parts_init(wm_run *run) {
-    for (uint32_t part = 0; part < (has_chain_per_part(run) ? run->reducers : 1); part++)
-        wm__append(&run->parts.chains, &(chain){.part = part}, sizeof(chain));
-    return wm__buffer_status(&run->parts.chains);
+wm_status wm__parts_init(wm__run_output *output) {
+    for (uint32_t part = 0; part < (has_chain_per_part(output) ? output->exec->reducers : 1);
+         part++)
+        wm__append(&output->chains, &(chain){.part = part}, sizeof(chain));
+    return wm__buffer_status(&output->chains);
 }
 
-uint32_t wm__chain_of(const wm_run *run, uint32_t part) {
-    return has_chain_per_part(run) ? part : 0;
+void wm__run_output_free(wm__run_output *output) {
+    wm__release_data(output->result);
+    wm__sealer_free(&output->sealer);
+    wm__catalog_free(&output->side_files);
+    wm__buffer_free(&output->chains);
+    wm__buffer_free(&output->stretches);
+    wm__buffer_free(&output->encoding.header);
 }
 
-wm_status wm__name_part(const wm_run *run, const char *folder, uint32_t part, char *name) {
-    const char *kind = run->parts.has_old_names ? "" : run->info.groups ? "r-" : "m-";
+uint32_t wm__chain_of(const wm__run_output *output, uint32_t part) {
+    return has_chain_per_part(output) ? part : 0;
+}
+
+wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
+                        char *name) {
+    const char *kind = output->has_old_names ? "" : output->exec->info.groups ? "r-" : "m-";
     return wm__format_path(name, "%s%spart-%s%05u%s", folder, *folder ? "/" : "", kind, part,
-                           run->encoding.suffix);
+                           output->encoding.suffix);
 }
 
-static wm_status open_part(wm_run *run, uint32_t part, destination *file) {
+static wm_status open_part(wm__run_output *output, uint32_t part, destination *file) {
     char name[PATH_MAX];
-    WM__TRY(wm__name_part(run, "", part, name));
-    return wm__output_open(run->parts.output, name, &file->fd, file->path);
+    WM__TRY(wm__name_part(output, "", part, name));
+    return wm__output_open(output->folder, name, &file->fd, file->path);
 }
 
-wm_status wm__write_standard_output(wm_run *run, const char *bytes, size_t size, bool is_last) {
+wm_status wm__write_standard_output(wm__run_output *output, const char *bytes, size_t size,
+                                    bool is_last) {
     wm__buffer sealed = {0};
-    wm_status status = run->recipients ? wm__encrypt(&run->parts.sealer, run->recipients, bytes,
-                                                     size, is_last, &sealed)
-                                       : WM_OK;
+    wm_status status =
+        output->exec->recipients
+            ? wm__encrypt(&output->sealer, output->exec->recipients, bytes, size, is_last, &sealed)
+            : WM_OK;
     if (status == WM_OK)
-        status =
-            wm__write_all(STDOUT_FILENO, "standard output", run->recipients ? sealed.data : bytes,
-                          run->recipients ? sealed.size : size, WM__AT_END);
+        status = wm__write_all(STDOUT_FILENO, "standard output",
+                               output->exec->recipients ? sealed.data : bytes,
+                               output->exec->recipients ? sealed.size : size, WM__AT_END);
     wm__buffer_free(&sealed);
     return status;
 }
 
 // While a sum may yet turn out not to fit, text for standard output waits in a temporary file.
-static wm_status print_or_withhold(wm_run *run, const char *bytes, size_t size) {
-    wm__scratch **withheld = &run->parts.withheld;
-    if (!*withheld && wm__all_sums_fit(&run->sums))
-        return wm__write_standard_output(run, bytes, size, false);
+static wm_status print_or_withhold(wm__run_output *output, const char *bytes, size_t size) {
+    wm__scratch **withheld = &output->withheld;
+    if (!*withheld && wm__all_sums_fit(&output->exec->sums))
+        return wm__write_standard_output(output, bytes, size, false);
     if (!*withheld)
-        WM__TRY(wm__scratch_open(wm__temp_dir(run), run->disk.is_secret, withheld));
+        WM__TRY(
+            wm__scratch_open(wm__temp_dir(output->exec), output->exec->disk.is_secret, withheld));
     return wm__scratch_write(*withheld, bytes, size, WM__AT_END);
 }
 
-static wm_status print_text(void *run, const wm__source *source, const char *text, size_t *size) {
+static wm_status print_text(void *output, const wm__source *source, const char *text,
+                            size_t *size) {
     (void)source;
-    return wm__write_standard_output(run, text, *size, false);
+    return wm__write_standard_output(output, text, *size, false);
 }
 
-wm_status wm__finish_standard_output(wm_run *run, wm__scratch *rest) {
+wm_status wm__finish_standard_output(wm__run_output *output, wm__scratch *rest) {
     if (rest) {
         const wm__input text = {"the output", wm__scratch_bytes(rest), .scratch = rest};
-        WM__TRY(wm__read_through(&text, (wm__reading){WM__READ_RAW, .stop = &run->stop}, print_text,
-                                 run));
+        WM__TRY(wm__read_through(&text, (wm__reading){WM__READ_RAW, .stop = &output->exec->stop},
+                                 print_text, output));
     }
-    return wm__write_standard_output(run, "", 0, true);
+    return wm__write_standard_output(output, "", 0, true);
 }
 
 static wm_status write_next(void *context, const char *bytes, size_t size) {
@@ -105,94 +123,93 @@ static wm_status write_next(void *context, const char *bytes, size_t size) {
     destination *file = context;
     const int64_t offset = file->offset;
     file->offset += offset == WM__AT_END ? 0 : (int64_t)size;
-    switch (file->run->parts.target) {
+    switch (file->output->target) {
     case WM__TO_FOLDER:
         return file->held ? wm__scratch_write(file->held, bytes, size, offset)
                           : wm__write_all(file->fd, file->path, bytes, size, offset);
     case WM__TO_STANDARD_OUTPUT:
-        return print_or_withhold(file->run, bytes, size);
+        return print_or_withhold(file->output, bytes, size);
     default:
-        return wm__scratch_write(file->run->result->file, bytes, size, offset);
+        return wm__scratch_write(file->output->result->file, bytes, size, offset);
     }
 }
 
 // The text is only this rank's share of one file.
-static bool is_piece(const wm_run *run) {
-    return run->team && run->parts.target != WM__TO_FOLDER;
+static bool is_piece(const wm__run_output *output) {
+    return output->exec->team && output->target != WM__TO_FOLDER;
 }
 
 // In the chain's turn. A file starts with the header.
-static wm_status append_encoded(wm_run *run, chain *own, const char *folder,
+static wm_status append_encoded(wm__run_output *output, chain *own, const char *folder,
                                 const wm__buffer *bytes) {
-    const wm__buffer *header = &run->encoding.header;
+    const wm__buffer *header = &output->encoding.header;
     char name[PATH_MAX];
-    size_t header_bytes = own->part_bytes || is_piece(run) ? 0 : header->size;
+    size_t header_bytes = own->part_bytes || is_piece(output) ? 0 : header->size;
     own->part_bytes += *folder ? 0 : header_bytes + bytes->size;
-    run->totals.bytes_written += header_bytes + bytes->size;
-    if (run->parts.target == WM__TO_FOLDER) {
-        WM__TRY(wm__name_part(run, folder, own->part, name));
-        WM__TRY(header_bytes
-                    ? wm__output_append(run->parts.output, name, header->data, header_bytes)
-                    : WM_OK);
-        return wm__output_append(run->parts.output, name, bytes->data, bytes->size);
+    output->exec->totals.bytes_written += header_bytes + bytes->size;
+    if (output->target == WM__TO_FOLDER) {
+        WM__TRY(wm__name_part(output, folder, own->part, name));
+        WM__TRY(header_bytes ? wm__output_append(output->folder, name, header->data, header_bytes)
+                             : WM_OK);
+        return wm__output_append(output->folder, name, bytes->data, bytes->size);
     }
-    destination file = {run, .offset = WM__AT_END};
+    destination file = {output, .offset = WM__AT_END};
     WM__TRY(write_next(&file, header->data, header_bytes));
     return write_next(&file, bytes->data, bytes->size);
 }
 
-static wm_status create_empty(wm_run *run, chain *part) {
+static wm_status create_empty(wm__run_output *output, chain *part) {
     wm__buffer nothing = {0};
-    if (run->settings.is_lazy)
+    if (output->exec->settings.is_lazy)
         return WM_OK;
-    wm_status status = wm__encode_nothing(run, &nothing);
+    wm_status status = wm__encode_nothing(output, &nothing);
     if (status == WM_OK)
-        status = append_encoded(run, part, "", &nothing);
+        status = append_encoded(output, part, "", &nothing);
     wm__buffer_free(&nothing);
     return status;
 }
 
-wm_status wm__ensure_first_part(wm_run *run, bool is_claimed) {
+wm_status wm__ensure_first_part(wm__run_output *output, bool is_claimed) {
     char name[PATH_MAX];
-    WM__TRY(wm__name_part(run, "", 0, name));
+    WM__TRY(wm__name_part(output, "", 0, name));
     // A job that names its outputs may have written only into subfolders.
-    return (run->parts.only_appends ? is_claimed
-                                    : faccessat(run->parts.output->staging_fd, name, F_OK, 0) == 0)
+    return (output->only_appends ? is_claimed
+                                 : faccessat(output->folder->staging_fd, name, F_OK, 0) == 0)
                ? WM_OK
-               : create_empty(run, &(chain){0});
+               : create_empty(output, &(chain){0});
 }
 
-static void end_stretch(wm_run *run, const chain *own) {
-    if (run->parts.stretches.size)
-        ((wm__stretch_of_text *)wm__buffer_end(&run->parts.stretches))[-1].end = own->part_bytes;
+static void end_stretch(wm__run_output *output, const chain *own) {
+    if (output->stretches.size)
+        ((wm__stretch_of_text *)wm__buffer_end(&output->stretches))[-1].end = own->part_bytes;
 }
 
-wm_status wm__parts_finish(wm_run *run) {
-    const unsigned rank = wm__seat_in(run->team).rank;
-    wm_data *result = run->result;
-    chain *chains = (chain *)run->parts.chains.data;
-    if (has_chain_per_part(run)) {
-        for (uint32_t part = wm__first_part_of(run, rank); part < wm__first_part_of(run, rank + 1);
-             part++)
-            WM__TRY(chains[part].part_bytes ? WM_OK : create_empty(run, &chains[part]));
-    } else if (!run->team && !chains->part_bytes &&
-               (run->parts.target == WM__TO_FOLDER || run->encoding.is_used)) {
-        WM__TRY(create_empty(run, chains));
+wm_status wm__parts_finish(wm__run_output *output) {
+    const unsigned rank = wm__seat_in(output->exec->team).rank;
+    wm_data *result = output->result;
+    chain *chains = (chain *)output->chains.data;
+    if (has_chain_per_part(output)) {
+        for (uint32_t part = wm__first_part_of(output->exec, rank);
+             part < wm__first_part_of(output->exec, rank + 1); part++)
+            WM__TRY(chains[part].part_bytes ? WM_OK : create_empty(output, &chains[part]));
+    } else if (!output->exec->team && !chains->part_bytes &&
+               (output->target == WM__TO_FOLDER || output->encoding.is_used)) {
+        WM__TRY(create_empty(output, chains));
     }
-    end_stretch(run, chains);
-    if (run->parts.target == WM__TO_STANDARD_OUTPUT)
-        WM__TRY(wm__finish_standard_output(run, run->parts.withheld));
-    if (run->info.names_outputs && !rank)
-        WM__TRY(wm__output_mark_named(run->parts.output));
-    if (run->parts.target == WM__TO_TEXT)
-        result->count = result->bytes = run->totals.bytes_written,
-        result->is_plain = !run->encoding.is_used;
-    if (run->parts.target == WM__TO_PAIRS)
+    end_stretch(output, chains);
+    if (output->target == WM__TO_STANDARD_OUTPUT)
+        WM__TRY(wm__finish_standard_output(output, output->withheld));
+    if (output->exec->info.names_outputs && !rank)
+        WM__TRY(wm__output_mark_named(output->folder));
+    if (output->target == WM__TO_TEXT)
+        result->count = result->bytes = output->exec->totals.bytes_written,
+        result->is_plain = !output->encoding.is_used;
+    if (output->target == WM__TO_PAIRS)
         wm__sort_runs((wm__batch *)result->batches.data, WM__LENGTH(result->batches, wm__batch));
-    return wm__buffer_status(&run->parts.stretches);
+    return wm__buffer_status(&output->stretches);
 }
 
-wm__text wm__collect_text(const wm__attempt *attempt) {
+wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     uint64_t pieces = attempt->report.entries;
     wm__text text = {.lane = lane};
@@ -200,13 +217,13 @@ wm__text wm__collect_text(const wm__attempt *attempt) {
         return text;
     wm__log log = wm__scan_log(attempt);
     const void **sources = WM__STEP_ARRAY(lane, const void *, pieces);
-    bool are_pairs = lane->worker->run->parts.target == WM__TO_PAIRS;
+    bool are_pairs = output->target == WM__TO_PAIRS;
     if (are_pairs)
         text.batch.offsets.block = wm__dataset_memory(lane, (pieces + 1) * sizeof(uint64_t));
     uint64_t *sizes = are_pairs ? (uint64_t *)text.batch.offsets.block.at
                                 : WM__STEP_ARRAY(lane, uint64_t, pieces + 1);
     WM__LAUNCH(lane, arrange_text, pieces, {log, sources, sizes});
-    lane->worker->run->totals.lines +=
+    lane->worker->exec->totals.lines +=
         are_pairs && !attempt->args.stream
             ? pieces
             : wm__read_number(lane, log.tallies, attempt->args.calls) >> 32;
@@ -225,60 +242,61 @@ wm__position wm__text_before_call(const wm__text *text, uint32_t call) {
 }
 
 static chain *chain_of(const wm__printout *printout) {
-    chain *shared = (chain *)printout->worker->run->parts.chains.data + printout->chain;
+    chain *shared = (chain *)printout->output->chains.data + printout->chain;
     return printout->own_chain ? printout->own_chain : shared;
 }
 
 static void pass_turn(const wm__printout *printout) {
-    wm_run *run = printout->worker->run;
-    pthread_mutex_lock(&run->lock);
+    wm__run_output *output = printout->output;
+    pthread_mutex_lock(&output->exec->lock);
     chain_of(printout)->turn++;
-    pthread_cond_broadcast(&run->changed);
-    pthread_mutex_unlock(&run->lock);
+    pthread_cond_broadcast(&output->exec->changed);
+    pthread_mutex_unlock(&output->exec->lock);
 }
 
 wm_status wm__wait_for_turn(const wm__printout *printout) {
-    wm_run *run = printout->worker->run;
+    wm__run_output *output = printout->output;
     wm_status status;
-    pthread_mutex_lock(&run->lock);
+    pthread_mutex_lock(&output->exec->lock);
     while ((status = wm__check_wanted(printout->worker)) == WM_OK &&
            chain_of(printout)->turn != printout->turn)
-        pthread_cond_wait(&run->changed, &run->lock);
-    pthread_mutex_unlock(&run->lock);
+        pthread_cond_wait(&output->exec->changed, &output->exec->lock);
+    pthread_mutex_unlock(&output->exec->lock);
     return status;
 }
 
-static bool cuts_parts(const wm_run *run) {
-    return !run->reducers && run->parts.target == WM__TO_FOLDER && !run->info.names_outputs;
+static bool cuts_parts(const wm__run_output *output) {
+    return !output->exec->reducers && output->target == WM__TO_FOLDER &&
+           !output->exec->info.names_outputs;
 }
 
-uint32_t wm__first_block(const wm_run *run) {
-    return wm__seat_in(run->team).rank * (WM__MOST_BLOCKS / wm__seat_in(run->team).ranks);
+uint32_t wm__first_block(const wm__exec *exec) {
+    return wm__seat_in(exec->team).rank * (WM__MOST_BLOCKS / wm__seat_in(exec->team).ranks);
 }
 
 // A block of map is one part. After the shuffle, a rank has its share of the numbers.
-static bool is_full(const wm_run *run, const chain *own) {
-    const unsigned ranks = wm__seat_in(run->team).ranks;
+static bool is_full(const wm__run_output *output, const chain *own) {
+    const unsigned ranks = wm__seat_in(output->exec->team).ranks;
     uint64_t made = own->part - own->block, doublings = made * ranks / PARTS_PER_DOUBLING;
-    bool has_numbers = !run->team || (run->info.groups && made + 1 < WM__MOST_BLOCKS / ranks);
-    return cuts_parts(run) && has_numbers &&
-           own->part_bytes >=
-               (run->parts.only_appends ? LEAST_APPENDED_PART_BYTES : LEAST_PART_BYTES)
-                   << wm__min(doublings, 32);
+    bool has_numbers =
+        !output->exec->team || (output->exec->info.groups && made + 1 < WM__MOST_BLOCKS / ranks);
+    return cuts_parts(output) && has_numbers &&
+           own->part_bytes >= (output->only_appends ? LEAST_APPENDED_PART_BYTES : LEAST_PART_BYTES)
+                                  << wm__min(doublings, 32);
 }
 
 // In the printout's turn, before it writes.
 static void choose_part(wm__printout *printout) {
-    wm_run *run = printout->worker->run;
+    wm__run_output *output = printout->output;
     chain *own = chain_of(printout);
-    bool is_noted = run->team && !has_chain_per_part(run);
-    bool begins_block = is_noted && (!run->parts.stretches.size || own->block != printout->block);
-    if (begins_block || (!printout->begun && is_full(run, own))) {
-        end_stretch(run, own);
+    bool is_noted = output->exec->team && !has_chain_per_part(output);
+    bool begins_block = is_noted && (!output->stretches.size || own->block != printout->block);
+    if (begins_block || (!printout->begun && is_full(output, own))) {
+        end_stretch(output, own);
         own->part = begins_block ? own->block = printout->block : own->part + 1;
-        own->part_bytes = is_piece(run) ? own->part_bytes : 0;
+        own->part_bytes = is_piece(output) ? own->part_bytes : 0;
         if (is_noted)
-            wm__append(&run->parts.stretches, &(wm__stretch_of_text){own->part, own->part_bytes, 0},
+            wm__append(&output->stretches, &(wm__stretch_of_text){own->part, own->part_bytes, 0},
                        sizeof(wm__stretch_of_text));
     }
     printout->begun = true;
@@ -298,18 +316,17 @@ static wm_status claim_place(wm__printout *printout, uint32_t *part, int64_t *of
 
 static void write_chunks(wm__lane *lane, const wm__printout *printout, uint32_t part,
                          int64_t offset) {
-    wm_run *run = printout->worker->run;
-    bool to_file = run->parts.target == WM__TO_FOLDER && !run->parts.held;
-    destination file = {run, .offset = offset,
-                        .held = run->parts.held ? run->parts.held[part] : NULL};
-    if (to_file && !WM__DO(lane, open_part(run, part, &file)))
+    wm__run_output *output = printout->output;
+    bool to_file = output->target == WM__TO_FOLDER && !output->held;
+    destination file = {output, .offset = offset, .held = output->held ? output->held[part] : NULL};
+    if (to_file && !WM__DO(lane, open_part(output, part, &file)))
         return;
     WM__EACH (const chunk, each, printout->chunks)
         wm__download(each->lane, each->bytes, each->size, write_next, &file);
     if (to_file)
-        wm__keep_status(lane, wm__output_close_file(run->parts.output, file.fd, file.path,
-                                                    lane->worker->status));
-    run->totals.bytes_written += printout->held_bytes;
+        wm__keep_status(
+            lane, wm__output_close_file(output->folder, file.fd, file.path, lane->worker->status));
+    output->exec->totals.bytes_written += printout->held_bytes;
 }
 
 static wm_status append_to_buffer(void *buffer, const char *bytes, size_t size) {
@@ -317,29 +334,29 @@ static wm_status append_to_buffer(void *buffer, const char *bytes, size_t size) 
 }
 
 static wm_status choose_part_to_append(wm__printout *printout) {
-    wm_run *run = printout->worker->run;
+    wm__run_output *output = printout->output;
     const chain *own = chain_of(printout), before = *own;
     char name[PATH_MAX];
     choose_part(printout);
-    if (own->part == before.part || !before.part_bytes || !run->parts.only_appends ||
-        run->parts.target != WM__TO_FOLDER)
+    if (own->part == before.part || !before.part_bytes || !output->only_appends ||
+        output->target != WM__TO_FOLDER)
         return WM_OK;
-    WM__TRY(wm__name_part(run, "", before.part, name));
-    return wm__output_end(run->parts.output, name);
+    WM__TRY(wm__name_part(output, "", before.part, name));
+    return wm__output_end(output->folder, name);
 }
 
 // Encoding takes longer than writing, so only that happens side by side.
 static void write_encoded(wm__lane *lane, wm__printout *printout) {
-    wm_run *run = printout->worker->run;
+    wm__run_output *output = printout->output;
     wm__buffer text = {0}, encoded = {0};
     WM__DO(lane, wm__allocated(wm__reserve(&text, printout->held_bytes)));
     WM__EACH (const chunk, each, printout->chunks)
         wm__download(each->lane, each->bytes, each->size, append_to_buffer, &text);
-    WM__DO(lane, wm__encode(run, &text, &encoded));
+    WM__DO(lane, wm__encode(output, &text, &encoded));
     WM__DO(lane, wm__wait_for_turn(printout));
     WM__DO(lane, choose_part_to_append(printout));
     WM__EACH (const wm__encoded, each, encoded)
-        WM__DO(lane, append_encoded(run, chain_of(printout), each->folder, &each->bytes));
+        WM__DO(lane, append_encoded(output, chain_of(printout), each->folder, &each->bytes));
     wm__buffer_free(&text);
     wm__encoded_free(&encoded);
     printout->held_bytes = 0;
@@ -347,10 +364,10 @@ static void write_encoded(wm__lane *lane, wm__printout *printout) {
 
 static void flush(wm__printout *printout, bool last) {
     wm__lane *lane = wm__lane_of(printout->worker, WM__MAIN);
-    bool in_order = printout->worker->run->parts.target == WM__TO_STANDARD_OUTPUT;
+    bool in_order = printout->output->target == WM__TO_STANDARD_OUTPUT;
     uint32_t part = 0;
     int64_t offset = 0;
-    if (printout->worker->run->encoding.is_used && printout->held_bytes)
+    if (printout->output->encoding.is_used && printout->held_bytes)
         write_encoded(lane, printout);
     if (WM__DO(lane, claim_place(printout, &part, &offset))) {
         if (last && !in_order)
@@ -368,11 +385,11 @@ static void flush(wm__printout *printout, bool last) {
 
 // Alone in a chain, the printout always has the turn.
 static wm_status begin_own_part(wm__printout *printout) {
-    wm_run *run = printout->worker->run;
-    if (!printout->wants_own_part || printout->begun || !cuts_parts(run) || run->team ||
-        run->parts.only_appends)
+    wm__run_output *output = printout->output;
+    if (!printout->wants_own_part || printout->begun || !cuts_parts(output) || output->exec->team ||
+        output->only_appends)
         return WM_OK;
-    uint64_t number = run->parts.own_parts++;
+    uint64_t number = output->own_parts++;
     if (number >= MOST_OWN_PARTS)
         return WM_OK;
     if (!(printout->own_chain = malloc(sizeof(chain))))
@@ -383,14 +400,14 @@ static wm_status begin_own_part(wm__printout *printout) {
 
 // Makes it the latest part of the printout's chain.
 static wm_status place_own_part(const wm__printout *printout, const chain *written) {
-    const wm_run *run = printout->worker->run;
+    const wm__run_output *output = printout->output;
     chain *shared = chain_of(printout);
     char from[PATH_MAX], to[PATH_MAX];
     WM__TRY(wm__wait_for_turn(printout));
     shared->part += shared->part_bytes > 0, shared->part_bytes = written->part_bytes;
-    WM__TRY(wm__name_part(run, "", written->part, from));
-    WM__TRY(wm__name_part(run, "", shared->part, to));
-    return wm__output_rename(run->parts.output, from, to);
+    WM__TRY(wm__name_part(output, "", written->part, from));
+    WM__TRY(wm__name_part(output, "", shared->part, to));
+    return wm__output_rename(output->folder, from, to);
 }
 
 static void hold_text(wm__printout *printout, wm__text *text, uint64_t from, uint64_t to,
@@ -412,19 +429,20 @@ static void hold_text(wm__printout *printout, wm__text *text, uint64_t from, uin
 
 void wm__print(wm__printout *printout, wm__text *text, wm__position from, const wm__position *to) {
     wm__position end = to ? *to : (wm__position){text->batch.count, text->batch.bytes};
-    if (printout->worker->run->parts.target != WM__TO_PAIRS) {
+    if (printout->output->target != WM__TO_PAIRS) {
         hold_text(printout, text, from.byte, end.byte, !to);
         return;
     }
     text->batch.split = (uint64_t)printout->block << TURN_BITS | printout->turn,
     text->batch.sequence = printout->batches_kept++;
-    wm__keep_pairs(text->lane, &text->batch, from, end, !to);
+    wm__keep_pairs(printout->output->result, text->lane, &text->batch, from, end, !to);
     if (!to)
         wm__batch_free(&text->batch);
 }
 
 void wm__print_log(wm__attempt *attempt) {
-    wm__text text = wm__collect_text(attempt);
+    const wm__printout *printout = attempt->context;
+    wm__text text = wm__collect_text(printout->output, attempt);
     wm__leave(attempt->lane);
     wm__print(attempt->context, &text, (wm__position){0}, NULL);
 }
@@ -439,4 +457,8 @@ void wm__printout_finish(wm__printout *printout) {
     }
     flush(printout, true);
     wm__buffer_free(&printout->chunks);
+}
+
+uint32_t wm__first_part_of(const wm__exec *exec, unsigned rank) {
+    return (uint32_t)wm__divide_up((uint64_t)rank * exec->reducers, wm__seat_in(exec->team).ranks);
 }

@@ -10,14 +10,25 @@
 
 #include "engine/batch/batch.h"
 #include "engine/call/attempt.h"
+#include "engine/data/data.h"
+#include "engine/output/encoding.h"
 #include "storage/age/age.h"
 #include "storage/output.h"
 
 typedef enum { WM__TO_FOLDER, WM__TO_STANDARD_OUTPUT, WM__TO_TEXT, WM__TO_PAIRS } wm__target;
 
+/* A stretch of a rank's text. Stretches with lower numbers come first. */
 typedef struct {
+    uint64_t number, start, end;
+} wm__stretch_of_text;
+
+typedef struct wm__run_output {
+    wm__exec *exec;
     wm__target target;
-    wm__output *output;     /* For a folder: the run's own, or its flow's. */
+    wm__encoding encoding;
+    wm_data *result; /* If the run collects one. */
+    wm__output own_folder;
+    wm__output *folder;     /* For a folder: the run's own, or its flow's. */
     bool only_appends;      /* Its files are remote or encrypted. */
     bool is_for_step;       /* Only a later step reads the result. */
     bool has_old_names;     /* part-00000, as Streaming has them. */
@@ -31,10 +42,11 @@ typedef struct {
     /* With a team: this rank's parts by number, or its blocks in the result's text. */
     wm__buffer stretches;
     bool prints; /* That text is for standard output. */
-} wm__parts;
+} wm__run_output;
 
 /* One unit's text, held on its devices until it is written. */
 typedef struct {
+    wm__run_output *output;
     wm__worker *worker;
     uint32_t chain;
     uint64_t turn;
@@ -53,22 +65,27 @@ typedef struct {
 } wm__text;
 
 /* With --reducers and a folder, each part is a chain. Otherwise there is one. */
-wm_status wm__parts_init(wm_run *run);
-uint32_t wm__chain_of(const wm_run *run, uint32_t part);
+wm_status wm__parts_init(wm__run_output *output);
+void wm__run_output_free(wm__run_output *output);
+uint32_t wm__chain_of(const wm__run_output *output, uint32_t part);
+/* With --reducers, the first part of a rank. */
+uint32_t wm__first_part_of(const wm__exec *exec, unsigned rank);
 /* Fills a PATH_MAX array. `folder` may be empty. */
-wm_status wm__name_part(const wm_run *run, const char *folder, uint32_t part, char *name);
+wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
+                        char *name);
 /* Creates the parts that got no text. */
-wm_status wm__parts_finish(wm_run *run);
+wm_status wm__parts_finish(wm__run_output *output);
 /* The same for rank 0, if no rank has written a first part. `is_claimed` if one has its number. */
-wm_status wm__ensure_first_part(wm_run *run, bool is_claimed);
-wm_status wm__write_standard_output(wm_run *run, const char *bytes, size_t size, bool is_last);
+wm_status wm__ensure_first_part(wm__run_output *output, bool is_claimed);
+wm_status wm__write_standard_output(wm__run_output *output, const char *bytes, size_t size,
+                                    bool is_last);
 /* Prints the `rest`, which may be NULL, and ends any encryption. */
-wm_status wm__finish_standard_output(wm_run *run, wm__scratch *rest);
+wm_status wm__finish_standard_output(wm__run_output *output, wm__scratch *rest);
 /* The block of what this rank prints after the shuffle. */
-uint32_t wm__first_block(const wm_run *run);
+uint32_t wm__first_block(const wm__exec *exec);
 
 /* Inside the attempt's step. */
-wm__text wm__collect_text(const wm__attempt *attempt);
+wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt);
 wm__position wm__text_before_call(const wm__text *text, uint32_t call);
 
 /* Outside a step. The text's stretches come in order. With no `to`, the rest is printed and the

@@ -1,7 +1,9 @@
 #include "engine/profile/hot_keys.h"
 
 #include "base/files.h"
-#include "engine/run/run.h"
+#include "engine/batch/sample.h"
+#include "engine/data/pair_type.h"
+#include "engine/exec/exec.h"
 #include "format/leaves.h"
 
 #include <inttypes.h>
@@ -43,21 +45,20 @@ static void take_samples(wm__lane *lane, wm__sample_log_args args, wm__key_sampl
     }
 }
 
-void wm__sample_keys(const wm__attempt *attempt) {
+void wm__sample_keys(wm__key_sample *all, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
-    wm_run *run = lane->worker->run;
-    if (!wm__outermost(run)->settings.report.size || run->job->engine->has_secrets)
+    wm__exec *exec = lane->worker->exec;
+    if (!wm__outermost(exec)->settings.report.size || exec->job->engine->has_secrets)
         return;
     const wm__sample_log_args args = {attempt->args.entries,
                                       attempt->args.heap,
                                       attempt->report.entries,
-                                      .slot_bytes =
-                                          run->info.combines ? lane->side->fold.slot_bytes : 0,
-                                      .has_group_fields = run->info.has_group_fields,
+                                      .slot_bytes = exec->info.combines ? wm__slot_bytes(exec) : 0,
+                                      .has_group_fields = exec->info.has_group_fields,
                                       .samples = WM__STEP_ARRAY(lane, wm__sample, SAMPLES_AT_ONCE)};
-    pthread_mutex_lock(&run->key_sample.lock);
-    take_samples(lane, args, &run->key_sample);
-    pthread_mutex_unlock(&run->key_sample.lock);
+    pthread_mutex_lock(&all->lock);
+    take_samples(lane, args, all);
+    pthread_mutex_unlock(&all->lock);
 }
 
 // ---- Keys as text ----
@@ -81,19 +82,19 @@ static void print_number(const wm__leaf *leaf, const char *bytes, wm__buffer *te
 }
 
 // A sample has only the fields that decide the key's group, and only so many bytes of them.
-static wm_status print_key(const wm_run *run, const wm__leaves *type, const wm__sample *sample,
+static wm_status print_key(const wm__exec *exec, const wm__leaves *type, const wm__sample *sample,
                            wm__large_key *key) {
     static const char cut[] = "...";
     const char *start = (const char *)sample->key;
-    const size_t prefix = !run->reducers                                ? 0
-                          : run->settings.stage == WM__REDUCE_IN_PLACES ? WM__PLACE_DIGITS / 2
-                                                                        : WM__PARTITION_BYTES;
+    const size_t prefix = !exec->reducers                                ? 0
+                          : exec->settings.stage == WM__REDUCE_IN_PLACES ? WM__PLACE_DIGITS / 2
+                                                                         : WM__PARTITION_BYTES;
     wm__leaf_cursor cursor = {start, start + wm__min(prefix, sample->bytes), start + sample->bytes};
     wm__buffer text = {0}, own = {0};
     WM__EACH (const wm__leaf, leaf, type->leaves) {
         wm__resize(&own, 0);
         const bool is_whole =
-            wm__take_key_leaf(type, leaf, run->info.descending >> leaf->field & 1, &cursor, &own);
+            wm__take_key_leaf(type, leaf, exec->info.descending >> leaf->field & 1, &cursor, &own);
         if ((!is_whole && !own.size) || own.failed)
             break;
         wm__appendf(&text, "%s", (const char *)leaf == type->leaves.data ? "" : ", ");
@@ -139,8 +140,8 @@ void wm__merge_large_keys(wm__buffer *keys) {
     wm__resize(keys, wm__min(count, KEPT_KEYS) * sizeof *merged);
 }
 
-static wm_status list_keys(wm_run *run, const wm__leaves *type, wm__buffer *keys) {
-    wm__key_sample *all = &run->key_sample;
+static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves *type,
+                           wm__buffer *keys) {
     wm__buffer_sort(&all->samples, sizeof(wm__sample), wm__compare_samples);
     const wm__sample *end = (const wm__sample *)wm__buffer_end(&all->samples), *next;
     for (const wm__sample *first = (const wm__sample *)all->samples.data; first != end;
@@ -148,23 +149,23 @@ static wm_status list_keys(wm_run *run, const wm__leaves *type, wm__buffer *keys
         for (next = first; next != end && wm__compare_samples(first, next) == 0;)
             next++;
         wm__large_key key = {(uint64_t)(next - first) << all->halvings, .samples = next - first};
-        snprintf(key.job, sizeof key.job, "%.63s", wm__base_name(run->job->name));
-        WM__TRY(print_key(run, type, first, &key));
+        snprintf(key.job, sizeof key.job, "%.63s", wm__base_name(exec->job->name));
+        WM__TRY(print_key(exec, type, first, &key));
         WM__TRY(wm__allocated(wm__append(keys, &key, sizeof key)));
     }
     return wm__merge_large_keys(keys), WM_OK;
 }
 
-wm_status wm__note_large_keys(wm_run *run) {
+wm_status wm__note_large_keys(wm__exec *exec, wm__key_sample *all) {
     wm__pair_type spelled = {0};
     wm__leaves type = {0};
-    if (!run->key_sample.samples.size)
+    if (!all->samples.size)
         return WM_OK;
-    wm_status status = wm__spell_type(&run->info.emitted, &spelled);
+    wm_status status = wm__spell_type(&exec->info.emitted, &spelled);
     // A key of too many fields is no reason to fail the job.
     if (status == WM_OK && wm__list_leaves(spelled.key.data, WM__MOST_LEAVES, &type) == WM_OK)
-        status = list_keys(run, &type, &wm__outermost(run)->timeline.large_keys);
+        status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.large_keys);
     wm__pair_type_free(&spelled), wm__buffer_free(&type.leaves);
-    wm__buffer_free(&run->key_sample.samples);
+    wm__buffer_free(&all->samples);
     return status;
 }

@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/replace.h"
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,10 +33,10 @@ typedef struct {
     const char *start;         // What tells its files from all others, if anything does.
 } account;
 
-static account account_of(const wm_run *run, wm__account which) {
-    const account all[] = {[WM__REPORT] = {"--report", run->settings.report.data, WM__PAGE_START},
-                           [WM__TRACE] = {"--trace", run->settings.trace.data, WM__TRACE_START},
-                           [WM__TRAFFIC] = {"--traffic", run->settings.traffic.data, NULL}};
+static account account_of(const wm__exec *exec, wm__account which) {
+    const account all[] = {[WM__REPORT] = {"--report", exec->settings.report.data, WM__PAGE_START},
+                           [WM__TRACE] = {"--trace", exec->settings.trace.data, WM__TRACE_START},
+                           [WM__TRAFFIC] = {"--traffic", exec->settings.traffic.data, NULL}};
     return all[which];
 }
 
@@ -96,20 +96,21 @@ static wm_status refuse_if_same(void *context, const wm__input *input) {
                     it->file.option, it->file.path);
 }
 
-wm_status wm__check_accounts(const wm_run *run, const char *output) {
-    for (wm__account which = 0; which < WM__ACCOUNTS && !wm__seat_in(run->team).rank; which++) {
-        replacement it = {.file = account_of(run, which)};
+wm_status wm__check_accounts(const wm__exec *exec, const wm__input_list *inputs,
+                             const char *output) {
+    for (wm__account which = 0; which < WM__ACCOUNTS && !wm__seat_in(exec->team).rank; which++) {
+        replacement it = {.file = account_of(exec, which)};
         if (!it.file.path)
             continue;
         WM__TRY(check_folder(it.file.option, it.file.path, output));
         WM__TRY(check_old_file(it.file, &it.old));
-        WM__TRY(it.old.st_ino ? wm__each_input(&run->inputs, refuse_if_same, &it) : WM_OK);
+        WM__TRY(it.old.st_ino ? wm__each_input(inputs, refuse_if_same, &it) : WM_OK);
     }
     return WM_OK;
 }
 
-wm_status wm__save_account(const wm_run *run, wm__account which, const wm__buffer *text) {
-    const account file = account_of(run, which);
+wm_status wm__save_account(const wm__exec *exec, wm__account which, const wm__buffer *text) {
+    const account file = account_of(exec, which);
     struct stat old;
     WM__TRY(wm__buffer_status(text));
     WM__TRY(check_old_file(file, &old));

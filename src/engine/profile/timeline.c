@@ -1,6 +1,7 @@
-#include "engine/run/run.h"
+#include "engine/profile/timeline.h"
 
 #include "base/files.h"
+#include "engine/profile/hot_keys.h"
 #include "engine/profile/paths.h"
 
 #include <string.h>
@@ -14,21 +15,16 @@ typedef struct {
     uint64_t nanoseconds, millijoules, ends[LISTS];
 } account;
 
-wm__track *wm__track_of(wm_run *run, unsigned worker) {
-    wm__track *tracks = wm__outermost(run)->timeline.tracks;
-    return tracks ? &tracks[worker] : NULL;
+static bool writes_files(const wm__exec *exec) {
+    return exec->settings.trace.size || exec->settings.report.size;
 }
 
-static bool writes_files(const wm_run *run) {
-    return run->settings.trace.size || run->settings.report.size;
-}
-
-wm_status wm__open_timeline(wm_run *run) {
-    wm__track *tracks = run->timeline.tracks = calloc(WM__CALLER + 1, sizeof *tracks);
-    for (int i = 0; tracks && writes_files(run) && i <= WM__CALLER; i++)
+wm_status wm__open_timeline(wm__exec *exec) {
+    wm__track *tracks = exec->timeline.tracks = calloc(WM__CALLER + 1, sizeof *tracks);
+    for (int i = 0; tracks && writes_files(exec) && i <= WM__CALLER; i++)
         tracks[i].keeps_events = true;
-    run->timeline.start = wm__now_ns();
-    wm__read_gauges(run);
+    exec->timeline.start = wm__now_ns();
+    wm__read_gauges(exec);
     return wm__allocated(tracks);
 }
 
@@ -44,10 +40,11 @@ void wm__close_timeline(wm__timeline *timeline) {
 // The caller's time counts as it is. The rest of the run's is shared out as the workers were busy,
 // since those that wait do so for the busy ones. A GPU has room for only a few at once, so its
 // kernels count for the others too.
-static account share_out(const wm_run *run) {
-    const wm__track *tracks = run->timeline.tracks;
-    const wm__device *device = run->sides[WM__MAIN].device;
-    double left = (double)(wm__now_ns() - run->timeline.start), busy[WM__ACTIVITIES] = {0}, all = 0;
+static account share_out(const wm__exec *exec) {
+    const wm__track *tracks = exec->timeline.tracks;
+    const wm__device *device = exec->sides[WM__MAIN].device;
+    double left = (double)(wm__now_ns() - exec->timeline.start), busy[WM__ACTIVITIES] = {0},
+           all = 0;
     unsigned workers = 0, steps = device ? device->info.steps : 0;
     account own = {0};
     for (const wm__track *track = tracks; track < tracks + WM__CALLER; track++) {
@@ -83,13 +80,6 @@ static void take_shares(wm__timeline *timeline, const wm__gift *gifts, unsigned 
     qsort(timeline->shares, WM__ACTIVITIES, sizeof *timeline->shares, by_seconds);
 }
 
-bool wm_run_time_at(const wm_run *run, size_t index, const char **activity, double *seconds) {
-    if (index >= WM__ACTIVITIES || run->timeline.shares[index].seconds <= 0)
-        return false;
-    *activity = wm__activities[run->timeline.shares[index].activity].name;
-    return *seconds = run->timeline.shares[index].seconds, true;
-}
-
 // ---- The trace and the report ----
 
 static void give_events(const wm__timeline *timeline, wm__buffer *gift) {
@@ -111,15 +101,15 @@ static void give_workers(const wm__timeline *timeline, wm__buffer *gift) {
     }
 }
 
-static wm_status make_gift(wm_run *run, wm__buffer *gift) {
-    const wm__timeline *timeline = &run->timeline;
-    account own = share_out(run);
-    own.millijoules = wm__finish_gauges(run);
+static wm_status make_gift(wm__exec *exec, wm__buffer *gift) {
+    const wm__timeline *timeline = &exec->timeline;
+    account own = share_out(exec);
+    own.millijoules = wm__finish_gauges(exec);
     own.nanoseconds = wm__now_ns() - timeline->start;
     wm__append(gift, &own, sizeof own);
     give_events(timeline, gift);
     own.ends[EVENTS] = gift->size;
-    if (run->settings.report.size)
+    if (exec->settings.report.size)
         give_workers(timeline, gift);
     own.ends[WORKERS] = gift->size;
     wm__append(gift, timeline->gauges.readings.data, timeline->gauges.readings.size);
@@ -148,57 +138,59 @@ static wm_status name_input(void *context, const wm__input *input) {
 }
 
 // `facts` has room for each rank's.
-static wm_status gather_facts(const wm_run *run, const wm__gift *gifts, wm__facts *facts) {
+static wm_status gather_facts(const wm__exec *exec, const wm__input_list *inputs,
+                              const wm__gift *gifts, wm__facts *facts) {
     WM__TRY(wm__allocated(facts->ranks));
     for (unsigned rank = 0; rank < facts->nranks; rank++)
         facts->ranks[rank] = open_gift(gifts[rank], facts);
-    if (!run->settings.report.size)
+    if (!exec->settings.report.size)
         return WM_OK;
     wm__merge_large_keys(&facts->keys);
     WM__TRY(wm__buffer_status(&facts->keys));
-    return wm__each_input(&run->inputs, name_input, facts);
+    return wm__each_input(inputs, name_input, facts);
 }
 
-static wm_status save(const wm_run *run, const wm__facts *facts, wm__account which) {
+static wm_status save(const wm__exec *exec, const wm__facts *facts, wm__account which) {
     wm__buffer text = {0};
     (which == WM__TRACE ? wm__print_trace : wm__print_page)(facts, &text);
-    const wm_status status = wm__save_account(run, which, &text);
+    const wm_status status = wm__save_account(exec, which, &text);
     wm__buffer_free(&text);
     return status;
 }
 
 // The job's result matters more than these.
-static void save_files(const wm_run *run, const wm__gift *gifts, unsigned ranks) {
-    const wm__buffer *trace = &run->settings.trace, *report = &run->settings.report;
-    wm__facts facts = {run->job->name,
-                       wm_run_device(run),
-                       .shares = run->timeline.shares,
-                       .counters = run->summary,
-                       .hides_keys = run->job->engine->has_secrets,
+static void save_files(const wm__exec *exec, const wm__input_list *inputs, const wm__gift *gifts,
+                       unsigned ranks) {
+    const wm__buffer *trace = &exec->settings.trace, *report = &exec->settings.report;
+    wm__facts facts = {exec->job->name,
+                       wm__device_name(exec),
+                       .shares = exec->timeline.shares,
+                       .counters = exec->summary,
+                       .hides_keys = exec->job->engine->has_secrets,
                        .ranks = calloc(ranks, sizeof *facts.ranks),
                        .nranks = ranks};
-    const bool has_facts = gather_facts(run, gifts, &facts) == WM_OK;
-    if (trace->size && (!has_facts || save(run, &facts, WM__TRACE) != WM_OK))
-        wm__engine_say(run->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
-    if (report->size && (!has_facts || save(run, &facts, WM__REPORT) != WM_OK))
-        wm__engine_say(run->job->engine, WM_NOTICE, "there is no report: %s", wm_last_error());
+    const bool has_facts = gather_facts(exec, inputs, gifts, &facts) == WM_OK;
+    if (trace->size && (!has_facts || save(exec, &facts, WM__TRACE) != WM_OK))
+        wm__engine_say(exec->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
+    if (report->size && (!has_facts || save(exec, &facts, WM__REPORT) != WM_OK))
+        wm__engine_say(exec->job->engine, WM_NOTICE, "there is no report: %s", wm_last_error());
     wm__buffer_free(&facts.keys), wm__strings_free(&facts.input_names), free(facts.ranks);
 }
 
-wm_status wm__finish_timeline(wm_run *run) {
-    const wm__seat seat = wm__seat_in(run->team);
+wm_status wm__finish_timeline(wm__exec *exec, const wm__input_list *inputs) {
+    const wm__seat seat = wm__seat_in(exec->team);
     wm__gift *gifts = calloc(seat.ranks, sizeof *gifts);
     wm__buffer gift = {0};
     wm__gathering all = {0};
-    wm_status status = gifts ? make_gift(run, &gift) : wm__fail_memory();
-    if (status == WM_OK && run->team)
-        status = wm__team_gather(run->team, gift.data, gift.size, &all);
+    wm_status status = gifts ? make_gift(exec, &gift) : wm__fail_memory();
+    if (status == WM_OK && exec->team)
+        status = wm__team_gather(exec->team, gift.data, gift.size, &all);
     if (status == WM_OK) {
         for (unsigned rank = 0; rank < seat.ranks; rank++)
-            gifts[rank] = run->team ? wm__gift_of(&all, rank) : (wm__gift){gift.data, gift.size};
-        take_shares(&run->timeline, gifts, seat.ranks);
-        if (!seat.rank && writes_files(run))
-            save_files(run, gifts, seat.ranks);
+            gifts[rank] = exec->team ? wm__gift_of(&all, rank) : (wm__gift){gift.data, gift.size};
+        take_shares(&exec->timeline, gifts, seat.ranks);
+        if (!seat.rank && writes_files(exec))
+            save_files(exec, inputs, gifts, seat.ranks);
     }
     wm__gathering_free(&all), wm__buffer_free(&gift), free(gifts);
     return status;

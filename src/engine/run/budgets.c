@@ -1,12 +1,11 @@
-/* Shares out the budgets: fits each device's tuning to the run.
- *
- * A budget has four parts. Work is the workers' splits, logs and ranges, sized so that all can be
- * busy at once. Oversize is for one long record. Then come a fold's table, and runs take the rest.
- * Before all that, datasets and side data get their share, if the run adds to them.
- */
-#include "engine/run/run.h"
+#include "engine/run/budgets.h"
 
 #include "base/host.h"
+#include "engine/data/side_table.h"
+#include "engine/distributed/agree.h"
+#include "engine/exec/worker.h"
+#include "engine/output/commit.h"
+#include "engine/run/run.h"
 
 #include <stdlib.h>
 
@@ -37,7 +36,7 @@ static uint64_t minus(uint64_t amount, uint64_t taken) {
 }
 
 static bool is_on_gpu(const wm_run *run) {
-    return run->sides[WM__MAIN].device != run->sides[WM__HELPER].device;
+    return run->exec.sides[WM__MAIN].device != run->exec.sides[WM__HELPER].device;
 }
 
 static uint64_t claim_for(wm__pool *pool, bool may_grow) {
@@ -52,15 +51,16 @@ void wm__set_lasting_budgets(wm__device *device) {
 
 // What the device's datasets and side data leave. A flow's next step will want their spare memory.
 static uint64_t budget_of(const wm_run *run, wm__device *device) {
-    bool collects = run->parts.target == WM__TO_PAIRS;
-    uint64_t lasting = device->lent_bytes + claim_for(&device->datasets, collects || run->whole) +
-                       claim_for(&device->lookups, run->info.nsides || run->whole);
+    bool collects = run->output.target == WM__TO_PAIRS;
+    uint64_t lasting = device->lent_bytes +
+                       claim_for(&device->datasets, collects || run->exec.whole) +
+                       claim_for(&device->lookups, run->exec.info.nsides || run->exec.whole);
     return wm__max(minus(device->budget, lasting), device->budget / 4);
 }
 
 static unsigned choose_workers(const wm_run *run) {
-    wm_engine *engine = run->job->engine;
-    wm__device *device = run->sides[WM__MAIN].device;
+    wm_engine *engine = run->exec.job->engine;
+    wm__device *device = run->exec.sides[WM__MAIN].device;
     uint64_t workers = engine->settings.threads != WM__UNSET
                            ? engine->settings.threads
                            : wm__min(engine->cores, device->info.most_workers);
@@ -74,56 +74,58 @@ static unsigned choose_workers(const wm_run *run) {
 // What is left of the device's budget for the pools.
 static uint64_t usable_bytes(const wm_run *run, wm__device *device) {
     uint64_t budget = budget_of(run, device);
-    if (device != run->sides[WM__HELPER].device)
+    if (device != run->exec.sides[WM__HELPER].device)
         return budget;
-    uint64_t per_worker = STACK_BYTES + run->sides[WM__MAIN].device->info.lane_host_bytes;
-    uint64_t fixed = BASE_HOST_BYTES + run->nworkers * per_worker + run->inputs.held.capacity +
-                     wm__exchange_bytes(run) + run->parts.held_bytes +
-                     (run->parts.output && run->parts.output->store ? wm__upload_memory(run) : 0);
+    uint64_t per_worker = STACK_BYTES + run->exec.sides[WM__MAIN].device->info.lane_host_bytes;
+    uint64_t fixed =
+        BASE_HOST_BYTES + run->exec.nworkers * per_worker + run->input.list.held.capacity +
+        wm__exchange_bytes(&run->exec) + run->output.held_bytes +
+        (run->output.folder && run->output.folder->store ? wm__upload_memory(&run->exec) : 0);
     return wm__max(minus(budget, fixed), budget / 4);
 }
 
 // Returns the bytes of work.
 static uint64_t fit_work(const wm_run *run, wm__side *side, uint64_t allowed, uint64_t steps) {
     wm__tuning *tuning = &side->tuning;
-    uint64_t split = allowed / (run->nworkers * (uint64_t)UNIT_SPLITS + steps * STEP_SPLITS);
+    uint64_t split = allowed / (run->exec.nworkers * (uint64_t)UNIT_SPLITS + steps * STEP_SPLITS);
     side->most_split_bytes = split;
     tuning->split_bytes = wm__min(tuning->split_bytes, split);
     tuning->range_bytes = wm__min(tuning->range_bytes, split * 3 / 2);
     tuning->room = wm__min(tuning->room, split * 3 / 2);
     tuning->fold_room = wm__min(tuning->fold_room, split * 3 / 2);
     uint64_t unit = wm__max(tuning->split_bytes, tuning->range_bytes * 2 / 3) * UNIT_SPLITS;
-    return wm__min(allowed, run->nworkers * unit + steps * tuning->room * 2 / 3 * STEP_SPLITS);
+    return wm__min(allowed, run->exec.nworkers * unit + steps * tuning->room * 2 / 3 * STEP_SPLITS);
 }
 
 static uint64_t fit_side(wm_run *run, wm__side *side) {
     wm__device *device = side->device;
-    const wm__tuning *test = &run->settings.test.tuning;
+    const wm__tuning *test = &run->exec.settings.test.tuning;
     wm__tuning *tuning = &side->tuning;
-    bool is_gpu = device != run->sides[WM__HELPER].device, only_helps = !is_gpu && is_on_gpu(run);
-    uint64_t steps = wm__min(chosen(device->info.steps, run->nworkers), run->nworkers);
+    bool is_gpu = device != run->exec.sides[WM__HELPER].device,
+         only_helps = !is_gpu && is_on_gpu(run);
+    uint64_t steps = wm__min(chosen(device->info.steps, run->exec.nworkers), run->exec.nworkers);
     uint64_t usable = usable_bytes(run, device);
-    uint64_t left = minus(usable, RECORD_COPIES * run->splitter.record_bytes);
+    uint64_t left = minus(usable, RECORD_COPIES * run->exec.record_bytes);
     *tuning = device->backend->tuning;
     // A range becomes one batch of a dataset, and each costs every later step some launches. So
     // there are only enough for the device's steps, and large, unless a fold needs the memory.
-    const bool collects = run->parts.target == WM__TO_PAIRS;
-    side->least_ranges = 2 * (collects ? steps : run->nworkers);
-    if (is_gpu && collects && !run->info.combines)
+    const bool collects = run->output.target == WM__TO_PAIRS;
+    side->least_ranges = 2 * (collects ? steps : run->exec.nworkers);
+    if (is_gpu && collects && !run->exec.info.combines)
         tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
-    uint64_t tenths = only_helps ? 3 : is_gpu && !run->info.combines ? 9 : 5;
+    uint64_t tenths = only_helps ? 3 : is_gpu && !run->exec.info.combines ? 9 : 5;
     uint64_t allowed = left / 10 * tenths;
     // The host holds all that a worker encodes.
-    if (run->encoding.is_used)
-        allowed = wm__min(allowed, budget_of(run, run->sides[WM__HELPER].device) / 4);
+    if (run->output.encoding.is_used)
+        allowed = wm__min(allowed, budget_of(run, run->exec.sides[WM__HELPER].device) / 4);
     uint64_t work = fit_work(run, side, allowed, steps);
     left -= work;
     // While a table grows, the old one and the long keys take as much again. A small table's runs
     // should not need a disk.
     uint64_t for_tables = left - wm__min(left / 8, LEAST_RUN_BYTES);
     tuning->table_bytes = wm__min(tuning->table_bytes, only_helps ? left / 8 : for_tables / 2);
-    left -= run->info.combines ? 2 * tuning->table_bytes : 0;
+    left -= run->exec.info.combines ? 2 * tuning->table_bytes : 0;
     device->kept.budget = left;
     // An earlier run may have had more of either.
     wm__pool_trim(&device->kept, left);
@@ -132,33 +134,33 @@ static uint64_t fit_side(wm_run *run, wm__side *side) {
     tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
     tuning->room = chosen(test->room, tuning->room);
     tuning->fold_room = chosen(test->room, tuning->fold_room);
-    if (side == &run->sides[WM__MAIN])
+    if (side == &run->exec.sides[WM__MAIN])
         tuning->long_bytes = chosen(test->long_bytes, tuning->long_bytes);
-    wm__fold_init(&side->fold, run->info.value_bytes,
+    wm__fold_init(&run->map.folds[side - run->exec.sides], &run->sorted,
                   chosen(test->table_bytes, tuning->table_bytes), steps);
     return work;
 }
 
 // Returns the bytes of work on the run's device.
 static uint64_t share_budgets(wm_run *run) {
-    uint64_t least_budget = wm__min(budget_of(run, run->sides[WM__HELPER].device),
-                                    budget_of(run, run->sides[WM__MAIN].device));
-    run->nworkers = choose_workers(run);
-    run->splitter.record_bytes =
-        wm__min(run->settings.record_bytes, least_budget / RECORDS_PER_BUDGET);
-    run->splitter.limited_by_budget = run->splitter.record_bytes < run->settings.record_bytes;
-    run->sample_bytes = least_budget / 32;
-    fit_side(run, &run->sides[WM__HELPER]);
-    return fit_side(run, &run->sides[WM__MAIN]);
+    uint64_t least_budget = wm__min(budget_of(run, run->exec.sides[WM__HELPER].device),
+                                    budget_of(run, run->exec.sides[WM__MAIN].device));
+    run->exec.nworkers = choose_workers(run);
+    run->exec.record_bytes =
+        wm__min(run->exec.settings.record_bytes, least_budget / RECORDS_PER_BUDGET);
+    run->exec.limited_by_budget = run->exec.record_bytes < run->exec.settings.record_bytes;
+    run->reduce.plan.sample_bytes = least_budget / 32;
+    fit_side(run, &run->exec.sides[WM__HELPER]);
+    return fit_side(run, &run->exec.sides[WM__MAIN]);
 }
 
 // A GPU's work memory is taken at once, since other programs may take whatever is left.
 static wm_status secure_work_memory(wm_run *run) {
     WM__DOING(WM__STARTING);
-    wm_engine *engine = run->job->engine;
-    wm__device *device = run->sides[WM__MAIN].device;
+    wm_engine *engine = run->exec.job->engine;
+    wm__device *device = run->exec.sides[WM__MAIN].device;
     for (bool told = false;;) {
-        uint64_t likely = 64 * WM__MIB + 64 * wm__min(run->input_bytes, WM__GIB);
+        uint64_t likely = 64 * WM__MIB + 64 * wm__min(run->exec.input_bytes, WM__GIB);
         wm_status status = wm__pool_reserve(&device->work, wm__min(share_budgets(run), likely));
         if (status != WM_ENOMEM || !is_on_gpu(run))
             return status;
@@ -167,7 +169,7 @@ static wm_status secure_work_memory(wm_run *run) {
             device->budget = wm__max(wm__min(device->budget / 2, free_bytes), WM__LEAST_GPU_BYTES);
             wm__set_lasting_budgets(device);
             wm__note_gpu_budget(engine);
-        } else if (run->stop) {
+        } else if (run->exec.stop) {
             return wm__fail(WM_ESTOPPED, "the run was abandoned");
         } else {
             wm__wait_for_gpu(engine, &told);
@@ -176,65 +178,50 @@ static wm_status secure_work_memory(wm_run *run) {
 }
 
 static uint64_t choose_split_bytes(const wm_run *run) {
-    const wm__side *side = &run->sides[WM__MAIN];
+    const wm__side *side = &run->exec.sides[WM__MAIN];
     // Few splits go to the helper, which has the room for several of its own.
-    uint64_t most = wm__min(side->most_split_bytes, 4 * run->sides[WM__HELPER].most_split_bytes);
-    if (run->settings.split_bytes != WM__UNSET)
-        return wm__min(run->settings.split_bytes, most);
-    uint64_t share =
-        wm__max(run->input_bytes / (4ul * run->nworkers * wm__seat_in(run->team).ranks),
-                side->tuning.least_batch_bytes);
+    uint64_t most =
+        wm__min(side->most_split_bytes, 4 * run->exec.sides[WM__HELPER].most_split_bytes);
+    if (run->exec.settings.split_bytes != WM__UNSET)
+        return wm__min(run->exec.settings.split_bytes, most);
+    uint64_t share = wm__max(run->exec.input_bytes /
+                                 (4ul * run->exec.nworkers * wm__seat_in(run->exec.team).ranks),
+                             side->tuning.least_batch_bytes);
     return wm__min(wm__min(share, side->tuning.split_bytes), most);
 }
 
 static wm__device *choose_device(wm_run *run) {
-    wm_engine *engine = run->job->engine;
+    wm_engine *engine = run->exec.job->engine;
     wm__set_lasting_budgets(&engine->cpu), wm__set_lasting_budgets(engine->chosen);
-    for (size_t i = 0; run->info.regexes[i].name; i++) {
-        if (run->regexes[i].needs_cpu) {
+    for (size_t i = 0; run->exec.info.regexes[i].name; i++) {
+        if (run->call.regexes[i].needs_cpu) {
             wm__engine_say(engine, WM_NOTICE, "matching %s with PCRE2 on the CPU: %s",
-                           run->info.regexes[i].name, run->regexes[i].needs_cpu);
+                           run->exec.info.regexes[i].name, run->call.regexes[i].needs_cpu);
             return &engine->cpu;
         }
     }
-    if (engine->chosen == &engine->cpu || wm__reserve_lookups_on_gpu(run))
+    if (engine->chosen == &engine->cpu ||
+        wm__reserve_lookups_on_gpu(&run->exec, &run->call.side_data))
         return engine->chosen;
     if (!engine->told_of_side_data)
         wm__engine_say(engine, WM_NOTICE,
                        "running %s on the CPU: its side data does not fit the GPU's budget",
-                       run->job->name);
+                       run->exec.job->name);
     engine->told_of_side_data = true;
     return &engine->cpu;
 }
 
 wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs) {
-    wm_engine *engine = run->job->engine;
-    WM__TRY(wm__compile_regexes(run));
-    wm__device *device = run->sides[WM__MAIN].device = choose_device(run);
-    run->sides[WM__MAIN].program = device == &engine->gpu ? programs->gpu : programs->cpu;
-    run->sides[WM__HELPER].device = &engine->cpu;
-    run->sides[WM__HELPER].program = programs->cpu;
+    wm_engine *engine = run->exec.job->engine;
+    WM__TRY(wm__compile_regexes(&run->call));
+    wm__device *device = run->exec.sides[WM__MAIN].device = choose_device(run);
+    run->exec.sides[WM__MAIN].program = device == &engine->gpu ? programs->gpu : programs->cpu;
+    run->exec.sides[WM__HELPER].device = &engine->cpu;
+    run->exec.sides[WM__HELPER].program = programs->cpu;
     WM__TRY(secure_work_memory(run));
     // A checkpoint has its own, since its splits must be cut again as they were.
-    if (!run->splitter.split_bytes)
-        run->splitter.split_bytes = choose_split_bytes(run);
-    if (!(run->workers = calloc(run->nworkers, sizeof *run->workers)))
-        return wm__fail_memory();
-    for (unsigned i = 0; i < run->nworkers; i++)
-        run->workers[i] = (wm__worker){run, i, .writers = {{.folder = i}, {.folder = i}}};
-    return wm__pack_settings(run);
-}
-
-void wm__free_sides(wm_run *run) {
-    for (unsigned i = 0; run->workers && i < run->nworkers; i++)
-        wm__worker_free(&run->workers[i]);
-    free(run->workers);
-    run->workers = NULL;
-    wm__buffer_free(&run->packed_settings);
-    for (size_t i = 0; i < WM__COUNT(run->regexes); i++)
-        wm__regex_free(&run->regexes[i]);
-    for (int side = 0; side < WM__SIDES; side++) {
-        wm__give_back(&run->sides[side].settings);
-        wm__fold_free(&run->sides[side].fold);
-    }
+    if (!run->input.splitter.split_bytes)
+        run->input.splitter.split_bytes = choose_split_bytes(run);
+    WM__TRY(wm__make_workers(&run->exec));
+    return wm__pack_settings(&run->call);
 }

@@ -2,17 +2,18 @@
 #include "base/files.h"
 #include "engine/input/arrow_splits.h"
 #include "engine/run/flow.h"
+#include "engine/run/run.h"
 
 #include <string.h>
 
 static bool is_last(const wm_flow *flow, char *const *link) {
-    return (const char *)(link + 1) == wm__buffer_end(&flow->run->job->links);
+    return (const char *)(link + 1) == wm__buffer_end(&flow->run->exec.job->links);
 }
 
 // A link's result stays pairs if the next may take them.
 static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job, wm__target *target) {
-    wm_job *chain = flow->run->job, *next;
-    *target = flow->run->parts.target;
+    wm_job *chain = flow->run->exec.job, *next;
+    *target = flow->run->output.target;
     WM__TRY(wm__step_job(chain, *link, &flow->macros, job));
     if (is_last(flow, link))
         return WM_OK;
@@ -25,7 +26,7 @@ static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job, wm__t
 
 // A mistake in the last job should not wait for the first to finish.
 static wm_status compile_links(wm_flow *flow) {
-    const wm__buffer *links = &flow->run->job->links;
+    const wm__buffer *links = &flow->run->exec.job->links;
     bool gets_pairs = false;
     WM__EACH (char *const, link, *links) {
         wm_job *job;
@@ -33,10 +34,11 @@ static wm_status compile_links(wm_flow *flow) {
         const wm__programs *programs = NULL;
         WM__TRY(plan_link(flow, link, &job, &target));
         wm__variant variant = wm__choose_variant(
-            is_last(flow, link) ? &flow->run->settings : &(wm__run_settings){.reducers = WM__UNSET},
+            is_last(flow, link) ? &flow->run->exec.settings
+                                : &(wm__run_settings){.reducers = WM__UNSET},
             target, gets_pairs,
             (const char *)link == links->data && wm__any_has_columns(&flow->run->sources));
-        variant.writes_escaped = !is_last(flow, link) || flow->run->parts.is_for_step;
+        variant.writes_escaped = !is_last(flow, link) || flow->run->output.is_for_step;
         WM__TRY(job->place.is_flow ? wm__load_flow(job) : wm__job_load(job, variant, &programs));
         gets_pairs = programs && wm__cpu_job_info(programs->cpu)->output.spell_key;
     }
@@ -44,7 +46,7 @@ static wm_status compile_links(wm_flow *flow) {
 }
 
 wm_status wm__run_chain(wm_flow *flow) {
-    const wm__buffer *links = &flow->run->job->links;
+    const wm__buffer *links = &flow->run->exec.job->links;
     char from[PATH_MAX] = WM__INPUT_NAME, to[PATH_MAX];
     WM__TRY(compile_links(flow));
     WM__EACH (char *const, link, *links) {

@@ -1,6 +1,9 @@
-/* Compares the types of pairs, and turns text or arrays into pairs and back, with built-in jobs. */
+#include "engine/run/conversions.h"
+
 #include "base/files.h"
 #include "engine/run/run.h"
+#include "engine/run/steps.h"
+#include "engine/run/typed_values.h"
 #include "job/escapes.h"
 
 #include <inttypes.h>
@@ -45,10 +48,10 @@ static wm_status convert(wm_run *step, wm_status status, wm_data *from, wm__targ
         status = wm_run_add_data(step, from);
     if (status == WM_OK)
         status = wm__execute_step(step, target);
-    if (status == WM_OK && (status = wm__rename_data(step->result, from->name)) == WM_OK) {
+    if (status == WM_OK && (status = wm__rename_data(step->output.result, from->name)) == WM_OK) {
         wm_data_destroy(*to);
-        *to = step->result;
-        step->result = NULL;
+        *to = step->output.result;
+        step->output.result = NULL;
     }
     wm_run_destroy(step);
     return status;
@@ -57,7 +60,7 @@ static wm_status convert(wm_run *step, wm_status status, wm_data *from, wm__targ
 // The last that --side-columns has given for it, or NULL.
 static const char *columns_of(const wm_run *run, const char *side) {
     const char *found = NULL;
-    WM__EACH (char *const, given, run->settings.side_columns) {
+    WM__EACH (char *const, given, run->exec.settings.side_columns) {
         const char *rest = *given;
         found = wm__take_prefix(&rest, side) && *rest == '=' ? rest + 1 : found;
     }
@@ -66,14 +69,14 @@ static const char *columns_of(const wm_run *run, const char *side) {
 
 // With no columns named, the text is lines as a job would print them, though perhaps with quotes.
 static wm_status set_up_parsing(wm_run *step, const char *columns) {
-    const wm__run_settings *whole = &wm__outermost(step)->settings;
-    const wm__buffer *separator = &step->settings.separator;
-    wm__table_options *table = &step->settings.table;
+    const wm__run_settings *whole = &wm__outermost(&step->exec)->settings;
+    const wm__buffer *separator = &step->exec.settings.separator;
+    wm__table_options *table = &step->exec.settings.table;
     // Every rank needs all of the side data, and can read it for itself.
-    step->team = NULL;
+    step->exec.team = NULL;
     if (columns) {
-        WM__TRY(wm__inherit_table_options(&step->settings, whole));
-        return wm__define(&step->settings, "warpmill.columns", columns);
+        WM__TRY(wm__inherit_table_options(&step->exec.settings, whole));
+        return wm__define(&step->exec.settings, "warpmill.columns", columns);
     }
     const bool is_byte = separator->size == 1 && !strchr("\"\r\n", *separator->data);
     table->separator = (char)(is_byte ? *separator->data : '\t');
@@ -84,7 +87,7 @@ static wm_status set_up_parsing(wm_run *step, const char *columns) {
 static wm_status parse(wm_run *run, wm_data *text, const wm__pair_type *type, const char *columns) {
     wm_job *job;
     wm_run *step;
-    WM__TRY(wm__parsing_job(run->job->engine, type, columns || !text->is_from_step, &job));
+    WM__TRY(wm__parsing_job(run->exec.job->engine, type, columns || !text->is_from_step, &job));
     wm_status status = wm__create_step(run, job, &step);
     if (status == WM_OK)
         status = set_up_parsing(step, columns);
@@ -96,8 +99,9 @@ static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *typ
     const char *columns = columns_of(run, side);
     wm__buffer how = {0};
     wm__appendf(&how, "%s, %s, %s, %" PRIx64 ", ", type->key.data, type->value.data,
-                columns ? columns : "", wm__hash_table_options(&wm__outermost(run)->settings));
-    wm__append(&how, run->settings.separator.data, run->settings.separator.size);
+                columns ? columns : "",
+                wm__hash_table_options(&wm__outermost(&run->exec)->settings));
+    wm__append(&how, run->exec.settings.separator.data, run->exec.settings.separator.size);
     wm_status status = wm__buffer_status(&how);
     if (status == WM_OK &&
         (how.size != text->parsed_as.size ||
@@ -108,31 +112,18 @@ static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *typ
     return status;
 }
 
-static wm_status check_type(const wm_run *run, const wm_data *data, const char *port,
-                            const wm__pair_type *wanted) {
-    const wm__pair_type *held = &data->type;
-    char array[64];
-    if (strcmp(held->key.data, wanted->key.data) == 0 &&
-        (held->value.size ? strcmp(held->value.data, wanted->value.data) == 0
-                          : held->value_bytes == wanted->value_bytes))
-        return WM_OK;
-    snprintf(array, sizeof array, "any value of %u bytes", held->value_bytes);
-    return wm__fail(WM_EARGUMENT,
-                    "%s declares %s as (%s, %s), but %s holds (%s, %s); give both the same types",
-                    run->job->name, port, wanted->key.data, wanted->value.data, data->name,
-                    held->key.data, held->value.size ? held->value.data : array);
-}
-
 wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
     wm__pair_type wanted = {0};
     wm_status status = wm__spell_type(port, &wanted);
     if (status == WM_OK && (*data)->type.fields.size && wanted.value_bytes != WM__VARYING_BYTES &&
         (status = wm__fit_array(data, &wanted)) == WM_EARGUMENT)
-        wm__describe("%s declares the values of %s as %s, but %s", run->job->name, port->name,
+        wm__describe("%s declares the values of %s as %s, but %s", run->exec.job->name, port->name,
                      wanted.value.data, wm_last_error());
     if (status == WM_OK)
-        status = (*data)->kind == WM__PAIRS ? check_type(run, *data, port->name, &wanted)
-                                            : parse_once(run, *data, &wanted, port->name);
+        status = (*data)->kind == WM__PAIRS
+                     ? wm__check_pair_type(run->exec.job, (*data)->name, &(*data)->type, port->name,
+                                           &wanted)
+                     : parse_once(run, *data, &wanted, port->name);
     wm__pair_type_free(&wanted);
     return status;
 }
@@ -140,10 +131,11 @@ wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
 wm_status wm__print_dataset(wm_run *run, wm_data **data) {
     wm_job *job;
     wm_run *step;
-    WM__TRY(wm__copying_job(run->job->engine, &(*data)->type, false, "printing a dataset", &job));
+    WM__TRY(
+        wm__copying_job(run->exec.job->engine, &(*data)->type, false, "printing a dataset", &job));
     const wm_status status = wm__create_step(run, job, &step);
     if (status == WM_OK)
-        step->parts.is_for_step = true;
+        step->output.is_for_step = true;
     return convert(step, status, *data, WM__TO_TEXT, data);
 }
 
@@ -167,28 +159,16 @@ static wm_status add_unescaped(void *context, const wm__source *source, const ch
 wm_status wm__unescape_text(wm_run *run, wm_data **text) {
     const wm__input escaped = {(*text)->name, (*text)->bytes, .scratch = (*text)->file};
     wm_data *plain;
-    wm_status status = wm__create_text(run->job->engine, escaped.path, wm__temp_dir(run), &plain);
+    wm_status status =
+        wm__create_text(run->exec.job->engine, escaped.path, wm__temp_dir(&run->exec), &plain);
     if (status == WM_OK)
-        status = wm__read_through(&escaped, (wm__reading){WM__READ_RAW, .stop = &run->stop},
+        status = wm__read_through(&escaped, (wm__reading){WM__READ_RAW, .stop = &run->exec.stop},
                                   add_unescaped, plain);
     wm_data_destroy(status == WM_OK ? *text : plain);
     WM__TRY(status);
     plain->is_plain = plain->is_from_step = true;
     *text = plain;
     return WM_OK;
-}
-
-wm_status wm__check_sequence_types(const wm_run *run, const wm__source *source,
-                                   const wm__port *port) {
-    wm_data file = {.name = (char *)source->input->path,
-                    .type = {.key.data = (char *)source->key_type,
-                             .value = {(char *)source->value_type, 1, 0, false}}};
-    wm__pair_type wanted = {0};
-    wm_status status = wm__spell_type(port, &wanted);
-    if (status == WM_OK && check_type(run, &file, port->name, &wanted) != WM_OK)
-        status = WM_EINPUT;
-    wm__pair_type_free(&wanted);
-    return status;
 }
 
 wm_status wm_data_from_values(wm_engine *engine, const void *values, size_t size, uint64_t count,

@@ -2,8 +2,15 @@
 #include "engine/run/flow.h"
 
 #include "engine/core/parameters.h"
+#include "engine/exec/failure.h"
+#include "engine/run/conversions.h"
+#include "engine/run/inputs.h"
 #include "engine/run/main_calls.h"
 #include "engine/run/misspellings.h"
+#include "engine/run/run.h"
+#include "engine/run/spool.h"
+#include "engine/run/steps.h"
+#include "engine/run/summary.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -22,7 +29,7 @@ bool wm__keep_in_flow(wm_flow *flow, wm_status status) {
 
 // Makes a call if all is well so far, and keeps its status.
 #define DO(flow, call)                                                                             \
-    (wm__keep_in_flow(flow, wm__run_status((flow)->run)) && wm__keep_in_flow(flow, call))
+    (wm__keep_in_flow(flow, wm__run_status(&(flow)->run->exec)) && wm__keep_in_flow(flow, call))
 
 // ---- Datasets by name ----
 
@@ -39,7 +46,7 @@ wm_data *wm__need_dataset(wm_flow *flow, const char *name) {
         wm__keep_in_flow(
             flow,
             wm__fail(WM_EJOB, "%s has no dataset called %s; make it the result of an earlier step",
-                     flow->run->job->name, name));
+                     flow->run->exec.job->name, name));
     return DO(flow, WM_OK) && found ? *found : NULL;
 }
 
@@ -65,7 +72,7 @@ wm_status wm__store_dataset(wm_flow *flow, const char *name, wm_data *data) {
     if (wm__names_input(name, &(unsigned long){0}) || strcmp(name, WM__OUTPUT_NAME) == 0 ||
         strlen(name) >= PATH_MAX)
         return wm__fail(WM_EJOB, "%s cannot call a dataset %.100s; choose another name",
-                        flow->run->job->name, name);
+                        flow->run->exec.job->name, name);
     WM__TRY(wm__rename_data(data, name));
     drop(flow, name);
     return wm__hold_data(&flow->datasets, data);
@@ -83,7 +90,7 @@ wm_status wm__check_input_count(const wm_flow *flow, unsigned long least) {
                ? WM_OK
                : wm__fail(WM_EARGUMENT,
                           "%s needs at least %lu inputs and an output, but was given %zu inputs",
-                          flow->run->job->name, least, wm_flow_input_count(flow));
+                          flow->run->exec.job->name, least, wm_flow_input_count(flow));
 }
 
 static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
@@ -98,7 +105,7 @@ static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
     WM__TRY(wm__check_input_count(flow, number));
     for (size_t i = number ? number - 1 : 0; i < (number ? number : count); i++)
         WM__TRY(add_source(step, ((wm_data **)whole->sources.data)[i], false));
-    return wm__inherit(&step->settings, &whole->settings, WM__READING_STEPS);
+    return wm__inherit(&step->exec.settings, &whole->exec.settings, WM__READING_STEPS);
 }
 
 static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
@@ -114,22 +121,22 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
     wm_run *whole = flow->run;
     for (; words[1]; words++)
         WM__TRY(add_input(flow, step, *words));
-    step->settings.limit = wm__min(step->settings.limit, flow->next_limit);
+    step->exec.settings.limit = wm__min(step->exec.settings.limit, flow->next_limit);
     flow->next_limit = WM__UNSET;
     WM__TRY(offer_side_data(flow, step));
     if (strcmp(*words, WM__OUTPUT_NAME) != 0) {
-        step->parts.is_for_step = true;
+        step->output.is_for_step = true;
         WM__TRY(wm__execute_step(step, target));
-        WM__TRY(wm__store_dataset(flow, *words, step->result));
-        wm_data_destroy(step->result), step->result = NULL;
+        WM__TRY(wm__store_dataset(flow, *words, step->output.result));
+        wm_data_destroy(step->output.result), step->output.result = NULL;
     } else if (flow->has_output) {
         return wm__fail(WM_EJOB, "%s writes its output twice; give one of the results another name",
-                        whole->job->name);
+                        whole->exec.job->name);
     } else {
         flow->has_output = true;
         WM__TRY(wm__execute_last_step(step));
     }
-    whole->sides[WM__MAIN].device = step->sides[WM__MAIN].device;
+    whole->exec.sides[WM__MAIN].device = step->exec.sides[WM__MAIN].device;
     wm__note_counters(step, flow->known_counters);
     return wm__add_to_summary(whole, step);
 }
@@ -146,12 +153,12 @@ static void repeat_step(wm_flow *flow, const wm__main_call *call) {
 }
 
 bool wm_flow_step(wm_flow *flow, const char *const *words) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_step, .words = words);
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_step, .words = words);
     wm_job *job;
     if (!words[0] || !words[1])
         return wm_flow_fail(flow, "a step needs a job and a result, as in wm_step(flow, \"job.c\", "
                                   "\"input\", \"output\")");
-    return DO(flow, wm__step_job(flow->run->job, words[0], &flow->macros, &job)) &&
+    return DO(flow, wm__step_job(flow->run->exec.job, words[0], &flow->macros, &job)) &&
            wm__run_step(flow, job, words + 1, WM__TO_PAIRS);
 }
 
@@ -160,8 +167,8 @@ static void repeat_output(wm_flow *flow, const wm__main_call *call) {
 }
 
 bool wm_flow_output(wm_flow *flow, const char *dataset) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_output, .texts = {dataset});
-    uint64_t reducers = flow->run->settings.reducers;
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_output, .texts = {dataset});
+    uint64_t reducers = flow->run->exec.settings.reducers;
     wm_data *data = wm__need_dataset(flow, dataset);
     wm_job *job;
     if (!data)
@@ -179,7 +186,7 @@ static void repeat_drop(wm_flow *flow, const wm__main_call *call) {
 }
 
 void wm_flow_drop(wm_flow *flow, const char *dataset) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_drop, .texts = {dataset});
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_drop, .texts = {dataset});
     if (wm__need_dataset(flow, dataset))
         drop(flow, dataset);
 }
@@ -207,7 +214,7 @@ static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
 
 bool wm_flow_get_values(wm_flow *flow, const char *dataset, void *values, size_t size,
                         uint64_t count) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_get_values, .texts = {dataset},
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_get_values, .texts = {dataset},
                   .numbers = {size, count});
     const wm_data *data = wm__need_dataset(flow, dataset);
     return data && DO(flow, wm_data_get_values(data, values, size, count));
@@ -219,12 +226,13 @@ static void repeat_put_values(wm_flow *flow, const wm__main_call *call) {
 
 bool wm_flow_put_values(wm_flow *flow, const char *dataset, const void *values, size_t size,
                         uint64_t count) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_put_values, .texts = {dataset},
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_put_values, .texts = {dataset},
                   .numbers = {size, count}, .bytes = values,
                   .size = size && size <= WM__MIB && count <= SIZE_MAX / size ? size * count : 0);
     wm_data *data = NULL;
-    bool done = DO(flow, wm_data_from_values(flow->run->job->engine, values, size, count, &data)) &&
-                DO(flow, wm__store_dataset(flow, dataset, data));
+    bool done =
+        DO(flow, wm_data_from_values(flow->run->exec.job->engine, values, size, count, &data)) &&
+        DO(flow, wm__store_dataset(flow, dataset, data));
     wm_data_destroy(data);
     return done;
 }
@@ -234,7 +242,7 @@ size_t wm_flow_input_count(const wm_flow *flow) {
 }
 
 const char *wm_flow_param(const wm_flow *flow, const char *name, const char *fallback) {
-    const char *text = wm__find_parameter(&flow->run->settings, name);
+    const char *text = wm__find_parameter(&flow->run->exec.settings, name);
     return text ? text : fallback;
 }
 
@@ -258,7 +266,7 @@ double wm_flow_param_double(wm_flow *flow, const char *name, double fallback, do
 
 int64_t wm_flow_param_int(wm_flow *flow, const char *name, int64_t fallback, int64_t least,
                           int64_t most) {
-    const char *text = wm__find_parameter(&flow->run->settings, name);
+    const char *text = wm__find_parameter(&flow->run->exec.settings, name);
     char *end = NULL;
     errno = 0;
     int64_t value = text ? strtoll(text, &end, 10) : fallback;
@@ -299,8 +307,8 @@ void wm_flow_define(wm_flow *flow, const char *name, const char *format, ...) {
         wm__keep_in_flow(flow, wm__fail_memory());
         return;
     }
-    WM__MAIN_CALL(flow->run->job->engine, repeat_define, .texts = {name, value});
-    (void)DO(flow, define(&flow->run->settings.parameters, name, value));
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_define, .texts = {name, value});
+    (void)DO(flow, define(&flow->run->exec.settings.parameters, name, value));
     free(value);
 }
 
@@ -309,7 +317,7 @@ static void repeat_constant(wm_flow *flow, const wm__main_call *call) {
 }
 
 void wm_flow_constant(wm_flow *flow, const char *name, int64_t value) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_constant, .texts = {name},
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_constant, .texts = {name},
                   .numbers = {(uint64_t)value});
     (void)DO(flow, wm__set_constant(&flow->macros, name, value));
 }
@@ -319,7 +327,7 @@ static void repeat_limit(wm_flow *flow, const wm__main_call *call) {
 }
 
 void wm_flow_limit(wm_flow *flow, uint64_t records) {
-    WM__MAIN_CALL(flow->run->job->engine, repeat_limit, .numbers = {records});
+    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_limit, .numbers = {records});
     flow->next_limit = records;
 }
 
@@ -329,35 +337,36 @@ bool wm_flow_fail(wm_flow *flow, const char *format, ...) {
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return wm__keep_in_flow(flow, wm__fail(WM_EJOB, "%s failed: %s", flow->run->job->name, text));
+    return wm__keep_in_flow(flow,
+                            wm__fail(WM_EJOB, "%s failed: %s", flow->run->exec.job->name, text));
 }
 
 // ---- Running ----
 
 static wm_status run_main(wm_flow *flow) {
     wm_run *run = flow->run;
-    WM__TRY(wm__load_flow(run->job));
+    WM__TRY(wm__load_flow(run->exec.job));
     WM__TRY(wm__save_pipes(run));
     wm__run_main(flow);
     if (flow->queue)
         flow->close_queue(flow);
-    if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->whole &&
-        run->parts.target == WM__TO_STANDARD_OUTPUT && !wm__seat_in(run->team).rank)
-        return wm__write_standard_output(run, "", 0, true);
+    if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->exec.whole &&
+        run->output.target == WM__TO_STANDARD_OUTPUT && !wm__seat_in(run->exec.team).rank)
+        return wm__write_standard_output(&run->output, "", 0, true);
     return flow->has_output || flow->has_arrays || flow->status != WM_OK
                ? WM_OK
                : wm__fail(WM_EJOB,
                           "%s ended without an output; call wm_flow_output, or give a step the "
                           "result \"output\"",
-                          run->job->name);
+                          run->exec.job->name);
 }
 
 static void note_unused_sides(const wm_run *run) {
-    for (size_t i = 0; !run->whole && i < WM__LENGTH(run->side_sources, wm_data *); i++) {
+    for (size_t i = 0; !run->exec.whole && i < WM__LENGTH(run->side_sources, wm_data *); i++) {
         const wm_data *side = ((wm_data **)run->side_sources.data)[i];
         if (side->kind != WM__PAIRS && !side->parsed)
-            wm__engine_say(run->job->engine, WM_NOTICE, "no step of %s used the side data %s",
-                           run->job->name, ((char **)run->side_names.data)[i]);
+            wm__engine_say(run->exec.job->engine, WM_NOTICE, "no step of %s used the side data %s",
+                           run->exec.job->name, ((char **)run->input.side_names.data)[i]);
     }
 }
 
@@ -365,9 +374,9 @@ wm_status wm__run_steps(wm_run *run) {
     wm__name_set asked = WM__NAME_SET_INITIALIZER, known = WM__NAME_SET_INITIALIZER;
     wm_flow flow = {run, .asked_counters = &asked, .known_counters = &known,
                     .next_limit = WM__UNSET};
-    if (DO(&flow, wm__add_strings(&flow.macros, &run->job->macros)) &&
-        DO(&flow, run->job->place.is_flow ? run_main(&flow) : wm__run_chain(&flow)))
-        wm__keep_in_flow(&flow, wm__run_status(run));
+    if (DO(&flow, wm__add_strings(&flow.macros, &run->exec.job->macros)) &&
+        DO(&flow, run->exec.job->place.is_flow ? run_main(&flow) : wm__run_chain(&flow)))
+        wm__keep_in_flow(&flow, wm__run_status(&run->exec));
     if (flow.status == WM_OK) {
         note_unused_sides(run);
         wm__tell_of_unknown_counters(run, &asked, &known);

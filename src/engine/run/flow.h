@@ -2,7 +2,7 @@
 #ifndef WM_ENGINE_RUN_FLOW_H
 #define WM_ENGINE_RUN_FLOW_H
 
-#include "engine/run/run.h"
+#include "engine/output/parts.h"
 
 #define WM__INPUT_NAME "input"
 #define WM__OUTPUT_NAME "output"
@@ -33,8 +33,7 @@ wm_status wm__check_input_count(const wm_flow *flow, unsigned long least);
 
 /* `words` are the inputs, the result and NULL. A failure sticks to the flow. */
 bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__target target);
+/* Runs a flow's or a chain's steps. */
+wm_status wm__run_steps(wm_run *run);
 wm_status wm__run_chain(wm_flow *flow);
-/* Puts a temporary copy in the place of each input that is a pipe. */
-wm_status wm__save_pipes(wm_run *run);
-
 #endif

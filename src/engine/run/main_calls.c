@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "engine/run/flow.h"
+#include "engine/run/run.h"
 
 #include <stdio.h>
 
@@ -155,13 +156,13 @@ static wm_status refuse_difference(const wm_flow *flow, unsigned rank, const cal
     return wm__fail(WM_EJOB,
                     "the ranks of %s differ: rank %u comes to %s %s%s; main.c runs on every rank, "
                     "so it must not depend on the time, the node or a seed that varies",
-                    flow->run->job->name, rank, other->function,
+                    flow->run->exec.job->name, rank, other->function,
                     is_same ? "with other arguments than rank 0" : "where rank 0 comes to ",
                     is_same ? "" : first->function);
 }
 
 static wm_status compare(wm_flow *flow, const wm__main_call *call, bool *is_crowded) {
-    wm__team *team = flow->run->team;
+    wm__team *team = flow->run->exec.team;
     call_digest own = {.hash = hash_call(call), .is_crowded = *is_crowded};
     wm__gathering all;
     snprintf(own.function, sizeof own.function, "%s", call->function);
@@ -197,22 +198,22 @@ wm__call_scope wm__begin_main_call(wm_engine *engine, const wm__main_call *call,
 
 void wm__end_main_call(const wm__call_scope *scope) {
     if (scope->main)
-        scope->main->flow->run->job->engine->main = scope->main;
+        scope->main->flow->run->exec.job->engine->main = scope->main;
 }
 
 void wm__run_main(wm_flow *flow) {
     wm_run *run = flow->run;
-    const wm__seat seat = wm__seat_in(run->team);
+    const wm__seat seat = wm__seat_in(run->exec.team);
     wm__main state = {flow, NULL};
-    if (seat.ranks > 1 && wm__shares_process(run->team) &&
-        !wm__keep_in_flow(flow, share_list(run->team, &state.calls)))
+    if (seat.ranks > 1 && wm__shares_process(run->exec.team) &&
+        !wm__keep_in_flow(flow, share_list(run->exec.team, &state.calls)))
         return;
     if (state.calls && seat.rank) {
         follow(flow, state.calls);
     } else {
-        run->job->engine->main = seat.ranks > 1 ? &state : NULL;
-        run->job->main(flow);
-        run->job->engine->main = NULL;
+        run->exec.job->engine->main = seat.ranks > 1 ? &state : NULL;
+        run->exec.job->main(flow);
+        run->exec.job->engine->main = NULL;
     }
     if (state.calls)
         leave(state.calls, !seat.rank);

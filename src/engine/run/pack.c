@@ -1,8 +1,8 @@
 /* Compiles a job for all that its tasks may meet, and archives it with the runtime. */
-#include "engine/run/run.h"
-
 #include "base/files.h"
 #include "base/libraries.h"
+#include "engine/run/conversions.h"
+#include "engine/run/run.h"
 #include "format/tar.h"
 
 #include <string.h>
@@ -107,9 +107,9 @@ static wm_status add_job(packer *work, wm_job *job) {
 
 static wm_status add_texts(packer *work, const wm_run *run) {
     wm__buffer description = {0}, definition = {0};
-    const char *name = wm__base_name(run->job->name);
+    const char *name = wm__base_name(run->exec.job->name);
     wm__append(&definition, name, strlen(name) + 1);
-    WM__EACH (char *const, text, run->settings.parameters)
+    WM__EACH (char *const, text, run->exec.settings.parameters)
         wm__append(&definition, *text, strlen(*text) + 1);
     wm_status status = wm__add_checksum(&definition);
     if (status == WM_OK &&
@@ -148,7 +148,7 @@ static bool ends_with(const char *text, const char *suffix) {
 }
 
 wm_status wm_run_pack(wm_run *run, const char *archive, const char *const *targets) {
-    wm_job *job = run->job;
+    wm_job *job = run->exec.job;
     if (wm__has_steps(job) || job->is_packed)
         return wm__fail(WM_EARGUMENT,
                         "only one job's source can be packed, and %s is not that; name a .c file, "

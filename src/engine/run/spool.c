@@ -1,6 +1,10 @@
-/* Any step of a flow may read an input, and any rank; but a pipe can be read only once. */
+#include "engine/run/spool.h"
+
 #include "base/files.h"
+#include "engine/distributed/datasets.h"
 #include "engine/run/flow.h"
+#include "engine/run/inputs.h"
+#include "engine/run/run.h"
 
 #include <string.h>
 
@@ -21,15 +25,17 @@ static wm_status save_if_stream(void *context, const wm__input *input) {
                                                          : input->path) != 0)
         return wm__fail(WM_EARGUMENT,
                         "%s may read %s more than once, so name that pipe as an input by itself",
-                        run->job->name, input->path);
-    wm_status status = wm__create_text(run->job->engine, input->path, wm__temp_dir(run), &copy);
-    if (status == WM_OK && !wm__seat_in(run->team).rank)
-        status = wm__read_through(input, (wm__reading){WM__READ_RAW, .stop = &run->stop},
+                        run->exec.job->name, input->path);
+    wm_status status =
+        wm__create_text(run->exec.job->engine, input->path, wm__temp_dir(&run->exec), &copy);
+    if (status == WM_OK && !wm__seat_in(run->exec.team).rank)
+        status = wm__read_through(input, (wm__reading){WM__READ_RAW, .stop = &run->exec.stop},
                                   add_to_copy, copy);
-    if (status == WM_OK && run->team) {
+    if (status == WM_OK && run->exec.team) {
         wm__stretch_of_text all = {0, 0, copy->bytes};
-        status = wm__join_texts(run, &copy, &(wm__buffer){(char *)&all, sizeof all, 0, false},
-                                &(wm__buffer){0}, true);
+        status =
+            wm__join_texts(&run->exec, &copy, &(wm__buffer){(char *)&all, sizeof all, 0, false},
+                           &(wm__buffer){0}, true);
     }
     wm_data_destroy(status == WM_OK ? *source : copy);
     if (status == WM_OK)
@@ -38,8 +44,8 @@ static wm_status save_if_stream(void *context, const wm__input *input) {
 }
 
 wm_status wm__save_pipes(wm_run *run) {
-    if (run->input_bytes != UINT64_MAX)
+    if (run->exec.input_bytes != UINT64_MAX)
         return WM_OK;
-    WM__TRY(wm__each_input(&run->inputs, save_if_stream, run));
+    WM__TRY(wm__each_input(&run->input.list, save_if_stream, run));
     return wm__list_sources(run);
 }

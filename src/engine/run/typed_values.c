@@ -1,9 +1,7 @@
-/* Checks the values of an array or a dataset against another type, and converts them on the host.
- */
-#include "engine/data/data.h"
+#include "engine/run/typed_values.h"
 
 #include "base/common.h"
-#include "engine/core/engine.h"
+#include "engine/data/data.h"
 #include "format/fields.h"
 
 static wm_status convert_all(const wm_data *data, const wm__conversion *plan, size_t size,

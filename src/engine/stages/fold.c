@@ -1,6 +1,6 @@
 #include "engine/stages/fold.h"
 
-#include "engine/run/run.h"
+#include "engine/exec/exec.h"
 
 enum { LEAST_BITS = 4, MOST_BITS = 28 };
 
@@ -8,10 +8,11 @@ static uint64_t slots_of(uint32_t bits) {
     return (uint64_t)1 << bits;
 }
 
-void wm__fold_init(wm__fold *fold, uint32_t value_bytes, uint64_t table_bytes, uint64_t lanes) {
+void wm__fold_init(wm__fold *fold, wm__sorted_runs *runs, uint64_t table_bytes, uint64_t lanes) {
     *fold = (wm__fold){.lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER,
-                       .slot_bytes = (uint32_t)(sizeof(wm__slot) + 8 * wm__words(value_bytes)),
+                       .slot_bytes = wm__slot_bytes(runs->exec),
+                       .runs = runs,
                        .least_bits = LEAST_BITS,
                        .lanes = lanes,
                        .most_key_words = table_bytes / 2 / sizeof(uint64_t),
@@ -42,11 +43,12 @@ static void start_draining(wm__fold *fold, bool finishing) {
     fold->slots_taken = fold->slots_drained = 0;
 }
 
-static void drain_slice(wm__lane *lane, const wm__table *table, uint64_t first, uint64_t count) {
+static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, uint64_t count) {
+    const wm__table *table = &fold->table;
     size_t mark = wm__mark(&lane->step_blocks);
     wm__drain_slots_args args = {.slots = table->slots + first * table->slot_bytes,
                                  .slot_bytes = table->slot_bytes,
-                                 .value_bytes = lane->worker->run->info.value_bytes,
+                                 .value_bytes = lane->worker->exec->info.value_bytes,
                                  .tallies = WM__STEP_ARRAY(lane, uint64_t, count + 1)};
     WM__LAUNCH(lane, measure_slots, count, args);
     uint64_t tally = wm__scan_total(lane, args.tallies, count),
@@ -61,7 +63,7 @@ static void drain_slice(wm__lane *lane, const wm__table *table, uint64_t first, 
     }
     wm__wait(lane);
     wm__give_back_since(&lane->step_blocks, mark);
-    wm__keep_run(lane, &batch);
+    wm__keep_run(fold->runs, lane, &batch);
 }
 
 static void finish_draining(wm__lane *lane, wm__fold *fold) {
@@ -92,7 +94,7 @@ static bool drain_some(wm__lane *lane, wm__fold *fold) {
                              wm__max(room / slot_weight, 16));
     fold->slots_taken += count;
     pthread_mutex_unlock(&fold->lock);
-    drain_slice(lane, &fold->table, first, count);
+    drain_slice(lane, fold, first, count);
     pthread_mutex_lock(&fold->lock);
     if ((fold->slots_drained += count) == slots)
         finish_draining(lane, fold);
@@ -106,9 +108,9 @@ void wm__fold_finish(wm__fold *fold) {
         wm__give_back(&fold->slots);
 }
 
-void wm__drain_tables(wm__worker *worker) {
+void wm__drain_tables(wm__worker *worker, void *folds) {
     for (int side = 0; side < WM__SIDES; side++) {
-        wm__fold *fold = &worker->run->sides[side].fold;
+        wm__fold *fold = (wm__fold *)folds + side;
         pthread_mutex_lock(&fold->lock);
         while (worker->status == WM_OK && fold->draining &&
                fold->slots_taken < slots_of(fold->table.bits)) {
@@ -182,7 +184,7 @@ static void reserve_key_store(wm__lane *lane, wm__fold *fold, uint64_t words) {
     lane->key_store.words_left = words;
     lane->key_store.generation = fold->generation;
     // Each worker's own share of the budget covers one block of the usual size.
-    if (!is_usual || WM__LENGTH(fold->key_blocks, wm__block) > lane->worker->run->nworkers)
+    if (!is_usual || WM__LENGTH(fold->key_blocks, wm__block) > lane->worker->exec->nworkers)
         fold->key_words += words;
 }
 
@@ -208,9 +210,9 @@ static uint64_t reserve(wm__lane *lane, wm__fold *fold, uint64_t wanted, uint64_
     return 0;
 }
 
-void wm__fold_log(const wm__attempt *attempt) {
+void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
-    wm__fold *fold = &lane->side->fold;
+
     uint64_t key_words = attempt->report.heap_words;
     wm__fold_report *on_device = WM__STEP_ARRAY(lane, wm__fold_report, 1), report;
     pthread_mutex_lock(&fold->lock);
@@ -224,7 +226,7 @@ void wm__fold_log(const wm__attempt *attempt) {
         wm__zero(lane, on_device, sizeof report);
         wm__call_job(lane, WM__FOLD, count, &args);
         wm__read(lane, &report, on_device, sizeof report);
-        wm__add_carries(&lane->worker->run->sums, &report.carries);
+        wm__add_carries(&lane->worker->exec->sums, &report.carries);
         if (report.key_words) {
             lane->key_store.next += report.key_words;
             lane->key_store.words_left -= report.key_words, key_words -= report.key_words;

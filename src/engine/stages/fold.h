@@ -4,9 +4,11 @@
 #ifndef WM_ENGINE_STAGES_FOLD_H
 #define WM_ENGINE_STAGES_FOLD_H
 
+#include "engine/batch/sorted_runs.h"
 #include "engine/call/attempt.h"
 
 typedef struct {
+    wm__sorted_runs *runs; /* Get what is drained. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint32_t slot_bytes, least_bits, most_bits;
@@ -21,14 +23,15 @@ typedef struct {
     uint64_t slots_taken, slots_drained;
 } wm__fold;
 
-void wm__fold_init(wm__fold *fold, uint32_t value_bytes, uint64_t table_bytes, uint64_t lanes);
+void wm__fold_init(wm__fold *fold, wm__sorted_runs *runs, uint64_t table_bytes, uint64_t lanes);
 void wm__fold_free(wm__fold *fold);
 
 /* Inside the attempt's step. */
-void wm__fold_log(const wm__attempt *attempt);
+void wm__fold_log(wm__fold *fold, const wm__attempt *attempt);
 
-/* Once no lane folds any more: call the first, and then have workers call the second. */
+/* Once no lane folds any more: call the first, and then have workers call the second, whose
+ * context is the array of folds. */
 void wm__fold_finish(wm__fold *fold);
-void wm__drain_tables(wm__worker *worker);
+void wm__drain_tables(wm__worker *worker, void *folds);
 
 #endif

@@ -1,142 +1,156 @@
-/* The map phase: each split's records become text, a fold or runs. */
-#include "engine/call/messages.h"
+#include "engine/stages/map.h"
+
+#include "engine/exec/counters.h"
+#include "engine/exec/worker.h"
 #include "engine/input/feed.h"
-#include "engine/run/run.h"
+
+// The context of the attempts of one unit that is not printed at once.
+typedef struct {
+    wm__map_stage *stage;
+    uint64_t sequence; // Of its next run.
+} unit_state;
 
 static void fold_log(wm__attempt *attempt) {
-    attempt->lane->worker->run->totals.pairs += attempt->report.entries;
-    wm__sample_keys(attempt);
-    wm__fold_log(attempt);
+    wm__map_stage *stage = ((unit_state *)attempt->context)->stage;
+    stage->exec->totals.pairs += attempt->report.entries;
+    wm__sample_keys(stage->hot_keys, attempt);
+    wm__fold_log(&stage->folds[attempt->lane->side - stage->exec->sides], attempt);
     wm__leave(attempt->lane);
 }
 
 static void keep_in_order(const wm__attempt *attempt, wm__batch *batch) {
+    unit_state *unit = attempt->context;
     wm__leave(attempt->lane);
     batch->split = attempt->lane->worker->unit;
-    batch->sequence = (*(uint64_t *)attempt->context)++;
-    wm__keep_run(attempt->lane, batch);
+    batch->sequence = unit->sequence++;
+    wm__keep_run(unit->stage->runs, attempt->lane, batch);
 }
 
 static void sort_log(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
+    const unit_state *unit = attempt->context;
     uint64_t count = attempt->report.entries;
     wm__batch batch = {0};
     if (count) {
-        wm__sample_keys(attempt);
+        wm__sample_keys(unit->stage->hot_keys, attempt);
         wm__item *items = WM__STEP_ARRAY(lane, wm__item, count);
         WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
         wm__sort(lane, items, count);
         batch = wm__pack(lane, items, count, true);
     }
-    lane->worker->run->totals.pairs += count;
+    lane->worker->exec->totals.pairs += count;
     keep_in_order(attempt, &batch);
 }
 
 // In a checkpoint, the text of a map-only job waits as runs without pairs.
 static void save_text(wm__attempt *attempt) {
-    wm__text text = wm__collect_text(attempt);
+    const unit_state *unit = attempt->context;
+    wm__text text = wm__collect_text(unit->stage->output, attempt);
     keep_in_order(attempt, &(wm__batch){.pairs = text.batch.pairs, .bytes = text.batch.bytes});
 }
 
 static void count_records(wm__worker *worker, const wm__split *split, uint64_t records) {
-    wm_run *run = worker->run;
+    wm__exec *exec = worker->exec;
     wm__counter titles = {"Title rows", 0};
     WM__EACH (const wm__extent, extent, split->extents) {
         records -= records && extent->is_probe;
         titles.value += (int64_t)extent->title_rows;
     }
-    run->totals.records += records;
+    exec->totals.records += records;
     if (!titles.value || worker->status != WM_OK)
         return;
-    pthread_mutex_lock(&run->lock);
-    worker->status = wm__add_to_counter(run, &titles);
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_lock(&exec->lock);
+    worker->status = wm__add_to_counter(exec, &titles);
+    pthread_mutex_unlock(&exec->lock);
 }
 
-static void map_split(wm__worker *worker, wm__split *split, wm__attempt attempt) {
-    wm_run *run = worker->run;
+static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split,
+                      wm__attempt attempt) {
     attempt.args.input = split->map, attempt.work_bytes = split->size;
     worker->split = split;
     // One record that fills a split alone need not go to the GPU to be found long.
-    bool for_helper = split->oversize_bytes > run->sides[WM__MAIN].tuning.long_bytes;
+    bool for_helper = split->oversize_bytes > stage->exec->sides[WM__MAIN].tuning.long_bytes;
     for (int first = for_helper ? WM__HELPER : WM__MAIN, side = first; side < WM__SIDES; side++) {
         attempt.lane = wm__lane_of(worker, side);
         attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);
-        if (side == first && !wm__confirm_split(&run->splitter, split, &worker->status))
+        if (side == first && !wm__confirm_split(&stage->input->splitter, split, &worker->status))
             return;
         if (!for_helper && !wm__make_calls(&attempt))
             break;
         wm__finish_unit(worker);
     }
     count_records(worker, split, attempt.end);
-    run->done_bytes += split->input_bytes;
+    stage->exec->progress.done_bytes += split->input_bytes;
 }
 
-static void map_bundle(wm__worker *worker, const wm__split *bundle, wm__attempt attempt) {
-    wm_run *run = worker->run;
+static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split *bundle,
+                       wm__attempt attempt) {
     wm__splitter splitter;
-    wm__open_bundle(&run->splitter, bundle, &splitter);
+    wm__open_bundle(&stage->input->splitter, bundle, &splitter);
     for (bool more = true; more && worker->status == WM_OK;) {
         wm__split split;
         worker->status = wm__next_split(&splitter, &split);
         if ((more = worker->status == WM_OK && split.size))
-            map_split(worker, &split, attempt);
+            map_split(stage, worker, &split, attempt);
         wm__end_unit(worker);
         worker->split = NULL;
         wm__split_free(&splitter, &split);
     }
     wm__splitter_free(&splitter);
-    run->totals.bundled_bytes += splitter.bytes_read;
+    stage->exec->totals.bundled_bytes += splitter.bytes_read;
 }
 
-static void map_unit(wm__worker *worker, wm__split *split) {
-    const wm_run *run = worker->run;
-    wm__printout printout = {.worker = worker,
+static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split) {
+    wm__printout printout = {.output = stage->output,
+                             .worker = worker,
                              .turn = split->turn,
                              .block = split->block,
-                             .wants_own_part = split->bundle_end && !run->team};
-    bool prints = !run->info.groups && !run->settings.checkpoint.size;
-    uint64_t sequence = 0;
+                             .wants_own_part = split->bundle_end && !stage->exec->team};
+    bool prints = !stage->exec->info.groups && !stage->exec->settings.checkpoint.size;
+    unit_state unit = {stage, 0};
     wm__attempt attempt = {.entry = WM__MAP,
-                           .consume = prints               ? wm__print_log
-                                      : run->info.combines ? fold_log
-                                      : run->info.groups   ? sort_log
-                                                           : save_text,
-                           .context = prints ? (void *)&printout : &sequence};
+                           .consume = prints                       ? wm__print_log
+                                      : stage->exec->info.combines ? fold_log
+                                      : stage->exec->info.groups   ? sort_log
+                                                                   : save_text,
+                           .context = prints ? (void *)&printout : &unit,
+                           .inputs = stage->inputs};
     if (!split->bundle_end)
-        map_split(worker, split, attempt);
-    else if (wm__confirm_split(&worker->run->splitter, split, &worker->status))
-        map_bundle(worker, split, attempt);
+        map_split(stage, worker, split, attempt);
+    else if (wm__confirm_split(&stage->input->splitter, split, &worker->status))
+        map_bundle(stage, worker, split, attempt);
     if (prints)
         wm__printout_finish(&printout);
 }
 
-void wm__map_splits(wm__worker *worker) {
+void wm__map_splits(wm__worker *worker, void *context) {
+    wm__map_stage *stage = context;
     for (bool more = true;
-         more && worker->status == WM_OK && !worker->run->stop && !worker->run->regrouping.early;) {
+         more && worker->status == WM_OK && !stage->exec->stop && !stage->runs->regrouping.early;) {
         wm__split split;
-        worker->status = wm__next_split(&worker->run->splitter, &split);
+        worker->status = wm__next_split(&stage->input->splitter, &split);
         worker->unit = split.number;
         if ((more = worker->status == WM_OK && split.size))
-            map_unit(worker, &split);
+            map_unit(stage, worker, &split);
         else if (worker->status != WM_OK)
-            wm__confirm_split(&worker->run->splitter, &split, &worker->status);
+            wm__confirm_split(&stage->input->splitter, &split, &worker->status);
         wm__end_unit(worker);
         worker->split = NULL;
-        wm__split_free(&worker->run->splitter, &split);
-        wm__send_runs(worker);
+        wm__split_free(&stage->input->splitter, &split);
+        wm__send_runs(worker, stage->shuffle);
     }
 }
 
-void wm__print_saved_text(wm__worker *worker) {
-    wm_run *run = worker->run;
-    while (wm__take_unit(worker, WM__LENGTH(run->runs, wm__batch))) {
-        const wm__batch *saved = (const wm__batch *)run->runs.data + worker->unit;
+void wm__print_saved_text(wm__worker *worker, void *context) {
+    wm__map_stage *stage = context;
+    while (wm__take_unit(worker, WM__LENGTH(stage->runs->list, wm__batch))) {
+        const wm__batch *saved = (const wm__batch *)stage->runs->list.data + worker->unit;
         wm__lane *lane = wm__lane_of(worker, WM__HELPER);
         // A part may only start with a split, since a call's text need not end a line.
-        wm__printout printout = {.worker = worker,
+        wm__printout printout = {.output = stage->output,
+                                 .worker = worker,
                                  .turn = worker->unit,
-                                 .block = wm__first_block(run),
+                                 .block = wm__first_block(stage->exec),
                                  .begun = saved->sequence > 0};
         wm__text text = {
             .lane = lane,
@@ -145,7 +159,7 @@ void wm__print_saved_text(wm__worker *worker) {
                wm__spill_read(&saved->pairs, 0, text.batch.pairs.block.at, saved->bytes, NULL));
         wm__print(&printout, &text, (wm__position){0}, NULL);
         wm__printout_finish(&printout);
-        run->done_bytes += saved->bytes;
+        stage->exec->progress.done_bytes += saved->bytes;
         wm__end_unit(worker);
     }
 }

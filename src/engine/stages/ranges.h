@@ -3,6 +3,8 @@
 #define WM_ENGINE_STAGES_RANGES_H
 
 #include "engine/batch/key_search.h"
+#include "engine/batch/sorted_runs.h"
+#include "engine/output/parts.h"
 
 typedef struct {
     const wm__sample *from, *to; /* NULL at the start or the end of the part. */
@@ -11,22 +13,20 @@ typedef struct {
 } wm__range;
 
 typedef struct {
+    const wm__sorted_runs *runs;
+    const wm__run_output *output;
+    uint64_t sample_bytes; /* What the budget allows. */
     wm__run_set set;
     wm__buffer cuts;   /* Of wm__sample. */
     wm__buffer ranges; /* In the order in which to take them. */
 } wm__plan;
 
-uint64_t wm__weigh_runs(const wm__buffer *runs);
-/* Outside a step: `count` samples, one from each `step` of the runs' weight. */
-void wm__take_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, uint64_t count,
-                      wm__buffer *samples);
-int wm__compare_samples(const void *a, const void *b);
-
-void wm__plan_ranges(wm__worker *worker);
+/* For one worker. The context is the plan. */
+void wm__plan_ranges(wm__worker *worker, void *context);
 void wm__plan_free(wm__plan *plan);
 
 /* Where the range starts, or ends, in each run. The caller frees the positions. */
-wm__position *wm__bound_range(wm__lane *lane, const wm__range *range, bool at_end,
-                              const wm__position *near);
+wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__range *range,
+                              bool at_end, const wm__position *near);
 
 #endif

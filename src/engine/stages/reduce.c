@@ -1,17 +1,19 @@
-/* The reduce phase: each range is gathered from every run, sorted again, grouped and printed. */
+#include "engine/stages/reduce.h"
+
 #include "engine/batch/merge.h"
-#include "engine/run/run.h"
+#include "engine/exec/worker.h"
 
 #include <stdlib.h>
 
 typedef struct {
+    wm__reduce_stage *stage;
     wm__printout printout;
     bool inside_group; /* The pieces are of one group, which has been counted. */
     bool holds_oversize;
 } range_state;
 
 typedef struct {
-    wm__printout *printout;
+    range_state *range;
     const wm__item *items;
     const wm__long_group *next_long, *end_long;
 } piece_state;
@@ -28,8 +30,8 @@ static void forget_pages(const wm__lone_group *group) {
 }
 
 // Reduces one group on the CPU, and frees it.
-static void reduce_alone(wm__worker *worker, wm__batch *batch, wm__printout *printout) {
-    wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+static void reduce_alone(range_state *range, wm__batch *batch) {
+    wm__lane *lane = wm__lane_of(range->printout.worker, WM__HELPER);
     const char *pairs = NULL, *offsets = NULL;
     WM__DO(lane, wm__spill_map(&batch->pairs, &pairs));
     WM__DO(lane, wm__spill_map(&batch->offsets, &offsets));
@@ -42,7 +44,8 @@ static void reduce_alone(wm__worker *worker, wm__batch *batch, wm__printout *pri
                            .end = 1,
                            .work_bytes = batch->bytes,
                            .consume = wm__print_log,
-                           .context = printout};
+                           .context = &range->printout,
+                           .inputs = range->stage->inputs};
     wm__make_calls(&attempt);
     wm__spill_unmap(&batch->pairs, pairs);
     wm__spill_unmap(&batch->offsets, offsets);
@@ -54,17 +57,18 @@ static void reduce_long_group(wm__lane *lane, const piece_state *piece, wm__long
     wm__batch batch = wm__pack(lane, piece->items + group.first, group.end - group.first, false);
     wm__leave(lane);
     wm__joiner joiner;
-    wm__join_begin(&joiner, lane, batch.count, batch.bytes, WM__TO_MAP);
+    wm__join_begin(&joiner, lane, batch.count, batch.bytes, wm__for_mapping(lane->worker->exec),
+                   wm__highest_tier(lane->worker->exec));
     wm__join(&joiner, &batch);
     batch = wm__join_end(&joiner);
-    reduce_alone(lane->worker, &batch, piece->printout);
+    reduce_alone(piece->range, &batch);
 }
 
 // Prints an attempt's text, with that of its long groups in their places.
 static void print_around_long_groups(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     piece_state *piece = attempt->context;
-    wm__text text = wm__collect_text(attempt);
+    wm__text text = wm__collect_text(piece->range->stage->output, attempt);
     uint32_t first = attempt->args.first;
     wm__buffer gaps = {0};
     for (const wm__long_group *at = piece->next_long;
@@ -78,11 +82,11 @@ static void print_around_long_groups(wm__attempt *attempt) {
     WM__EACH (const wm__position, gap, gaps) {
         if (!wm__ok(lane))
             break;
-        wm__print(piece->printout, &text, printed, gap);
+        wm__print(&piece->range->printout, &text, printed, gap);
         reduce_long_group(lane, piece, *piece->next_long++);
         printed = *gap;
     }
-    wm__print(piece->printout, &text, printed, NULL);
+    wm__print(&piece->range->printout, &text, printed, NULL);
     wm__buffer_free(&gaps);
 }
 
@@ -127,23 +131,24 @@ static wm__long_group group_of_call(const wm__attempt *attempt) {
 static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
     wm__lane *lane = walk->lane;
     uint64_t count = size.count;
-    wm_run *run = lane->worker->run;
+    wm__exec *exec = lane->worker->exec;
     range_state *range = walk->context;
-    piece_state piece = {&range->printout, items, NULL, NULL};
+    piece_state piece = {range, items, NULL, NULL};
     wm__attempt attempt = {lane,
                            WM__REDUCE,
                            {.items = items},
                            .work_bytes = size.bytes,
                            .consume = print_around_long_groups,
-                           .context = &piece};
+                           .context = &piece,
+                           .inputs = range->stage->inputs};
     // Combining has left one pair of each key.
-    uint64_t groups = run->info.combines && !run->info.has_group_fields
+    uint64_t groups = exec->info.combines && !exec->info.has_group_fields
                           ? count
-                          : wm__find_groups(lane, items, count, run->info.has_group_fields,
-                                            run->info.reduces ? &attempt.args.groups : NULL);
-    attempt.end = run->info.reduces ? groups : count;
-    run->totals.groups += range->inside_group ? 0 : groups;
-    run->totals.grouped_pairs += count;
+                          : wm__find_groups(lane, items, count, exec->info.has_group_fields,
+                                            exec->info.reduces ? &attempt.args.groups : NULL);
+    attempt.end = exec->info.reduces ? groups : count;
+    exec->totals.groups += range->inside_group ? 0 : groups;
+    exec->totals.grouped_pairs += count;
     wm__buffer long_groups = {0};
     if (wm__has_helper(lane) && size.bytes > lane->side->tuning.long_bytes)
         find_long_groups(&attempt, count, &long_groups);
@@ -157,13 +162,13 @@ static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
 }
 
 static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
-    wm_run *run = walk->lane->worker->run;
+    wm__exec *exec = walk->lane->worker->exec;
     range_state *range = walk->context;
-    run->totals.groups++;
-    if (run->info.reduces) {
-        wm__batch batch = wm__merge(walk->lane, walk->set, group, WM__TO_MAP);
-        run->totals.grouped_pairs += batch.count;
-        reduce_alone(walk->lane->worker, &batch, &range->printout);
+    exec->totals.groups++;
+    if (exec->info.reduces) {
+        wm__batch batch = wm__merge(walk->lane, walk->set, group, wm__for_mapping(exec));
+        exec->totals.grouped_pairs += batch.count;
+        reduce_alone(range, &batch);
     } else {
         range->inside_group = true;
         wm__walk_inside_group(walk, group);
@@ -175,35 +180,38 @@ static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
 static void hold_oversize(wm__walk *walk) {
     range_state *range = walk->context;
     if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->printout))) {
-        pthread_mutex_lock(&walk->lane->worker->run->oversize_lock);
+        pthread_mutex_lock(&range->stage->oversize_lock);
         range->holds_oversize = true;
     }
 }
 
 // `*latest` is where the worker's last range ended, and becomes where this one does.
-static void reduce_range(wm__lane *lane, const wm__range *range, wm__position **latest) {
-    wm_run *run = lane->worker->run;
-    range_state state = {
-        .printout = {lane->worker, range->chain, range->turn, .block = wm__first_block(run)}};
-    wm__position *from = wm__bound_range(lane, range, false, *latest),
-                 *to = wm__bound_range(lane, range, true, from);
-    wm__walk walk = {lane, &run->plan.set, reduce_piece, reduce_giant_group, hold_oversize, &state};
+static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__range *range,
+                         wm__position **latest) {
+    wm__exec *exec = lane->worker->exec;
+    range_state state = {stage, .printout = {stage->output, lane->worker, range->chain, range->turn,
+                                             .block = wm__first_block(exec)}};
+    wm__position *from = wm__bound_range(lane, &stage->plan, range, false, *latest),
+                 *to = wm__bound_range(lane, &stage->plan, range, true, from);
+    wm__walk walk = {lane,  &stage->plan.set, reduce_piece, reduce_giant_group, hold_oversize,
+                     &state};
     wm__walk_groups(&walk, (wm__stretch){from, to});
     wm__printout_finish(&state.printout);
     if (state.holds_oversize)
-        pthread_mutex_unlock(&run->oversize_lock);
+        pthread_mutex_unlock(&stage->oversize_lock);
     if (wm__ok(lane))
-        run->done_bytes += wm__measure_stretch(walk.set, (wm__stretch){from, to}).bytes;
+        exec->progress.done_bytes += wm__measure_stretch(walk.set, (wm__stretch){from, to}).bytes;
     free(from), free(*latest);
     *latest = to;
 }
 
-void wm__reduce_ranges(wm__worker *worker) {
-    wm__plan *plan = &worker->run->plan;
+void wm__reduce_ranges(wm__worker *worker, void *context) {
+    wm__reduce_stage *stage = context;
+    wm__plan *plan = &stage->plan;
     wm__lane *lane = wm__lane_of(worker, WM__MAIN);
     wm__position *latest = wm__new_positions(lane, &plan->set, false);
     while (wm__take_unit(worker, WM__LENGTH(plan->ranges, wm__range))) {
-        reduce_range(lane, (const wm__range *)plan->ranges.data + worker->unit, &latest);
+        reduce_range(stage, lane, (const wm__range *)plan->ranges.data + worker->unit, &latest);
         wm__end_unit(worker);
     }
     free(latest);

@@ -1,0 +1,34 @@
+/* What a job's calls are given beside their records: parameters, patterns and side data. */
+#ifndef WM_ENGINE_CALL_ARGUMENTS_H
+#define WM_ENGINE_CALL_ARGUMENTS_H
+
+#include "engine/exec/exec.h"
+#include "engine/input/bad_records.h"
+#include "regex/regex.h"
+
+/* The copy on one device. */
+typedef struct {
+    atomic_bool has_settings;
+    wm__block settings;
+    wm__lookup_table lookups[WM__MOST_PORTS];
+} wm__device_inputs;
+
+typedef struct {
+    wm__exec *exec;
+    wm__skipped *skipped; /* The outermost run's. */
+    wm__buffer side_data; /* The pairs for each WM_SIDE. */
+    wm__buffer packed_settings;
+    uint32_t nparameters;
+    wm__span separator, regex_spans[WM__MOST_PORTS];
+    wm__regex regexes[WM__MOST_PORTS];
+    pthread_mutex_t settings_lock; /* Held while a device gets its copy. */
+    wm__device_inputs on_device[WM__SIDES];
+} wm__call_inputs;
+
+wm_status wm__compile_regexes(wm__call_inputs *inputs);
+wm_status wm__pack_settings(wm__call_inputs *inputs);
+/* Outside a step. The first call for a device brings the parameters and the side data there. */
+void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args *args);
+void wm__call_inputs_free(wm__call_inputs *inputs);
+
+#endif

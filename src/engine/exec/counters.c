@@ -1,0 +1,48 @@
+#include "engine/exec/counters.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// A new row follows the last of its group.
+void wm__add_row(wm__exec *exec, const char *group, const char *name, uint64_t value) {
+    size_t at = exec->summary.size;
+    WM__EACH (wm__summary_row, row, exec->summary) {
+        if (strcmp(row->group, group) != 0)
+            continue;
+        if (strcmp(row->name, name) == 0) {
+            row->value = (int64_t)((uint64_t)row->value + value);
+            return;
+        }
+        at = (size_t)((char *)(row + 1) - exec->summary.data);
+    }
+    wm__summary_row added = {group, .value = (int64_t)value};
+    snprintf(added.name, sizeof added.name, "%s", name);
+    if (!wm__append(&exec->summary, &added, sizeof added))
+        return;
+    memmove(exec->summary.data + at + sizeof added, exec->summary.data + at,
+            exec->summary.size - sizeof added - at);
+    memcpy(exec->summary.data + at, &added, sizeof added);
+}
+
+wm_status wm__add_to_counter(wm__exec *exec, const wm__counter *added) {
+    size_t shown = 0;
+    WM__EACH (wm__counter, counter, exec->counters) {
+        shown += !wm__is_hidden_counter(counter);
+        if (strcmp(counter->name, added->name) == 0) {
+            counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value);
+            return WM_OK;
+        }
+    }
+    if (shown == WM__MOST_COUNTERS && !wm__is_hidden_counter(added))
+        return wm__fail(WM_EJOB, "%s has over %d counters; emit pairs to count more things",
+                        exec->job->name, WM__MOST_COUNTERS);
+    return wm__allocated(wm__append(&exec->counters, added, sizeof *added));
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const wm__counter *)a)->name, ((const wm__counter *)b)->name);
+}
+
+void wm__sort_counters(wm__exec *exec) {
+    wm__buffer_sort(&exec->counters, sizeof(wm__counter), by_name);
+}

@@ -1,0 +1,55 @@
+#include "engine/run/steps.h"
+
+#include "engine/exec/failure.h"
+#include "engine/run/run.h"
+
+wm_status wm__create_step(wm_run *whole, wm_job *job, wm_run **step) {
+    enum { MOST_DEPTH = 16 };
+    int depth = 0;
+    *step = NULL;
+    for (const wm__exec *above = whole->exec.whole; above; above = above->whole)
+        if (++depth >= MOST_DEPTH)
+            return wm__fail(WM_EJOB,
+                            "flows lie over %d deep inside each other; does one run itself?",
+                            MOST_DEPTH);
+    WM__TRY(wm_run_create(job, step));
+    wm__skipped *skipped = whole->call.skipped;
+    (*step)->input.splitter.skipped = (*step)->call.skipped = skipped;
+    (*step)->exec.whole = &whole->exec, (*step)->exec.team = whole->exec.team;
+    return wm__inherit(&(*step)->exec.settings, &whole->exec.settings, WM__EVERY_STEP);
+}
+
+static void set_step(wm__exec *whole, wm__exec *step) {
+    pthread_mutex_lock(&whole->lock);
+    whole->step = step;
+    pthread_mutex_unlock(&whole->lock);
+}
+
+static wm_status execute_inside(wm_run *step, wm__target target, const char *output) {
+    set_step(step->exec.whole, &step->exec);
+    wm_status status = wm__run_status(step->exec.whole);
+    if (status == WM_OK)
+        status = wm__execute(step, target, output);
+    set_step(step->exec.whole, NULL);
+    return status;
+}
+
+wm_status wm__execute_step(wm_run *step, wm__target target) {
+    return execute_inside(step, target, NULL);
+}
+
+wm_status wm__execute_step_into(wm_run *step, const char *folder) {
+    return execute_inside(step, WM__TO_FOLDER, folder);
+}
+
+wm_status wm__execute_last_step(wm_run *step) {
+    wm_run *whole = wm__run_of(step->exec.whole);
+    step->output.folder = whole->output.folder, step->exec.recipients = whole->exec.recipients;
+    step->output.only_appends = whole->output.only_appends;
+    step->output.is_for_step = whole->output.is_for_step;
+    step->output.has_old_names = whole->output.has_old_names;
+    WM__TRY(wm__inherit(&step->exec.settings, &whole->exec.settings, WM__WRITING_STEP));
+    WM__TRY(wm__execute_step(step, whole->output.target));
+    whole->output.result = step->output.result, step->output.result = NULL;
+    return WM_OK;
+}

@@ -1,0 +1,14 @@
+/* A step is a run inside another. It has the other's settings, and is cancelled with it. */
+#ifndef WM_ENGINE_RUN_STEPS_H
+#define WM_ENGINE_RUN_STEPS_H
+
+#include "engine/output/parts.h"
+
+wm_status wm__create_step(wm_run *whole, wm_job *job, wm_run **step);
+wm_status wm__execute_step(wm_run *step, wm__target target);
+/* Into a folder of the step's own. */
+wm_status wm__execute_step_into(wm_run *step, const char *folder);
+/* Into the parent's output, or else the parent's `result`. */
+wm_status wm__execute_last_step(wm_run *step);
+
+#endif
