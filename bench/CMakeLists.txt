@@ -36,7 +36,7 @@ add_bench_program(network scaling/network.c)
 find_path(SMPI_INCLUDE_DIR smpi_helpers.h PATH_SUFFIXES smpi)
 find_library(SIMGRID_LIBRARY simgrid)
 if(SMPI_INCLUDE_DIR AND SIMGRID_LIBRARY AND NOT WARPMILL_SANITIZE)
-  set(real cluster/exchange.c cluster/team.c cluster/tickets.c cluster/routes.c cluster/mpi/mpi.c
+  set(real cluster/exchange.c cluster/comm.c cluster/tickets.c cluster/routes.c cluster/mpi/mpi.c
            base/buffer.c base/error.c base/threads.c base/trace.c)
   list(TRANSFORM real PREPEND ../src/)
   add_library(bench-worker MODULE scaling/worker.c scaling/wire.c support.c ${real})

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "../support.h"
-#include "cluster/team_state.h"
+#include "cluster/comm_state.h"
 
 enum { WORD_BYTES = 8, GATHER_TAG = WM__TAGS, EAGER_BYTES = 65536 };
 
@@ -33,7 +33,7 @@ typedef struct {
     int *starts; // In words. One more than there are workers.
     MPI_Comm comm;
     MPI_Request round[2];
-    int width; // Of the group whose gifts this worker has.
+    int width; // Of the group whose payloads this worker has.
 } gather;
 
 static int workers;
@@ -157,14 +157,14 @@ static int begin_round(gather *state) {
                             GATHER_TAG, state->comm, &state->round[1]);
 }
 
-// `counts` is NULL if every gift has `count` words.
-static int begin_gather(const void *gift, int count, void *all, const int *counts, MPI_Comm comm,
+// `counts` is NULL if every payload has `count` words.
+static int begin_gather(const void *payload, int count, void *all, const int *counts, MPI_Comm comm,
                         MPI_Request *request) {
     gather *state = &gathers[own_rank()];
     *state = (gather){all, allocate((size_t)workers + 1, sizeof(int)), comm, .width = 1};
     for (int rank = 0; rank < workers; rank++)
         state->starts[rank + 1] = state->starts[rank] + (counts ? counts[rank] : count);
-    memcpy(state->all + (size_t)state->starts[own_rank()] * WORD_BYTES, gift,
+    memcpy(state->all + (size_t)state->starts[own_rank()] * WORD_BYTES, payload,
            (size_t)count * WORD_BYTES);
     *request = (MPI_Request)state;
     return workers > 1 ? begin_round(state) : MPI_SUCCESS;

@@ -1,4 +1,4 @@
-// One worker of a job under SimGrid's SMPI. The team, the tickets, the exchange and the MPI
+// One worker of a job under SimGrid's SMPI. The communicator, the tickets, the exchange and the MPI
 // transport are warpmill's own. The engine is not: this makes its calls in its order, and lets time
 // pass where it would compute. Rank 0 prints the job's seconds and the bytes that all have sent.
 #include <math.h>
@@ -9,8 +9,8 @@
 
 #include "../support.h"
 #include "base/common.h"
+#include "cluster/comm_state.h"
 #include "cluster/exchange.h"
-#include "cluster/team_state.h"
 #include "wire.h"
 
 // As in src/engine.
@@ -18,16 +18,16 @@ enum { BLOCKS_PER_RANK = 32, EXCHANGE_BYTES = 512 << 20, SAMPLE_BYTES = 24, LABE
 
 // harness/simulation.py describes these, and gives them in this order after the way's name.
 typedef struct {
-    double start_seconds, map_seconds, end_seconds, parcel_seconds, sample_seconds;
+    double start_seconds, map_seconds, end_seconds, message_seconds, sample_seconds;
     double combines, runs, pairs, pair_bytes, steps;
     wire wire;
 } job;
 
 typedef struct {
     job job;
-    wm__team *team;
+    wm__comm *comm;
     wm__exchange *exchange;
-    wm__seat seat;
+    wm__rank_info rank_info;
     wm__transport timed;
     double busy_until;
     unsigned turns; // Of the thread that a real worker has for receiving.
@@ -35,7 +35,7 @@ typedef struct {
     uint64_t *traffic, halos[2]; // Those have come from the worker before, and the one after.
     struct {
         uint64_t blocks, posted, delivered, sent;
-    } tally;
+    } rank_totals;
 } worker;
 
 wm__mpi_opener wm__open_mpi;
@@ -49,7 +49,7 @@ static void rest(void *link, unsigned microseconds) {
 static wm_status compute(worker *self, double seconds) {
     self->busy_until += seconds;
     while (MPI_Wtime() < self->busy_until)
-        WM__TRY(wm__team_wait(self->team, &self->turns));
+        WM__TRY(wm__comm_wait(self->comm, &self->turns));
     return WM_OK;
 }
 
@@ -65,59 +65,61 @@ static wm_status waited(worker *self, double since, wm_status status) {
         WM__TRY(waited(self, since, call));                                                        \
     } while (0)
 
-static wm_status deliver(void *context, const char *parcel, uint64_t size) {
+static wm_status deliver(void *context, const char *message, uint64_t size) {
     worker *self = context;
-    if (*(const uint64_t *)parcel != self->seat.rank)
+    if (*(const uint64_t *)message != self->rank_info.rank)
         return wm__fail(WM_EIO, "a parcel has reached the wrong worker");
-    self->tally.delivered += size;
+    self->rank_totals.delivered += size;
     if (self->job.steps)
-        self->halos[((const uint64_t *)parcel)[1] > self->seat.rank]++;
+        self->halos[((const uint64_t *)message)[1] > self->rank_info.rank]++;
     return WM_OK;
 }
 
 static uint64_t samples_of(const worker *self) {
-    return wm__min(wm__min(wm__max(32768 / self->seat.ranks, 64), 2048), (uint64_t)self->job.pairs);
+    return wm__min(wm__min(wm__max(32768 / self->rank_info.ranks, 64), 2048),
+                   (uint64_t)self->job.pairs);
 }
 
 static wm_status send_samples(worker *self) {
     static const char samples[2048 * SAMPLE_BYTES];
-    return wm__begin_gather(self->team, samples, samples_of(self) * SAMPLE_BYTES);
+    return wm__begin_allgather(self->comm, samples, samples_of(self) * SAMPLE_BYTES);
 }
 
 static wm_status wait_for_edges(worker *self) {
-    wm__gathering all;
+    wm__gathered all;
     if (self->has_edges)
         return WM_OK;
-    WAIT(self, wm__end_gather(self->team, &all));
-    wm__gathering_free(&all);
+    WAIT(self, wm__end_allgather(self->comm, &all));
+    wm__gathered_free(&all);
     self->has_edges = true;
-    return compute(self, (double)(samples_of(self) * self->seat.ranks) * self->job.sample_seconds);
+    return compute(self,
+                   (double)(samples_of(self) * self->rank_info.ranks) * self->job.sample_seconds);
 }
 
-static wm_status send_parcel(worker *self, unsigned rank, uint64_t bytes) {
+static wm_status send_message(worker *self, unsigned rank, uint64_t bytes) {
     uint64_t size = wm__max(bytes, LABEL_BYTES + sizeof(uint64_t)) - LABEL_BYTES;
-    char *parcel = wm__new_parcel(size);
-    if (!parcel)
+    char *message = wm__new_message(size);
+    if (!message)
         return wm__fail_memory();
-    *(uint64_t *)parcel = rank, self->tally.posted += size;
+    *(uint64_t *)message = rank, self->rank_totals.posted += size;
     if (self->job.steps)
-        ((uint64_t *)parcel)[1] = self->seat.rank;
-    WAIT(self, wm__send_parcel(self->exchange, rank, parcel));
+        ((uint64_t *)message)[1] = self->rank_info.rank;
+    WAIT(self, wm__send_message(self->exchange, rank, message));
     return WM_OK;
 }
 
 // The samples have given each worker an equal share of the keys.
 static wm_status send_run(worker *self) {
     const job *model = &self->job;
-    const uint64_t ranks = self->seat.ranks, pairs = (uint64_t)(model->pairs / model->runs);
+    const uint64_t ranks = self->rank_info.ranks, pairs = (uint64_t)(model->pairs / model->runs);
     for (uint64_t i = 0; i < ranks; i++) {
-        uint64_t rank = (self->seat.rank + i) % ranks;
+        uint64_t rank = (self->rank_info.rank + i) % ranks;
         uint64_t share = (rank + 1) * pairs / ranks - rank * pairs / ranks;
         uint64_t bytes = (uint64_t)ceil((double)share * model->pair_bytes / model->wire.shrink);
-        uint64_t parcels = wm__divide_up(bytes, wm__parcel_bytes(self->exchange));
-        for (uint64_t part = 0; part < wm__max(parcels, 1); part++) {
-            WM__TRY(compute(self, model->parcel_seconds));
-            WM__TRY(bytes ? send_parcel(self, (unsigned)rank, bytes / parcels) : WM_OK);
+        uint64_t messages = wm__divide_up(bytes, wm__message_bytes(self->exchange));
+        for (uint64_t part = 0; part < wm__max(messages, 1); part++) {
+            WM__TRY(compute(self, model->message_seconds));
+            WM__TRY(bytes ? send_message(self, (unsigned)rank, bytes / messages) : WM_OK);
         }
     }
     return WM_OK;
@@ -127,17 +129,18 @@ static wm_status send_run(worker *self) {
 static wm_status map_blocks(worker *self, uint64_t *unsent_runs) {
     const job *model = &self->job;
     const uint64_t own = model->combines ? BLOCKS_PER_RANK : (uint64_t)model->runs;
-    WM__TRY(wm__begin_tickets(self->team));
-    for (uint64_t ticket = 0; !self->tally.blocks || ticket < (own - 1) * self->seat.ranks;) {
+    WM__TRY(wm__begin_tickets(self->comm));
+    for (uint64_t ticket = 0;
+         !self->rank_totals.blocks || ticket < (own - 1) * self->rank_info.ranks;) {
         WM__TRY(compute(self, model->map_seconds / (double)own));
-        if (!self->tally.blocks++ && !model->combines)
+        if (!self->rank_totals.blocks++ && !model->combines)
             WM__TRY(send_samples(self));
         *unsent_runs += !model->combines;
-        if (!self->has_edges && wm__has_gathered(self->team))
+        if (!self->has_edges && wm__has_gathered(self->comm))
             WM__TRY(wait_for_edges(self));
         for (; self->has_edges && *unsent_runs; --*unsent_runs)
             WM__TRY(send_run(self));
-        WAIT(self, wm__take_ticket(self->team, &ticket));
+        WAIT(self, wm__take_ticket(self->comm, &ticket));
     }
     return WM_OK;
 }
@@ -157,16 +160,16 @@ static wm_status shuffle(worker *self) {
 // halos.
 static wm_status take_steps(worker *self) {
     const job *model = &self->job;
-    const bool has[] = {self->seat.rank > 0, self->seat.rank + 1 < self->seat.ranks};
+    const bool has[] = {self->rank_info.rank > 0, self->rank_info.rank + 1 < self->rank_info.ranks};
     for (uint64_t step = 1; step <= (uint64_t)model->steps; step++) {
         for (unsigned side = 0; side < 2; side++)
             if (has[side])
-                WM__TRY(
-                    send_parcel(self, self->seat.rank + 2 * side - 1, (uint64_t)model->pair_bytes));
+                WM__TRY(send_message(self, self->rank_info.rank + 2 * side - 1,
+                                     (uint64_t)model->pair_bytes));
         for (unsigned side = 0, turns = 0; side < 2; side++)
             while (has[side] && self->halos[side] < step)
-                WM__TRY(wm__team_wait(self->team, &turns));
-        smpi_usleep((unsigned)(1e6 * (model->map_seconds / model->steps + model->parcel_seconds)));
+                WM__TRY(wm__comm_wait(self->comm, &turns));
+        smpi_usleep((unsigned)(1e6 * (model->map_seconds / model->steps + model->message_seconds)));
     }
     WM__TRY(wm__exchange_finish(self->exchange));
     return self->busy_until = MPI_Wtime(), WM_OK;
@@ -174,25 +177,25 @@ static wm_status take_steps(worker *self) {
 
 // Fails unless every byte that was posted has been delivered.
 static wm_status conclude(worker *self) {
-    wm__gathering all;
-    for (unsigned rank = 0; rank < self->seat.ranks; rank++)
-        self->tally.sent += self->traffic[rank];
-    WM__TRY(wm__team_gather(self->team, &self->tally, sizeof self->tally, &all));
-    uint64_t missing = self->tally.sent = 0;
-    for (unsigned rank = 0; rank < self->seat.ranks; rank++) {
-        const uint64_t *tally = (const uint64_t *)wm__gift_of(&all, rank).bytes;
-        missing += tally[1] - tally[2], self->tally.sent += tally[3];
+    wm__gathered all;
+    for (unsigned rank = 0; rank < self->rank_info.ranks; rank++)
+        self->rank_totals.sent += self->traffic[rank];
+    WM__TRY(wm__allgather(self->comm, &self->rank_totals, sizeof self->rank_totals, &all));
+    uint64_t missing = self->rank_totals.sent = 0;
+    for (unsigned rank = 0; rank < self->rank_info.ranks; rank++) {
+        const uint64_t *rank_totals = (const uint64_t *)wm__payload_of(&all, rank).bytes;
+        missing += rank_totals[1] - rank_totals[2], self->rank_totals.sent += rank_totals[3];
     }
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return missing ? wm__fail(WM_EIO, "the exchange has lost parcels") : WM_OK;
 }
 
-static wm_status run_job(worker *self, const wm__way *way) {
+static wm_status run_job(worker *self, const wm__route *route) {
     const uint64_t shrink = (uint64_t)self->job.wire.shrink;
-    WAIT(self, wm__team_meet(self->team)); // For the output's hidden folder.
-    WAIT(self, wm__team_meet(self->team)); // To agree on the job.
-    WM__TRY(wm__exchange_open(self->team,
-                              (wm__exchange_options){way, EXCHANGE_BYTES / shrink, deliver, self,
+    WAIT(self, wm__barrier(self->comm)); // For the output's hidden folder.
+    WAIT(self, wm__barrier(self->comm)); // To agree on the job.
+    WM__TRY(wm__exchange_open(self->comm,
+                              (wm__exchange_options){route, EXCHANGE_BYTES / shrink, deliver, self,
                                                      self->traffic,
                                                      .most_packet_bytes = WM__PACKET_BYTES / shrink,
                                                      .is_prompt = self->job.steps > 0},
@@ -204,24 +207,24 @@ static wm_status run_job(worker *self, const wm__way *way) {
     return conclude(self);
 }
 
-static wm_status work(worker *self, const wm__way *way) {
+static wm_status work(worker *self, const wm__route *route) {
     wm__link link;
     WM__TRY(wm__open_mpi(wm__describe, NULL, &link));
     open_wire(self->job.wire);
     self->timed = *link.transport, self->timed.rest = rest;
-    link.transport = &self->timed, self->seat = link.seat;
-    self->traffic = calloc(link.seat.ranks, sizeof *self->traffic);
+    link.transport = &self->timed, self->rank_info = link.rank_info;
+    self->traffic = calloc(link.rank_info.ranks, sizeof *self->traffic);
     WM__TRY(wm__allocated(self->traffic));
-    WM__TRY(wm__team_create(link, &self->team));
+    WM__TRY(wm__comm_create(link, &self->comm));
     // Starting MPI is left out, since SMPI's start is nothing like a real one.
     MPI_Barrier(MPI_COMM_WORLD);
     const double began = self->busy_until = MPI_Wtime();
-    WM__TRY(wm__begin_work(self->team, NULL));
-    WM__TRY(wm__end_work(self->team, run_job(self, way)));
-    if (!self->seat.rank)
+    WM__TRY(wm__begin_work(self->comm, NULL));
+    WM__TRY(wm__end_work(self->comm, run_job(self, route)));
+    if (!self->rank_info.rank)
         printf("%.6f %.0f\n", self->job.start_seconds + MPI_Wtime() - began,
-               (double)self->tally.sent * self->job.wire.shrink);
-    wm__team_free(self->team);
+               (double)self->rank_totals.sent * self->job.wire.shrink);
+    wm__comm_free(self->comm);
     free(self->traffic);
     return WM_OK;
 }
@@ -235,12 +238,12 @@ __attribute__((visibility("default"))) int main(int argc, char **argv) {
     for (int i = 0; i < NUMBERS; i++)
         numbers[i] = strtod(argv[2 + i], NULL);
     memcpy(&self.job, numbers, sizeof self.job);
-    const wm__way *way = wm__ways;
-    while (way->name && strcmp(way->name, argv[1]) != 0)
-        way++;
-    if (!way->name)
+    const wm__route *route = wm__routes;
+    while (route->name && strcmp(route->name, argv[1]) != 0)
+        route++;
+    if (!route->name)
         die("there is no way of exchange named %s", argv[1]);
-    if (work(&self, way) != WM_OK)
+    if (work(&self, route) != WM_OK)
         die("%s", wm_last_error());
     return 0;
 }

@@ -36,12 +36,12 @@ static int64_t extreme_of(const wm__linear *form, const wm__grid *grid, const wm
     return sum;
 }
 
-wm__box wm__reached_box(const wm__reach *reach, const wm__grid *grid, const wm__box *threads,
-                        const wm__box *whole) {
+wm__box wm__accessed_box(const wm__access_range *range, const wm__grid *grid,
+                         const wm__box *threads, const wm__box *whole) {
     wm__box box = {0};
     for (int axis = 0; wm__volume(threads) && axis < WM__AXES; axis++) {
-        box.from[axis] = extreme_of(&reach->from[axis], grid, threads, false);
-        box.to[axis] = extreme_of(&reach->to[axis], grid, threads, true);
+        box.from[axis] = extreme_of(&range->from[axis], grid, threads, false);
+        box.to[axis] = extreme_of(&range->to[axis], grid, threads, true);
     }
     return wm__overlap(&box, whole);
 }
@@ -61,38 +61,39 @@ typedef struct {
     bool overshoots; // The last block has threads that do not run.
 } variables;
 
-static void add_variable(variables *found, const wm__reach *reach, variable added, bool of_blocks) {
+static void add_variable(variables *found, const wm__access_range *range, variable added,
+                         bool of_blocks) {
     const int d = added.dimension;
     for (int axis = 0; axis < WM__AXES; axis++)
-        added.steps[axis] = (of_blocks ? reach->from[axis].block : reach->from[axis].local)[d];
+        added.steps[axis] = (of_blocks ? range->from[axis].block : range->from[axis].local)[d];
     if (added.count > 1)
         found->all[found->count++] = added;
 }
 
-static variables find_variables(const wm__reach *reach, const wm__grid *grid) {
+static variables find_variables(const wm__access_range *range, const wm__grid *grid) {
     variables found = {.count = 0};
     for (int d = 0; d < WM__AXES; d++) {
         bool all_global = true, has_local = false;
         for (int axis = 0; axis < WM__AXES; axis++) {
-            const wm__linear *from = &reach->from[axis], *to = &reach->to[axis];
+            const wm__linear *from = &range->from[axis], *to = &range->to[axis];
             all_global &= is_global(from, grid, d) && is_global(to, grid, d);
             has_local |= from->local[d] || to->local[d];
         }
         const bool is_shared = grid->shares_in_blocks && !has_local;
         if (all_global && !is_shared) {
-            add_variable(&found, reach, (variable){d, .count = grid->size[d]}, false);
+            add_variable(&found, range, (variable){d, .count = grid->size[d]}, false);
             continue;
         }
-        add_variable(&found, reach, (variable){d, .count = blocks_of(grid, d)}, true);
-        add_variable(&found, reach, (variable){d, true, .count = is_shared ? 1 : grid->block[d]},
+        add_variable(&found, range, (variable){d, .count = blocks_of(grid, d)}, true);
+        add_variable(&found, range, (variable){d, true, .count = is_shared ? 1 : grid->block[d]},
                      false);
         found.overshoots |= has_local && grid->size[d] % grid->block[d];
     }
     return found;
 }
 
-static int64_t width_of(const wm__reach *reach, int axis) {
-    return reach->to[axis].constant - reach->from[axis].constant;
+static int64_t width_of(const wm__access_range *range, int axis) {
+    return range->to[axis].constant - range->from[axis].constant;
 }
 
 static bool move_together(const wm__linear *a, const wm__linear *b) {
@@ -100,44 +101,44 @@ static bool move_together(const wm__linear *a, const wm__linear *b) {
            memcmp(a->local, b->local, sizeof a->local) == 0;
 }
 
-bool wm__has_one_width(const wm__reach *reach, int axis) {
-    return move_together(&reach->from[axis], &reach->to[axis]);
+bool wm__has_one_width(const wm__access_range *range, int axis) {
+    return move_together(&range->from[axis], &range->to[axis]);
 }
 
 // Whether, on some axis, its step is longer than all that the other variables can add.
-static bool outsteps(const wm__reach *reach, const variables *found, const variable *own) {
+static bool outsteps(const wm__access_range *range, const variables *found, const variable *own) {
     for (int axis = 0; axis < WM__AXES; axis++) {
-        int64_t span = wm__greater(width_of(reach, axis), 1);
+        int64_t span = wm__greater(width_of(range, axis), 1);
         for (const variable *other = found->all; other < found->all + found->count; other++)
             span += other == own ? 0 : llabs(other->steps[axis]) * (other->count - 1);
-        if (wm__has_one_width(reach, axis) && llabs(own->steps[axis]) >= span)
+        if (wm__has_one_width(range, axis) && llabs(own->steps[axis]) >= span)
             return true;
     }
     return false;
 }
 
 // Like digits: an element settles one variable, and what is left of it the next.
-static bool tells_threads_apart(const wm__reach *reach, const wm__grid *grid) {
-    variables left = find_variables(reach, grid);
+static bool tells_threads_apart(const wm__access_range *range, const wm__grid *grid) {
+    variables left = find_variables(range, grid);
     for (int i = 0; i < left.count; i++)
-        if (outsteps(reach, &left, &left.all[i]))
+        if (outsteps(range, &left, &left.all[i]))
             left.all[i] = left.all[--left.count], i = -1;
     return !left.count;
 }
 
-bool wm__separates(const wm__reach *reach, const wm__grid *grid, int dimension) {
-    const variables found = find_variables(reach, grid);
+bool wm__separates(const wm__access_range *range, const wm__grid *grid, int dimension) {
+    const variables found = find_variables(range, grid);
     for (const variable *each = found.all; each < found.all + found.count; each++)
         if (each->dimension == dimension && !each->is_local)
-            return outsteps(reach, &found, each);
+            return outsteps(range, &found, each);
     return false;
 }
 
-bool wm__is_dense(const wm__reach *reach, const wm__grid *grid) {
-    variables left = find_variables(reach, grid);
+bool wm__is_dense(const wm__access_range *range, const wm__grid *grid) {
+    variables left = find_variables(range, grid);
     for (int axis = 0; axis < WM__AXES; axis++) {
-        int64_t span = width_of(reach, axis);
-        if (span < 1 || !wm__has_one_width(reach, axis))
+        int64_t span = width_of(range, axis);
+        if (span < 1 || !wm__has_one_width(range, axis))
             return false;
         for (int i = 0; i < left.count; i++) {
             const variable *each = &left.all[i];
@@ -149,7 +150,7 @@ bool wm__is_dense(const wm__reach *reach, const wm__grid *grid) {
     return !left.count && !left.overshoots;
 }
 
-bool wm__widen_reach(wm__reach *hull, const wm__reach *other) {
+bool wm__widen_range(wm__access_range *hull, const wm__access_range *other) {
     for (int axis = 0; axis < WM__AXES; axis++) {
         wm__linear *from = &hull->from[axis], *to = &hull->to[axis];
         if (!move_together(from, &other->from[axis]) || !move_together(to, &other->to[axis]))
@@ -165,7 +166,8 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 }
 
 // As the even elements and the odd ones do.
-static bool interleave(const wm__reach *a, const wm__reach *b, const wm__grid *grid, int axis) {
+static bool interleave(const wm__access_range *a, const wm__access_range *b, const wm__grid *grid,
+                       int axis) {
     const variables both[] = {find_variables(a, grid), find_variables(b, grid)};
     int64_t period = 0;
     for (const variables *each = both; each < both + 2; each++)
@@ -178,15 +180,15 @@ static bool interleave(const wm__reach *a, const wm__reach *b, const wm__grid *g
     return gap >= width_of(a, axis) && gap + width_of(b, axis) <= period;
 }
 
-bool wm__are_apart(const wm__reach *a, const wm__reach *b, const wm__grid *grid,
+bool wm__are_apart(const wm__access_range *a, const wm__access_range *b, const wm__grid *grid,
                    const wm__box *whole) {
     const wm__box all = {.to = {grid->size[0], grid->size[1], grid->size[2]}};
-    const wm__box first = wm__reached_box(a, grid, &all, whole);
-    const wm__box both = wm__reached_box(b, grid, &all, &first);
-    wm__reach hull = *a;
+    const wm__box first = wm__accessed_box(a, grid, &all, whole);
+    const wm__box both = wm__accessed_box(b, grid, &all, &first);
+    wm__access_range hull = *a;
     for (int axis = 0; axis < WM__AXES; axis++)
         if (interleave(a, b, grid, axis))
             return true;
     return !wm__volume(&both) || wm__volume(&all) == 1 ||
-           (wm__widen_reach(&hull, b) && tells_threads_apart(&hull, grid));
+           (wm__widen_range(&hull, b) && tells_threads_apart(&hull, grid));
 }

@@ -8,7 +8,7 @@
 
 enum { CHUNKS_PER_BUDGET = 32 };
 #define MOST_ARRAY_BYTES 0x1p50
-// So that several hands share one chunk's copying.
+// So that several workers share one chunk's copying.
 #define MOST_MOVE_BYTES (32 * WM__MIB)
 
 const wm__element_type wm__element_types[WM_FLOAT64 + 1] = {
@@ -53,7 +53,7 @@ void wm__release_array(wm_array *array) {
     if (--array->holders)
         return;
     for (wm__chunk *chunk = array->chunks; chunk && chunk->element_bytes; chunk++)
-        wm__blank_chunk(&array->queue->store, chunk, 0);
+        wm__blank_chunk(&array->queue->cache, chunk, 0);
     for (int axis = 0; axis < WM__AXES; axis++)
         free(array->edges[axis]);
     free(array->chunks), free(array);
@@ -73,7 +73,8 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
                         .number = ++queue->handles};
     for (int d = 0; d < shape.dimensions; d++)
         array->whole.to[wm__first_axis(array) + d] = array->shape.size[d] = shape.size[d];
-    const wm__layout_limits limits = {queue->seat.ranks, queue->agreed.budget / CHUNKS_PER_BUDGET};
+    const wm__layout_limits limits = {queue->rank_info.ranks,
+                                      queue->agreed.budget / CHUNKS_PER_BUDGET};
     if (wm__keep(queue, wm__lay_out(array, distribution, limits)) &&
         wm__keep(queue, wm__allocated(wm__append(&queue->arrays, &array, sizeof(wm_array *)))))
         return array;
@@ -121,7 +122,7 @@ void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__e
     work->operands[index].is_written = true, work->operands[index].replaced = *box;
     WM__EACH_CHUNK (chunk, array, box) {
         const wm__box own = wm__overlap(&chunk->core, box);
-        if (wm__rank_has(array->queue->seat.rank, chunk))
+        if (wm__rank_has(array->queue->rank_info.rank, chunk))
             WM__EACH_SLICE (slice, &own, MOST_MOVE_BYTES / array->element_bytes)
                 wm__plan_move(work, (wm__move){index, slice, from, wm__in_chunk(chunk)});
     }
@@ -130,20 +131,20 @@ void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__e
 // Copies of a reduction may differ by rounding. All get rank 0's, so that they decide alike.
 static void plan_collecting(wm__work *work, const wm__place *to, unsigned rank, bool sends) {
     const wm_array *array = work->operands->array;
-    const wm__seat seat = work->queue->seat;
+    const wm__rank_info rank_info = work->queue->rank_info;
     const wm__end here = {WM__IN_PLACE, .at.place = *to};
     WM__EACH_CHUNK (chunk, array, &to->box) {
         const wm__box own = wm__overlap(&chunk->core, &to->box);
-        const bool is_here = (chunk->owner == WM__EVERY_RANK ? 0 : chunk->owner) == seat.rank;
+        const bool is_here = (chunk->owner == WM__EVERY_RANK ? 0 : chunk->owner) == rank_info.rank;
         WM__EACH_SLICE (slice, &own, MOST_MOVE_BYTES / array->element_bytes) {
-            for (unsigned each = 0; sends && is_here && each < seat.ranks; each++)
-                if (each != seat.rank && (each == rank || rank == WM__EVERY_RANK))
-                    wm__plan_move(work,
-                                  (wm__move){0, slice, wm__in_chunk(chunk), wm__by_mail(each, 0)});
-            if (!sends && (rank == seat.rank || rank == WM__EVERY_RANK))
-                wm__plan_move(
-                    work,
-                    (wm__move){0, slice, is_here ? wm__in_chunk(chunk) : wm__by_mail(0, 0), here});
+            for (unsigned each = 0; sends && is_here && each < rank_info.ranks; each++)
+                if (each != rank_info.rank && (each == rank || rank == WM__EVERY_RANK))
+                    wm__plan_move(
+                        work, (wm__move){0, slice, wm__in_chunk(chunk), wm__by_message(each, 0)});
+            if (!sends && (rank == rank_info.rank || rank == WM__EVERY_RANK))
+                wm__plan_move(work, (wm__move){0, slice,
+                                               is_here ? wm__in_chunk(chunk) : wm__by_message(0, 0),
+                                               here});
         }
     }
 }
@@ -195,7 +196,7 @@ bool wm_array_put(wm_array *array, int64_t first_row, const void *values, size_t
 }
 
 static void repeat_get(wm_flow *flow, const wm__main_call *call) {
-    void *values = wm__room_for_result(flow, call->numbers[2], 1);
+    void *values = wm__allocate_result(flow, call->numbers[2], 1);
     if (values)
         wm_array_get(wm__twin_array(flow, call->numbers[0]), (int64_t)call->numbers[1], values,
                      call->numbers[2]);

@@ -11,11 +11,11 @@ static wm__place as_bytes(void *at, size_t size, bool is_on_device) {
     return (wm__place){at, {.to = {1, 1, (int64_t)size}}, is_on_device};
 }
 
-wm_status wm__begin_check(wm__hand *hand, const wm__task *task, wm__checker *checker) {
+wm_status wm__begin_check(wm__array_worker *worker, const wm__task *task, wm__checker *checker) {
     const wm__work *work = task->work;
     const wm__annotation *annotation = &source_of(task)->annotation;
-    wm__check check = {.first.thread = UINT64_MAX, .count = (uint32_t)work->nreaches};
-    memcpy(check.reaches, work->reaches, sizeof check.reaches);
+    wm__check check = {.first.thread = UINT64_MAX, .count = (uint32_t)work->nranges};
+    memcpy(check.ranges, work->ranges, sizeof check.ranges);
     for (int i = 0; i < annotation->nparameters; i++) {
         if (!annotation->parameters[i].is_array)
             continue;
@@ -24,14 +24,15 @@ wm_status wm__begin_check(wm__hand *hand, const wm__task *task, wm__checker *che
         wm__block *touched = &checker->touched[i];
         // What is only written has not been fetched, so all of it must be.
         if (operand->is_written && !operand->is_read && wm__volume(held)) {
-            WM__TRY(wm__take_room(hand, wm__volume(held), touched));
-            WM__TRY(wm__fill_box(hand, 0, held, 1, &(wm__place){touched->at, *held, true}));
+            WM__TRY(wm__take_room(worker, wm__volume(held), touched));
+            WM__TRY(wm__fill_box(worker, 0, held, 1, &(wm__place){touched->at, *held, true}));
         }
         check.arrays[i].held = *held, check.arrays[i].touched = (uint8_t *)touched->at;
     }
-    WM__TRY(wm__take_room(hand, sizeof check, &checker->block));
+    WM__TRY(wm__take_room(worker, sizeof check, &checker->block));
     const wm__place from = as_bytes(&check, sizeof check, false);
-    return wm__copy_box(hand, &from, &from.box, 1, &(wm__place){checker->block.at, from.box, true});
+    return wm__copy_box(worker, &from, &from.box, 1,
+                        &(wm__place){checker->block.at, from.box, true});
 }
 
 static wm_status report_stray(const wm__task *task, const wm__stray_access *stray) {
@@ -56,20 +57,21 @@ static wm_status report_stray(const wm__task *task, const wm__stray_access *stra
         source->annotation.text);
 }
 
-static wm_status find_untouched(wm__hand *hand, const wm__task *task, int parameter,
+static wm_status find_untouched(wm__array_worker *worker, const wm__task *task, int parameter,
                                 char *touched) {
     const wm__work *work = task->work;
     const wm_array *array = work->operands[work->operand_of[parameter]].array;
     const wm__place from = {touched, task->shares[work->operand_of[parameter]].needed, true};
-    WM__TRY(wm__open_tray(hand));
-    WM__EACH_SLICE (slice, &from.box, hand->queue->tray_bytes) {
+    WM__TRY(wm__open_staging_buffer(worker));
+    WM__EACH_SLICE (slice, &from.box, worker->queue->staging_bytes) {
         char text[WM__SHAPE_BYTES];
         int64_t index[WM__AXES];
-        WM__TRY(wm__copy_box(hand, &from, &slice, 1, &(wm__place){hand->tray, slice, false}));
-        const char *missed = memchr(hand->tray, 0, wm__volume(&slice));
+        WM__TRY(wm__copy_box(worker, &from, &slice, 1,
+                             &(wm__place){worker->staging_buffer, slice, false}));
+        const char *missed = memchr(worker->staging_buffer, 0, wm__volume(&slice));
         if (!missed)
             continue;
-        wm__index_in(&slice, (uint64_t)(missed - hand->tray), index);
+        wm__index_in(&slice, (uint64_t)(missed - worker->staging_buffer), index);
         wm__describe(
             "it never writes %s[%s]; write every element that the annotation names, or "
             "say readwrite to keep the others",
@@ -80,17 +82,18 @@ static wm_status find_untouched(wm__hand *hand, const wm__task *task, int parame
     return WM_OK;
 }
 
-wm_status wm__end_check(wm__hand *hand, const wm__task *task, wm__checker *checker,
+wm_status wm__end_check(wm__array_worker *worker, const wm__task *task, wm__checker *checker,
                         wm_status status) {
     wm__stray_access stray = {0};
     const wm__place to = as_bytes(&stray, sizeof stray, false);
     if (status == WM_OK)
-        status = wm__copy_box(hand, &(wm__place){checker->block.at, to.box, true}, &to.box, 1, &to);
+        status =
+            wm__copy_box(worker, &(wm__place){checker->block.at, to.box, true}, &to.box, 1, &to);
     if (status == WM_OK && stray.thread != UINT64_MAX)
         status = report_stray(task, &stray);
     for (int i = 0; i < WM__MOST_PARAMETERS; i++) {
         if (status == WM_OK && checker->touched[i].at)
-            status = find_untouched(hand, task, i, checker->touched[i].at);
+            status = find_untouched(worker, task, i, checker->touched[i].at);
         wm__give_back(&checker->touched[i]);
     }
     return wm__give_back(&checker->block), status;

@@ -10,40 +10,41 @@ typedef struct {
     wm__work *work;
     bool may_cut[WM__AXES];
     wm__buffer edges[WM__AXES];
-    const wm__reach *lead; // NULL if no array suggests a rank.
+    const wm__access_range *lead; // NULL if no array suggests a rank.
 } cutter;
 
-static const wm__operand *operand_of(const wm__work *work, const wm__reach *reach) {
-    return &work->operands[work->operand_of[reach->parameter]];
+static const wm__operand *operand_of(const wm__work *work, const wm__access_range *range) {
+    return &work->operands[work->operand_of[range->parameter]];
 }
 
 wm__share_of_operand wm__share_of(const wm__work *work, int operand, const wm__box *threads) {
     wm__share_of_operand share = {.home = NULL};
-    for (const wm__reach *reach = work->reaches; reach < work->reaches + work->nreaches; reach++) {
-        if (work->operand_of[reach->parameter] != operand)
+    for (const wm__access_range *range = work->ranges; range < work->ranges + work->nranges;
+         range++) {
+        if (work->operand_of[range->parameter] != operand)
             continue;
         const wm__box box =
-            wm__reached_box(reach, &work->grid, threads, &work->operands[operand].array->whole);
+            wm__accessed_box(range, &work->grid, threads, &work->operands[operand].array->whole);
         share.needed = wm__hull(&share.needed, &box);
-        share.written = reach->mode == WM__READS ? share.written : wm__hull(&share.written, &box);
+        share.written = range->mode == WM__READS ? share.written : wm__hull(&share.written, &box);
     }
     return share;
 }
 
-static bool writes(const wm__reach *reach) {
-    return reach->mode == WM__WRITES || reach->mode == WM__UPDATES;
+static bool writes(const wm__access_range *range) {
+    return range->mode == WM__WRITES || range->mode == WM__UPDATES;
 }
 
 // A piece writes a whole box back, so no two pieces' may overlap.
 static bool may_cut(const wm__work *work, int dimension) {
-    const wm__reach *const end = work->reaches + work->nreaches;
-    for (const wm__reach *reach = work->reaches; reach < end; reach++) {
-        if (!writes(reach))
+    const wm__access_range *const end = work->ranges + work->nranges;
+    for (const wm__access_range *range = work->ranges; range < end; range++) {
+        if (!writes(range))
             continue;
-        wm__reach hull = *reach;
-        for (const wm__reach *other = work->reaches; other < end; other++)
-            if (writes(other) && operand_of(work, other) == operand_of(work, reach) &&
-                !wm__widen_reach(&hull, other))
+        wm__access_range hull = *range;
+        for (const wm__access_range *other = work->ranges; other < end; other++)
+            if (writes(other) && operand_of(work, other) == operand_of(work, range) &&
+                !wm__widen_range(&hull, other))
                 return false;
         if (!wm__separates(&hull, &work->grid, dimension))
             return false;
@@ -52,36 +53,37 @@ static bool may_cut(const wm__work *work, int dimension) {
 }
 
 // The dimension that moves the axis most, or -1 if that cannot be cut.
-static int mover_of(const cutter *self, const wm__reach *reach, int axis) {
-    const int64_t *steps = reach->from[axis].block;
+static int mover_of(const cutter *self, const wm__access_range *range, int axis) {
+    const int64_t *strides = range->from[axis].block;
     int mover = 0;
     for (int d = 1; d < WM__AXES; d++)
-        mover = llabs(steps[d]) > llabs(steps[mover]) ? d : mover;
-    return steps[mover] && self->may_cut[mover] && wm__has_one_width(reach, axis) ? mover : -1;
+        mover = llabs(strides[d]) > llabs(strides[mover]) ? d : mover;
+    return strides[mover] && self->may_cut[mover] && wm__has_one_width(range, axis) ? mover : -1;
 }
 
-static void cut_at_chunks(cutter *self, const wm__reach *reach, int axis, int d) {
-    const wm_array *array = operand_of(self->work, reach)->array;
-    const wm__linear *form = &reach->from[axis];
-    const int64_t block = self->work->grid.block[d], step = form->block[d];
+static void cut_at_chunks(cutter *self, const wm__access_range *range, int axis, int d) {
+    const wm_array *array = operand_of(self->work, range)->array;
+    const wm__linear *form = &range->from[axis];
+    const int64_t block = self->work->grid.block[d], stride = form->block[d];
     const int64_t middle =
-        (form->constant + reach->to[axis].constant - 1 + form->local[d] * (block - 1)) / 2;
+        (form->constant + range->to[axis].constant - 1 + form->local[d] * (block - 1)) / 2;
     for (int64_t i = 1; i < array->counts[axis]; i++) {
         // The first block whose middle has crossed the edge.
         const int64_t distance =
-            step > 0 ? array->edges[axis][i] - middle : middle - array->edges[axis][i] + 1;
-        const int64_t blocks = (distance + llabs(step) - 1) / llabs(step);
+            stride > 0 ? array->edges[axis][i] - middle : middle - array->edges[axis][i] + 1;
+        const int64_t blocks = (distance + llabs(stride) - 1) / llabs(stride);
         if (distance > 0 && blocks <= (self->work->grid.size[d] - 1) / block)
             wm__append(&self->edges[d], &(int64_t){blocks * block}, sizeof(int64_t));
     }
 }
 
-static bool leads_better(const wm__work *work, const wm__reach *reach, const wm__reach *lead) {
-    const wm_array *array = operand_of(work, reach)->array;
+static bool leads_better(const wm__work *work, const wm__access_range *range,
+                         const wm__access_range *lead) {
+    const wm_array *array = operand_of(work, range)->array;
     if (!wm__volume(&array->whole) || array->chunks->owner == WM__EVERY_RANK)
         return false;
-    if (!lead || writes(reach) != writes(lead))
-        return !lead || writes(reach);
+    if (!lead || writes(range) != writes(lead))
+        return !lead || writes(range);
     const wm_array *other = operand_of(work, lead)->array;
     return wm__volume(&array->whole) * array->element_bytes >
            wm__volume(&other->whole) * other->element_bytes;
@@ -101,7 +103,7 @@ static int longest_dimension(const cutter *self) {
 static int64_t even_share(const cutter *self, int d) {
     const wm__grid *grid = &self->work->grid;
     const uint64_t blocks = wm__divide_up((uint64_t)grid->size[d], (uint64_t)grid->block[d]);
-    return (int64_t)wm__divide_up(blocks, self->work->queue->seat.ranks) * grid->block[d];
+    return (int64_t)wm__divide_up(blocks, self->work->queue->rank_info.ranks) * grid->block[d];
 }
 
 static int by_value(const void *a, const void *b) {
@@ -110,12 +112,13 @@ static int by_value(const void *a, const void *b) {
 
 static wm_status find_edges(cutter *self) {
     const wm__work *work = self->work;
-    for (const wm__reach *reach = work->reaches; reach < work->reaches + work->nreaches; reach++) {
-        for (int axis = 0, d; reach->mode != WM__REDUCES && axis < WM__AXES; axis++) {
-            if ((d = mover_of(self, reach, axis)) >= 0)
-                cut_at_chunks(self, reach, axis, d);
-            if ((d >= 0 || writes(reach)) && leads_better(work, reach, self->lead))
-                self->lead = reach;
+    for (const wm__access_range *range = work->ranges; range < work->ranges + work->nranges;
+         range++) {
+        for (int axis = 0, d; range->mode != WM__REDUCES && axis < WM__AXES; axis++) {
+            if ((d = mover_of(self, range, axis)) >= 0)
+                cut_at_chunks(self, range, axis, d);
+            if ((d >= 0 || writes(range)) && leads_better(work, range, self->lead))
+                self->lead = range;
         }
     }
     for (int d = 0; d < WM__AXES; d++) {
@@ -141,7 +144,7 @@ static unsigned choose_rank(const cutter *self, const wm__box *threads) {
     if (!self->lead)
         return d < 0 ? 0 : (unsigned)(threads->from[d] / even_share(self, d));
     const wm_array *array = operand_of(self->work, self->lead)->array;
-    const wm__box box = wm__reached_box(self->lead, &self->work->grid, threads, &array->whole);
+    const wm__box box = wm__accessed_box(self->lead, &self->work->grid, threads, &array->whole);
     int64_t index = 0;
     for (int axis = 0; axis < WM__AXES; axis++)
         index = index * array->counts[axis] +
@@ -228,7 +231,8 @@ static wm_status make_pieces(cutter *self) {
     for (int d = 0; d < WM__AXES; d++)
         if ((total *= counts[d] = WM__LENGTH(self->edges[d], int64_t) - 1) > MOST_PIECES)
             return refuse_count();
-    const uint64_t shares = wm__divide_up(queue->agreed.side_by_side * queue->seat.ranks, total);
+    const uint64_t shares =
+        wm__divide_up(queue->agreed.side_by_side * queue->rank_info.ranks, total);
     for (uint64_t i = 0; i < total; i++) {
         wm__grid_piece piece;
         for (uint64_t d = WM__AXES, rest = i; d--; rest /= counts[d]) {

@@ -8,17 +8,17 @@
 static wm_status add_counts(wm_queue *queue) {
     wm_run *run = queue->run;
     uint64_t own[WM__ARRAY_COUNTS];
-    wm__gathering all = {0};
+    wm__gathered all = {0};
     for (int i = 0; i < WM__ARRAY_COUNTS; i++)
-        own[i] = i == WM__LAUNCHES && queue->seat.rank ? 0 : queue->counts[i];
-    WM__TRY(run->exec.team ? wm__team_gather(run->exec.team, own, sizeof own, &all) : WM_OK);
-    for (unsigned rank = 0; rank < queue->seat.ranks; rank++)
+        own[i] = i == WM__LAUNCHES && queue->rank_info.rank ? 0 : queue->counts[i];
+    WM__TRY(run->exec.comm ? wm__allgather(run->exec.comm, own, sizeof own, &all) : WM_OK);
+    for (unsigned rank = 0; rank < queue->rank_info.ranks; rank++)
         for (int i = 0; i < WM__ARRAY_COUNTS; i++)
             wm__add_row(&run->exec, "Arrays", wm__array_count_names[i],
-                        run->exec.team ? ((const uint64_t *)wm__gift_of(&all, rank).bytes)[i]
+                        run->exec.comm ? ((const uint64_t *)wm__payload_of(&all, rank).bytes)[i]
                                        : own[i]);
-    wm__gathering_free(&all);
-    run->exec.sides[WM__MAIN].device = queue->device;
+    wm__gathered_free(&all);
+    run->exec.executors[WM__PRIMARY].device = queue->device;
     return wm__buffer_status(&run->exec.summary);
 }
 

@@ -131,58 +131,62 @@ static uint32_t choose_turns(const wm__kernel_source *source, const wm__box *pie
 }
 
 // A GPU takes only so many blocks in y and z at once.
-static wm_status start_calls(wm__hand *hand, const wm__task *task, wm__kernel_args *args) {
+static wm_status start_calls(wm__array_worker *worker, const wm__task *task,
+                             wm__kernel_args *args) {
     const wm__kernel_source *source = &((const wm_kernel *)task->work->context)->source;
     const wm__box *piece = &task->piece->threads;
     int dimensions[WM__AXES];
     unsigned threads[WM__AXES], covered[WM__AXES], blocks[WM__AXES];
-    int64_t steps[WM__AXES];
+    int64_t strides[WM__AXES];
     wm__box calls = {0};
     shape_blocks(task->work, piece, dimensions, threads);
     args->turns = choose_turns(source, piece);
     for (int i = 0; i < WM__AXES; i++) {
         covered[i] = threads[i] * (i == (source->annotation.dimensions > 1) ? args->turns : 1);
-        steps[i] = (int64_t)covered[i] * (i ? MOST_BLOCKS : INT32_MAX);
-        calls.to[i] = (wm__width(piece, dimensions[i]) + steps[i] - 1) / steps[i];
+        strides[i] = (int64_t)covered[i] * (i ? MOST_BLOCKS : INT32_MAX);
+        calls.to[i] = (wm__width(piece, dimensions[i]) + strides[i] - 1) / strides[i];
     }
     WM__EACH_SLICE (call, &calls, 1) {
         for (int i = 0; i < WM__AXES; i++) {
             const int d = dimensions[i];
-            const int64_t from = args->threads.from[d] = piece->from[d] + call.from[i] * steps[i];
-            args->threads.to[d] = wm__lesser(from + steps[i], piece->to[d]);
+            const int64_t from = args->threads.from[d] = piece->from[d] + call.from[i] * strides[i];
+            args->threads.to[d] = wm__lesser(from + strides[i], piece->to[d]);
             args->first_block[d] = from / args->block[d];
             blocks[i] = (unsigned)wm__divide_up((uint64_t)wm__width(&args->threads, d), covered[i]);
         }
-        WM__TRY(hand->queue->device->backend->call_kernel(
-            hand->lane, ((const wm_kernel *)task->work->context)->program, args, blocks, threads));
+        WM__TRY(worker->queue->device->backend->call_kernel(
+            worker->lane, ((const wm_kernel *)task->work->context)->program, args, blocks,
+            threads));
     }
     return WM_OK;
 }
 
-static wm_status call(wm__hand *hand, const wm__task *task, wm__kernel_args *args) {
+static wm_status call(wm__array_worker *worker, const wm__task *task, wm__kernel_args *args) {
     WM__DOING(WM__COMPUTING);
     const wm__kernel_source *source = &((const wm_kernel *)task->work->context)->source;
-    WM__TRY(wm__open_overflow_flag(hand, task->work));
-    args->overflow = hand->overflow;
-    wm_status status = hand->queue->device->backend->enter(hand->lane);
+    WM__TRY(wm__open_overflow_flag(worker, task->work));
+    args->overflow = worker->overflow;
+    wm_status status = worker->queue->device->backend->acquire_stream(worker->lane);
     wm__note_running_kernel(source->name);
-    status = wm__end_step(hand, status == WM_OK ? start_calls(hand, task, args) : status);
+    status = wm__release_worker_stream(worker,
+                                       status == WM_OK ? start_calls(worker, task, args) : status);
     wm__note_running_kernel(NULL);
     if (status == WM_ECRASH)
         wm__describe("it, or one beside it, crashed on the GPU: %s; --check finds an access "
                      "outside the annotation",
                      wm_last_error());
     WM__TRY(wm__blame_kernel(source, status));
-    return wm__check_overflow(hand, task->work, -1);
+    return wm__check_overflow(worker, task->work, -1);
 }
 
-wm_status wm__call_kernel(wm__hand *hand, const wm__task *task, const wm__place *places) {
+wm_status wm__call_kernel(wm__array_worker *worker, const wm__task *task, const wm__place *places) {
     wm__kernel_args args = task->work->args;
     wm__checker checker = {0};
     point_at_places(task->work, places, &args);
-    if (!hand->queue->checks)
-        return call(hand, task, &args);
-    wm_status status = wm__begin_check(hand, task, &checker);
+    if (!worker->queue->checks)
+        return call(worker, task, &args);
+    wm_status status = wm__begin_check(worker, task, &checker);
     args.check = (wm__check *)checker.block.at;
-    return wm__end_check(hand, task, &checker, status == WM_OK ? call(hand, task, &args) : status);
+    return wm__end_check(worker, task, &checker,
+                         status == WM_OK ? call(worker, task, &args) : status);
 }

@@ -175,33 +175,34 @@ static bool evaluate(const wm__work *work, const wm__term *terms, int index, wm_
     return add_multiple(form, left, 1) && add_multiple(form, right, term->kind == WM__SUM ? 1 : -1);
 }
 
-static wm_status find_reaches(const wm__annotation *annotation, wm__work *work) {
+static wm_status find_ranges(const wm__annotation *annotation, wm__work *work) {
     wm__linear forms[WM__MOST_TERMS];
     for (int i = 0; i < annotation->nterms; i++)
         if (!evaluate(work, annotation->terms, i, forms) || !wm__is_modest(&forms[i], &work->grid))
             return wm__point_at(annotation, annotation->terms[i].column,
                                 "with these arguments, an index passes 2^59"),
                    WM_EARGUMENT;
-    for (work->nreaches = 0; work->nreaches < annotation->nmentions; work->nreaches++) {
-        const wm__mention *mention = &annotation->mentions[work->nreaches];
+    for (work->nranges = 0; work->nranges < annotation->nmentions; work->nranges++) {
+        const wm__mention *mention = &annotation->mentions[work->nranges];
         const wm_array *array = work->operands[work->operand_of[mention->parameter]].array;
-        wm__reach *reach = &work->reaches[work->nreaches];
-        reach->parameter = (uint32_t)mention->parameter, reach->mode = mention->mode;
+        wm__access_range *range = &work->ranges[work->nranges];
+        range->parameter = (uint32_t)mention->parameter, range->mode = mention->mode;
         for (int axis = 0; axis < WM__AXES; axis++) {
             const int own = mention->axes ? axis - wm__first_axis(array) : -1;
             if (own >= 0 && mention->from[own] != WM__OPEN_END)
-                reach->from[axis] = forms[mention->from[own]];
+                range->from[axis] = forms[mention->from[own]];
             if (own >= 0 && mention->to[own] != WM__OPEN_END)
-                reach->to[axis] = forms[mention->to[own]];
+                range->to[axis] = forms[mention->to[own]];
             else
-                reach->to[axis].constant = array->whole.to[axis];
+                range->to[axis].constant = array->whole.to[axis];
         }
     }
     return WM_OK;
 }
 
 // NULL if one thread's use of the first does not meet another's use of the second.
-static const char *find_conflict(const wm__work *work, const wm__reach *a, const wm__reach *b) {
+static const char *find_conflict(const wm__work *work, const wm__access_range *a,
+                                 const wm__access_range *b) {
     const int operand = work->operand_of[a->parameter];
     if (operand != work->operand_of[b->parameter] || a->mode == WM__READS)
         return NULL;
@@ -219,24 +220,24 @@ static const char *find_conflict(const wm__work *work, const wm__reach *a, const
 
 static wm_status settle_operands(const wm__annotation *annotation, wm__work *work) {
     const wm__box all = {.to = {work->grid.size[0], work->grid.size[1], work->grid.size[2]}};
-    for (int i = 0; i < work->nreaches; i++) {
-        const wm__reach *reach = &work->reaches[i];
-        wm__operand *operand = &work->operands[work->operand_of[reach->parameter]];
-        for (int other = 0; other < work->nreaches; other++) {
-            const char *conflict = find_conflict(work, reach, &work->reaches[other]);
+    for (int i = 0; i < work->nranges; i++) {
+        const wm__access_range *range = &work->ranges[i];
+        wm__operand *operand = &work->operands[work->operand_of[range->parameter]];
+        for (int other = 0; other < work->nranges; other++) {
+            const char *conflict = find_conflict(work, range, &work->ranges[other]);
             if (conflict)
                 return wm__point_at(annotation, annotation->mentions[other].column, "%s", conflict),
                        WM_EARGUMENT;
         }
         operand->operation = annotation->mentions[i].operation;
-        if ((operand->is_reduced = reach->mode == WM__REDUCES))
+        if ((operand->is_reduced = range->mode == WM__REDUCES))
             continue;
         operand->is_read |=
-            reach->mode != WM__WRITES || operand->is_written || !wm__is_dense(reach, &work->grid);
-        operand->is_written |= reach->mode != WM__READS;
-        operand->replaced = operand->is_read
-                                ? (wm__box){0}
-                                : wm__reached_box(reach, &work->grid, &all, &operand->array->whole);
+            range->mode != WM__WRITES || operand->is_written || !wm__is_dense(range, &work->grid);
+        operand->is_written |= range->mode != WM__READS;
+        operand->replaced =
+            operand->is_read ? (wm__box){0}
+                             : wm__accessed_box(range, &work->grid, &all, &operand->array->whole);
     }
     return WM_OK;
 }
@@ -245,7 +246,7 @@ static wm_status plan(const wm_kernel *kernel, wm_shape grid, const wm_argument 
                       size_t count, wm__work *work) {
     WM__TRY(take_grid(kernel, grid, work));
     WM__TRY(take_arguments(&kernel->source, arguments, count, work));
-    WM__TRY(find_reaches(&kernel->source.annotation, work));
+    WM__TRY(find_ranges(&kernel->source.annotation, work));
     WM__TRY(settle_operands(&kernel->source.annotation, work));
     WM__TRY(wm__cut(work));
     return wm__plan_pieces(work), WM_OK;

@@ -172,8 +172,8 @@ static void describe_chunk(const wm_array *array, const cuts *made, int64_t inde
     for (int axis = WM__AXES; axis--; index /= array->counts[axis]) {
         const int64_t *edge = array->edges[axis] + index % array->counts[axis];
         chunk->core.from[axis] = edge[0], chunk->core.to[axis] = edge[1];
-        chunk->with_margin.from[axis] = wm__greater(edge[0] - made->halo[axis], 0);
-        chunk->with_margin.to[axis] = wm__lesser(edge[1] + made->halo[axis], array->whole.to[axis]);
+        chunk->with_halo.from[axis] = wm__greater(edge[0] - made->halo[axis], 0);
+        chunk->with_halo.to[axis] = wm__lesser(edge[1] + made->halo[axis], array->whole.to[axis]);
         chunk->owner += (uint32_t)(edge[0] / made->block[axis] % made->ranks[axis] * ranks_before);
         ranks_before *= made->ranks[axis];
     }

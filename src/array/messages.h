@@ -13,27 +13,27 @@ typedef struct {
     wm__box box;
 } wm__address;
 
-enum { WM__PIGEONHOLES = 1024 };
+enum { WM__INBOX_BUCKETS = 1024 };
 
 typedef struct {
     wm__exchange *exchange;
     wm__pool pool;
     wm__disk_writer writer;
     pthread_mutex_t lock;
-    struct wm__delivery *holes[WM__PIGEONHOLES];
-} wm__mailbox;
+    struct wm__delivery *buckets[WM__INBOX_BUCKETS];
+} wm__inbox;
 
-wm_status wm__open_mailbox(wm_queue *queue);
+wm_status wm__open_inbox(wm_queue *queue);
 /* Frees what has come for a launch, or with 0 for any. */
-void wm__empty_mailbox(wm__mailbox *mailbox, uint64_t launch);
+void wm__empty_inbox(wm__inbox *inbox, uint64_t launch);
 
 typedef wm_status wm__fetch(void *context, const wm__box *box, const wm__place *to);
-wm_status wm__send_box(wm__hand *hand, const wm__address *address, uint32_t element_bytes,
+wm_status wm__send_box(wm__array_worker *worker, const wm__address *address, uint32_t element_bytes,
                        unsigned rank, wm__fetch *fetch, void *context);
 
-wm_status wm__await_box(wm__hand *hand, const wm__address *address);
+wm_status wm__await_box(wm__array_worker *worker, const wm__address *address);
 /* After that: any part of it. */
-wm_status wm__read_mail(wm__hand *hand, const wm__address *address, const wm__box *box,
-                        uint32_t element_bytes, const wm__place *to);
+wm_status wm__read_received_box(wm__array_worker *worker, const wm__address *address,
+                                const wm__box *box, uint32_t element_bytes, const wm__place *to);
 
 #endif

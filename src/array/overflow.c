@@ -14,24 +14,24 @@ static bool may_overflow(const wm__work *work) {
     return false;
 }
 
-static wm__place flag_of(const wm__hand *hand) {
-    return (wm__place){(char *)hand->overflow, flag_box, true};
+static wm__place flag_of(const wm__array_worker *worker) {
+    return (wm__place){(char *)worker->overflow, flag_box, true};
 }
 
-wm_status wm__open_overflow_flag(wm__hand *hand, const wm__work *work) {
-    const wm__device *device = hand->queue->device;
-    if (hand->overflow || !may_overflow(work))
+wm_status wm__open_overflow_flag(wm__array_worker *worker, const wm__work *work) {
+    const wm__device *device = worker->queue->device;
+    if (worker->overflow || !may_overflow(work))
         return WM_OK;
-    WM__TRY(device->backend->allocate(device->handle, sizeof *hand->overflow,
-                                      (void **)&hand->overflow));
-    const wm__place flag = flag_of(hand);
-    return wm__fill_box(hand, 0, &flag_box, sizeof *hand->overflow, &flag);
+    WM__TRY(device->backend->allocate(device->handle, sizeof *worker->overflow,
+                                      (void **)&worker->overflow));
+    const wm__place flag = flag_of(worker);
+    return wm__fill_box(worker, 0, &flag_box, sizeof *worker->overflow, &flag);
 }
 
-void wm__close_overflow_flag(wm__hand *hand) {
-    const wm__device *device = hand->queue->device;
-    if (hand->overflow)
-        device->backend->release(device->handle, hand->overflow, sizeof *hand->overflow);
+void wm__close_overflow_flag(wm__array_worker *worker) {
+    const wm__device *device = worker->queue->device;
+    if (worker->overflow)
+        device->backend->release(device->handle, worker->overflow, sizeof *worker->overflow);
 }
 
 static int parameter_of(const wm__work *work, const wm__annotation *annotation, int operand) {
@@ -41,12 +41,12 @@ static int parameter_of(const wm__work *work, const wm__annotation *annotation, 
     return parameter;
 }
 
-wm_status wm__check_overflow(wm__hand *hand, const wm__work *work, int operand) {
-    const wm__place flag = flag_of(hand);
+wm_status wm__check_overflow(wm__array_worker *worker, const wm__work *work, int operand) {
+    const wm__place flag = flag_of(worker);
     uint32_t raised = 0;
     if (!may_overflow(work))
         return WM_OK;
-    WM__TRY(wm__copy_box(hand, &flag, &flag_box, sizeof raised,
+    WM__TRY(wm__copy_box(worker, &flag, &flag_box, sizeof raised,
                          &(wm__place){(char *)&raised, flag_box, false}));
     if (!raised)
         return WM_OK;

@@ -17,15 +17,15 @@ static wm__work *begin_rows(wm_array *array, wm__mode mode, wm_data *data) {
     if (!work)
         return NULL;
     const int first = wm__first_axis(array);
-    wm__reach *reach = &work->reaches[work->nreaches++];
+    wm__access_range *range = &work->ranges[work->nranges++];
     wm__operand *operand = &work->operands[wm__add_operand(work, array)];
     operand->is_read = mode == WM__READS, operand->is_written = !operand->is_read;
     operand->replaced = operand->is_written ? array->whole : (wm__box){0};
     work->grid = (wm__grid){{array->whole.to[first], 1, 1}, {1, 1, 1}, false};
-    work->context = data, reach->mode = mode;
+    work->context = data, range->mode = mode;
     for (int axis = 0; axis < WM__AXES; axis++)
-        reach->to[axis].constant = array->whole.to[axis];
-    reach->from[first] = (wm__linear){0, {1}, {1}}, reach->to[first] = (wm__linear){1, {1}, {1}};
+        range->to[axis].constant = array->whole.to[axis];
+    range->from[first] = (wm__linear){0, {1}, {1}}, range->to[first] = (wm__linear){1, {1}, {1}};
     const uint64_t pair_bytes =
         wm__pair_bytes(sizeof(uint64_t), data->type.value_bytes) + sizeof(uint64_t);
     work->most_threads =
@@ -33,29 +33,29 @@ static wm__work *begin_rows(wm_array *array, wm__mode mode, wm_data *data) {
     return work;
 }
 
-static wm_status convert_rows(wm__hand *hand, const wm__task *task, const wm__place *place,
-                              wm__kernel kernel, wm__run_view pairs) {
+static wm_status convert_rows(wm__array_worker *worker, const wm__task *task,
+                              const wm__place *place, wm__kernel kernel, wm__batch_view pairs) {
     const wm__box *box = &task->shares->needed;
     const uint32_t element_bytes = task->work->operands->array->element_bytes;
     const wm__pack_rows_args args = {wm__rows_of(place, box, element_bytes), element_bytes,
                                      ((const wm_data *)task->work->context)->type.value_bytes,
                                      pairs, (uint64_t)task->piece->threads.from[0]};
-    return wm__run_kernel(hand, kernel, wm__volume(box), &args);
+    return wm__run_kernel(worker, kernel, wm__volume(box), &args);
 }
 
 // ---- To a dataset ----
 
 // To the spill's block, or without one to disk.
-static wm_status move_down(wm__hand *hand, wm_data *data, const char *from, uint64_t bytes,
-                           wm__spill *spill) {
+static wm_status move_down(wm__array_worker *worker, wm_data *data, const char *from,
+                           uint64_t bytes, wm__spill *spill) {
     wm__spill_writer writer;
     WM__TRY(spill->block.at
                 ? WM_OK
-                : wm__disk_reserve(&data->disk, &hand->data_writer, bytes, false, spill));
+                : wm__disk_reserve(&data->disk, &worker->data_writer, bytes, false, spill));
     wm__spill_begin(&writer, spill);
-    hand->queue->counts[WM__BYTES_DOWN] += bytes;
-    WM__TRY(
-        hand->queue->device->backend->download(hand->lane, from, bytes, wm__spill_write, &writer));
+    worker->queue->counts[WM__BYTES_DOWN] += bytes;
+    WM__TRY(worker->queue->device->backend->download(worker->lane, from, bytes, wm__spill_write,
+                                                     &writer));
     return wm__spill_end(&writer);
 }
 
@@ -69,25 +69,25 @@ static wm__tier choose_tier(wm_queue *queue, wm__batch *batch) {
     return WM__ON_DISK;
 }
 
-static wm_status pack(wm__hand *hand, const wm__task *task, const wm__place *places) {
+static wm_status pack(wm__array_worker *worker, const wm__task *task, const wm__place *places) {
     wm_data *data = task->work->context;
     wm__batch *batch = (wm__batch *)data->batches.data +
                        (task->piece - (const wm__grid_piece *)task->work->pieces.data);
     const uint64_t sizes[] = {batch->bytes, (batch->count + 1) * sizeof(uint64_t)};
     wm__spill *spills[] = {&batch->pairs, &batch->offsets};
-    batch->tier = choose_tier(hand->queue, batch);
-    wm__block room[] = {batch->pairs.block, batch->offsets.block}, made[2] = {0};
-    const bool stays = batch->tier == (wm__is_on_gpu(hand->queue) ? WM__ON_DEVICE : WM__ON_HOST);
+    batch->tier = choose_tier(worker->queue, batch);
+    wm__block capacity[] = {batch->pairs.block, batch->offsets.block}, made[2] = {0};
+    const bool stays = batch->tier == (wm__is_on_gpu(worker->queue) ? WM__ON_DEVICE : WM__ON_HOST);
     wm_status status = WM_OK;
     for (int i = 0; i < 2 && status == WM_OK && !stays; i++)
-        status = wm__take_room(hand, sizes[i], &made[i]);
-    const wm__block *to = stays ? room : made;
+        status = wm__take_room(worker, sizes[i], &made[i]);
+    const wm__block *to = stays ? capacity : made;
     if (status == WM_OK)
-        status = convert_rows(hand, task, places, wm__kernel_pack_rows,
-                              (wm__run_view){to[0].at, (const uint64_t *)to[1].at, batch->count});
+        status = convert_rows(worker, task, places, wm__kernel_pack_rows,
+                              (wm__batch_view){to[0].at, (const uint64_t *)to[1].at, batch->count});
     for (int i = 0; i < 2; i++) {
         if (status == WM_OK && !stays)
-            status = move_down(hand, data, made[i].at, sizes[i], spills[i]);
+            status = move_down(worker, data, made[i].at, sizes[i], spills[i]);
         wm__give_back(&made[i]);
     }
     return status;
@@ -117,12 +117,12 @@ static wm_status create_data(const wm_array *array, wm_data **data) {
                         "a pair's value has 1 byte to 1 MiB, but a row of this array has %" PRIu64,
                         bytes);
     WM__TRY(wm__data_create(queue->engine, WM__PAIRS, "an array", data));
-    (*data)->type.value_bytes = (uint32_t)bytes, (*data)->is_spread = queue->exec->team;
-    (*data)->disk.is_secret = queue->store.disk.is_secret;
+    (*data)->type.value_bytes = (uint32_t)bytes, (*data)->is_spread = queue->exec->comm;
+    (*data)->disk.is_secret = queue->cache.disk.is_secret;
     wm__set_lasting_budgets(&queue->engine->cpu), wm__set_lasting_budgets(queue->device);
-    for (unsigned i = 0; i < queue->nhands; i++)
-        queue->hands[i].data_writer = (wm__disk_writer){.folder = i};
-    WM__TRY(wm__add_strings(&(*data)->disk.folders, &queue->store.disk.folders));
+    for (unsigned i = 0; i < queue->nworkers; i++)
+        queue->workers[i].data_writer = (wm__disk_writer){.folder = i};
+    WM__TRY(wm__add_strings(&(*data)->disk.folders, &queue->cache.disk.folders));
     return wm__allocated(wm__appendf(&(*data)->type.key, "uint64_t"));
 }
 
@@ -162,33 +162,33 @@ static const wm__batch *find_batch(const wm_data *data, uint64_t *row) {
     return batch;
 }
 
-static wm_status bring(wm__hand *hand, const wm__spill *spill, uint64_t from, uint64_t to,
+static wm_status bring(wm__array_worker *worker, const wm__spill *spill, uint64_t from, uint64_t to,
                        wm__block *block) {
     const wm__box stored = {.to = {1, 1, (int64_t)to}},
                   box = {{0, 0, (int64_t)from}, {1, 1, (int64_t)to}};
-    WM__TRY(wm__take_room(hand, to - from, block));
-    return wm__read_saved(hand, spill, &stored, &box, 1, &(wm__place){block->at, box, true});
+    WM__TRY(wm__take_room(worker, to - from, block));
+    return wm__read_saved(worker, spill, &stored, &box, 1, &(wm__place){block->at, box, true});
 }
 
-static wm_status unpack(wm__hand *hand, const wm__task *task, const wm__place *places) {
+static wm_status unpack(wm__array_worker *worker, const wm__task *task, const wm__place *places) {
     uint64_t first = (uint64_t)task->piece->threads.from[0], edges[2] = {0};
     const uint64_t count = (uint64_t)wm__width(&task->piece->threads, 0), word = sizeof *edges;
     const wm__batch *batch = find_batch(task->work->context, &first);
-    if (batch->tier == (wm__is_on_gpu(hand->queue) ? WM__ON_DEVICE : WM__ON_HOST))
-        return convert_rows(hand, task, places, wm__kernel_unpack_rows,
-                            (wm__run_view){batch->pairs.block.at,
-                                           (const uint64_t *)batch->offsets.block.at + first,
-                                           count});
+    if (batch->tier == (wm__is_on_gpu(worker->queue) ? WM__ON_DEVICE : WM__ON_HOST))
+        return convert_rows(worker, task, places, wm__kernel_unpack_rows,
+                            (wm__batch_view){batch->pairs.block.at,
+                                             (const uint64_t *)batch->offsets.block.at + first,
+                                             count});
     wm__block pairs = {0}, offsets = {0};
     for (uint64_t i = 0; i < 2; i++)
         WM__TRY(wm__spill_read(&batch->offsets, (first + i * count) * word, &edges[i], word, NULL));
-    wm_status status = bring(hand, &batch->pairs, edges[0], edges[1], &pairs);
+    wm_status status = bring(worker, &batch->pairs, edges[0], edges[1], &pairs);
     if (status == WM_OK)
-        status = bring(hand, &batch->offsets, first * word, (first + count + 1) * word, &offsets);
+        status = bring(worker, &batch->offsets, first * word, (first + count + 1) * word, &offsets);
     if (status == WM_OK)
-        status = convert_rows(hand, task, places, wm__kernel_unpack_rows,
-                              (wm__run_view){(const char *)((uintptr_t)pairs.at - edges[0]),
-                                             (const uint64_t *)offsets.at, count});
+        status = convert_rows(worker, task, places, wm__kernel_unpack_rows,
+                              (wm__batch_view){(const char *)((uintptr_t)pairs.at - edges[0]),
+                                               (const uint64_t *)offsets.at, count});
     return wm__give_back(&pairs), wm__give_back(&offsets), status;
 }
 

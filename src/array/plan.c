@@ -14,7 +14,7 @@ static wm__task *add_task(wm__work *work, int shares) {
 
 static void add_move(wm__task *task, wm__move move) {
     task->work->lacks_memory |= !wm__append(&task->moves, &move, sizeof move);
-    task->work->has_mail |= move.from.kind == WM__BY_MAIL;
+    task->work->has_messages |= move.from.kind == WM__BY_MESSAGE;
 }
 
 void wm__plan_move(wm__work *work, wm__move move) {
@@ -28,7 +28,8 @@ static uint64_t number_of(const wm__work *work, const wm__grid_piece *piece) {
 }
 
 static wm__end source_of(const wm__work *work, wm__chunk *chunk) {
-    return wm__rank_has(work->queue->seat.rank, chunk) ? wm__in_chunk(chunk) : wm__by_mail(0, 0);
+    return wm__rank_has(work->queue->rank_info.rank, chunk) ? wm__in_chunk(chunk)
+                                                            : wm__by_message(0, 0);
 }
 
 // ---- Other ranks' pieces ----
@@ -45,7 +46,7 @@ static int by_bytes(const void *a, const void *b) {
 
 // A rank gets a box once, however many of its pieces read it.
 static void plan_sends(wm__work *work, int operand) {
-    const unsigned rank = work->queue->seat.rank;
+    const unsigned rank = work->queue->rank_info.rank;
     wm__buffer wanted = {0};
     WM__EACH (const wm__grid_piece, piece, work->pieces) {
         if (piece->rank == rank)
@@ -61,13 +62,13 @@ static void plan_sends(wm__work *work, int operand) {
     WM__EACH (const wanted_box, each, wanted)
         if ((const char *)each == wanted.data || by_bytes(each - 1, each) != 0)
             wm__plan_move(work, (wm__move){operand, each->box, wm__in_chunk(each->chunk),
-                                           wm__by_mail((unsigned)each->rank, 0)});
+                                           wm__by_message((unsigned)each->rank, 0)});
     work->lacks_memory |= wanted.failed;
     wm__buffer_free(&wanted);
 }
 
 static void plan_receipts(wm__work *work, int operand) {
-    const unsigned rank = work->queue->seat.rank;
+    const unsigned rank = work->queue->rank_info.rank;
     WM__EACH (const wm__grid_piece, piece, work->pieces) {
         if (piece->rank == rank)
             continue;
@@ -75,7 +76,7 @@ static void plan_receipts(wm__work *work, int operand) {
         WM__EACH_CHUNK (chunk, work->operands[operand].array, &written)
             if (wm__rank_has(rank, chunk))
                 wm__plan_move(work, (wm__move){operand, wm__overlap(&chunk->core, &written),
-                                               wm__by_mail(0, number_of(work, piece)),
+                                               wm__by_message(0, number_of(work, piece)),
                                                wm__in_chunk(chunk)});
     }
 }
@@ -87,8 +88,8 @@ static wm__chunk *find_home(const wm__work *work, int index, const wm__share_of_
     if (operand->is_reduced)
         return NULL;
     WM__EACH_CHUNK (chunk, operand->array, &share->needed)
-        if (wm__rank_has(work->queue->seat.rank, chunk) &&
-            wm__holds(&chunk->with_margin, &share->needed) &&
+        if (wm__rank_has(work->queue->rank_info.rank, chunk) &&
+            wm__holds(&chunk->with_halo, &share->needed) &&
             wm__holds(&chunk->core, &share->written))
             return chunk;
     return NULL;
@@ -99,7 +100,7 @@ static uint64_t count_readers(const wm__work *work, int index, const wm__grid_pi
                               const wm__box *box) {
     uint64_t readers = 1;
     while ((const char *)++piece != wm__buffer_end(&work->pieces)) {
-        if (piece->rank != work->queue->seat.rank)
+        if (piece->rank != work->queue->rank_info.rank)
             continue;
         const wm__box needed = wm__share_of(work, index, &piece->threads).needed;
         if (memcmp(&needed, box, sizeof needed) != 0)
@@ -135,7 +136,7 @@ static uint64_t gather_if_shared(wm__work *work, int index, const wm__grid_piece
 static void plan_share(wm__task *task, int index, wm__chunk *gathered) {
     const wm__work *work = task->work;
     const wm__operand *operand = &work->operands[index];
-    const wm__seat seat = work->queue->seat;
+    const wm__rank_info rank_info = work->queue->rank_info;
     const wm__end own = {WM__IN_OPERAND, .rank = 0};
     wm__share_of_operand *share = &task->shares[index];
     *share = wm__share_of(work, index, &task->piece->threads);
@@ -149,10 +150,10 @@ static void plan_share(wm__task *task, int index, wm__chunk *gathered) {
         const wm__box box = wm__overlap(&chunk->core, &share->written);
         const bool is_everywhere = chunk->owner == WM__EVERY_RANK;
         for (unsigned rank = is_everywhere ? 0 : chunk->owner;
-             rank < seat.ranks && wm__rank_has(rank, chunk); rank++) {
-            if (rank != seat.rank)
+             rank < rank_info.ranks && wm__rank_has(rank, chunk); rank++) {
+            if (rank != rank_info.rank)
                 add_move(task, (wm__move){index, box, own,
-                                          wm__by_mail(rank, number_of(work, task->piece))});
+                                          wm__by_message(rank, number_of(work, task->piece))});
             else if (chunk != share->home)
                 add_move(task, (wm__move){index, box, own, wm__in_chunk(chunk)});
         }
@@ -163,7 +164,7 @@ static void plan_own_pieces(wm__work *work) {
     wm__chunk *gathered[WM__MOST_PARAMETERS] = {0};
     uint64_t settled[WM__MOST_PARAMETERS] = {0};
     WM__EACH (const wm__grid_piece, piece, work->pieces) {
-        if (piece->rank != work->queue->seat.rank)
+        if (piece->rank != work->queue->rank_info.rank)
             continue;
         for (int i = 0; i < work->noperands; i++)
             settled[i] =
@@ -177,22 +178,23 @@ static void plan_own_pieces(wm__work *work) {
 static void plan_blanking(wm__work *work, int operand) {
     const wm_array *array = work->operands[operand].array;
     WM__EACH_CHUNK (chunk, array, &array->whole) {
-        wm__task *task = wm__rank_has(work->queue->seat.rank, chunk) ? add_task(work, 0) : NULL;
+        wm__task *task =
+            wm__rank_has(work->queue->rank_info.rank, chunk) ? add_task(work, 0) : NULL;
         if (task)
             task->blanked = chunk, add_move(task, (wm__move){.operand = operand});
     }
 }
 
 void wm__plan_pieces(wm__work *work) {
-    const wm__seat seat = work->queue->seat;
-    for (int i = 0; seat.ranks > 1 && i < work->noperands; i++)
+    const wm__rank_info rank_info = work->queue->rank_info;
+    for (int i = 0; rank_info.ranks > 1 && i < work->noperands; i++)
         if (work->operands[i].is_read)
             plan_sends(work, i);
     for (int i = 0; i < work->noperands; i++)
         if (work->operands[i].is_reduced)
             plan_blanking(work, i);
     plan_own_pieces(work);
-    for (int i = 0; seat.ranks > 1 && i < work->noperands; i++)
+    for (int i = 0; rank_info.ranks > 1 && i < work->noperands; i++)
         if (work->operands[i].is_written || work->operands[i].is_reduced)
             plan_receipts(work, i);
 }

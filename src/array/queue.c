@@ -1,5 +1,5 @@
 /* A queue from start to end. From its first call after a wait up to the next wait it is busy: the
- * engine's lanes and team are then its own. */
+ * engine's lanes and communicator are then its own. */
 #include "array/queue.h"
 
 #include "array/main_calls.h"
@@ -34,9 +34,9 @@ wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
                          flow ? flow->run : NULL,
                          flow,
                          flow ? &flow->run->exec : NULL,
-                         .store = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                         .cache = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                    .disk = WM__DISK_INITIALIZER},
-                         .mailbox.lock = PTHREAD_MUTEX_INITIALIZER,
+                         .inbox.lock = PTHREAD_MUTEX_INITIALIZER,
                          .combine_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .has_task = PTHREAD_COND_INITIALIZER,
@@ -102,13 +102,13 @@ static void ignore_tick(void *context) {
 
 static wm_status start(wm_queue *queue) {
     WM__DOING(WM__STARTING);
-    queue->is_started = true, queue->seat = wm__seat_in(queue->exec->team);
+    queue->is_started = true, queue->rank_info = wm__rank_info_of(queue->exec->comm);
     WM__TRY(queue->flow ? WM_OK : wm__prepare_run(queue->run));
     WM__TRY(wm__engine_choose(queue->engine));
-    WM__TRY(wm__share_gpu(queue->engine, queue->exec->team));
+    WM__TRY(wm__share_gpu(queue->engine, queue->exec->comm));
     queue->checks = queue->exec->settings.checks || queue->engine->settings.debug;
-    WM__TRY(wm__open_store(queue));
-    return wm__start_hands(queue);
+    WM__TRY(wm__open_chunk_cache(queue));
+    return wm__start_array_workers(queue);
 }
 
 static wm_status give_engine_back(void *context) {
@@ -123,13 +123,13 @@ static wm_status become_busy(wm_queue *queue) {
     engine->user.give_back = give_engine_back, engine->user.context = queue;
     queue->is_busy = true;
     if (!queue->flow)
-        queue->exec->team = engine->team;
-    WM__TRY(wm__begin_work(queue->exec->team, &(wm__watcher){ignore_stop, ignore_tick, NULL}));
+        queue->exec->comm = engine->comm;
+    WM__TRY(wm__begin_work(queue->exec->comm, &(wm__watcher){ignore_stop, ignore_tick, NULL}));
     WM__TRY(queue->is_started ? WM_OK : start(queue));
     wm__lend(queue, false);
-    queue->store.has_asked_for_room = false;
-    wm__fit_store(queue, false);
-    return queue->exec->team ? wm__open_mailbox(queue) : WM_OK;
+    queue->cache.has_asked_for_room = false;
+    wm__fit_chunk_cache(queue, false);
+    return queue->exec->comm ? wm__open_inbox(queue) : WM_OK;
 }
 
 bool wm__begin_call(wm_queue *queue) {
@@ -144,17 +144,17 @@ bool wm__begin_call(wm_queue *queue) {
 bool wm__finish(wm_queue *queue) {
     if (!queue || !queue->is_busy)
         return queue && wm__keep(queue, WM_OK);
-    wm__team *team = queue->exec->team;
-    wm_status status = wm__wait_for_tasks(queue, !wm__keep(queue, WM_OK) && (team || queue->flow));
+    wm__comm *comm = queue->exec->comm;
+    wm_status status = wm__wait_for_tasks(queue, !wm__keep(queue, WM_OK) && (comm || queue->flow));
     // A launch's failure came before any that the program's thread has met since.
     if (status == WM_OK || (status == WM_ESTOPPED && !wm__keep(queue, WM_OK)))
         status = status_of(queue);
-    if (status == WM_OK && team)
-        status = wm__exchange_finish(queue->mailbox.exchange);
-    wm__exchange_close(queue->mailbox.exchange);
-    queue->mailbox.exchange = NULL, queue->is_busy = queue->leaves_room = false;
-    status = wm__end_work(team, status);
-    if (status != WM_OK && team)
+    if (status == WM_OK && comm)
+        status = wm__exchange_finish(queue->inbox.exchange);
+    wm__exchange_close(queue->inbox.exchange);
+    queue->inbox.exchange = NULL, queue->is_busy = queue->leaves_room = false;
+    status = wm__end_work(comm, status);
+    if (status != WM_OK && comm)
         queue->failed_task = 0;
     *(queue->flow ? &queue->flow->status : &queue->status) = WM_OK;
     return wm__keep(queue, status);
@@ -163,9 +163,9 @@ bool wm__finish(wm_queue *queue) {
 bool wm__make_way(wm_queue *queue) {
     const bool is_well = wm__finish(queue);
     wm_status status = WM_OK;
-    if (is_well && queue->hands &&
-        (status = wm__open_lane(queue->device, 0, &queue->hands->lane)) == WM_OK)
-        status = wm__shrink_store(queue->hands, queue->device->budget / 2);
+    if (is_well && queue->workers &&
+        (status = wm__open_lane(queue->device, 0, &queue->workers->lane)) == WM_OK)
+        status = wm__shrink_chunk_cache(queue->workers, queue->device->budget / 2);
     wm__lend(queue, true);
     return wm__keep(queue, status);
 }
@@ -192,12 +192,12 @@ void wm_queue_destroy(wm_queue *queue) {
     wm__finish(queue);
     if (queue->engine->user.context == queue)
         queue->engine->user.context = NULL;
-    wm__stop_hands(queue);
+    wm__stop_array_workers(queue);
     WM__EACH (wm_array *, array, queue->arrays)
         wm__release_array(*array);
     wm__buffer_free(&queue->arrays);
     wm__free_kernels(queue);
-    wm__close_store(queue);
+    wm__close_chunk_cache(queue);
     if (!queue->flow) {
         wm_job *job = queue->exec->job;
         wm__close_connections(&queue->exec->access), wm__disk_free(&queue->exec->disk);

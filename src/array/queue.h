@@ -1,7 +1,7 @@
 /* A queue: what the files of src/array share.
  *
- * The program's thread plans each call into tasks. Hands take those in order, each waiting for its
- * turn at the chunks that it uses. So while one computes, the next ones copy. */
+ * The program's thread plans each call into tasks. Workers take those in order, each waiting for
+ * its turn at the chunks that it uses. So while one computes, the next ones copy. */
 #ifndef WM_ARRAY_QUEUE_H
 #define WM_ARRAY_QUEUE_H
 
@@ -24,10 +24,10 @@ extern const char *const wm__array_count_names[WM__ARRAY_COUNTS];
 
 struct wm_queue {
     wm_engine *engine;
-    wm_run *run;    /* For its settings, keys and team: the flow's, or one of its own. */
+    wm_run *run;    /* For its settings, keys and communicator: the flow's, or one of its own. */
     wm_flow *flow;  /* Or NULL. */
     wm__exec *exec; /* The run's. */
-    wm__seat seat;
+    wm__rank_info rank_info;
     bool checks, is_started, is_busy, leaves_room;
     wm_status status; /* Unless it has a flow. */
     char error[WM__ERROR_BYTES];
@@ -37,16 +37,16 @@ struct wm_queue {
 
     /* Fixed once it has started. */
     wm__device *device;
-    uint64_t budget, tray_bytes;
+    uint64_t budget, staging_bytes;
     struct {
         uint64_t budget, side_by_side;
     } agreed; /* The least of any rank. */
-    wm__hand *hands;
-    unsigned nhands;
+    wm__array_worker *workers;
+    unsigned nworkers;
 
-    wm__store_of_chunks store;
+    wm__chunk_cache cache;
     uint64_t lent_bytes[2]; /* What it has told the CPU and the GPU that it holds. */
-    wm__mailbox mailbox;
+    wm__inbox inbox;
     pthread_mutex_t combine_lock;
     atomic_uint_fast64_t counts[WM__ARRAY_COUNTS];
 
@@ -96,18 +96,18 @@ bool wm__make_way(wm_queue *queue);
 
 /* ---- memory.c ---- */
 
-/* Settles the budgets and the number of hands, with all ranks. */
-wm_status wm__open_store(wm_queue *queue);
-void wm__close_store(wm_queue *queue);
+/* Settles the budgets and the number of workers, with all ranks. */
+wm_status wm__open_chunk_cache(wm_queue *queue);
+void wm__close_chunk_cache(wm_queue *queue);
 /* Gives it what jobs do not hold. With `presses`, they first free what they only keep. */
-void wm__fit_store(wm_queue *queue, bool presses);
+void wm__fit_chunk_cache(wm_queue *queue, bool presses);
 /* Tells the engine what it holds, for the jobs to leave. */
 void wm__lend(wm_queue *queue, bool holds);
 
-/* ---- hands.c ---- */
+/* ---- workers.c ---- */
 
-wm_status wm__start_hands(wm_queue *queue);
-void wm__stop_hands(wm_queue *queue);
+wm_status wm__start_array_workers(wm_queue *queue);
+void wm__stop_array_workers(wm_queue *queue);
 /* Waits for this rank's tasks, and gives their failure. With `cancels`, no more begin. */
 wm_status wm__wait_for_tasks(wm_queue *queue, bool cancels);
 
@@ -117,7 +117,7 @@ bool wm__is_crowded(wm_queue *queue);
 wm__work *wm__begin_work_on(wm_queue *queue);
 /* Returns its index among the work's operands. */
 int wm__add_operand(wm__work *work, wm_array *array);
-/* Hands its tasks to the queue, unless planning them has failed. Either way, it takes the work. */
+/* Gives its tasks to the queue, unless planning them has failed. Either way, it takes the work. */
 bool wm__submit(wm__work *work, wm_status status);
 
 /* ---- arrays.c ---- */
@@ -138,6 +138,6 @@ const char *wm__spell_numbers(const int64_t *numbers, int count, char *text);
 
 void wm__free_kernels(wm_queue *queue);
 /* The `run` of a work whose context is a kernel. */
-wm_status wm__call_kernel(wm__hand *hand, const wm__task *task, const wm__place *places);
+wm_status wm__call_kernel(wm__array_worker *worker, const wm__task *task, const wm__place *places);
 
 #endif

@@ -42,7 +42,7 @@ static wm_status open_output(wm_flow *flow, destination *to) {
                         "%s saves arrays as " NPY "; leave out --compress and --format",
                         flow->run->exec.job->name);
     flow->has_arrays = true;
-    return target == WM__TO_FOLDER && !wm__seat_in(flow->run->exec.team).rank
+    return target == WM__TO_FOLDER && !wm__rank_info_of(flow->run->exec.comm).rank
                ? wm__output_drop(flow->run->output.folder, to->name)
                : WM_OK;
 }
@@ -54,12 +54,12 @@ static wm_status open_destination(wm_queue *queue, destination *to) {
         return wm__fail(
             WM_EOUTPUT,
             "an array is saved to a local file, or into a flow's output, which may be remote");
-    return queue->seat.rank ? WM_OK : wm__begin_replacement(to->path, &to->file);
+    return queue->rank_info.rank ? WM_OK : wm__begin_replacement(to->path, &to->file);
 }
 
 static wm_status append(const destination *to, const char *bytes, size_t size) {
     WM__DOING(WM__WRITING);
-    if (wm__seat_in(to->run->exec.team).rank)
+    if (wm__rank_info_of(to->run->exec.comm).rank)
         return WM_OK;
     if (!*to->name)
         return wm__write_all(to->file.fd, to->path, bytes, size, WM__AT_END);
@@ -85,8 +85,9 @@ static void write_elements(wm_array *array, const destination *to) {
     wm_queue *queue = array->queue;
     const uint64_t most =
         wm__min(queue->agreed.budget / 16, 64 * WM__MIB) / array->element_bytes + 1;
-    char *elements = malloc(
-        queue->seat.rank ? 1 : wm__min(most, wm__volume(&array->whole) + 1) * array->element_bytes);
+    char *elements = malloc(queue->rank_info.rank ? 1
+                                                  : wm__min(most, wm__volume(&array->whole) + 1) *
+                                                        array->element_bytes);
     wm__keep(queue, wm__allocated(elements));
     WM__EACH_SLICE (slice, &array->whole, most)
         if (!wm__collect(array, &(wm__place){elements, slice, false}, 0) || !wm__use(queue) ||

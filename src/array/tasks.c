@@ -25,7 +25,7 @@ static uint64_t discarder_of(const wm__work *work, int operand, const wm__chunk 
 // ---- Moves ----
 
 typedef struct {
-    wm__hand *hand;
+    wm__array_worker *worker;
     const wm__work *work;
     wm__move move;
     uint32_t element_bytes;
@@ -39,14 +39,14 @@ static wm_status fetch(void *context, const wm__box *box, const wm__place *to) {
     const moving *self = context;
     const wm__end *from = &self->move.from;
     if (from->kind == WM__IN_CHUNK)
-        return wm__read_chunk(self->hand, from->at.chunk, box, to);
+        return wm__read_chunk(self->worker, from->at.chunk, box, to);
     if (from->kind == WM__SUPPLIED)
-        return wm__supply_box(self->hand, self->work->supply, self->work->context, box,
+        return wm__supply_box(self->worker, self->work->supply, self->work->context, box,
                               self->element_bytes, to);
     if (from->kind == WM__IN_PLACE)
-        return wm__copy_box(self->hand, &from->at.place, box, self->element_bytes, to);
+        return wm__copy_box(self->worker, &from->at.place, box, self->element_bytes, to);
     const wm__address address = address_of(self->work, &self->move, from);
-    return wm__read_mail(self->hand, &address, box, self->element_bytes, to);
+    return wm__read_received_box(self->worker, &address, box, self->element_bytes, to);
 }
 
 static wm_status combine(moving *self, const wm__place *into) {
@@ -55,39 +55,39 @@ static wm_status combine(moving *self, const wm__place *into) {
     wm__place from = self->move.from.at.place;
     wm__block brought = {0};
     wm_status status = WM_OK;
-    WM__TRY(wm__open_overflow_flag(self->hand, self->work));
+    WM__TRY(wm__open_overflow_flag(self->worker, self->work));
     if (self->move.from.kind != WM__IN_PLACE) {
-        WM__TRY(wm__take_room(self->hand, wm__volume(box) * self->element_bytes, &brought));
+        WM__TRY(wm__take_room(self->worker, wm__volume(box) * self->element_bytes, &brought));
         from = (wm__place){brought.at, *box, true};
         status = fetch(self, box, &from);
     }
     const wm__combine_elements_args args = {
         wm__rows_of(into, box, self->element_bytes), wm__rows_of(&from, box, self->element_bytes),
-        wm__element_types[operand->array->type].as, operand->operation, self->hand->overflow};
-    pthread_mutex_lock(&self->hand->queue->combine_lock);
+        wm__element_types[operand->array->type].as, operand->operation, self->worker->overflow};
+    pthread_mutex_lock(&self->worker->queue->combine_lock);
     if (status == WM_OK)
-        status = wm__run_kernel(self->hand, wm__kernel_combine_elements, wm__volume(box), &args);
-    pthread_mutex_unlock(&self->hand->queue->combine_lock);
+        status = wm__run_kernel(self->worker, wm__kernel_combine_elements, wm__volume(box), &args);
+    pthread_mutex_unlock(&self->worker->queue->combine_lock);
     wm__give_back(&brought);
-    return status == WM_OK ? wm__check_overflow(self->hand, self->work, self->move.operand)
+    return status == WM_OK ? wm__check_overflow(self->worker, self->work, self->move.operand)
                            : status;
 }
 
-static wm_status make_move(wm__hand *hand, const wm__work *work, wm__move move) {
+static wm_status make_move(wm__array_worker *worker, const wm__work *work, wm__move move) {
     const wm__operand *operand = &work->operands[move.operand];
-    moving self = {hand, work, move, operand->array->element_bytes};
+    moving self = {worker, work, move, operand->array->element_bytes};
     if (move.to.kind == WM__IN_PLACE)
         return fetch(&self, &move.box, &move.to.at.place);
-    if (move.to.kind == WM__BY_MAIL) {
+    if (move.to.kind == WM__BY_MESSAGE) {
         const wm__address address = address_of(work, &move, &move.to);
-        return wm__send_box(hand, &address, self.element_bytes, move.to.rank, fetch, &self);
+        return wm__send_box(worker, &address, self.element_bytes, move.to.rank, fetch, &self);
     }
     wm__chunk *chunk = move.to.at.chunk;
     wm__place to;
-    wm_status status = wm__pin(hand, chunk, true, discarder_of(work, move.operand, chunk), &to);
+    wm_status status = wm__pin(worker, chunk, true, discarder_of(work, move.operand, chunk), &to);
     if (status == WM_OK)
         status = operand->is_reduced ? combine(&self, &to) : fetch(&self, &move.box, &to);
-    return wm__unpin(hand, chunk), status;
+    return wm__unpin(worker, chunk), status;
 }
 
 // ---- Pieces ----
@@ -99,54 +99,54 @@ static uint64_t bytes_of_share(const wm__task *task, int operand) {
                : wm__volume(&share->needed) * task->work->operands[operand].array->element_bytes;
 }
 
-static wm_status place_share(wm__hand *hand, const wm__task *task, int index, wm__block *own,
-                             wm__place *place) {
+static wm_status place_share(wm__array_worker *worker, const wm__task *task, int index,
+                             wm__block *own, wm__place *place) {
     const wm__operand *operand = &task->work->operands[index];
     const wm__share_of_operand *share = &task->shares[index];
     const bool changes = wm__volume(&share->written);
     if (share->home)
-        return wm__pin(hand, share->home, changes,
+        return wm__pin(worker, share->home, changes,
                        changes ? discarder_of(task->work, index, share->home) : 0, place);
     const uint64_t bytes = bytes_of_share(task, index);
-    WM__TRY(bytes ? wm__take_room(hand, bytes, own) : WM_OK);
+    WM__TRY(bytes ? wm__take_room(worker, bytes, own) : WM_OK);
     *place = (wm__place){own->at, share->needed, true};
-    return bytes && operand->is_reduced ? wm__fill_box(hand, identity_of(operand), &place->box,
+    return bytes && operand->is_reduced ? wm__fill_box(worker, identity_of(operand), &place->box,
                                                        operand->array->element_bytes, place)
                                         : WM_OK;
 }
 
-static wm_status move_operands(wm__hand *hand, const wm__task *task, const wm__place *places,
-                               bool inwards) {
+static wm_status move_operands(wm__array_worker *worker, const wm__task *task,
+                               const wm__place *places, bool inwards) {
     WM__EACH (const wm__move, each, task->moves) {
         wm__move move = *each;
         wm__end *end = inwards ? &move.to : &move.from;
         if (end->kind != WM__IN_OPERAND)
             continue;
         *end = (wm__end){WM__IN_PLACE, .at.place = places[move.operand]};
-        WM__TRY(make_move(hand, task->work, move));
+        WM__TRY(make_move(worker, task->work, move));
     }
     return WM_OK;
 }
 
-static wm_status run_piece(wm__hand *hand, const wm__task *task) {
+static wm_status run_piece(wm__array_worker *worker, const wm__task *task) {
     wm__place places[WM__MOST_PARAMETERS];
     wm__block own[WM__MOST_PARAMETERS] = {0};
     wm_status status = WM_OK;
     int placed = 0;
     for (; status == WM_OK && placed < task->work->noperands; placed++)
-        status = place_share(hand, task, placed, &own[placed], &places[placed]);
-    if (status == WM_OK && (status = move_operands(hand, task, places, true)) == WM_OK &&
-        (status = task->work->run(hand, task, places)) == WM_OK)
-        status = move_operands(hand, task, places, false);
+        status = place_share(worker, task, placed, &own[placed], &places[placed]);
+    if (status == WM_OK && (status = move_operands(worker, task, places, true)) == WM_OK &&
+        (status = task->work->run(worker, task, places)) == WM_OK)
+        status = move_operands(worker, task, places, false);
     while (placed--) {
         wm__chunk *home = task->shares[placed].home;
         if (home)
-            wm__unpin(hand, home);
+            wm__unpin(worker, home);
         if (home && home->readers && --home->readers == 0)
-            wm__blank_chunk(&hand->queue->store, home, 0);
+            wm__blank_chunk(&worker->queue->cache, home, 0);
         wm__give_back(&own[placed]);
     }
-    hand->queue->counts[WM__PIECES]++;
+    worker->queue->counts[WM__PIECES]++;
     return status;
 }
 
@@ -161,21 +161,21 @@ static uint64_t bytes_to_claim(const wm__task *task) {
     return bytes;
 }
 
-wm_status wm__run_task(wm__hand *hand, const wm__task *task) {
+wm_status wm__run_task(wm__array_worker *worker, const wm__task *task) {
     const wm__work *work = task->work;
     const wm__move *first = (const wm__move *)task->moves.data;
     if (task->blanked) {
-        wm__blank_chunk(&hand->queue->store, task->blanked,
+        wm__blank_chunk(&worker->queue->cache, task->blanked,
                         identity_of(&work->operands[first->operand]));
         return WM_OK;
     }
-    WM__TRY(wm__open_lane(hand->queue->device, hand->index, &hand->lane));
+    WM__TRY(wm__open_lane(worker->queue->device, worker->index, &worker->lane));
     WM__EACH (const wm__move, move, task->moves) {
         const wm__address address = address_of(work, move, &move->from);
-        WM__TRY(move->from.kind == WM__BY_MAIL ? wm__await_box(hand, &address) : WM_OK);
+        WM__TRY(move->from.kind == WM__BY_MESSAGE ? wm__await_box(worker, &address) : WM_OK);
     }
     const uint64_t bytes = bytes_to_claim(task);
-    wm__claim_room(hand, bytes);
-    wm_status status = task->piece ? run_piece(hand, task) : make_move(hand, work, *first);
-    return wm__release_room(hand, bytes), status;
+    wm__claim_room(worker, bytes);
+    wm_status status = task->piece ? run_piece(worker, task) : make_move(worker, work, *first);
+    return wm__release_room(worker, bytes), status;
 }

@@ -31,26 +31,26 @@ struct wm__work {
     int noperands;
 
     wm__grid grid;
-    wm__reach reaches[WM__MOST_REACHES];
-    int nreaches;
+    wm__access_range ranges[WM__MOST_ACCESS_RANGES];
+    int nranges;
     int operand_of[WM__MOST_PARAMETERS];
     uint64_t most_threads; /* Of a piece, or 0. */
     wm__buffer pieces;
     wm__buffer gathered; /* Pointers to chunks of its own. */
     /* Runs a piece. There is a place on the device for each operand. */
-    wm_status (*run)(wm__hand *hand, const wm__task *task, const wm__place *places);
+    wm_status (*run)(wm__array_worker *worker, const wm__task *task, const wm__place *places);
     wm__supply *supply;
     void *context;
     wm__kernel_args args;
 
     wm__task *first, **end; /* Until they are in the queue. */
-    bool lacks_memory, has_mail;
+    bool lacks_memory, has_messages;
     uint64_t pending; /* Under the queue's lock. */
 };
 
 typedef struct {
-    enum { WM__IN_PLACE, WM__IN_OPERAND, WM__IN_CHUNK, WM__BY_MAIL, WM__SUPPLIED } kind;
-    unsigned rank; /* That the mail is for. */
+    enum { WM__IN_PLACE, WM__IN_OPERAND, WM__IN_CHUNK, WM__BY_MESSAGE, WM__SUPPLIED } kind;
+    unsigned rank; /* That the message is for. */
     union {
         wm__place place;
         wm__chunk *chunk;
@@ -97,8 +97,8 @@ static inline wm__end wm__in_chunk(wm__chunk *chunk) {
     return (wm__end){WM__IN_CHUNK, .at.chunk = chunk};
 }
 
-static inline wm__end wm__by_mail(unsigned rank, uint64_t piece) {
-    return (wm__end){WM__BY_MAIL, rank, .at.piece = piece};
+static inline wm__end wm__by_message(unsigned rank, uint64_t piece) {
+    return (wm__end){WM__BY_MESSAGE, rank, .at.piece = piece};
 }
 
 static inline bool wm__rank_has(unsigned rank, const wm__chunk *chunk) {
@@ -107,15 +107,15 @@ static inline bool wm__rank_has(unsigned rank, const wm__chunk *chunk) {
 
 /* ---- tasks.c ---- */
 
-wm_status wm__run_task(wm__hand *hand, const wm__task *task);
+wm_status wm__run_task(wm__array_worker *worker, const wm__task *task);
 
 /* ---- overflow.c ---- */
 
-/* Around a step that reduces. Both do nothing unless the work reduces signed integers. `operand` is
- * the one that the step combines, or -1 if the step calls the work's kernel. */
-wm_status wm__open_overflow_flag(wm__hand *hand, const wm__work *work);
-wm_status wm__check_overflow(wm__hand *hand, const wm__work *work, int operand);
-void wm__close_overflow_flag(wm__hand *hand);
+/* Around a launch that reduces. Both do nothing unless the work reduces signed integers. `operand`
+ * is the one that the launch combines, or -1 if it calls the work's kernel. */
+wm_status wm__open_overflow_flag(wm__array_worker *worker, const wm__work *work);
+wm_status wm__check_overflow(wm__array_worker *worker, const wm__work *work, int operand);
+void wm__close_overflow_flag(wm__array_worker *worker);
 
 /* ---- checks.c ---- */
 
@@ -124,8 +124,8 @@ typedef struct {
 } wm__checker;
 
 /* Around a piece's call of its kernel. The second follows even a failure. */
-wm_status wm__begin_check(wm__hand *hand, const wm__task *task, wm__checker *checker);
-wm_status wm__end_check(wm__hand *hand, const wm__task *task, wm__checker *checker,
+wm_status wm__begin_check(wm__array_worker *worker, const wm__task *task, wm__checker *checker);
+wm_status wm__end_check(wm__array_worker *worker, const wm__task *task, wm__checker *checker,
                         wm_status status);
 
 #endif

@@ -20,9 +20,9 @@ static void free_work(wm__work *work) {
     for (int i = 0; i < work->noperands; i++)
         wm__release_array(work->operands[i].array);
     WM__EACH (wm__chunk *, chunk, work->gathered)
-        wm__blank_chunk(&queue->store, *chunk, 0), free(*chunk);
-    if (work->has_mail)
-        wm__empty_mailbox(&queue->mailbox, work->number);
+        wm__blank_chunk(&queue->cache, *chunk, 0), free(*chunk);
+    if (work->has_messages)
+        wm__empty_inbox(&queue->inbox, work->number);
     wm__buffer_free(&work->pieces), wm__buffer_free(&work->gathered), free(work);
 }
 
@@ -71,7 +71,7 @@ static void note_uses(wm__task *task) {
         if (move->to.kind == WM__IN_CHUNK)
             note_use(task, &move->to.at.chunk->turns, work->number);
         if (home)
-            note_use(task, &home->margin_turns, work->number);
+            note_use(task, &home->halo_turns, work->number);
     }
     for (int i = 0; task->piece && i < work->noperands; i++)
         if (task->shares[i].home)
@@ -118,11 +118,11 @@ static bool has_turn(const wm__task *task) {
     return true;
 }
 
-// These three have the lock held. A task passes only as many others as there are idle hands, so a
+// These three have the lock held. A task passes only as many others as there are idle workers, so a
 // hand is always left for the earliest, which other ranks may be waiting for.
 static wm__task **find_ready(wm_queue *queue) {
     wm__task **link = &queue->first;
-    for (unsigned left = queue->nhands - queue->running; left && *link; left--) {
+    for (unsigned left = queue->nworkers - queue->running; left && *link; left--) {
         if (has_turn(*link))
             return link;
         link = &(*link)->next;
@@ -130,8 +130,8 @@ static wm__task **find_ready(wm_queue *queue) {
     return NULL;
 }
 
-// A hand goes on with a task that its last has let run, since waking another would leave a GPU idle
-// meanwhile. Each hand wakes the next, so that the program's thread need not.
+// A worker goes on with a task that its last has let run, since waking another would leave a GPU
+// idle meanwhile. Each hand wakes the next, so that the program's thread need not.
 static wm__task *take_task(wm_queue *queue) {
     wm__task **link;
     while (!(link = find_ready(queue))) {
@@ -170,15 +170,15 @@ static void end_task(wm_queue *queue, wm__task *task, wm_status status) {
 }
 
 static wm_status run_tasks(void *context) {
-    wm__hand *hand = context;
-    wm_queue *queue = hand->queue;
-    wm__use_track(wm__track_of(queue->exec, hand->index));
+    wm__array_worker *worker = context;
+    wm_queue *queue = worker->queue;
+    wm__use_track(wm__track_of(queue->exec, worker->index));
     pthread_mutex_lock(&queue->lock);
     for (wm__task *task; (task = take_task(queue));) {
         pthread_mutex_unlock(&queue->lock);
         wm_status status = task->number > queue->failed_task ? WM_OK
                            : queue->exec->stop ? wm__fail(WM_ESTOPPED, "the run was cancelled")
-                                               : wm__run_task(hand, task);
+                                               : wm__run_task(worker, task);
         wm__read_gauges(queue->exec);
         pthread_mutex_lock(&queue->lock);
         end_task(queue, task, status);
@@ -187,30 +187,30 @@ static wm_status run_tasks(void *context) {
     return WM_OK;
 }
 
-wm_status wm__start_hands(wm_queue *queue) {
-    if (!(queue->hands = calloc(queue->nhands, sizeof *queue->hands)))
+wm_status wm__start_array_workers(wm_queue *queue) {
+    if (!(queue->workers = calloc(queue->nworkers, sizeof *queue->workers)))
         return wm__fail_memory();
-    for (unsigned i = 0; i < queue->nhands; i++) {
-        queue->hands[i] = (wm__hand){queue, i, .writer.folder = i};
-        WM__TRY(wm__thread_start(&queue->hands[i].thread, run_tasks, &queue->hands[i]));
+    for (unsigned i = 0; i < queue->nworkers; i++) {
+        queue->workers[i] = (wm__array_worker){queue, i, .writer.folder = i};
+        WM__TRY(wm__thread_start(&queue->workers[i].thread, run_tasks, &queue->workers[i]));
     }
     return WM_OK;
 }
 
-void wm__stop_hands(wm_queue *queue) {
+void wm__stop_array_workers(wm_queue *queue) {
     pthread_mutex_lock(&queue->lock);
     queue->is_closing = true;
     pthread_cond_broadcast(&queue->has_task);
     pthread_mutex_unlock(&queue->lock);
-    for (unsigned i = 0; queue->hands && i < queue->nhands; i++) {
-        wm__hand *hand = &queue->hands[i];
-        wm__thread_join(&hand->thread, WM_OK);
-        if (hand->tray)
-            queue->device->backend->pinned->release(queue->device->handle, hand->tray,
-                                                    queue->tray_bytes);
-        wm__close_overflow_flag(hand);
+    for (unsigned i = 0; queue->workers && i < queue->nworkers; i++) {
+        wm__array_worker *worker = &queue->workers[i];
+        wm__thread_join(&worker->thread, WM_OK);
+        if (worker->staging_buffer)
+            queue->device->backend->pinned->release(queue->device->handle, worker->staging_buffer,
+                                                    queue->staging_bytes);
+        wm__close_overflow_flag(worker);
     }
-    free(queue->hands);
+    free(queue->workers);
 }
 
 wm_status wm__wait_for_tasks(wm_queue *queue, bool cancels) {

@@ -1,8 +1,8 @@
 /* What a device must do. The engine is written once, above this table.
  *
- * A lane belongs to one worker thread. Between `enter` and `leave` its operations run in order, and
- * perhaps after they return. Uploads and downloads do not wait for those, and finish before
- * they return. Device memory may be out of the host's reach. */
+ * A lane belongs to one worker thread. Between `acquire_stream` and `release_stream` its operations
+ * run in order, and perhaps after they return. Uploads and downloads do not wait for those, and
+ * finish before they return. Device memory may be out of the host's reach. */
 #ifndef WM_BACKEND_BACKEND_H
 #define WM_BACKEND_BACKEND_H
 
@@ -18,9 +18,10 @@ typedef enum { WM__MAP, WM__FOLD, WM__REDUCE, WM__COMBINE, WM__ENTRY_COUNT } wm_
 /* The sizes at which a device works best. Budgets and small inputs lower them. */
 typedef struct {
     uint64_t split_bytes;
-    uint64_t fold_room, room; /* For each half of a fold's log, and of any other attempt's. */
-    uint64_t table_bytes;     /* A fold's table becomes runs instead of growing past this. */
-    uint64_t drain_slots;     /* Of a table, for one run. */
+    uint64_t fold_capacity,
+        capacity;         /* For each half of a fold's log, and of any other attempt's. */
+    uint64_t table_bytes; /* A fold's table becomes runs instead of growing past this. */
+    uint64_t drain_slots; /* Of a table, for one run. */
     uint64_t range_bytes;
     uint64_t least_batch_bytes; /* Splits and ranges shrink to this to give every worker some. */
     uint64_t long_bytes;        /* A longer record or group goes to the CPU. */
@@ -34,7 +35,7 @@ typedef struct {
     uint64_t free_bytes;
     uint64_t lane_host_bytes;              /* What an open lane takes of the host's memory. */
     unsigned architecture, driver_version; /* A GPU's: 90 for sm_90, 13000 for CUDA 13.0. */
-    unsigned steps;                        /* How many lanes can be in a step; 0 for all. */
+    unsigned streams;                      /* How many lanes can hold one; 0 for all. */
     unsigned devices;                      /* How many of its kind are visible; 0 stands for 1. */
     unsigned most_workers;                 /* Unless the user asks for more. */
 } wm__device_info;
@@ -80,13 +81,14 @@ typedef struct wm__backend {
     wm_status (*download)(void *lane, const void *from, size_t size, wm__drain *drain,
                           void *context);
 
-    /* Between boxes of the same widths. Only WM__WITHIN goes inside a step. */
+    /* Between boxes of the same widths. Only WM__WITHIN goes with the stream held. */
     wm_status (*copy_rows)(void *lane, const wm__rows *to, const wm__rows *from,
                            wm__direction direction);
 
-    /* `leave` waits for the step's work. It follows every `enter`, even one that failed. */
-    wm_status (*enter)(void *lane);
-    wm_status (*leave)(void *lane);
+    /* `release_stream` waits for the stream's work. It follows every `acquire_stream`, even one
+     * that failed. */
+    wm_status (*acquire_stream)(void *lane);
+    wm_status (*release_stream)(void *lane);
     wm_status (*wait)(void *lane);
     /* Waits for the work so far, and copies a small result to the host. */
     wm_status (*read)(void *lane, void *to, const void *from, size_t size);

@@ -7,7 +7,7 @@
 #include "backend/kernels/groups.h"
 #include "backend/kernels/logs.h"
 #include "backend/kernels/lookups.h"
-#include "backend/kernels/parcels.h"
+#include "backend/kernels/messages.h"
 #include "backend/kernels/quotes.h"
 #include "backend/kernels/records.h"
 #include "backend/kernels/tables.h"
@@ -17,10 +17,10 @@
     X(mark_lines) X(list_lines) X(weigh_quotes) X(unmark_quoted) X(join_lines) \
     X(measure_records) \
     X(arrange_text) X(arrange_pairs) X(measure_pairs) \
-    X(place_pairs) X(index_pairs) X(fill_parcel) \
+    X(place_pairs) X(index_pairs) X(fill_message) \
     X(move_slots) X(measure_slots) X(drain_slots) \
     X(fill_elements) X(combine_elements) X(pack_rows) X(unpack_rows) \
-    X(sample_log) X(sample_runs) X(bound_runs) X(gather_runs) \
+    X(sample_log) X(sample_batches) X(bound_batches) X(gather_batches) \
     X(mark_groups) X(list_groups) X(list_long_groups)
 // clang-format on
 

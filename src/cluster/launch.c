@@ -68,9 +68,9 @@ wm_status wm__join_launch(wm__link *link) {
     wm_status status =
         mpi ? open_plugin(mpi, NULL, link)
             : wm__fail(WM_EIO, "srun gave them no MPI; add --mpi=pmix or --mpi=pmi2");
-    if (status == WM_OK && link->seat.ranks < tasks) {
+    if (status == WM_OK && link->rank_info.ranks < tasks) {
         status = wm__fail(WM_EIO, "%s sees only %u of them; start them with its own mpirun", mpi,
-                          link->seat.ranks);
+                          link->rank_info.ranks);
         link->transport->close(link->handle), *link = (wm__link){0};
     }
     return status == WM_OK ? WM_OK

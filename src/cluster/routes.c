@@ -7,7 +7,7 @@ static unsigned go_direct(unsigned hop, unsigned at, unsigned to, unsigned ranks
     return to;
 }
 
-// The ranks stand in a square, and a parcel goes along its row and then down the column. So each
+// The ranks stand in a square, and a message goes along its row and then down the column. So each
 // rank sends to about 2 sqrt(N) others, in larger packets, and nearly every byte travels twice.
 static unsigned go_by_rows(unsigned hop, unsigned at, unsigned to, unsigned ranks) {
     unsigned width = 1;
@@ -17,7 +17,7 @@ static unsigned go_by_rows(unsigned hop, unsigned at, unsigned to, unsigned rank
     return hop == 0 && corner < ranks ? corner : to;
 }
 
-const wm__way wm__ways[] = {
+const wm__route wm__routes[] = {
     {"direct", 1, go_direct},
     {"two-level", 2, go_by_rows},
     {NULL, 0, NULL},

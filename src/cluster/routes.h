@@ -1,4 +1,4 @@
-/* The routes that parcels can take between ranks. */
+/* The routes that messages can take between ranks. */
 #ifndef WM_CLUSTER_ROUTES_H
 #define WM_CLUSTER_ROUTES_H
 
@@ -7,12 +7,12 @@ enum { WM__MOST_HOPS = 3 };
 typedef struct {
     const char *name;
     unsigned hops;
-    /* Where a parcel goes on that hop, from 0. It may stay where it is. The last hop reaches `to`.
+    /* Where a message goes on that hop, from 0. It may stay where it is. The last hop reaches `to`.
      */
     unsigned (*next)(unsigned hop, unsigned at, unsigned to, unsigned ranks);
-} wm__way;
+} wm__route;
 
 /* The first is the usual one. A NULL name ends them. */
-extern const wm__way wm__ways[];
+extern const wm__route wm__routes[];
 
 #endif

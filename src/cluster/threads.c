@@ -15,7 +15,7 @@ typedef struct {
     unsigned rank;
     wm__buffer inboxes[WM__TAGS]; // Packets.
     uint64_t sending[WM__TAGS];
-    wm__buffer gifts[2]; // A rank can be one gather ahead of another.
+    wm__buffer payloads[2]; // A rank can be one gather ahead of another.
     uint64_t gathers_begun, changes_seen;
 } member;
 
@@ -66,10 +66,10 @@ static wm_status sending(void *link, uint64_t bytes[WM__TAGS]) {
 }
 
 // From one GPU to another, this is a peer copy.
-static wm_status copy_over(const wm__landing *landing, wm__packet *packet) {
+static wm_status copy_over(const wm__receive_allocator *receive_allocator, wm__packet *packet) {
     const wm__packet sent = *packet;
     *packet = (wm__packet){.size = sent.size, .peer = sent.peer};
-    wm_status status = wm__allocated(wm__land(landing, packet));
+    wm_status status = wm__allocated(wm__land(receive_allocator, packet));
     const wm__holder *gpu = sent.holder->copy ? sent.holder : packet->holder;
     if (status == WM_OK && gpu && gpu->copy)
         status = gpu->copy(gpu, packet->bytes, sent.bytes, sent.size);
@@ -81,8 +81,9 @@ static wm_status copy_over(const wm__landing *landing, wm__packet *packet) {
     return status;
 }
 
-static wm_status receive(void *link, int tag, uint64_t room, const wm__landing *landing,
-                         wm__packet *packet, bool *under_way) {
+static wm_status receive(void *link, int tag, uint64_t room,
+                         const wm__receive_allocator *receive_allocator, wm__packet *packet,
+                         bool *under_way) {
     member *self = link;
     meeting *all = enter(self);
     wm__buffer *inbox = &self->inboxes[tag];
@@ -94,7 +95,7 @@ static wm_status receive(void *link, int tag, uint64_t room, const wm__landing *
     memmove(inbox->data, inbox->data + sizeof sent, inbox->size -= sizeof sent);
     if (sent.holder) {
         leave(all, false, WM_OK);
-        status = copy_over(landing, packet);
+        status = copy_over(receive_allocator, packet);
         enter(self);
     }
     all->members[sent.peer].sending[tag] -= sent.size;
@@ -104,14 +105,14 @@ static wm_status receive(void *link, int tag, uint64_t room, const wm__landing *
 static wm_status begin_gather(void *link, const char *bytes, uint64_t size) {
     member *self = link;
     meeting *all = enter(self);
-    wm__buffer *gift = &self->gifts[self->gathers_begun % 2];
-    wm__buffer_free(gift);
-    bool is_given = wm__append(gift, bytes, size);
+    wm__buffer *payload = &self->payloads[self->gathers_begun % 2];
+    wm__buffer_free(payload);
+    bool is_given = wm__append(payload, bytes, size);
     self->gathers_begun += is_given;
     return leave(all, true, wm__allocated(is_given));
 }
 
-static wm_status poll_gather(void *link, wm__gathering *gathered) {
+static wm_status poll_gather(void *link, wm__gathered *gathered) {
     const member *self = link;
     meeting *all = enter(self);
     const uint64_t which = (self->gathers_begun - 1) % 2;
@@ -119,15 +120,15 @@ static wm_status poll_gather(void *link, wm__gathering *gathered) {
     for (const member *each = all->members; each < all->members + all->ranks; each++) {
         if (each->gathers_begun < self->gathers_begun)
             return leave(all, false, WM_OK);
-        size += each->gifts[which].size;
+        size += each->payloads[which].size;
     }
-    wm__gathering made = {malloc(size + 1), calloc(all->ranks + 1, sizeof *made.starts)};
+    wm__gathered made = {malloc(size + 1), calloc(all->ranks + 1, sizeof *made.starts)};
     if (!made.bytes || !made.starts)
         return free(made.bytes), free(made.starts), leave(all, false, wm__fail_memory());
     for (unsigned rank = 0; rank < all->ranks; rank++) {
-        const wm__buffer *gift = &all->members[rank].gifts[which];
-        memcpy(made.bytes + made.starts[rank], gift->data, gift->size);
-        made.starts[rank + 1] = made.starts[rank] + gift->size;
+        const wm__buffer *payload = &all->members[rank].payloads[which];
+        memcpy(made.bytes + made.starts[rank], payload->data, payload->size);
+        made.starts[rank + 1] = made.starts[rank] + payload->size;
     }
     *gathered = made;
     return leave(all, true, WM_OK);
@@ -177,7 +178,7 @@ static void close_link(void *link) {
         return;
     drop_packets(all);
     for (member *each = all->members; each < all->members + all->ranks; each++)
-        wm__buffer_free(&each->gifts[0]), wm__buffer_free(&each->gifts[1]);
+        wm__buffer_free(&each->payloads[0]), wm__buffer_free(&each->payloads[1]);
     free(all);
 }
 

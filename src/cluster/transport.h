@@ -29,12 +29,12 @@ typedef struct {
 typedef struct {
     void (*place)(void *context, wm__packet *packet);
     void *context;
-} wm__landing;
+} wm__receive_allocator;
 
-/* `landing` may be NULL. False if the host has no memory either. */
-static inline bool wm__land(const wm__landing *landing, wm__packet *packet) {
-    if (landing)
-        landing->place(landing->context, packet);
+/* `receive_allocator` may be NULL. False if the host has no memory either. */
+static inline bool wm__land(const wm__receive_allocator *receive_allocator, wm__packet *packet) {
+    if (receive_allocator)
+        receive_allocator->place(receive_allocator->context, packet);
     return packet->bytes || (packet->bytes = malloc(packet->size));
 }
 
@@ -45,16 +45,16 @@ static inline void wm__packet_free(wm__packet packet) {
         free(packet.bytes);
 }
 
-/* What every rank gave to a gather. */
+/* What every rank gave to an allgather. */
 typedef struct {
     char *bytes;      /* From malloc. */
     uint64_t *starts; /* Likewise. One more than there are ranks. */
-} wm__gathering;
+} wm__gathered;
 
 typedef struct {
     unsigned rank, ranks;
     unsigned local_rank, local_ranks; /* Among those on its node. */
-} wm__seat;
+} wm__rank_info;
 
 typedef struct {
     /* Takes the bytes, even if it fails. They count as `sending` until the peer receives. */
@@ -62,13 +62,14 @@ typedef struct {
     wm_status (*sending)(void *link, uint64_t bytes[WM__TAGS]);
     /* Gives a packet that has arrived, in any order, or none. It lets more begin to arrive while
      * those under way have less than `room`. `*under_way` says whether any is. */
-    wm_status (*receive)(void *link, int tag, uint64_t room, const wm__landing *landing,
-                         wm__packet *packet, bool *under_way);
+    wm_status (*receive)(void *link, int tag, uint64_t room,
+                         const wm__receive_allocator *receive_allocator, wm__packet *packet,
+                         bool *under_way);
 
     /* One at a time, on all ranks. The bytes are whole words, and stay until the end. */
     wm_status (*begin_gather)(void *link, const char *bytes, uint64_t size);
     /* Leaves `all` empty until the gather has ended. */
-    wm_status (*poll_gather)(void *link, wm__gathering *all);
+    wm_status (*poll_gather)(void *link, wm__gathered *all);
 
     /* From any thread: waits up to so long for something to happen. */
     void (*rest)(void *link, unsigned microseconds);
@@ -81,7 +82,7 @@ typedef struct {
 typedef struct {
     const wm__transport *transport;
     void *handle;
-    wm__seat seat;
+    wm__rank_info rank_info;
     bool reaches_gpus;   /* Packets may lie in their memory. */
     bool shares_process; /* The ranks are its threads. */
 } wm__link;

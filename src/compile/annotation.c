@@ -272,9 +272,9 @@ static wm_status check_against_earlier(parser *from, const wm__mention *mention)
 static wm_status parse_mention(parser *from) {
     wm__annotation *made = from->made;
     char name[WM__NAME_BYTES];
-    if (made->nmentions == WM__MOST_REACHES)
+    if (made->nmentions == WM__MOST_ACCESS_RANGES)
         return refuse(from, "an annotation has up to %d accesses; join some in a slice",
-                      WM__MOST_REACHES);
+                      WM__MOST_ACCESS_RANGES);
     wm__mention *mention = &made->mentions[made->nmentions++];
     *mention = (wm__mention){0};
     WM__TRY(parse_mode(from, mention));

@@ -48,7 +48,7 @@ typedef struct {
 
     int dimensions;
     bool binds[WM__UNBOUND];
-    wm__mention mentions[WM__MOST_REACHES];
+    wm__mention mentions[WM__MOST_ACCESS_RANGES];
     int nmentions;
     wm__term terms[WM__MOST_TERMS];
     int nterms;

@@ -8,7 +8,7 @@ enum { GLIMPSE_BYTES = 32 << 10, MOST_DRIFT_BYTES = 24 << 10, LEAST_STRIDE_BYTES
 enum { MOST_GLIMPSES = 16 };
 
 static uint64_t end_of(const wm__source *source, size_t index) {
-    return wm__min(source->glimpses.first_end + index * source->glimpses.stride,
+    return wm__min(source->prefetch.first_end + index * source->prefetch.stride,
                    source->input->size);
 }
 
@@ -18,14 +18,14 @@ static wm_status fetch_one(void *context, size_t index) {
     wm_status status = wm__reader_open(&reader, source->input);
     if (status == WM_OK)
         status = wm__reader_read(&reader, end_of(source, index) - GLIMPSE_BYTES,
-                                 source->glimpses.text.data + index * GLIMPSE_BYTES, GLIMPSE_BYTES);
+                                 source->prefetch.text.data + index * GLIMPSE_BYTES, GLIMPSE_BYTES);
     wm__reader_close(&reader);
     return status;
 }
 
 // Where long records make the guesses miss, fewer are made.
 static wm_status fetch(wm__source *source, uint64_t end, uint64_t stride) {
-    wm__glimpses *all = &source->glimpses;
+    wm__boundary_prefetch *all = &source->prefetch;
     const size_t count = wm__min(wm__min(all->used ? 2 * all->used : MOST_GLIMPSES, MOST_GLIMPSES),
                                  1 + wm__divide_up(source->input->size - end, stride));
     all->first_end = end, all->stride = stride, all->used = 0;
@@ -37,13 +37,13 @@ static wm_status fetch(wm__source *source, uint64_t end, uint64_t stride) {
 }
 
 static bool next_serves(const wm__source *source, uint64_t end) {
-    const size_t next = source->glimpses.used;
-    return next < source->glimpses.text.size / GLIMPSE_BYTES && end <= end_of(source, next) &&
+    const size_t next = source->prefetch.used;
+    return next < source->prefetch.text.size / GLIMPSE_BYTES && end <= end_of(source, next) &&
            end + MOST_DRIFT_BYTES >= end_of(source, next);
 }
 
-wm_status wm__glimpse(wm__source *source, uint64_t end, uint64_t stride) {
-    wm__glimpses *all = &source->glimpses;
+wm_status wm__prefetch_boundaries(wm__source *source, uint64_t end, uint64_t stride) {
+    wm__boundary_prefetch *all = &source->prefetch;
     if (!source->input->store || source->in_order || stride < LEAST_STRIDE_BYTES ||
         end < GLIMPSE_BYTES)
         return WM_OK;

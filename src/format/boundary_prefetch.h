@@ -7,6 +7,6 @@
 
 /* Prepares for a look back from `end`, and for others about every `stride` bytes after it. This
  * changes no result. */
-wm_status wm__glimpse(wm__source *source, uint64_t end, uint64_t stride);
+wm_status wm__prefetch_boundaries(wm__source *source, uint64_t end, uint64_t stride);
 
 #endif

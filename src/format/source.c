@@ -161,7 +161,7 @@ wm_status wm__source_open(wm__source *source, const wm__input *input, wm__readin
 void wm__source_close(wm__source *source) {
     wm__reader_close(&source->reader);
     wm__layers_free(source);
-    wm__buffer_free(&source->window), wm__buffer_free(&source->glimpses.text);
+    wm__buffer_free(&source->window), wm__buffer_free(&source->prefetch.text);
     *source = (wm__source){0};
 }
 

@@ -37,7 +37,7 @@ typedef struct {
     wm__buffer text;
     uint64_t first_end, stride;
     size_t used;
-} wm__glimpses;
+} wm__boundary_prefetch;
 
 typedef struct {
     const wm__input *input; /* The reader's. NULL when closed. */
@@ -52,7 +52,7 @@ typedef struct {
     uint64_t position;     /* Text before it is no longer needed. The caller advances it. */
     wm__buffer window;
     uint64_t window_start;
-    wm__glimpses glimpses;
+    wm__boundary_prefetch prefetch;
 
     const char *encoding;    /* NULL for text that needs no decoding. */
     uint64_t encoded_start;  /* How much of the file the first layer has decoded. */

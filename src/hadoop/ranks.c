@@ -19,13 +19,13 @@ enum { TOTALS = sizeof(wm__task_totals) / sizeof(atomic_uint_fast64_t) };
 static wm_status choose_key(wm__streaming *job) {
     wm__exec *exec = job->exec;
     wm__buffer *identities = &exec->access.identities;
-    wm__gathering all;
+    wm__gathered all;
     WM__TRY(wm__make_identity(identities));
     wm__identity *key = (wm__identity *)wm__buffer_end(identities) - 1;
-    if (exec->team) {
-        WM__TRY(wm__team_gather(exec->team, key, sizeof *key, &all));
-        memcpy(key, wm__gift_of(&all, 0).bytes, sizeof *key);
-        wm__gathering_free(&all);
+    if (exec->comm) {
+        WM__TRY(wm__allgather(exec->comm, key, sizeof *key, &all));
+        memcpy(key, wm__payload_of(&all, 0).bytes, sizeof *key);
+        wm__gathered_free(&all);
     }
     return wm__allocated(wm__append(&job->recipients, &key->recipient, sizeof key->recipient));
 }
@@ -35,7 +35,7 @@ wm_status wm__begin_streaming_together(wm__streaming *job) {
     wm__exec *exec = job->exec;
     WM__TRY(wm__agree(job->input, job->output, job->workers));
     WM__TRY(exec->disk.is_secret ? choose_key(job) : WM_OK);
-    if (!exec->team)
+    if (!exec->comm)
         return wm__workspace_folder(&job->workspace, "texts", job->texts);
     job->workers = (unsigned)exec->least_workers;
     WM__TRY(wm__format_path(job->texts, "%s/" SHARED_TEXTS, job->output->own_folder.staging.path));
@@ -46,15 +46,15 @@ wm_status wm__begin_streaming_together(wm__streaming *job) {
 
 // The first tasks are dealt in a circle, or rank 0 would take all of a few.
 wm_status wm__take_task(wm__tasks *tasks, uint64_t *task) {
-    wm__team *team = tasks->job->exec->team;
-    const wm__seat seat = wm__seat_in(team);
+    wm__comm *comm = tasks->job->exec->comm;
+    const wm__rank_info rank_info = wm__rank_info_of(comm);
     const uint64_t taken = tasks->taken++, workers = tasks->job->workers;
-    if (!team || taken < workers)
-        return *task = taken * seat.ranks + seat.rank, WM_OK;
+    if (!comm || taken < workers)
+        return *task = taken * rank_info.ranks + rank_info.rank, WM_OK;
     pthread_mutex_lock(&tasks->job->ticket_lock);
-    wm_status status = wm__take_ticket(team, task);
+    wm_status status = wm__take_ticket(comm, task);
     pthread_mutex_unlock(&tasks->job->ticket_lock);
-    *task += workers * seat.ranks;
+    *task += workers * rank_info.ranks;
     return status;
 }
 
@@ -62,42 +62,42 @@ wm_status wm__add_up_tasks(wm__tasks *tasks) {
     wm__exec *exec = tasks->job->exec;
     atomic_uint_fast64_t *totals = (atomic_uint_fast64_t *)&tasks->totals;
     uint64_t own[TOTALS];
-    wm__gathering all;
-    if (!exec->team)
+    wm__gathered all;
+    if (!exec->comm)
         return WM_OK;
     for (int i = 0; i < TOTALS; i++)
         own[i] = atomic_exchange(&totals[i], 0);
-    WM__TRY(wm__team_gather(exec->team, own, sizeof own, &all));
-    for (unsigned rank = 0; rank < wm__seat_in(exec->team).ranks; rank++) {
+    WM__TRY(wm__allgather(exec->comm, own, sizeof own, &all));
+    for (unsigned rank = 0; rank < wm__rank_info_of(exec->comm).ranks; rank++) {
         const uint64_t launched = tasks->totals.launched;
         char name[32];
         for (int i = 0; i < TOTALS; i++)
-            totals[i] += ((const uint64_t *)wm__gift_of(&all, rank).bytes)[i];
+            totals[i] += ((const uint64_t *)wm__payload_of(&all, rank).bytes)[i];
         snprintf(name, sizeof name, "Rank %u", rank);
         wm__add_row(exec, "Launched tasks by rank", name, tasks->totals.launched - launched);
     }
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return WM_OK;
 }
 
 wm_status wm__end_streaming_together(wm__streaming *job) {
     wm__exec *exec = job->exec;
-    const wm__seat seat = wm__seat_in(exec->team);
-    wm__gathering all;
-    if (!exec->team)
+    const wm__rank_info rank_info = wm__rank_info_of(exec->comm);
+    wm__gathered all;
+    if (!exec->comm)
         return WM_OK;
-    WM__TRY(wm__team_gather(exec->team, job->reported.data, job->reported.size, &all));
+    WM__TRY(wm__allgather(exec->comm, job->reported.data, job->reported.size, &all));
     wm__resize(&job->reported, 0);
     wm_status status = WM_OK;
-    for (unsigned rank = 0; rank < seat.ranks; rank++) {
-        const wm__gift gift = wm__gift_of(&all, rank);
-        for (size_t i = 0; status == WM_OK && i < gift.size / sizeof(wm__reported); i++)
-            status = wm__add_reported(&job->reported, (const wm__reported *)gift.bytes + i);
+    for (unsigned rank = 0; rank < rank_info.ranks; rank++) {
+        const wm__payload payload = wm__payload_of(&all, rank);
+        for (size_t i = 0; status == WM_OK && i < payload.size / sizeof(wm__reported); i++)
+            status = wm__add_reported(&job->reported, (const wm__reported *)payload.bytes + i);
     }
-    wm__gathering_free(&all);
-    if (status == WM_OK && !seat.rank && job->output->own_folder.store)
+    wm__gathered_free(&all);
+    if (status == WM_OK && !rank_info.rank && job->output->own_folder.store)
         return wm__remove_remote(wm__reading_client(&exec->access), job->texts, true);
-    if (!seat.rank && !job->output->own_folder.store)
+    if (!rank_info.rank && !job->output->own_folder.store)
         wm__remove_tree(job->output->own_folder.staging_fd, SHARED_TEXTS, -1);
     return status;
 }

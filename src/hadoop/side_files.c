@@ -49,7 +49,7 @@ static wm_status append_all(wm__output *folder, int fd, const char *path) {
 
 // Ranks cannot see each other's files there, so they could not tell that two have one name.
 static wm_status append_file(wm__run_output *output, int from, const char *name, const char *path) {
-    if (output->exec->team)
+    if (output->exec->comm)
         return wm__fail(WM_EJOB,
                         "a task wrote the side file %s, which several ranks cannot do in a "
                         "remote or encrypted output; use one rank",

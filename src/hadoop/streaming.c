@@ -55,7 +55,7 @@ static uint64_t choose_share_bytes(const wm__streaming *job) {
     uint64_t goal =
         plan->maps
             ? run->exec.input_bytes / plan->maps
-            : wm__max(run->exec.input_bytes / job->workers / wm__seat_in(run->exec.team).ranks,
+            : wm__max(run->exec.input_bytes / job->workers / wm__rank_info_of(run->exec.comm).ranks,
                       LEAST_SHARE_BYTES);
     return wm__max(wm__max(plan->least_split_bytes, 1), wm__min(goal, BLOCK_BYTES));
 }
@@ -133,8 +133,8 @@ static wm_status write_stage(wm__tasks *tasks, const stage_text *text, const sta
                                       recipients_of_texts(tasks->job), false));
     WM__TRY(do_tasks(tasks, text));
     WM__TRY(wm__finish_output_together(&run->exec, tasks->folder));
-    WM__TRY(wm__seat_in(run->exec.team).rank ? WM_OK : wm__output_commit(tasks->folder));
-    return wm__team_meet(run->exec.team);
+    WM__TRY(wm__rank_info_of(run->exec.comm).rank ? WM_OK : wm__output_commit(tasks->folder));
+    return wm__barrier(run->exec.comm);
 }
 
 static void set_stage(wm__streaming *job, wm__output *stage) {
@@ -182,19 +182,19 @@ static wm_status remove_text(void *context) {
 // ---- Stages on the engine ----
 
 static wm_status give_text(wm_run *step, const stage_text *text) {
-    const wm_run *whole = wm__run_of(step->exec.whole);
+    const wm_run *parent = wm__run_of(step->exec.parent);
     if (*text->path) {
         WM__TRY(wm_run_add_input(step, text->path));
         return (*(wm_data **)step->sources.data)->is_plain = true, WM_OK;
     }
-    WM__EACH (wm_data *const, source, whole->sources)
+    WM__EACH (wm_data *const, source, parent->sources)
         WM__TRY(wm_run_add_data(step, *source));
-    return wm__inherit(&step->exec.settings, &whole->exec.settings, WM__READING_STEPS);
+    return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__READING_STEPS);
 }
 
 static void count_step(wm_run *run, const wm_run *step, bool is_shuffle, bool is_last) {
     uint64_t records = step->exec.totals.records;
-    run->exec.sides[WM__MAIN].device = step->exec.sides[WM__MAIN].device;
+    run->exec.executors[WM__PRIMARY].device = step->exec.executors[WM__PRIMARY].device;
     WM__EACH (const wm__summary_row, row, step->exec.summary)
         if (row->group == step->exec.job->name ||
             (strcmp(row->group, WM__INPUT_COUNTERS) == 0 && !step->exec.settings.reducers) ||
@@ -227,7 +227,7 @@ static wm_status execute(const wm__streaming *job, const engine_stage *how, wm_r
         return wm__execute_last_step(step);
     bool maps = how->stage == WM__MAP_ONLY || how->stage == WM__MAP_TASK;
     step->exec.settings.stage = how->stage, step->exec.recipients = recipients_of_texts(job);
-    step->exec.settings.reducers = maps ? 0 : step->exec.whole->settings.reducers;
+    step->exec.settings.reducers = maps ? 0 : step->exec.parent->settings.reducers;
     wm__resize(&step->exec.settings.separator, 0);
     WM__TRY(wm__allocated(wm__appendf(&step->exec.settings.separator, "%s", how->separator)));
     return wm__execute_step_into(step, result->path);
@@ -247,20 +247,20 @@ static wm_status hide_place(const stage_text *text, wm_status status) {
 static wm_status hold_if_small(wm__streaming *job, wm_run *step, stage_text *result) {
     const wm_run *run = job->run;
     const uint64_t parts = run->exec.settings.reducers;
-    const uint64_t room = wm__min(run->exec.job->engine->cpu.budget / 4,
-                                  2 * job->text_bytes + parts * WM__HELD_PAGE_BYTES);
-    if (run->exec.team || recipients_of_texts(job) || job->text_bytes > room ||
+    const uint64_t capacity = wm__min(run->exec.job->engine->cpu.budget / 4,
+                                      2 * job->text_bytes + parts * WM__HELD_PAGE_BYTES);
+    if (run->exec.comm || recipients_of_texts(job) || job->text_bytes > capacity ||
         parts > wm__min(MOST_HELD_PARTS, wm__host_open_files() / 4))
         return WM_OK;
     WM__TRY(wm__allocated(wm__reserve(&job->held, parts * sizeof(wm__scratch *))));
     for (uint64_t i = 0; i < parts; i++) {
         wm__scratch *part;
-        wm_status status = wm__scratch_hold(job->texts, &job->room_to_hold, &part);
+        wm_status status = wm__scratch_hold(job->texts, &job->hold_capacity, &part);
         wm__append(&job->held, &part, sizeof(wm__scratch *));
         WM__TRY(status);
     }
-    step->output.held = (wm__scratch **)job->held.data, step->output.held_bytes = room;
-    job->room_to_hold = (int64_t)room;
+    step->output.held = (wm__scratch **)job->held.data, step->output.held_bytes = capacity;
+    job->hold_capacity = (int64_t)capacity;
     result->is_held = true;
     return WM_OK;
 }
@@ -276,7 +276,7 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
     wm_status status = wm__create_step(job->run, how->job, &step);
     if (status == WM_OK && is_shuffle && how->separator)
         status = hold_if_small(job, step, &result);
-    if (status == WM_OK && is_shuffle && !job->run->exec.team)
+    if (status == WM_OK && is_shuffle && !job->run->exec.comm)
         step->after_map.call = remove_text, step->after_map.context = &spent;
     if (status == WM_OK &&
         (status = hide_place(text, execute(job, how, step, text, &result))) == WM_OK) {
@@ -286,7 +286,7 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
     wm_run_destroy(step);
     // Rank 0 gives the step's folder its name.
     if (status == WM_OK)
-        status = wm__team_meet(job->run->exec.team);
+        status = wm__barrier(job->run->exec.comm);
     if (status == WM_OK)
         status = remove_text(&spent);
     *text = result;
@@ -468,7 +468,7 @@ static wm_status run_streaming(wm_run *run) {
                          .children.lock = PTHREAD_MUTEX_INITIALIZER,
                          .ticket_lock = PTHREAD_MUTEX_INITIALIZER,
                          .workers = choose_workers(run->exec.job->engine)};
-    run->exec.sides[WM__MAIN].device = &run->exec.job->engine->cpu;
+    run->exec.executors[WM__PRIMARY].device = &run->exec.job->engine->cpu;
     wm_status status = run_stages(&job);
     wm__stop_guard(&job.children.guard);
     wm__workspace_remove(&job.workspace);
@@ -485,7 +485,7 @@ static wm_status run_streaming(wm_run *run) {
 wm_status wm_job_create_streaming(wm_engine *engine, wm_job **job) {
     wm_status status = wm__job_create(engine, "the Streaming job", job);
     if (status == WM_OK)
-        (*job)->stream = run_streaming, (*job)->qualify = wm__qualify_paths;
+        (*job)->run_streaming = run_streaming, (*job)->qualify = wm__qualify_paths;
     else
         wm_job_destroy(*job), *job = NULL;
     return status;

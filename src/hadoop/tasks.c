@@ -177,7 +177,7 @@ static wm_status work(void *context) {
 static wm_status do_all(wm__tasks *tasks, wm_status (*do_task)(worker *, uint64_t)) {
     worker workers[WM__MOST_WORKERS];
     uint64_t count = wm__min(tasks->job->workers, WM__LENGTH(tasks->shares, wm__share));
-    WM__TRY(wm__begin_tickets(tasks->job->exec->team));
+    WM__TRY(wm__begin_tickets(tasks->job->exec->comm));
     for (unsigned i = 0; i < count; i++) {
         workers[i] = (worker){tasks, i, do_task, .thread.started = false};
         wm_status status = wm__thread_start(&workers[i].thread, work, &workers[i]);

@@ -19,7 +19,7 @@ typedef struct {
     /* Where stages leave their text. Not the workspace itself, whose lock they would wait for. */
     char texts[PATH_MAX];
     wm__buffer held; /* A wm__scratch for each part of the sorted text, if that has no files. */
-    atomic_int_fast64_t room_to_hold;
+    atomic_int_fast64_t hold_capacity;
     wm__output *stage;     /* The text that tasks are writing, under the run's lock. */
     wm__buffer recipients; /* Of those texts, in a run with keys. */
     pthread_mutex_t ticket_lock;

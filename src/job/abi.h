@@ -66,10 +66,10 @@ typedef struct {
     const char *pairs;
     const uint64_t *offsets; /* One more than `count`. */
     uint64_t count;
-} wm__run_view;
+} wm__batch_view;
 
-WM__SHARED_FUNCTION const wm__pair *wm__run_pair(const wm__run_view *run, uint64_t index) {
-    return (const wm__pair *)(run->pairs + run->offsets[index]);
+WM__SHARED_FUNCTION const wm__pair *wm__batch_pair(const wm__batch_view *batch, uint64_t index) {
+    return (const wm__pair *)(batch->pairs + batch->offsets[index]);
 }
 
 WM__SHARED_FUNCTION uint64_t wm__hash_more(uint64_t hash, uint64_t word) {
@@ -79,7 +79,7 @@ WM__SHARED_FUNCTION uint64_t wm__hash_more(uint64_t hash, uint64_t word) {
 /* Side data. A slot is empty, or has the top of a key's hash over one more than its pair's index.
  */
 typedef struct {
-    wm__run_view pairs;
+    wm__batch_view pairs;
     uint64_t *slots;
     uint64_t slot_mask;
 } wm__lookup_table;
@@ -201,7 +201,7 @@ typedef struct {
     uint32_t lacks_column;    /* A failure was that a table has no such column. */
     uint32_t has_json_names;  /* The lane's wm__json_names have changed. */
     uint32_t running;         /* The call under way. CPU only, for crash reports. */
-} wm__report;
+} wm__call_status;
 
 typedef struct {
     uint64_t hash;
@@ -230,11 +230,11 @@ typedef struct {
     bool (*empty_log)(void *context, uint64_t heap_words_needed);
     uint64_t *(*scratch)(void *context, uint64_t words);
     void *context;
-} wm__stream;
+} wm__log_flusher;
 
 /* One group that the CPU reduces by itself. */
 typedef struct wm__lone_group {
-    wm__run_view pairs;
+    wm__batch_view pairs;
     /* If the pairs lie in a mapped file: drops the pages that have been read. */
     void (*forget)(const struct wm__lone_group *group);
 } wm__lone_group;
@@ -244,12 +244,12 @@ typedef struct {
     char *entries; /* wm__slot for a fold, else wm__piece. */
     uint64_t *heap;
     uint64_t entry_capacity, heap_capacity; /* In entries, and in words. */
-    uint64_t *tallies;                      /* Per call: lines << 32 | pieces. Not for a fold. */
-    wm__report *report;
+    uint64_t *counts;                       /* Per call: lines << 32 | pieces. Not for a fold. */
+    wm__call_status *outcome;
     wm__counters *counters;
     wm__message *messages;
     wm__json_names *json_names;
-    const wm__stream *stream; /* Or NULL. */
+    const wm__log_flusher *flusher; /* Or NULL. */
 
     const char *settings; /* The parameters, then the text that the spans point into. */
     uint32_t nparameters;
@@ -261,8 +261,8 @@ typedef struct {
     wm__lookup_table lookups[WM__MOST_PORTS];
 
     /* Map. */
-    uint32_t input;       /* Which of the job's maps. */
-    wm__run_view dataset; /* In place of the text, if it has offsets. */
+    uint32_t input;         /* Which of the job's maps. */
+    wm__batch_view dataset; /* In place of the text, if it has offsets. */
     const char *text;
     const uint32_t *starts;
     const wm__segment *segments;
@@ -294,13 +294,13 @@ typedef struct {
 typedef struct {
     uint64_t new_slots, key_words;
     wm__carries carries;
-} wm__fold_report;
+} wm__fold_status;
 
 typedef struct {
     const char *entries;
     wm__table table;
     uint64_t *key_store; /* For the long keys of new slots. */
-    wm__fold_report *report;
+    wm__fold_status *outcome;
 } wm__fold_args;
 
 /* Folds each group of equal keys into its first pair, and lists those in `combined`. */

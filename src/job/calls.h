@@ -5,7 +5,7 @@
 
 #include "datasets.h"
 #include "fold.h"
-#include "unprint.h"
+#include "parse_pair.h"
 #if WM__READS_COLUMNS
 #include "columns.h"
 #endif
@@ -113,13 +113,13 @@ struct wm_values {
 // A lone group may be larger than memory, so the pages of its file are dropped now and then.
 static inline const wm__pair *wm__lone_pair(wm_values *values, uint64_t index) {
     constexpr uint64_t window_bytes = 1 << 20, bytes_per_jump = 256 << 10;
-    const wm__run_view *pairs = &values->lone->pairs;
+    const wm__batch_view *pairs = &values->lone->pairs;
     values->bytes_read += 8 + pairs->offsets[index + 1] - pairs->offsets[index];
     values->bytes_read += index - values->previous > 1 ? bytes_per_jump : 0;
     values->previous = index;
     if (values->bytes_read > window_bytes && values->lone->forget)
         values->lone->forget(values->lone), values->bytes_read = 0;
-    return wm__run_pair(pairs, index);
+    return wm__batch_pair(pairs, index);
 }
 
 static inline const wm__pair *wm__pair_at(wm_values *values, uint64_t index) {
@@ -155,7 +155,7 @@ static inline bool wm_next_value(wm_values *values, wm__value *value) {
 }
 
 static inline void wm__finish_call(const wm_task *task) {
-    task->args->tallies[task->call] = (uint64_t)task->lines << 32 | task->pieces;
+    task->args->counts[task->call] = (uint64_t)task->lines << 32 | task->pieces;
 }
 
 #if WM__READS_ESCAPED
@@ -210,7 +210,7 @@ static inline bool wm__pair_in_line(wm_task *task, wm_bytes line, Key *key, Valu
     if constexpr (WM__FIELDS.table)
         return wm__pair_in_row(task, line, key, value);
 #endif
-    return wm__unprint_pair(task, line, key, value);
+    return wm__parse_pair(task, line, key, value);
 }
 
 template <class Input> static inline void wm__map_input(wm_task *task) {
@@ -266,7 +266,7 @@ template <class Key, class Value> static inline void wm__take_over_pair(wm_task 
         line = wm_slice(line, separator.size, line.size);
     Key key;
     Value value;
-    wm__unprint_fields(task, line, &key, &value);
+    wm__parse_pair_fields(task, line, &key, &value);
     wm__emit_for_grouping(task, key, value, place);
 }
 

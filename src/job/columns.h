@@ -2,7 +2,7 @@
 #ifndef WM_JOB_COLUMNS_H
 #define WM_JOB_COLUMNS_H
 
-#include "unprint.h"
+#include "parse_pair.h"
 
 // A number is `high` and `low` as one signed integer, over 10^scale; or a double's bits in `low`.
 struct wm__typed_cell {
@@ -174,9 +174,9 @@ static inline wm_bytes wm__record_in_columns(wm_task *task) {
 template <class T>
 static inline bool wm__fill_leaf(wm_task *task, const wm__typed_cell &cell, T &leaf) {
     if constexpr (wm__is_text<T> || wm__same<T, char>) {
-        return wm__unprint_leaf(wm__text_in(task, cell), leaf);
+        return wm__parse_pair_leaf(wm__text_in(task, cell), leaf);
     } else if (cell.kind == WM__TEXT_CELLS) {
-        return wm__unprint_leaf(cell.text, leaf);
+        return wm__parse_pair_leaf(cell.text, leaf);
     } else if constexpr (wm__is_float<T>) {
         double real;
         return wm__number_in(cell, &real) && (leaf = (T)real, true);

@@ -60,11 +60,11 @@ static inline uint64_t wm__swap(uint64_t word) { return __builtin_bswap64(word);
 static inline int wm__leading_zeros(uint64_t word) { return __builtin_clzll(word); }
 static inline int wm__trailing_zeros(uint64_t word) { return __builtin_ctzll(word); }
 
-static inline uint32_t wm__team() { return 0; }
-static inline uint32_t wm__teams() { return 1; }
-static inline uint32_t wm__member() { return 0; }
-static inline uint32_t wm__members() { return 1; }
-static inline void wm__wait_for_team() {}
+static inline uint32_t wm__block_index() { return 0; }
+static inline uint32_t wm__blocks() { return 1; }
+static inline uint32_t wm__thread_index() { return 0; }
+static inline uint32_t wm__block_threads() { return 1; }
+static inline void wm__sync_block() {}
 template <class... Args> static inline bool wm__lead_peers(const Args &...) { return true; }
 
 static inline uint64_t wm__claim(uint64_t *cursor, uint64_t n) { return (*cursor += n) - n; }

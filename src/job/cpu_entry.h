@@ -8,7 +8,7 @@ WM__EXPORT const wm__job_info wm__info = wm__describe_job();
 template <void (*Call)(const wm__attempt_args *, uint32_t)>
 WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t calls) {
     for (uint32_t call = 0; call < calls; call++) {
-        *(volatile uint32_t *)&args->report->running = call;
+        *(volatile uint32_t *)&args->outcome->running = call;
         Call(args, call);
     }
 }

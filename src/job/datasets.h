@@ -10,13 +10,13 @@ template <class Key> static inline uint64_t wm__plain_key_bytes(const Key &key) 
 
 // Where all pairs have one size, finding one takes no offset of its own from memory.
 template <class Key, class Value>
-static inline const wm__pair *wm__find_pair(const wm__run_view *pairs, uint64_t index) {
+static inline const wm__pair *wm__find_pair(const wm__batch_view *pairs, uint64_t index) {
     if constexpr (wm__is_fixed_key<Key> && wm__is_fixed<Value>)
-        return (const wm__pair *)((const char *)wm__run_pair(pairs, 0) +
+        return (const wm__pair *)((const char *)wm__batch_pair(pairs, 0) +
                                   index * wm__pair_bytes(wm__plain_key_bytes(Key{}),
                                                          wm__size_of<Value>));
     else
-        return wm__run_pair(pairs, index);
+        return wm__batch_pair(pairs, index);
 }
 
 template <class Key, class Value>
@@ -29,7 +29,7 @@ static inline void wm__read_whole_pair(const wm__pair *pair, Key *key, Value *va
 }
 
 template <class Key, class Value>
-static inline void wm__read_pair(const wm__run_view *pairs, uint64_t index, Key *key,
+static inline void wm__read_pair(const wm__batch_view *pairs, uint64_t index, Key *key,
                                  Value *value) {
     wm__read_whole_pair(wm__find_pair<Key, Value>(pairs, index), key, value);
 }

@@ -1,6 +1,6 @@
 /* Folds a map's log into a hash table that every thread of a device shares.
  *
- * Each team first folds into a small cache of its own, so hot keys do not meet in the table. A key
+ * Each block first folds into a small cache of its own, so hot keys do not meet in the table. A key
  * whose slot there is still fought over spreads to more slots. That is harmless: equal keys from
  * different tables have to be combined after sorting anyway. */
 #ifndef WM_JOB_FOLD_H
@@ -114,7 +114,7 @@ template <bool Shared, class Value>
 static inline bool wm__try_combine(const wm__fold_args *args, wm__slot *slot, const wm__slot &entry,
                                    const Value *value) {
     const uint32_t state = entry.state;
-    wm__carries *carries = &args->report->carries;
+    wm__carries *carries = &args->outcome->carries;
     Value *held = wm__slot_value(slot);
     if constexpr (wm__combines_atomically) {
         wm__each_leaf(*held, [&](auto &leaf) {
@@ -143,7 +143,7 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
         if (entry.key_bytes <= WM__INLINE_KEY_BYTES)
             return entry.key[1];
         uint64_t words = wm__words(entry.key_bytes);
-        uint64_t *kept = args->key_store + wm__claim(&args->report->key_words, words);
+        uint64_t *kept = args->key_store + wm__claim(&args->outcome->key_words, words);
 #pragma unroll 1
         for (uint64_t i = 0; i < words; i++)
             kept[i] = ((const uint64_t *)entry.key[1])[i];
@@ -160,7 +160,8 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
         // Every fourth refusal doubles the slots to choose from, up to 64.
         refusals++, probe = 0;
         uint32_t choices = 1u << (refusals < 24 ? refusals / 4 : 6);
-        uint64_t thread = (uint64_t)args->report + wm__team() * wm__members() + wm__member();
+        uint64_t thread =
+            (uint64_t)args->outcome + wm__block_index() * wm__block_threads() + wm__thread_index();
         uint32_t choice = (wm__slot_state(thread + ((uint64_t)refusals << 48)) >> 8) % choices;
         entry.state = choice ? wm__slot_state((uint64_t)choice << 32 | home) : home;
     }
@@ -208,30 +209,30 @@ struct wm__table_queue {
     }
 };
 
-// Every member of every team calls this.
+// Every member of every block calls this.
 template <bool Folds = wm__folds>
 static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, char *cache) {
     if constexpr (Folds) {
         auto cached = [&](uint32_t index) { return wm__slot_at(cache, wm__slot_bytes, index); };
         auto logged = [&](uint64_t i) { return wm__slot_at(args->entries, wm__slot_bytes, i); };
-        for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
+        for (uint32_t i = wm__thread_index(); i < wm__cache_slots; i += wm__block_threads())
             cached(i)->state = WM__SLOT_EMPTY;
-        wm__wait_for_team();
+        wm__sync_block();
 
         wm__table_queue table = {args};
-        for (uint64_t row = (uint64_t)wm__team() * wm__members(); row < count;
-             row += (uint64_t)wm__teams() * wm__members()) {
-            uint64_t i = row + wm__member();
+        for (uint64_t row = (uint64_t)wm__block_index() * wm__block_threads(); row < count;
+             row += (uint64_t)wm__blocks() * wm__block_threads()) {
+            uint64_t i = row + wm__thread_index();
             const wm__slot *source = logged(i < count ? i : row);
             const wm__slot entry = *source;
             wm__value value;
             wm__copy_field(value, *wm__slot_value(source));
             // Threads past the end get labels that no state has, so they are nobody's peers.
             if (!wm__lead_peers(
-                    i < count ? entry.state : wm__member() * 4, entry,
+                    i < count ? entry.state : wm__thread_index() * 4, entry,
                     [&](const wm__slot &other) { return wm__same_key(&other, entry); }, &value,
                     [&](wm__value *into, const wm__value *from) {
-                        wm__combine_values(&args->report->carries, entry, into, from);
+                        wm__combine_values(&args->outcome->carries, entry, into, from);
                     }) ||
                 i >= count)
                 continue;
@@ -244,13 +245,13 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
                 }
         }
 
-        wm__wait_for_team();
-        for (uint32_t i = wm__member(); i < wm__cache_slots; i += wm__members())
+        wm__sync_block();
+        for (uint32_t i = wm__thread_index(); i < wm__cache_slots; i += wm__block_threads())
             if (cached(i)->state != WM__SLOT_EMPTY)
                 table.send(*cached(i), *wm__slot_value(cached(i)));
         table.flush();
         if (table.new_slots)
-            wm__atomic_add<false>(&args->report->new_slots, (uint64_t)table.new_slots);
+            wm__atomic_add<false>(&args->outcome->new_slots, (uint64_t)table.new_slots);
     }
 }
 

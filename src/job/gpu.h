@@ -10,7 +10,7 @@
 #define WM__OUT_OF_LINE __noinline__
 
 constexpr bool wm__on_gpu = true;
-// The fold's cache for one team: the shared memory that a block gets on every architecture.
+// The fold's cache for one block: the shared memory that a block gets on every architecture.
 constexpr size_t wm__cache_bytes = 48 << 10;
 constexpr int wm__cache_probes = 4;
 
@@ -51,21 +51,21 @@ static inline int wm__trailing_zeros(uint64_t word) { return __ffsll((long long)
 static inline void wm__prefetch(const void *) {}
 static inline void wm__prefetch_to_write(const void *) {}
 
-// A team is the threads that share a cache: a block.
-static inline uint32_t wm__team() { return blockIdx.x; }
-static inline uint32_t wm__teams() { return gridDim.x; }
-static inline uint32_t wm__member() { return threadIdx.x; }
-static inline uint32_t wm__members() { return blockDim.x; }
-static inline void wm__wait_for_team() { __syncthreads(); }
+// The threads of a block share a cache.
+static inline uint32_t wm__block_index() { return blockIdx.x; }
+static inline uint32_t wm__blocks() { return gridDim.x; }
+static inline uint32_t wm__thread_index() { return threadIdx.x; }
+static inline uint32_t wm__block_threads() { return blockDim.x; }
+static inline void wm__sync_block() { __syncthreads(); }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }
 // clang-format on
 
 // The whole warp calls these two.
-template <class T> static inline void wm__fetch_from(int lane, const T &own, T *theirs) {
+template <class T> static inline void wm__fetch_from(int warp_lane, const T &own, T *theirs) {
     uint32_t words[(sizeof own + 3) / 4] = {};
     ::memcpy(words, &own, sizeof own);
     for (uint32_t &word : words)
-        word = __shfl_sync(~0u, word, lane);
+        word = __shfl_sync(~0u, word, warp_lane);
     ::memcpy(theirs, words, sizeof own);
 }
 
@@ -119,10 +119,10 @@ WM__OUT_OF_LINE static uint64_t wm__claim(uint64_t *cursor, uint64_t amount) {
     uint64_t before = 0, total = 0;
 #pragma unroll 1
     for (uint32_t left = active; left; left &= left - 1) {
-        int lane = __ffs((int)left) - 1;
-        if (lane == threadIdx.x % 32)
+        int warp_lane = __ffs((int)left) - 1;
+        if (warp_lane == threadIdx.x % 32)
             before = total;
-        total += __shfl_sync(active, (uint32_t)amount, lane);
+        total += __shfl_sync(active, (uint32_t)amount, warp_lane);
     }
     return wm__claim_together(cursor, active, before, total);
 }
@@ -132,7 +132,7 @@ static inline uint64_t wm__claim_one(uint64_t *cursor) {
     return wm__claim_together(cursor, active, __popc(ahead), __popc(active));
 }
 
-// In the atomics below, `Shared` memory is seen by other attempts, and the rest by one team or,
+// In the atomics below, `Shared` memory is seen by other attempts, and the rest by one block or,
 // where no order is needed, one attempt.
 template <bool Shared> static inline uint32_t wm__acquire(uint32_t *state) {
     uint32_t value;

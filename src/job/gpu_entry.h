@@ -12,7 +12,7 @@ WM__KERNEL(wm__map, wm__attempt_args, 128) {
         wm__call_map(&args, (uint32_t)call);
 }
 
-// It mostly waits for memory, so two teams on a multiprocessor are worth having fewer registers.
+// It mostly waits for memory, so two blocks on a multiprocessor are worth having fewer registers.
 WM__KERNEL(wm__fold, wm__fold_args, 1024, wm__value_bytes <= 8 ? 2 : 1) {
     __shared__ uint64_t cache[wm__cache_bytes / 8];
     wm__fold_entries(&args, count, (char *)cache);

@@ -2,9 +2,9 @@
 #ifndef WM_JOB_TABLE_H
 #define WM_JOB_TABLE_H
 
+#include "parse_pair.h"
 #include "rows.h"
 #include "table_numbers.h"
-#include "unprint.h"
 #if WM__READS_COLUMNS
 #include "columns.h"
 #endif
@@ -16,7 +16,7 @@
         for (uint32_t i = 0; i < head->columns && i < 40; i++)
             wm__put_bytes(sink, i ? "\", \"" : ""), wm__put_bytes(sink, wm__name_of(head, i));
     });
-    task.args->report->lacks_column = 1;
+    task.args->outcome->lacks_column = 1;
     wm_fail(&task, "%s column is called \"%s\"; the columns are \"%.1200s\"; %s",
             is_repeated ? "more than one" : "no", name, names,
             is_repeated ? "rename one"
@@ -111,7 +111,7 @@ WM__OUT_OF_LINE static void wm__note_json_name(wm_task task, wm_bytes name, bool
     }
     if ((*known & news) != news) {
         wm__set_flags(known, news);
-        task.args->report->has_json_names = 1;
+        task.args->outcome->has_json_names = 1;
     }
 }
 
@@ -221,7 +221,7 @@ static inline void wm__leaf_in_column(wm_task *task, wm_bytes name, Leaf &leaf) 
         fits &= leaf == whole;
     } else {
         wm_field(task, name, &text);
-        fits = wm__unprint_leaf(text, leaf);
+        fits = wm__parse_pair_leaf(text, leaf);
     }
     if (fits || wm__head_of(task)->has_no_rows)
         return;
@@ -237,7 +237,7 @@ static inline void wm__pair_in_named_columns(wm_task *task, wm_bytes names, Key 
     wm__each_leaf(*key, count);
     wm__each_leaf(*value, count);
     if (fields != wm_split(names, ',', nullptr, 0)) {
-        task->args->report->lacks_column = 1;
+        task->args->outcome->lacks_column = 1;
         wm_fail(task,
                 "the job's pairs have %d fields, but --side-columns names \"%.200s\"; name the "
                 "key's columns and then the value's, with commas between them",
@@ -257,7 +257,7 @@ template <class Key, class Value>
 static inline bool wm__pair_in_row(wm_task *task, wm_bytes row, Key *key, Value *value) {
     wm__row *cells = wm__row_of(task);
     if (!cells->head->is_ragged || !cells->has_quotes)
-        return wm__unprint_pair(task, row, key, value);
+        return wm__parse_pair(task, row, key, value);
     unsigned fields = 0, taken = 0;
     auto count = [&](auto &) { fields++; };
     wm__each_leaf(*key, count);
@@ -272,7 +272,7 @@ static inline bool wm__pair_in_row(wm_task *task, wm_bytes row, Key *key, Value 
                       fields, row);
         // The last field takes the rest of the row.
         const wm_bytes text = ++taken == fields && taken < cells->cells ? rest : field;
-        if (!wm__unprint_leaf(text, leaf))
+        if (!wm__parse_pair_leaf(text, leaf))
             wm_reject(task,
                       "field %d of %d, \"%.200s\", does not fit the job's type; if this is a "
                       "header, name its columns with --side-columns",

@@ -41,29 +41,29 @@ struct wm_task {
 
 // The engine will discard the attempt and make it again with more room or fewer calls.
 [[noreturn]] static inline void wm__out_of_room(const wm_task *task, uint32_t what) {
-    if (!(*(volatile uint32_t *)&task->args->report->full & what))
-        wm__set_flags(&task->args->report->full, what);
+    if (!(*(volatile uint32_t *)&task->args->outcome->full & what))
+        wm__set_flags(&task->args->outcome->full, what);
     wm__abandon_call();
 }
 
 [[noreturn]] static inline void wm__fail_with(const wm_task *task, wm_bytes message) {
-    wm__report *report = task->args->report;
-    wm__atomic_keep<false, true>(&report->failed_inverse, ~task->call);
+    wm__call_status *outcome = task->args->outcome;
+    wm__atomic_keep<false, true>(&outcome->failed_inverse, ~task->call);
     if (task->args->calls == 1)
-        report->failure = {message.data, (uint32_t)message.size, 0};
+        outcome->failure = {message.data, (uint32_t)message.size, 0};
     wm__abandon_call();
 }
 
 static inline bool wm__streams(const wm_task *task) {
-    return !wm__on_gpu && task->args->stream;
+    return !wm__on_gpu && task->args->flusher;
 }
 
 // Makes sure of room for an entry with so many words of heap.
 static inline void wm__stream_log(const wm_task *task, uint64_t words) {
     const wm__attempt_args *args = task->args;
-    if ((args->report->entries == args->entry_capacity ||
-         args->report->heap_words + words > args->heap_capacity) &&
-        !args->stream->empty_log(args->stream->context, words))
+    if ((args->outcome->entries == args->entry_capacity ||
+         args->outcome->heap_words + words > args->heap_capacity) &&
+        !args->flusher->empty_log(args->flusher->context, words))
         wm__abandon_call();
 }
 
@@ -76,14 +76,14 @@ static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes, wm__pu
         wm__fail_with(task, "one pair, text or scratch array is over the limit of 2 GiB; "
                             "produce it in smaller pieces");
     if (wm__streams(task) && purpose == WM__FOR_SCRATCH) {
-        uint64_t *words = args->stream->scratch(args->stream->context, wm__words(bytes));
+        uint64_t *words = args->flusher->scratch(args->flusher->context, wm__words(bytes));
         if (!words)
             wm__abandon_call();
         return words;
     }
     if (wm__streams(task))
         wm__stream_log(task, wm__words(bytes));
-    uint64_t word = wm__claim(&args->report->heap_words, wm__words(bytes));
+    uint64_t word = wm__claim(&args->outcome->heap_words, wm__words(bytes));
     if (word + wm__words(bytes) > args->heap_capacity)
         wm__out_of_room(task, WM__HEAP_FULL);
     return args->heap + word;
@@ -92,7 +92,7 @@ static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes, wm__pu
 static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {
     if (wm__streams(task))
         wm__stream_log(task, 0);
-    uint64_t index = wm__claim_one(&task->args->report->entries);
+    uint64_t index = wm__claim_one(&task->args->outcome->entries);
     if (index >= task->args->entry_capacity)
         wm__out_of_room(task, WM__ENTRIES_FULL);
     return task->args->entries + index * entry_bytes;
@@ -100,13 +100,13 @@ static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {
 
 static inline void wm__add_piece(wm_task *task, const void *bytes, uint64_t size) {
     uint32_t word = (uint32_t)((const uint64_t *)bytes - task->args->heap);
-    uint32_t nth = wm__streams(task) ? (uint32_t)task->args->report->entries : task->pieces++;
+    uint32_t nth = wm__streams(task) ? (uint32_t)task->args->outcome->entries : task->pieces++;
     *(wm__piece *)wm__add_entry(task, sizeof(wm__piece)) = {task->call, nth, (uint32_t)size, word};
 }
 
 static inline void wm__count_line(wm_task *task) {
     if (wm__streams(task))
-        task->args->report->streamed_lines++;
+        task->args->outcome->streamed_lines++;
     else
         task->lines++;
 }
@@ -134,7 +134,7 @@ static inline wm_bytes wm__write_to_heap(const wm_task *task, wm__purpose purpos
     wm__finish(&sink);
     if (wm__escapes && purpose == WM__FOR_OUTPUT &&
         wm__find_byte((const char *)text, sink.bytes, WM__ESCAPE) < sink.bytes)
-        task->args->report->has_escapes = 1;
+        task->args->outcome->has_escapes = 1;
     return {(const char *)text, sink.bytes};
 }
 
@@ -193,7 +193,7 @@ template <class... Args> static void wm_fail(wm_task *task, const char *format, 
 
 template <class... Args> static void wm_reject(wm_task *task, const char *format, Args... args) {
     wm_bytes message = wm_format(task, format, args...);
-    task->args->report->rejected = task->mapping;
+    task->args->outcome->rejected = task->mapping;
     wm__fail_with(task, message);
 }
 
@@ -233,7 +233,7 @@ template <class Unused> static void wm_output_to(wm_task *task, wm_bytes name) {
 }
 
 template <class... Args> static void wm_log(wm_task *task, const char *format, Args... args) {
-    uint64_t index = wm__claim_one(&task->args->report->messages);
+    uint64_t index = wm__claim_one(&task->args->outcome->messages);
     if (index < WM__MOST_MESSAGES) {
         task->args->messages[index] = {};
         wm_bytes text = wm_format(task, format, args...);
@@ -402,8 +402,8 @@ static inline wm_bytes wm_param(wm_task *task, wm_bytes name, wm_bytes fallback)
         const wm__parameter *parameter = (const wm__parameter *)settings + i;
         if (!wm_equal(wm__spanned(settings, parameter->name), name))
             continue;
-        if (i < WM__WATCHED_PARAMETERS && !(task->args->report->parameters_read >> i & 1))
-            wm__set_flags(&task->args->report->parameters_read, 1u << i);
+        if (i < WM__WATCHED_PARAMETERS && !(task->args->outcome->parameters_read >> i & 1))
+            wm__set_flags(&task->args->outcome->parameters_read, 1u << i);
         return wm__spanned(settings, parameter->value);
     }
     return fallback;
@@ -444,13 +444,13 @@ WM__OUT_OF_LINE static void wm__count(wm_task caller, wm_bytes name, int64_t amo
     if (name.size > WM__COUNTER_NAME_BYTES)
         wm__fail_about(*task, "the counter \"", name, "\" has a name of over 96 bytes; shorten it");
     uint64_t hash = wm_hash(name, 0) | 1;
-    if (!task->args->report->counted)
-        task->args->report->counted = 1;
+    if (!task->args->outcome->counted)
+        task->args->outcome->counted = 1;
 #pragma unroll 1
     for (uint32_t probe = 0; probe < WM__COUNTER_SLOTS; probe++) {
         uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__COUNTER_SLOTS;
         if (wm__claim_name(&counters->names[slot], name, hash)) {
-            wm__atomic_add<false>(&counters->amounts[wm__team() % WM__COUNTER_STRIPES][slot],
+            wm__atomic_add<false>(&counters->amounts[wm__block_index() % WM__COUNTER_STRIPES][slot],
                                   amount);
             return;
         }

@@ -37,7 +37,7 @@ typedef struct {
     uint64_t pairs, samples; /* They are equal if the count is exact. */
     uint64_t bytes;
     char job[64], text[256];
-} wm__large_key;
+} wm__hot_key;
 
 typedef struct {
     uint64_t track, busy_ns;

@@ -125,9 +125,9 @@ static void put_stages(const wm__facts *facts, wm__buffer *page) {
 }
 
 static void put_keys(const wm__facts *facts, wm__buffer *page) {
-    const wm__large_key *first = (const wm__large_key *)facts->keys.data;
+    const wm__hot_key *first = (const wm__hot_key *)facts->keys.data;
     int shown = 0;
-    WM__EACH (const wm__large_key, key, facts->keys) {
+    WM__EACH (const wm__hot_key, key, facts->keys) {
         const bool is_exact = key->samples == key->pairs;
         if (shown == SHOWN_KEYS || (!is_exact && key->samples < LEAST_SAMPLES))
             continue;

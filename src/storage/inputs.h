@@ -29,10 +29,10 @@ typedef struct {
 
     uint64_t sample_hash; /* Of some of a local file's bytes when listed: see changes.h. */
 
-    wm__access *access;            /* Its list's. */
-    const struct wm__store *store; /* NULL unless it is remote. */
-    const char *version;           /* What tells this state of a remote file from any other. */
-    const char *link;              /* For https: the path with its query. */
+    wm__access *access;                   /* Its list's. */
+    const struct wm__object_store *store; /* NULL unless it is remote. */
+    const char *version; /* What tells this state of a remote file from any other. */
+    const char *link;    /* For https: the path with its query. */
 
     /* Never in a list, which may go to disk. `start` is 0 unless a reader has opened its header. */
     struct {

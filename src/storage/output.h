@@ -37,7 +37,7 @@ typedef struct {
     bool staged, discarded;
 
     int staging_fd; /* Locked, which tells a live run's staging folder from a killed one's. */
-    const wm__store *store;
+    const wm__object_store *store;
     wm__uploads *uploads;
     struct wm__lease *lease; /* On S3, while this process replaces the parts. */
 

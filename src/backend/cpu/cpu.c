@@ -208,8 +208,8 @@ static wm_status sort(void *lane, wm__item *items, uint64_t count, void *scratch
 const wm__backend wm__cpu_backend = {
 
     .tuning = {.split_bytes = 8 * WM__MIB,
-               .fold_room = 2 * WM__MIB,
-               .room = 16 * WM__MIB,
+               .fold_capacity = 2 * WM__MIB,
+               .capacity = 16 * WM__MIB,
                .table_bytes = WM__GIB / 2,
                .drain_slots = 256 * WM__KIB,
                .range_bytes = 16 * WM__MIB,
@@ -230,8 +230,8 @@ const wm__backend wm__cpu_backend = {
     .upload = upload,
     .download = download,
     .copy_rows = copy_rows,
-    .enter = wait_for_nothing,
-    .leave = wait_for_nothing,
+    .acquire_stream = wait_for_nothing,
+    .release_stream = wait_for_nothing,
     .wait = wait_for_nothing,
     .read = read_memory,
     .zero = zero,

@@ -10,7 +10,7 @@
 
 /* CUDA has 8 queues to the GPU by default. With more streams than that, copies wait for unrelated
  * kernels. */
-enum { WM__STEP_STREAMS = 4, WM__COPY_STREAMS = 3 };
+enum { WM__STREAMS = 4, WM__COPY_STREAMS = 3 };
 /* A lane's two blocks. Smaller ones cannot keep the link busy. */
 enum { WM__PINNED_BYTES = 8 << 20 };
 
@@ -20,7 +20,7 @@ typedef struct {
     CUcontext context;
     unsigned multiprocessors, lanes_opened;
     uint64_t peers_tried; /* A bit for each other GPU. */
-    CUstream copy_streams[WM__COPY_STREAMS], step_streams[WM__STEP_STREAMS];
+    CUstream copy_streams[WM__COPY_STREAMS], step_streams[WM__STREAMS];
 
     pthread_mutex_t lock;
     pthread_cond_t stream_freed;

@@ -84,7 +84,7 @@ static wm_status start(wm__gpu *gpu, unsigned index, wm__device_info *info) {
     WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "start");
     for (int i = 0; i < WM__COPY_STREAMS; i++)
         WM__GPU_TRY(gpu, cuStreamCreate(&gpu->copy_streams[i], CU_STREAM_NON_BLOCKING), "start");
-    for (int i = 0; i < WM__STEP_STREAMS; i++)
+    for (int i = 0; i < WM__STREAMS; i++)
         WM__GPU_TRY(gpu, cuStreamCreate(&gpu->step_streams[i], CU_STREAM_NON_BLOCKING), "start");
     info->free_bytes = read_free_bytes(gpu);
     return WM_OK;
@@ -96,7 +96,7 @@ static void close_device(void *device) {
     if (gpu->context && cuCtxSetCurrent(gpu->context) == CUDA_SUCCESS) {
         for (int i = 0; i < WM__COPY_STREAMS && gpu->copy_streams[i]; i++)
             cuStreamDestroy(gpu->copy_streams[i]);
-        for (int i = 0; i < WM__STEP_STREAMS && gpu->step_streams[i]; i++)
+        for (int i = 0; i < WM__STREAMS && gpu->step_streams[i]; i++)
             cuStreamDestroy(gpu->step_streams[i]);
         cuDevicePrimaryCtxRelease(gpu->handle);
     }
@@ -111,9 +111,9 @@ static wm_status open_device(wm__describer *describe, unsigned index, wm__device
     *gpu = (wm__gpu){.describe = describe,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .stream_freed = PTHREAD_COND_INITIALIZER,
-                     .free_streams = WM__STEP_STREAMS};
+                     .free_streams = WM__STREAMS};
     *info = (wm__device_info){
-        .steps = WM__STEP_STREAMS, .most_workers = 24, .lane_host_bytes = WM__PINNED_BYTES};
+        .streams = WM__STREAMS, .most_workers = 24, .lane_host_bytes = WM__PINNED_BYTES};
     // To compute-sanitizer, memory allocated while a kernel runs is out of that kernel's bounds.
     if (getenv("WARPMILL_EXACT_ALLOCATIONS"))
         gpu->free_streams = 1;
@@ -236,8 +236,8 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
 __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
 
     .tuning = {.split_bytes = 32 * WM__MIB,
-               .fold_room = 240 * WM__MIB,
-               .room = 240 * WM__MIB,
+               .fold_capacity = 240 * WM__MIB,
+               .capacity = 240 * WM__MIB,
                .table_bytes = 8 * WM__GIB,
                .drain_slots = 4 * WM__MIB,
                .range_bytes = 64 * WM__MIB,
@@ -259,8 +259,8 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
     .upload = wm__gpu_upload,
     .download = wm__gpu_download,
     .copy_rows = wm__gpu_copy_rows,
-    .enter = wm__gpu_enter,
-    .leave = wm__gpu_leave,
+    .acquire_stream = wm__gpu_enter,
+    .release_stream = wm__gpu_leave,
     .wait = wm__gpu_wait,
     .read = wm__gpu_read,
     .zero = wm__gpu_zero,

@@ -1,5 +1,5 @@
 /* One worker's way to the GPU: two pinned blocks for transfers, so that one fills while the other
- * travels, and a stream borrowed for each step. */
+ * travels, and a stream that it borrows for its kernels. */
 #include "backend/cuda/cuda_backend.h"
 
 #include "base/error.h"
@@ -9,12 +9,12 @@
 #include <string.h>
 
 enum { BLOCKS = 2, BLOCK_BYTES = WM__PINNED_BYTES / BLOCKS };
-// A team's cache pays off only over many entries; two teams fill a multiprocessor.
+// A communicator's cache pays off only over many entries; two teams fill a multiprocessor.
 enum { LEAST_FOLD_ROUNDS = 8, FOLD_TEAMS_PER_MULTIPROCESSOR = 2 };
 
 typedef struct {
     wm__gpu *gpu;
-    char *pinned, *pinned_on_device; /* During a step, it carries the results of reads. */
+    char *pinned, *pinned_on_device; /* With the stream held, it carries the results of reads. */
     bool registered;
     CUevent copied[BLOCKS];
     CUstream up, down, stream;

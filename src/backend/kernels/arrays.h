@@ -77,7 +77,7 @@ WM__KERNEL(combine_elements) {
 typedef struct {
     wm__rows elements;
     uint32_t element_bytes, value_bytes;
-    wm__run_view pairs;
+    wm__batch_view pairs;
     uint64_t first_key;
 } wm__pack_rows_args, wm__unpack_rows_args;
 
@@ -102,7 +102,7 @@ WM__KERNEL(pack_rows) {
 
 WM__KERNEL(unpack_rows) {
     const uint64_t byte = i * a->element_bytes;
-    const wm__pair *pair = wm__run_pair(&a->pairs, byte / a->value_bytes);
+    const wm__pair *pair = wm__batch_pair(&a->pairs, byte / a->value_bytes);
     wm__copy_element(wm__byte_of(&a->elements, byte),
                      (const char *)wm__pair_value(pair) + byte % a->value_bytes, a->element_bytes);
 }

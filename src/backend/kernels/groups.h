@@ -16,15 +16,15 @@ WM__SHARED_FUNCTION void wm__fill_sample(wm__sample *sample, const uint64_t *key
 }
 
 typedef struct {
-    const wm__run_view *places; /* A view's first pair is sampled, if it has one. */
+    const wm__batch_view *places; /* A view's first pair is sampled, if it has one. */
     bool has_group_fields;
     wm__sample *samples;
-} wm__sample_runs_args;
+} wm__sample_batches_args;
 
-WM__KERNEL(sample_runs) {
+WM__KERNEL(sample_batches) {
     if (!a->places[i].count)
         return;
-    const wm__pair *pair = wm__run_pair(&a->places[i], 0);
+    const wm__pair *pair = wm__batch_pair(&a->places[i], 0);
     wm__fill_sample(&a->samples[i], wm__pair_key(pair), wm__group_bytes(pair, a->has_group_fields));
 }
 
@@ -65,37 +65,37 @@ typedef struct {
 } wm__position;
 
 typedef struct {
-    const wm__run_view *runs; /* Empty for a run that is not on this device. */
+    const wm__batch_view *batches; /* Empty for a run that is not on this device. */
     const uint64_t *key;
     uint32_t key_bytes;
     wm__position *positions; /* After the pairs that sort before the key. */
-} wm__bound_runs_args;
+} wm__bound_batches_args;
 
-WM__KERNEL(bound_runs) {
-    const wm__run_view *run = &a->runs[i];
-    uint64_t low = 0, high = run->count;
+WM__KERNEL(bound_batches) {
+    const wm__batch_view *batch = &a->batches[i];
+    uint64_t low = 0, high = batch->count;
     while (low < high) {
         uint64_t middle = (low + high) / 2;
-        const wm__pair *pair = wm__run_pair(run, middle);
+        const wm__pair *pair = wm__batch_pair(batch, middle);
         if (wm__compare_keys(wm__pair_key(pair), pair->key_bytes, a->key, a->key_bytes) < 0)
             low = middle + 1;
         else
             high = middle;
     }
     a->positions[i].index = low;
-    a->positions[i].byte = run->count ? run->offsets[low] : 0;
+    a->positions[i].byte = batch->count ? batch->offsets[low] : 0;
 }
 
 typedef struct {
-    const wm__run_view *pieces;
+    const wm__batch_view *pieces;
     const uint64_t *counts_before;
     uint64_t npieces;
     wm__item *items;
-} wm__gather_runs_args;
+} wm__gather_batches_args;
 
-WM__KERNEL(gather_runs) {
+WM__KERNEL(gather_batches) {
     uint64_t piece = wm__find_place(a->counts_before, a->npieces, i);
-    a->items[i] = wm__make_item(wm__run_pair(&a->pieces[piece], i - a->counts_before[piece]));
+    a->items[i] = wm__make_item(wm__batch_pair(&a->pieces[piece], i - a->counts_before[piece]));
 }
 
 typedef struct {

@@ -7,11 +7,11 @@
 typedef struct {
     const wm__piece *pieces;
     const uint64_t *heap;
-    const uint64_t *tallies; /* Scanned. */
+    const uint64_t *counts; /* Scanned. */
 } wm__log;
 
 WM__SHARED_FUNCTION uint32_t wm__place_of(const wm__log *log, const wm__piece *piece) {
-    return (uint32_t)log->tallies[piece->call] + piece->nth;
+    return (uint32_t)log->counts[piece->call] + piece->nth;
 }
 
 typedef struct {

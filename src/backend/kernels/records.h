@@ -67,21 +67,21 @@ WM__KERNEL(join_lines) {
 typedef struct {
     uint32_t any_long;
     uint32_t too_long_inverse; /* ~record of the first over the limit, or 0. */
-} wm__record_report;
+} wm__record_status;
 
 typedef struct {
     const char *text;
     const uint32_t *starts;
     uint32_t ending_bytes, long_bytes, most_bytes; /* long_bytes <= most_bytes */
-    wm__record_report *report;
+    wm__record_status *outcome;
 } wm__measure_records_args;
 
 WM__KERNEL(measure_records) {
     if (a->starts[i + 1] - a->starts[i] <= a->long_bytes)
         return;
-    a->report->any_long = 1;
+    a->outcome->any_long = 1;
     if (wm__record_bytes(a->text, a->starts + i, a->ending_bytes) > a->most_bytes)
-        wm__raise(&a->report->too_long_inverse, ~(uint32_t)i);
+        wm__raise(&a->outcome->too_long_inverse, ~(uint32_t)i);
 }
 
 #endif

@@ -23,40 +23,40 @@ WM__KERNEL(move_slots) {
 }
 
 /* One scan adds up both: the pairs above this bit, and their bytes below it. */
-enum { WM__SLOT_TALLY_SHIFT = 40 };
+enum { WM__SLOT_COUNT_SHIFT = 40 };
 
 typedef struct {
     const char *slots;
     uint32_t slot_bytes, value_bytes;
-    uint64_t *tallies; /* Scanned between the two kernels. */
+    uint64_t *counts; /* Scanned between the two kernels. */
     char *pairs;
     wm__item *items;
 } wm__measure_slots_args, wm__drain_slots_args;
 
-WM__SHARED_FUNCTION uint64_t wm__tallied_bytes(uint64_t tally) {
-    return tally & (((uint64_t)1 << WM__SLOT_TALLY_SHIFT) - 1);
+WM__SHARED_FUNCTION uint64_t wm__counted_bytes(uint64_t packed_count) {
+    return packed_count & (((uint64_t)1 << WM__SLOT_COUNT_SHIFT) - 1);
 }
 
 WM__KERNEL(measure_slots) {
     const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, i);
-    a->tallies[i] =
+    a->counts[i] =
         slot->state == WM__SLOT_EMPTY
             ? 0
-            : (uint64_t)1 << WM__SLOT_TALLY_SHIFT | wm__pair_bytes(slot->key_bytes, a->value_bytes);
+            : (uint64_t)1 << WM__SLOT_COUNT_SHIFT | wm__pair_bytes(slot->key_bytes, a->value_bytes);
 }
 
 WM__KERNEL(drain_slots) {
-    if (a->tallies[i] == a->tallies[i + 1])
+    if (a->counts[i] == a->counts[i + 1])
         return;
     const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, i);
-    wm__pair *pair = (wm__pair *)(a->pairs + wm__tallied_bytes(a->tallies[i]));
+    wm__pair *pair = (wm__pair *)(a->pairs + wm__counted_bytes(a->counts[i]));
     pair->key_bytes = slot->key_bytes, pair->value_bytes = a->value_bytes;
     uint64_t *out = (uint64_t *)(pair + 1);
     for (uint64_t word = 0; word < wm__words(slot->key_bytes); word++)
         *out++ = wm__slot_key(slot)[word];
     for (uint64_t word = 0; word < wm__words(a->value_bytes); word++)
         *out++ = ((const uint64_t *)(slot + 1))[word];
-    a->items[a->tallies[i] >> WM__SLOT_TALLY_SHIFT] = wm__make_item(pair);
+    a->items[a->counts[i] >> WM__SLOT_COUNT_SHIFT] = wm__make_item(pair);
 }
 
 #endif

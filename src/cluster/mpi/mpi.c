@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// Counts are of words, so a packet can have 16 GiB. A gather's first round has a slot for each
-// rank, with its size and its first words, and for most gathers no second is needed.
+// Counts are of words, so a packet can have 16 GiB. An allgather's first round has a slot for each
+// rank, with its size and its first words, and for most allgathers no second is needed.
 #define WORD MPI_UINT64_T
 enum { WORD_BYTES = 8, SLOT_WORDS = 32, MOST_RECEIVES = 256 };
 
@@ -31,10 +31,10 @@ typedef struct {
     flight sends[WM__TAGS], receives[WM__TAGS];
 
     MPI_Request gather;
-    const char *gift;
+    const char *payload;
     uint64_t slot[SLOT_WORDS], (*slots)[SLOT_WORDS];
     int *counts, *places;
-    wm__gathering all; // Once the sizes are known.
+    wm__gathered all; // Once the sizes are known.
 } mpi_link;
 
 static wm_status check(const mpi_link *link, int result, const char *action) {
@@ -122,7 +122,7 @@ static wm_status sending(void *handle, uint64_t bytes[WM__TAGS]) {
 
 // A large packet takes a round trip to begin, so many are under way at once.
 static wm_status begin_receives(mpi_link *link, int tag, uint64_t room,
-                                const wm__landing *landing) {
+                                const wm__receive_allocator *receive_allocator) {
     flight *list = &link->receives[tag];
     for (int found, words; list->bytes < room && list->count < MOST_RECEIVES;) {
         MPI_Status probed;
@@ -132,7 +132,7 @@ static wm_status begin_receives(mpi_link *link, int tag, uint64_t room,
         MPI_TRY(link, MPI_Get_count(&probed, WORD, &words), "receive");
         wm__packet packet = {.size = (uint64_t)words * WORD_BYTES,
                              .peer = (unsigned)probed.MPI_SOURCE};
-        if (!make_room(list) || !wm__land(landing, &packet))
+        if (!make_room(list) || !wm__land(receive_allocator, &packet))
             return fail_memory(link);
         int result = MPI_Irecv(packet.bytes, words, WORD, probed.MPI_SOURCE, tag, link->comm,
                                &list->requests[list->count]);
@@ -143,13 +143,14 @@ static wm_status begin_receives(mpi_link *link, int tag, uint64_t room,
     return WM_OK;
 }
 
-static wm_status receive(void *handle, int tag, uint64_t room, const wm__landing *landing,
-                         wm__packet *packet, bool *under_way) {
+static wm_status receive(void *handle, int tag, uint64_t room,
+                         const wm__receive_allocator *receive_allocator, wm__packet *packet,
+                         bool *under_way) {
     mpi_link *link = handle;
     flight *list = &link->receives[tag];
     int index, has_ended = 0;
     *packet = (wm__packet){0};
-    wm_status status = begin_receives(link, tag, room, landing);
+    wm_status status = begin_receives(link, tag, room, receive_allocator);
     if (status == WM_OK && list->count)
         status = check(
             link, MPI_Testany(list->count, list->requests, &index, &has_ended, MPI_STATUS_IGNORE),
@@ -163,7 +164,7 @@ static wm_status receive(void *handle, int tag, uint64_t room, const wm__landing
 static wm_status begin_gather(void *handle, const char *bytes, uint64_t size) {
     mpi_link *link = handle;
     const size_t room = sizeof link->slot - WORD_BYTES;
-    link->gift = bytes, link->slot[0] = size;
+    link->payload = bytes, link->slot[0] = size;
     memcpy(link->slot + 1, bytes, size < room ? size : room);
     // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): poll_gather ends it, with MPI_Test.
     return check(link,
@@ -174,7 +175,7 @@ static wm_status begin_gather(void *handle, const char *bytes, uint64_t size) {
 
 // Begins the second round, unless everything fitted the first.
 static wm_status follow_slots(mpi_link *link) {
-    wm__gathering all = {NULL, calloc((size_t)link->ranks + 1, sizeof *all.starts)};
+    wm__gathered all = {NULL, calloc((size_t)link->ranks + 1, sizeof *all.starts)};
     bool fits = true;
     for (int rank = 0; all.starts && rank < link->ranks; rank++) {
         uint64_t size = link->slots[rank][0];
@@ -190,19 +191,19 @@ static wm_status follow_slots(mpi_link *link) {
         memcpy(all.bytes + all.starts[rank], link->slots[rank] + 1, link->slots[rank][0]);
     return fits ? WM_OK
                 : check(link,
-                        MPI_Iallgatherv(link->gift, (int)(link->slot[0] / WORD_BYTES), WORD,
+                        MPI_Iallgatherv(link->payload, (int)(link->slot[0] / WORD_BYTES), WORD,
                                         all.bytes, link->counts, link->places, WORD, link->comm,
                                         &link->gather),
                         "gather");
 }
 
-static wm_status poll_gather(void *handle, wm__gathering *all) {
+static wm_status poll_gather(void *handle, wm__gathered *all) {
     mpi_link *link = handle;
     int has_ended;
     MPI_TRY(link, MPI_Test(&link->gather, &has_ended, MPI_STATUS_IGNORE), "gather");
     wm_status status = has_ended && !link->all.bytes ? follow_slots(link) : WM_OK;
     if (status == WM_OK && has_ended && link->gather == MPI_REQUEST_NULL)
-        *all = link->all, link->all = (wm__gathering){0};
+        *all = link->all, link->all = (wm__gathered){0};
     return status;
 }
 
@@ -254,24 +255,24 @@ static wm_status start_mpi(mpi_link *link) {
     return check(link, result, "start");
 }
 
-static wm_status find_seat(mpi_link *link, wm__seat *seat) {
+static wm_status find_rank_info(mpi_link *link, wm__rank_info *rank_info) {
     MPI_Comm node;
     MPI_TRY(link, MPI_Comm_set_errhandler(link->comm, MPI_ERRORS_RETURN), "start");
     MPI_TRY(link, MPI_Comm_size(link->comm, &link->ranks), "start");
-    MPI_TRY(link, MPI_Comm_rank(link->comm, (int *)&seat->rank), "start");
+    MPI_TRY(link, MPI_Comm_rank(link->comm, (int *)&rank_info->rank), "start");
     MPI_TRY(link, MPI_Comm_split_type(link->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
             "start");
-    MPI_TRY(link, MPI_Comm_size(node, (int *)&seat->local_ranks), "start");
-    MPI_TRY(link, MPI_Comm_rank(node, (int *)&seat->local_rank), "start");
+    MPI_TRY(link, MPI_Comm_size(node, (int *)&rank_info->local_ranks), "start");
+    MPI_TRY(link, MPI_Comm_rank(node, (int *)&rank_info->local_rank), "start");
     MPI_TRY(link, MPI_Comm_free(&node), "start");
-    seat->ranks = (unsigned)link->ranks;
-    link->slots = calloc(seat->ranks, sizeof *link->slots);
-    link->counts = calloc(seat->ranks, sizeof *link->counts);
-    link->places = calloc(seat->ranks, sizeof *link->places);
+    rank_info->ranks = (unsigned)link->ranks;
+    link->slots = calloc(rank_info->ranks, sizeof *link->slots);
+    link->counts = calloc(rank_info->ranks, sizeof *link->counts);
+    link->places = calloc(rank_info->ranks, sizeof *link->places);
     return link->slots && link->counts && link->places ? WM_OK : fail_memory(link);
 }
 
-static wm_status connect(mpi_link *link, const int *communicator, wm__seat *seat) {
+static wm_status connect(mpi_link *link, const int *communicator, wm__rank_info *rank_info) {
     int is_started, threading;
     MPI_TRY(link, MPI_Initialized(&is_started), "start");
     if (!is_started && communicator)
@@ -287,7 +288,7 @@ static wm_status connect(mpi_link *link, const int *communicator, wm__seat *seat
     MPI_TRY(link,
             MPI_Comm_dup(communicator ? MPI_Comm_f2c(*communicator) : MPI_COMM_WORLD, &link->comm),
             "start");
-    return find_seat(link, seat);
+    return find_rank_info(link, rank_info);
 }
 
 // Open MPI and MPICH 4 have this, but not in every build.
@@ -309,9 +310,10 @@ wm_status wm__open_mpi(void (*describe)(const char *format, ...), const int *com
     if (!link)
         return fail_memory(&(mpi_link){.describe = describe});
     *link = (mpi_link){describe, MPI_COMM_NULL, .gather = MPI_REQUEST_NULL};
-    wm_status status = connect(link, communicator, &opened->seat);
+    wm_status status = connect(link, communicator, &opened->rank_info);
     if (status == WM_OK)
-        return *opened = (wm__link){&transport, link, opened->seat, is_cuda_aware(), false}, WM_OK;
+        return *opened = (wm__link){&transport, link, opened->rank_info, is_cuda_aware(), false},
+               WM_OK;
     // MPI is not ended, since that would wait for the other ranks.
     return free_link(link), status;
 }

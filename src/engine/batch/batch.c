@@ -16,7 +16,7 @@ wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool t
     wm__batch batch = {.offsets.block = allocate(lane, (count + 1) * sizeof(uint64_t)),
                        .count = count};
     uint64_t *sizes = (uint64_t *)batch.offsets.block.at;
-    const void **sources = WM__STEP_ARRAY(lane, const void *, count);
+    const void **sources = WM__STREAM_ARRAY(lane, const void *, count);
     WM__LAUNCH(lane, measure_pairs, count, {items, sources, sizes});
     batch.pairs.block = wm__concatenate(lane, sources, sizes, count, &batch.bytes, allocate);
     return batch;
@@ -30,7 +30,7 @@ wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__bat
     return status;
 }
 
-wm__placement wm__for_runs(wm__exec *exec) {
+wm__placement wm__for_sorted_runs(wm__exec *exec) {
     return (wm__placement){&exec->job->engine->cpu.kept, &exec->disk, false};
 }
 
@@ -38,14 +38,14 @@ wm__placement wm__for_mapping(wm__exec *exec) {
     return (wm__placement){&exec->job->engine->cpu.kept, &exec->disk, true};
 }
 
-void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
-                    wm__placement placement, wm__tier highest) {
+void wm__batch_writer_begin(wm__batch_writer *writer, wm__lane *lane, uint64_t count,
+                            uint64_t bytes, wm__placement placement, wm__tier highest) {
     wm__exec *exec = lane->worker->exec;
-    wm__batch *batch = &joiner->joined;
-    joiner->lane = lane;
+    wm__batch *batch = &writer->batch;
+    writer->lane = lane;
     *batch = (wm__batch){.tier = WM__ON_HOST};
-    wm__spill_begin(&joiner->pairs, &batch->pairs);
-    wm__spill_begin(&joiner->offsets, &batch->offsets);
+    wm__spill_begin(&writer->pairs, &batch->pairs);
+    wm__spill_begin(&writer->offsets, &batch->offsets);
     if (!wm__ok(lane) || (placement.pool && highest != WM__ON_DISK &&
                           wm__batch_take(placement.pool, count, bytes, batch) == WM_OK))
         return;
@@ -56,54 +56,55 @@ void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t
     }
     batch->tier = WM__ON_DISK;
     wm__disk *disk = placement.disk;
-    wm__disk_writer *writer = &lane->worker->writers[disk != &exec->disk];
+    wm__disk_writer *disk_writer = &lane->worker->writers[disk != &exec->disk];
     uint64_t offset_bytes = (count + 1) * sizeof(uint64_t);
-    WM__DO(lane, wm__disk_reserve(disk, writer, bytes, placement.is_mapped, &batch->pairs));
+    WM__DO(lane, wm__disk_reserve(disk, disk_writer, bytes, placement.is_mapped, &batch->pairs));
     WM__DO(lane,
-           wm__disk_reserve(disk, writer, offset_bytes, placement.is_mapped, &batch->offsets));
+           wm__disk_reserve(disk, disk_writer, offset_bytes, placement.is_mapped, &batch->offsets));
 }
 
 static wm_status write_offsets(void *context, const char *bytes, size_t size) {
-    wm__joiner *joiner = context;
+    wm__batch_writer *writer = context;
     uint64_t moved[512];
     for (size_t at = 0; at < size; at += sizeof moved) {
         size_t count = wm__min(sizeof moved, size - at);
         memcpy(moved, bytes + at, count);
         for (size_t i = 0; i < count / sizeof *moved; i++)
-            moved[i] += joiner->shift;
-        WM__TRY(wm__spill_write(&joiner->offsets, (const char *)moved, count));
+            moved[i] += writer->shift;
+        WM__TRY(wm__spill_write(&writer->offsets, (const char *)moved, count));
     }
     return WM_OK;
 }
 
-void wm__join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__position from,
-                      wm__position to) {
-    wm__lane *lane = joiner->lane;
+void wm__write_batch_slice(wm__batch_writer *writer, const wm__batch *batch, wm__position from,
+                           wm__position to) {
+    wm__lane *lane = writer->lane;
     uint64_t count = to.index - from.index, bytes = to.byte - from.byte;
     if (!wm__ok(lane))
         return;
-    joiner->shift = joiner->joined.bytes - from.byte;
+    writer->shift = writer->batch.bytes - from.byte;
     if (count)
         wm__download(lane, (const uint64_t *)batch->offsets.block.at + from.index,
-                     count * sizeof(uint64_t), write_offsets, joiner);
-    wm__download(lane, batch->pairs.block.at + from.byte, bytes, wm__spill_write, &joiner->pairs);
-    joiner->joined.count += count, joiner->joined.bytes += bytes;
+                     count * sizeof(uint64_t), write_offsets, writer);
+    wm__download(lane, batch->pairs.block.at + from.byte, bytes, wm__spill_write, &writer->pairs);
+    writer->batch.count += count, writer->batch.bytes += bytes;
 }
 
-void wm__join(wm__joiner *joiner, wm__batch *batch) {
-    wm__join_stretch(joiner, batch, (wm__position){0}, (wm__position){batch->count, batch->bytes});
+void wm__write_batch(wm__batch_writer *writer, wm__batch *batch) {
+    wm__write_batch_slice(writer, batch, (wm__position){0},
+                          (wm__position){batch->count, batch->bytes});
     wm__batch_free(batch);
 }
 
-wm__batch wm__join_end(wm__joiner *joiner) {
-    wm__lane *lane = joiner->lane;
-    WM__DO(lane, wm__spill_write(&joiner->offsets, (const char *)&joiner->joined.bytes,
-                                 sizeof(uint64_t)));
-    WM__DO(lane, wm__spill_end(&joiner->pairs));
-    WM__DO(lane, wm__spill_end(&joiner->offsets));
+wm__batch wm__batch_writer_end(wm__batch_writer *writer) {
+    wm__lane *lane = writer->lane;
+    WM__DO(lane,
+           wm__spill_write(&writer->offsets, (const char *)&writer->batch.bytes, sizeof(uint64_t)));
+    WM__DO(lane, wm__spill_end(&writer->pairs));
+    WM__DO(lane, wm__spill_end(&writer->offsets));
     lane->worker->exec->totals.spilled_pairs +=
-        joiner->joined.tier == WM__ON_DISK ? joiner->joined.count : 0;
-    return joiner->joined;
+        writer->batch.tier == WM__ON_DISK ? writer->batch.count : 0;
+    return writer->batch;
 }
 
 bool wm__lies_in(const wm__batch *batch, const wm__pool *pool) {
@@ -115,7 +116,7 @@ void wm__batch_free(wm__batch *batch) {
     wm__spill_free(&batch->offsets);
 }
 
-void wm__free_runs(wm__buffer *runs) {
+void wm__free_batches(wm__buffer *runs) {
     WM__EACH (wm__batch, batch, *runs)
         if (batch->tier != WM__ON_DISK)
             wm__batch_free(batch);
@@ -128,7 +129,7 @@ static int by_input_order(const void *a, const void *b) {
                                 : wm__order(x->sequence, y->sequence);
 }
 
-void wm__sort_runs(wm__batch *runs, size_t count) {
+void wm__sort_batches(wm__batch *runs, size_t count) {
     if (count)
         qsort(runs, count, sizeof *runs, by_input_order);
 }

@@ -17,16 +17,16 @@ typedef struct {
 /* The device, unless a test has each run take a lower tier, or the next. */
 wm__tier wm__highest_tier(wm__exec *exec);
 
-/* Inside a step: copies the items' pairs, in the items' order. */
+/* With the stream held: copies the items' pairs, in the items' order. */
 wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep);
 
 /* Joins batches from a device into one on the host or on disk. */
 typedef struct {
     wm__lane *lane;
-    wm__batch joined;
+    wm__batch batch;
     wm__spill_writer pairs, offsets;
     uint64_t shift; /* What the offsets being written gain. */
-} wm__joiner;
+} wm__batch_writer;
 
 /* Where a batch goes that leaves the device. */
 typedef struct {
@@ -35,24 +35,24 @@ typedef struct {
     bool is_mapped; /* The batch will be read through mmap. */
 } wm__placement;
 
-wm__placement wm__for_runs(wm__exec *exec);
+wm__placement wm__for_sorted_runs(wm__exec *exec);
 wm__placement wm__for_mapping(wm__exec *exec);
 
-/* The sizes are upper bounds. The joiner stays where it is until the end. */
-void wm__join_begin(wm__joiner *joiner, wm__lane *lane, uint64_t count, uint64_t bytes,
-                    wm__placement placement, wm__tier highest);
+/* The sizes are upper bounds. The writer stays where it is until the end. */
+void wm__batch_writer_begin(wm__batch_writer *writer, wm__lane *lane, uint64_t count,
+                            uint64_t bytes, wm__placement placement, wm__tier highest);
 /* Frees the batch. */
-void wm__join(wm__joiner *joiner, wm__batch *batch);
-void wm__join_stretch(wm__joiner *joiner, const wm__batch *batch, wm__position from,
-                      wm__position to);
-wm__batch wm__join_end(wm__joiner *joiner);
+void wm__write_batch(wm__batch_writer *writer, wm__batch *batch);
+void wm__write_batch_slice(wm__batch_writer *writer, const wm__batch *batch, wm__position from,
+                           wm__position to);
+wm__batch wm__batch_writer_end(wm__batch_writer *writer);
 
 /* Gives an empty batch room for so many pairs and bytes: both of its blocks, or neither. */
 wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch);
 bool wm__lies_in(const wm__batch *batch, const wm__pool *pool);
 void wm__batch_free(wm__batch *batch);
 /* Those on disk are left for closing their files, which frees their space at once. */
-void wm__free_runs(wm__buffer *runs);
-void wm__sort_runs(wm__batch *runs, size_t count);
+void wm__free_batches(wm__buffer *runs);
+void wm__sort_batches(wm__batch *runs, size_t count);
 
 #endif

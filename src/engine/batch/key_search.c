@@ -17,12 +17,13 @@ static void start_probing(prober *probe, wm__lane *lane, const wm__batch *batch)
     probe->offsets.file = probe->pairs.file = NULL;
 }
 
-static void read_run(prober *probe, const wm__spill *from, uint64_t offset, void *to, size_t size) {
+static void read_batch(prober *probe, const wm__spill *from, uint64_t offset, void *to,
+                       size_t size) {
     wm__lane *lane = probe->lane;
     if (probe->batch->tier == WM__ON_DEVICE) {
-        wm__enter(lane);
+        wm__acquire_stream(lane);
         wm__read(lane, to, from->block.at + offset, size);
-        wm__leave(lane);
+        wm__release_stream(lane);
     } else if (!WM__DO(lane, wm__spill_read(from, offset, to, size,
                                             from == &probe->batch->pairs ? &probe->pairs
                                                                          : &probe->offsets))) {
@@ -32,7 +33,7 @@ static void read_run(prober *probe, const wm__spill *from, uint64_t offset, void
 
 static uint64_t read_offset(prober *probe, uint64_t index) {
     uint64_t offset;
-    read_run(probe, &probe->batch->offsets, index * sizeof offset, &offset, sizeof offset);
+    read_batch(probe, &probe->batch->offsets, index * sizeof offset, &offset, sizeof offset);
     return offset;
 }
 
@@ -40,7 +41,7 @@ static uint64_t read_offset(prober *probe, uint64_t index) {
 static uint32_t find_key(prober *probe, uint64_t index, uint64_t *start) {
     wm__pair header;
     *start = read_offset(probe, index);
-    read_run(probe, &probe->batch->pairs, *start, &header, sizeof header);
+    read_batch(probe, &probe->batch->pairs, *start, &header, sizeof header);
     *start += sizeof header;
     return header.key_bytes;
 }
@@ -51,7 +52,7 @@ static bool sorts_before(prober *probe, uint64_t index, const char *key, uint64_
     // Most keys differ early, so the first look is a short one.
     for (uint64_t at = 0, count; at < common; at += count) {
         count = wm__min(at ? sizeof bytes : 32, common - at);
-        read_run(probe, &probe->batch->pairs, start + at, bytes, count);
+        read_batch(probe, &probe->batch->pairs, start + at, bytes, count);
         int order = memcmp(bytes, key + at, count);
         if (order)
             return order < 0;
@@ -87,12 +88,11 @@ static void narrow(search *self, bool probe_sorts_before) {
     self->stride = wm__min(stride * STRIDE_GROWTH, self->high);
 }
 
-static void search_disk_runs(wm__lane *lane, const wm__run_set *set, const char *key,
-                             uint64_t key_bytes, const wm__position *near,
-                             wm__position *positions) {
+static void search_on_disk(wm__lane *lane, const wm__batch_set *set, const char *key,
+                           uint64_t key_bytes, const wm__position *near, wm__position *positions) {
     double share = 0;
-    for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
-        const wm__batch *batch = &set->runs[i];
+    for (uint64_t i = 0; i < set->nbatches && wm__ok(lane); i++) {
+        const wm__batch *batch = &set->batches[i];
         if (batch->tier == WM__ON_DISK) {
             prober probe;
             start_probing(&probe, lane, batch);
@@ -109,7 +109,7 @@ static void search_disk_runs(wm__lane *lane, const wm__run_set *set, const char 
 enum { SEARCHES_AT_ONCE = 16 };
 
 typedef struct {
-    wm__run_view batch;
+    wm__batch_view batch;
     search place;
     wm__position *found;
 } host_search;
@@ -120,7 +120,7 @@ static void search_together(host_search *searches, size_t count, const uint64_t 
     for (bool any = true; any;) {
         any = false;
         for (size_t i = 0; i < count; i++) {
-            probes[i] = wm__run_pair(&searches[i].batch, searches[i].place.at);
+            probes[i] = wm__batch_pair(&searches[i].batch, searches[i].place.at);
             __builtin_prefetch(probes[i]);
         }
         for (size_t i = 0; i < count; i++) {
@@ -137,22 +137,22 @@ static void search_together(host_search *searches, size_t count, const uint64_t 
         *each->found = (wm__position){each->place.low, each->batch.offsets[each->place.low]};
 }
 
-static wm__run_view view_of(const wm__batch *batch) {
-    return (wm__run_view){batch->pairs.block.at, (const uint64_t *)batch->offsets.block.at,
-                          batch->count};
+static wm__batch_view view_of(const wm__batch *batch) {
+    return (wm__batch_view){batch->pairs.block.at, (const uint64_t *)batch->offsets.block.at,
+                            batch->count};
 }
 
-static void search_host_runs(const wm__run_set *set, const uint64_t *key, uint32_t key_bytes,
-                             const wm__position *near, wm__position *positions) {
+static void search_on_host(const wm__batch_set *set, const uint64_t *key, uint32_t key_bytes,
+                           const wm__position *near, wm__position *positions) {
     host_search searches[SEARCHES_AT_ONCE];
     size_t count = 0;
     double share = 0;
-    for (uint64_t i = 0; i < set->nruns; i++) {
-        const wm__batch *batch = &set->runs[i];
+    for (uint64_t i = 0; i < set->nbatches; i++) {
+        const wm__batch *batch = &set->batches[i];
         if (batch->tier == WM__ON_HOST)
             searches[count++] =
                 (host_search){view_of(batch), begin_search(batch, near[i], share), &positions[i]};
-        if (count == SEARCHES_AT_ONCE || i + 1 == set->nruns) {
+        if (count == SEARCHES_AT_ONCE || i + 1 == set->nbatches) {
             search_together(searches, count, key, key_bytes), count = 0;
             share = share_between(batch, near[i], positions[i]);
         }
@@ -172,27 +172,27 @@ void wm__read_key(wm__lane *lane, const wm__batch *batch, uint64_t index, bool g
     uint64_t start;
     uint32_t size = find_key(&probe, index, &start);
     if (group_only && lane->worker->exec->info.has_group_fields && wm__ok(lane))
-        read_run(&probe, &batch->pairs, start + size - sizeof size, &size, sizeof size);
+        read_batch(&probe, &batch->pairs, start + size - sizeof size, &size, sizeof size);
     size = (uint32_t)wm__min(size, most);
     wm__resize(key, 0);
-    char *room = wm__reserve(key, size + 2 * sizeof(uint64_t));
+    char *space = wm__reserve(key, size + 2 * sizeof(uint64_t));
     if (!WM__DO(lane, wm__buffer_status(key)))
         return;
-    read_run(&probe, &batch->pairs, start, room, size);
+    read_batch(&probe, &batch->pairs, start, space, size);
     wm__resize(key, size);
-    memset(room + size, 0, 2 * sizeof(uint64_t));
+    memset(space + size, 0, 2 * sizeof(uint64_t));
 }
 
-wm__run_view wm__device_view(const wm__batch *batch) {
-    return batch->tier == WM__ON_DEVICE ? view_of(batch) : (wm__run_view){0};
+wm__batch_view wm__device_view(const wm__batch *batch) {
+    return batch->tier == WM__ON_DEVICE ? view_of(batch) : (wm__batch_view){0};
 }
 
-wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns) {
-    wm__run_set set = {runs, nruns, {0}};
+wm__batch_set wm__open_batches(wm__lane *lane, const wm__batch *batches, uint64_t nbatches) {
+    wm__batch_set set = {batches, nbatches, {0}};
     wm__buffer views = {0};
     bool any = false;
-    for (uint64_t i = 0; i < nruns; i++) {
-        wm__run_view view = wm__device_view(&runs[i]);
+    for (uint64_t i = 0; i < nbatches; i++) {
+        wm__batch_view view = wm__device_view(&batches[i]);
         wm__append(&views, &view, sizeof view);
         any |= view.count > 0;
     }
@@ -204,38 +204,38 @@ wm__run_set wm__open_runs(wm__lane *lane, const wm__batch *runs, uint64_t nruns)
     return set;
 }
 
-wm__position *wm__new_positions(wm__lane *lane, const wm__run_set *set, bool at_end) {
-    wm__position *positions = calloc(set->nruns, sizeof *positions);
+wm__position *wm__new_positions(wm__lane *lane, const wm__batch_set *set, bool at_end) {
+    wm__position *positions = calloc(set->nbatches, sizeof *positions);
     WM__DO(lane, wm__allocated(positions));
-    for (uint64_t i = 0; positions && at_end && i < set->nruns; i++)
-        positions[i] = (wm__position){set->runs[i].count, set->runs[i].bytes};
+    for (uint64_t i = 0; positions && at_end && i < set->nbatches; i++)
+        positions[i] = (wm__position){set->batches[i].count, set->batches[i].bytes};
     return positions;
 }
 
-void wm__seek_key(wm__lane *lane, const wm__run_set *set, const uint64_t *key, uint64_t key_bytes,
+void wm__seek_key(wm__lane *lane, const wm__batch_set *set, const uint64_t *key, uint64_t key_bytes,
                   const wm__position *near, wm__position *positions) {
     if (set->views.at && wm__ok(lane)) {
         wm__block on_device = wm__own_memory(lane, 8 * wm__words(key_bytes));
         wm__upload(lane, on_device.at, key, 8 * wm__words(key_bytes));
-        wm__enter(lane);
-        wm__position *found = WM__STEP_ARRAY(lane, wm__position, set->nruns);
-        WM__LAUNCH(lane, bound_runs, set->nruns,
-                   {(const wm__run_view *)set->views.at, (const uint64_t *)on_device.at,
+        wm__acquire_stream(lane);
+        wm__position *found = WM__STREAM_ARRAY(lane, wm__position, set->nbatches);
+        WM__LAUNCH(lane, bound_batches, set->nbatches,
+                   {(const wm__batch_view *)set->views.at, (const uint64_t *)on_device.at,
                     (uint32_t)key_bytes, found});
-        wm__read(lane, positions, found, set->nruns * sizeof *found);
-        wm__leave(lane);
+        wm__read(lane, positions, found, set->nbatches * sizeof *found);
+        wm__release_stream(lane);
         wm__give_back(&on_device);
     }
     if (wm__ok(lane))
-        search_host_runs(set, key, (uint32_t)key_bytes, near, positions);
-    search_disk_runs(lane, set, (const char *)key, key_bytes, near, positions);
+        search_on_host(set, key, (uint32_t)key_bytes, near, positions);
+    search_on_disk(lane, set, (const char *)key, key_bytes, near, positions);
 }
 
-wm__size wm__measure_stretch(const wm__run_set *set, wm__stretch stretch) {
+wm__size wm__measure_slice(const wm__batch_set *set, wm__key_slice slice) {
     wm__size size = {0};
-    for (uint64_t i = 0; i < set->nruns; i++) {
-        size.count += stretch.to[i].index - stretch.from[i].index;
-        size.bytes += stretch.to[i].byte - stretch.from[i].byte;
+    for (uint64_t i = 0; i < set->nbatches; i++) {
+        size.count += slice.to[i].index - slice.from[i].index;
+        size.bytes += slice.to[i].byte - slice.from[i].byte;
     }
     return size;
 }
@@ -256,26 +256,26 @@ static wm_status read_portions(void *context, char *to, size_t size) {
     return WM_OK;
 }
 
-static uint64_t bytes_to_bring(const wm__run_set *set, wm__stretch stretch) {
+static uint64_t bytes_to_bring(const wm__batch_set *set, wm__key_slice slice) {
     uint64_t bytes = 0;
-    for (uint64_t i = 0; i < set->nruns; i++)
-        if (set->runs[i].tier != WM__ON_DEVICE)
-            bytes += stretch.to[i].byte - stretch.from[i].byte +
-                     (stretch.to[i].index - stretch.from[i].index) * sizeof(uint64_t);
+    for (uint64_t i = 0; i < set->nbatches; i++)
+        if (set->batches[i].tier != WM__ON_DEVICE)
+            bytes += slice.to[i].byte - slice.from[i].byte +
+                     (slice.to[i].index - slice.from[i].index) * sizeof(uint64_t);
     return bytes;
 }
 
 // Lists a view of each run's piece and then the pairs before each, and uploads the pieces that are
 // not on the device.
-static void bring_pieces(wm__lane *lane, const wm__run_set *set, wm__stretch stretch,
+static void bring_pieces(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
                          wm__buffer *views, wm__buffer *counts_before) {
-    uint64_t bytes = bytes_to_bring(set, stretch), before = 0;
+    uint64_t bytes = bytes_to_bring(set, slice), before = 0;
     char *const brought = wm__unit_memory(lane, bytes), *next = brought;
     wm__buffer portions = {0};
-    for (uint64_t i = 0; i < set->nruns && wm__ok(lane); i++) {
-        const wm__batch *batch = &set->runs[i];
-        wm__position from = stretch.from[i], to = stretch.to[i];
-        wm__run_view view = wm__device_view(batch);
+    for (uint64_t i = 0; i < set->nbatches && wm__ok(lane); i++) {
+        const wm__batch *batch = &set->batches[i];
+        wm__position from = slice.from[i], to = slice.to[i];
+        wm__batch_view view = wm__device_view(batch);
         if (to.index == from.index)
             continue;
         if (batch->tier == WM__ON_DEVICE) {
@@ -300,22 +300,23 @@ static void bring_pieces(wm__lane *lane, const wm__run_set *set, wm__stretch str
     wm__buffer_free(&portions);
 }
 
-wm__item *wm__gather(wm__lane *lane, const wm__run_set *set, wm__stretch stretch, uint64_t count) {
+wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
+                     uint64_t count) {
     wm__buffer table = {0}, counts_before = {0};
-    bring_pieces(lane, set, stretch, &table, &counts_before);
-    uint64_t npieces = WM__LENGTH(table, wm__run_view);
+    bring_pieces(lane, set, slice, &table, &counts_before);
+    uint64_t npieces = WM__LENGTH(table, wm__batch_view);
     wm__append(&table, counts_before.data, counts_before.size);
     WM__DO(lane, wm__buffer_status(&table));
     WM__DO(lane, wm__buffer_status(&counts_before));
-    wm__run_view *pieces = wm__unit_memory(lane, table.size);
+    wm__batch_view *pieces = wm__unit_memory(lane, table.size);
     wm__upload(lane, pieces, table.data, table.size);
     wm__buffer_free(&table);
     wm__buffer_free(&counts_before);
 
     wm__item *items = WM__UNIT_ARRAY(lane, wm__item, count);
-    wm__enter(lane);
+    wm__acquire_stream(lane);
     if (wm__ok(lane))
-        WM__LAUNCH(lane, gather_runs, count,
+        WM__LAUNCH(lane, gather_batches, count,
                    {pieces, (const uint64_t *)(pieces + npieces), npieces, items});
     if (npieces > 1)
         wm__sort(lane, items, count);

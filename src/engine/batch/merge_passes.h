@@ -7,12 +7,12 @@
 #include "engine/batch/sorted_runs.h"
 
 /* With the execution's lock held, for each sorted run that map makes. */
-void wm__note_run(wm__sorted_runs *runs, const wm__batch *batch);
+void wm__note_sorted_run(wm__sorted_runs *runs, const wm__batch *batch);
 
 /* Each returns the number of sets that the pass merges; 0 if no pass is needed. */
-uint64_t wm__plan_early_regrouping(wm__sorted_runs *runs);
-uint64_t wm__plan_regrouping(wm__sorted_runs *runs);
-void wm__regroup_runs(wm__worker *worker, void *context);
-void wm__finish_regrouping(wm__sorted_runs *runs);
+uint64_t wm__plan_early_pass(wm__sorted_runs *runs);
+uint64_t wm__plan_merge_pass(wm__sorted_runs *runs);
+void wm__merge_sets(wm__worker *worker, void *context);
+void wm__finish_merge_pass(wm__sorted_runs *runs);
 
 #endif

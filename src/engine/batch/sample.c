@@ -11,7 +11,7 @@ static uint64_t weight_of(const wm__batch *batch) {
     return wm__weight((wm__size){batch->count, batch->bytes});
 }
 
-uint64_t wm__weigh_runs(const wm__buffer *runs) {
+uint64_t wm__weigh_batches(const wm__buffer *runs) {
     uint64_t weight = 0;
     WM__EACH (const wm__batch, batch, *runs)
         weight += weight_of(batch);
@@ -19,16 +19,17 @@ uint64_t wm__weigh_runs(const wm__buffer *runs) {
 }
 
 // The host reads the samples from runs that are off the device, and lists the places of the rest.
-static void pick_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, wm__sample *samples,
-                         wm__run_view *places, uint64_t count) {
-    const wm__batch *batch = set->runs;
+static void pick_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride,
+                         wm__sample *samples, wm__batch_view *places, uint64_t count) {
+    const wm__batch *batch = set->batches;
     wm__buffer key = {0};
     for (uint64_t i = 0, before = 0; i < count && wm__ok(lane); i++) {
         // Runs of equal size would otherwise all be sampled at the same keys.
-        uint64_t at = i * step + ((i + 1) * 0x9e3779b97f4a7c15 >> 24) % step;
+        uint64_t at = i * stride + ((i + 1) * 0x9e3779b97f4a7c15 >> 24) % stride;
         for (; at >= before + weight_of(batch); batch++)
             before += weight_of(batch);
-        uint64_t index = wm__min((at - before) / (weight_of(batch) / batch->count), batch->count - 1);
+        uint64_t index =
+            wm__min((at - before) / (weight_of(batch) / batch->count), batch->count - 1);
         places[i] = wm__device_view(batch);
         if (batch->tier == WM__ON_DEVICE) {
             places[i].offsets += index;
@@ -41,27 +42,27 @@ static void pick_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, 
     wm__buffer_free(&key);
 }
 
-void wm__take_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, uint64_t count,
+void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
                       wm__buffer *samples) {
     wm__buffer places = {0};
-    size_t size = count * sizeof(wm__sample), places_size = count * sizeof(wm__run_view);
+    size_t size = count * sizeof(wm__sample), places_size = count * sizeof(wm__batch_view);
     if (WM__DO(lane,
                wm__allocated(wm__reserve(samples, size) && wm__reserve(&places, places_size)))) {
         memset(samples->data, 0, size);
         wm__resize(samples, size);
-        pick_samples(lane, set, step, (wm__sample *)samples->data, (wm__run_view *)places.data,
+        pick_samples(lane, set, stride, (wm__sample *)samples->data, (wm__batch_view *)places.data,
                      count);
     }
     if (set->views.at && wm__ok(lane)) {
         wm__sample *on_device = wm__unit_memory(lane, size);
-        wm__run_view *where = wm__unit_memory(lane, places_size);
+        wm__batch_view *where = wm__unit_memory(lane, places_size);
         wm__upload(lane, on_device, samples->data, size);
         wm__upload(lane, where, places.data, places_size);
-        wm__enter(lane);
-        WM__LAUNCH(lane, sample_runs, count,
+        wm__acquire_stream(lane);
+        WM__LAUNCH(lane, sample_batches, count,
                    {where, lane->worker->exec->info.has_group_fields, on_device});
         wm__read(lane, samples->data, on_device, size);
-        wm__leave(lane);
+        wm__release_stream(lane);
     }
     wm__buffer_free(&places);
 }

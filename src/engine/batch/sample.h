@@ -4,9 +4,9 @@
 
 #include "engine/batch/key_search.h"
 
-uint64_t wm__weigh_runs(const wm__buffer *runs);
-/* Outside a step: `count` samples, one from each `step` of the runs' weight. */
-void wm__take_samples(wm__lane *lane, const wm__run_set *set, uint64_t step, uint64_t count,
+uint64_t wm__weigh_batches(const wm__buffer *runs);
+/* With the stream released: `count` samples, one from each `stride` of the runs' weight. */
+void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
                       wm__buffer *samples);
 int wm__compare_samples(const void *a, const void *b);
 

@@ -3,31 +3,32 @@
 #include "engine/batch/merge_passes.h"
 
 static void place(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {
-    wm__device *device = lane->side->device;
+    wm__device *device = lane->executor->device;
     wm__tier highest = wm__highest_tier(runs->exec);
     if (highest == WM__ON_DEVICE && wm__lies_in(batch, &device->kept)) {
-        batch->tier = device == runs->exec->sides[WM__MAIN].device ? WM__ON_DEVICE : WM__ON_HOST;
+        batch->tier =
+            device == runs->exec->executors[WM__PRIMARY].device ? WM__ON_DEVICE : WM__ON_HOST;
         return;
     }
-    wm__joiner joiner;
+    wm__batch_writer writer;
     uint64_t split = batch->split, sequence = batch->sequence;
-    wm__join_begin(&joiner, lane, batch->count, batch->bytes,
-                   runs->saved_to ? (wm__placement){.disk = runs->saved_to}
-                                  : wm__for_runs(runs->exec),
-                   highest);
-    wm__join(&joiner, batch);
-    *batch = wm__join_end(&joiner);
+    wm__batch_writer_begin(&writer, lane, batch->count, batch->bytes,
+                           runs->saved_to ? (wm__placement){.disk = runs->saved_to}
+                                          : wm__for_sorted_runs(runs->exec),
+                           highest);
+    wm__write_batch(&writer, batch);
+    *batch = wm__batch_writer_end(&writer);
     batch->split = split, batch->sequence = sequence;
 }
 
-void wm__keep_run(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {
+void wm__keep_sorted_run(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {
     if (batch->bytes && wm__ok(lane))
         place(runs, lane, batch);
     pthread_mutex_lock(&runs->exec->lock);
     bool kept =
         batch->bytes && WM__DO(lane, wm__allocated(wm__append(&runs->list, batch, sizeof *batch)));
     if (kept) {
-        wm__note_run(runs, batch);
+        wm__note_sorted_run(runs, batch);
         runs->exec->totals.runs_in_tier[batch->tier]++;
     }
     pthread_mutex_unlock(&runs->exec->lock);

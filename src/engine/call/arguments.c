@@ -51,7 +51,7 @@ wm_status wm__compile_regexes(wm__call_inputs *inputs) {
 }
 
 void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args *args) {
-    wm__device_inputs *own = &inputs->on_device[lane->side - inputs->exec->sides];
+    wm__device_inputs *own = &inputs->on_device[lane->executor - inputs->exec->executors];
     if (!own->has_settings) {
         pthread_mutex_lock(&inputs->settings_lock);
         if (!own->has_settings && wm__ok(lane)) {
@@ -77,7 +77,7 @@ void wm__call_inputs_free(wm__call_inputs *inputs) {
     wm__buffer_free(&inputs->packed_settings);
     for (size_t i = 0; i < WM__COUNT(inputs->regexes); i++)
         wm__regex_free(&inputs->regexes[i]);
-    for (int side = 0; side < WM__SIDES; side++)
-        wm__give_back(&inputs->on_device[side].settings);
+    for (int role = 0; role < WM__ROLES; role++)
+        wm__give_back(&inputs->on_device[role].settings);
     wm__release_all(&inputs->side_data);
 }

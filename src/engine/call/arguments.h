@@ -15,19 +15,20 @@ typedef struct {
 
 typedef struct {
     wm__exec *exec;
-    wm__skipped *skipped; /* The outermost run's. */
-    wm__buffer side_data; /* The pairs for each WM_SIDE. */
+    wm__bad_records *skipped; /* The outermost run's. */
+    wm__buffer side_data;     /* The pairs for each WM_SIDE. */
     wm__buffer packed_settings;
     uint32_t nparameters;
     wm__span separator, regex_spans[WM__MOST_PORTS];
     wm__regex regexes[WM__MOST_PORTS];
     pthread_mutex_t settings_lock; /* Held while a device gets its copy. */
-    wm__device_inputs on_device[WM__SIDES];
+    wm__device_inputs on_device[WM__ROLES];
 } wm__call_inputs;
 
 wm_status wm__compile_regexes(wm__call_inputs *inputs);
 wm_status wm__pack_settings(wm__call_inputs *inputs);
-/* Outside a step. The first call for a device brings the parameters and the side data there. */
+/* With the stream released. The first call for a device brings the parameters and the side data
+ * there. */
 void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args *args);
 void wm__call_inputs_free(wm__call_inputs *inputs);
 

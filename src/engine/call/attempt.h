@@ -1,5 +1,5 @@
 /* Calls map or reduce for a stretch of records or groups. What the calls produce goes into a log of
- * fixed room. If that fills, the attempt leaves no trace, and is made again with fewer calls. A
+ * fixed capacity. If that fills, the attempt leaves no trace, and is made again with fewer calls. A
  * single call that does not fit streams on the CPU: its log is emptied each time it fills. */
 #ifndef WM_ENGINE_CALL_ATTEMPT_H
 #define WM_ENGINE_CALL_ATTEMPT_H
@@ -14,13 +14,13 @@ struct wm__attempt {
     wm__entry entry;
     wm__attempt_args args; /* The caller fills in map's or reduce's part. */
     uint64_t end;          /* The number of records or groups. */
-    uint64_t work_bytes;   /* Their size, from which the room is guessed. */
+    uint64_t work_bytes;   /* Their size, from which the capacity is guessed. */
 
-    /* Uses the log of `args.calls` calls from `args.first`, and leaves the step. */
+    /* Uses the log of `args.calls` calls from `args.first`, and releases the stream. */
     void (*consume)(wm__attempt *attempt);
     void *context;
     wm__call_inputs *inputs;
-    wm__report report;
+    wm__call_status outcome;
     bool has_streamed;
 };
 
@@ -29,7 +29,8 @@ static inline uint32_t wm__slot_bytes(const wm__exec *exec) {
     return (uint32_t)(sizeof(wm__slot) + 8 * wm__words(exec->info.value_bytes));
 }
 
-/* Makes the calls from `args.first` on. True if it stopped at one that only the helper can make. */
+/* Makes the calls from `args.first` on. True if it stopped at one that only the CPU fallback can
+ * make. */
 bool wm__make_calls(wm__attempt *attempt);
 
 /* The log of an attempt that does not fold, ready to be put in order. */

@@ -19,7 +19,7 @@ static void describe_work(const wm__lane *lane, bool knows_call, char *text, siz
                  wm__buffer_text(&exec->inputs_name));
     } else if (knows_call && lane->entry == WM__MAP) {
         const wm__attempt_args *args = lane->args;
-        uint32_t call = args->first + args->report->running;
+        uint32_t call = args->first + args->outcome->running;
         char place[WM__PLACE_BYTES];
         wm__describe_place(split, args->starts ? args->starts[call] : call, place);
         snprintf(text, size, "in map, on %s", place);

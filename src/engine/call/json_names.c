@@ -29,13 +29,13 @@ void wm__collect_json_names(wm__lane *lane, const wm__attempt_args *args) {
     pthread_mutex_unlock(&exec->lock);
 }
 
-// For the first step of the path that is no key of the sample.
+// For the first name in the path that is no key of the sample.
 static const char *nearest_key(const wm__name_set *keys, const char *path) {
-    char steps[WM__COUNTER_NAME_BYTES + 1], *rest = steps;
-    snprintf(steps, sizeof steps, "%s", path);
-    for (const char *step; (step = strsep(&rest, ".[]\""));)
-        if (step[strspn(step, "0123456789")] && !wm__has_name(keys, step))
-            return wm__nearest_name(keys, step, &(size_t){0});
+    char names[WM__COUNTER_NAME_BYTES + 1], *rest = names;
+    snprintf(names, sizeof names, "%s", path);
+    for (const char *name; (name = strsep(&rest, ".[]\""));)
+        if (name[strspn(name, "0123456789")] && !wm__has_name(keys, name))
+            return wm__nearest_name(keys, name, &(size_t){0});
     return NULL;
 }
 
@@ -57,7 +57,7 @@ wm_status wm__check_json_names(wm__exec *exec, const wm__name_set *keys) {
     if (lacks_any)
         wm__describe("%s: no JSON record has a value for %s", exec->job->name, text.data);
     wm__buffer_free(&text);
-    if (lacks_any && !exec->info.needs_fields && !wm__seat_in(exec->team).rank)
+    if (lacks_any && !exec->info.needs_fields && !wm__rank_info_of(exec->comm).rank)
         wm__engine_say(exec->job->engine, WM_NOTICE, "%s", wm_last_error());
     return lacks_any && exec->info.needs_fields ? WM_EJOB : WM_OK;
 }

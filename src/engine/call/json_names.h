@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "engine/exec/lane.h"
 
-/* Inside a step, after an attempt that has changed the lane's names. */
+/* With the stream held, after an attempt that has changed the lane's names. */
 void wm__collect_json_names(wm__lane *lane, const wm__attempt_args *args);
 /* Once all ranks have mapped. An error if the job has .needs_fields, and otherwise a notice. */
 wm_status wm__check_json_names(wm__exec *exec, const wm__name_set *keys);

@@ -39,10 +39,10 @@ static wm_status add_to_counter(wm__exec *exec, const wm__counter_name *name, ui
     return wm__add_to_counter(exec, &added);
 }
 
-void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
-                         bool keep) {
+void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args,
+                         const wm__call_status *outcome, bool keep) {
     wm__exec *exec = lane->worker->exec;
-    if (report->counted && keep) {
+    if (outcome->counted && keep) {
         wm__counters counted;
         wm__read(lane, &counted, args->counters, sizeof counted);
         pthread_mutex_lock(&exec->lock);
@@ -55,7 +55,7 @@ void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args, const wm_
         }
         pthread_mutex_unlock(&exec->lock);
     }
-    if (report->counted)
+    if (outcome->counted)
         wm__zero(lane, args->counters, sizeof *args->counters);
 }
 
@@ -82,13 +82,13 @@ bool wm__may_log(wm__exec *exec) {
     return shown < WM__MOST_MESSAGES;
 }
 
-void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
+void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__call_status *outcome,
                        uint32_t calls) {
     wm__exec *exec = lane->worker->exec;
-    if (!report->messages || exec->messages_shown > WM__MOST_MESSAGES)
+    if (!outcome->messages || exec->messages_shown > WM__MOST_MESSAGES)
         return;
     wm__message messages[WM__MOST_MESSAGES];
-    size_t count = wm__min(report->messages, WM__MOST_MESSAGES);
+    size_t count = wm__min(outcome->messages, WM__MOST_MESSAGES);
     wm__read(lane, messages, args->messages, count * sizeof *messages);
     if (args->calls > 1)
         qsort(messages, count, sizeof *messages, by_call);
@@ -99,6 +99,6 @@ void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__r
         wm__read_message(lane, messages[i], text);
         wm__engine_say(exec->job->engine, WM_LOG, "%s", text);
     }
-    if (report->messages > count && exec->messages_shown == WM__MOST_MESSAGES)
+    if (outcome->messages > count && exec->messages_shown == WM__MOST_MESSAGES)
         wm__may_log(exec);
 }

@@ -6,16 +6,16 @@
 
 enum { WM__MESSAGE_BYTES = 2048 };
 
-/* All of these go inside a step. */
+/* All of these need the stream held. */
 
 void wm__prepare_notes(wm__lane *lane, wm__attempt_args *args);
 
 /* Adds the attempt's counts to the run's if `keep`, and clears them. */
-void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
-                         bool keep);
+void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args,
+                         const wm__call_status *outcome, bool keep);
 
 /* Passes on what the attempt's first `calls` calls logged, in their order. */
-void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__report *report,
+void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__call_status *outcome,
                        uint32_t calls);
 
 /* Cuts the text to fit, and shows control characters as `?`, since it may quote any input. */

@@ -32,24 +32,24 @@ static wm_status check_state(const wm__checkpoint *checkpoint, wm__buffer *file)
     WM__TRY(state->version == FIRST_VERSION ? wm__checkpoint_migrate(checkpoint, file) : WM_OK);
     state = (const saved_state *)file->data;
     const uint64_t lists =
-        state->nruns * sizeof(saved_run) + state->ncounters * sizeof(saved_counter);
+        state->nbatches * sizeof(saved_batch) + state->ncounters * sizeof(saved_counter);
     return file->size == sizeof *state + lists ? WM_OK : refuse_damage(checkpoint);
 }
 
 static uint32_t count_files(const saved_state *state) {
     uint64_t files = 0;
-    for (const saved_run *each = (const saved_run *)(state + 1), *end = each + state->nruns;
+    for (const saved_batch *each = (const saved_batch *)(state + 1), *end = each + state->nbatches;
          each < end; each++)
         files = wm__max(files, wm__max(each->pairs_file.number, each->offsets_file.number) + 1);
     return (uint32_t)files;
 }
 
 // Text stays in the order of its splits. Pairs are sent on anyway, and a fold's have no split.
-static wm_status take_share_of_runs(wm__checkpoint *checkpoint, const saved_state *state) {
-    const wm__seat seat = wm__seat_in(checkpoint->exec->team);
+static wm_status take_share_of_batches(wm__checkpoint *checkpoint, const saved_state *state) {
+    const wm__rank_info rank_info = wm__rank_info_of(checkpoint->exec->comm);
     wm__disk *disk = &checkpoint->disk;
-    const saved_run *saved = (const saved_run *)(state + 1);
-    for (uint64_t i = 0; i < state->nruns; i++, saved++) {
+    const saved_batch *saved = (const saved_batch *)(state + 1);
+    for (uint64_t i = 0; i < state->nbatches; i++, saved++) {
         wm__batch batch = {.pairs.start = saved->pairs_start,
                            .offsets.start = saved->offsets_start,
                            .tier = WM__ON_DISK,
@@ -57,9 +57,9 @@ static wm_status take_share_of_runs(wm__checkpoint *checkpoint, const saved_stat
                            .bytes = saved->bytes,
                            .split = saved->split,
                            .sequence = saved->sequence};
-        if (seat.rank != (checkpoint->exec->info.groups
-                              ? i * seat.ranks / state->nruns
-                              : saved->split * seat.ranks / state->splits))
+        if (rank_info.rank != (checkpoint->exec->info.groups
+                                   ? i * rank_info.ranks / state->nbatches
+                                   : saved->split * rank_info.ranks / state->splits))
             continue;
         if (wm__disk_reopen(disk, saved->pairs_file.number, saved->pairs_file.salt,
                             &batch.pairs.file) != WM_OK ||
@@ -71,9 +71,9 @@ static wm_status take_share_of_runs(wm__checkpoint *checkpoint, const saved_stat
     return wm__buffer_status(&checkpoint->runs->list);
 }
 
-wm_status wm__checkpoint_deal_again(wm__checkpoint *checkpoint) {
-    wm__free_runs(&checkpoint->runs->list);
-    return take_share_of_runs(checkpoint, (const saved_state *)checkpoint->saved.data);
+wm_status wm__checkpoint_redistribute(wm__checkpoint *checkpoint) {
+    wm__free_batches(&checkpoint->runs->list);
+    return take_share_of_batches(checkpoint, (const saved_state *)checkpoint->saved.data);
 }
 
 // NULL if nothing has changed.
@@ -92,16 +92,16 @@ static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
     checkpoint->input->splitter.split_bytes = state->split_bytes;
     checkpoint->input->splitter.splits_to_skip = state->splits;
     checkpoint->disk.files_made = count_files(state);
-    if (wm__seat_in(checkpoint->exec->team).rank)
-        return take_share_of_runs(checkpoint, state);
+    if (wm__rank_info_of(checkpoint->exec->comm).rank)
+        return take_share_of_batches(checkpoint, state);
     if (describe_change(checkpoint, state))
         return wm__checkpoint_refuse(checkpoint, describe_change(checkpoint, state));
-    WM__TRY(take_share_of_runs(checkpoint, state));
-    const saved_run *runs = (const saved_run *)(state + 1);
-    for (uint64_t i = 0; i < state->nruns; i++)
+    WM__TRY(take_share_of_batches(checkpoint, state));
+    const saved_batch *runs = (const saved_batch *)(state + 1);
+    for (uint64_t i = 0; i < state->nbatches; i++)
         checkpoint->exec->totals.spilled_pairs += runs[i].count;
     for (uint64_t i = 0; i < state->ncounters; i++) {
-        const saved_counter *from = (const saved_counter *)(runs + state->nruns) + i;
+        const saved_counter *from = (const saved_counter *)(runs + state->nbatches) + i;
         wm__counter counter = {.value = from->value};
         memcpy(counter.name, from->name, sizeof from->name);
         wm__append(&checkpoint->exec->counters, &counter, sizeof counter);
@@ -176,21 +176,21 @@ static wm_status open_folder(wm__checkpoint *checkpoint, const char *output, wm_
 
 // Rank 0 gives the state, or one byte if the job has finished.
 static wm_status share_state(wm__checkpoint *checkpoint, const wm__buffer *file, bool *finished) {
-    const wm__seat seat = wm__seat_in(checkpoint->exec->team);
+    const wm__rank_info rank_info = wm__rank_info_of(checkpoint->exec->comm);
     wm__disk *disk = &checkpoint->disk;
-    wm__gathering all;
-    WM__TRY(wm__team_gather(checkpoint->exec->team, file->data, *finished ? 1 : file->size, &all));
-    const wm__gift gift = wm__gift_of(&all, 0);
-    const saved_state *state = (const saved_state *)gift.bytes;
+    wm__gathered all;
+    WM__TRY(wm__allgather(checkpoint->exec->comm, file->data, *finished ? 1 : file->size, &all));
+    const wm__payload payload = wm__payload_of(&all, 0);
+    const saved_state *state = (const saved_state *)payload.bytes;
     wm_status status =
-        seat.rank
+        rank_info.rank
             ? wm__checkpoint_find_folder(checkpoint, checkpoint->exec->settings.checkpoint.data)
             : WM_OK;
-    *finished = gift.size == 1;
-    if (status == WM_OK && seat.rank && gift.size > 1 && !state->is_finished)
+    *finished = payload.size == 1;
+    if (status == WM_OK && rank_info.rank && payload.size > 1 && !state->is_finished)
         status = restore(checkpoint, state);
-    wm__gathering_free(&all);
-    disk->files_made += seat.rank, disk->numbers_skipped = seat.ranks - 1;
+    wm__gathered_free(&all);
+    disk->files_made += rank_info.rank, disk->numbers_skipped = rank_info.ranks - 1;
     return status;
 }
 
@@ -200,17 +200,17 @@ wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bo
         return wm__fail(WM_EARGUMENT,
                         "a checkpoint is encrypted like the output, and needs a key to "
                         "resume with; add --identity FILE, with any key from age-keygen");
-    wm_status status = wm__seat_in(checkpoint->exec->team).rank
+    wm_status status = wm__rank_info_of(checkpoint->exec->comm).rank
                            ? WM_OK
                            : open_folder(checkpoint, output, &file, finished);
-    if (status == WM_OK && checkpoint->exec->team &&
+    if (status == WM_OK && checkpoint->exec->comm &&
         (status = wm__checkpoint_share_salt(checkpoint)) == WM_OK)
         status = share_state(checkpoint, &file, finished);
     wm__buffer_free(&file);
     return status;
 }
 
-// Fills in the rest of `state`. The runs are those of the last save, since regrouping uses them up.
+// Fills in the rest of `state`. The runs are those of the last save, since merging uses them up.
 static wm_status write_state(wm__checkpoint *checkpoint, saved_state state) {
     wm__buffer file = {0};
     memcpy(state.magic, MAGIC, sizeof state.magic);
@@ -244,24 +244,24 @@ static void add_saved_counter(wm__buffer *counters, const saved_counter *added) 
 static wm_status merge_states(wm__checkpoint *checkpoint, wm__buffer *saved) {
     saved_state whole = *(const saved_state *)saved->data;
     wm__buffer counters = {0};
-    wm__gathering all;
+    wm__gathered all;
     WM__TRY(wm__disk_sync(&checkpoint->disk));
-    WM__TRY(wm__team_gather(checkpoint->exec->team, saved->data, saved->size, &all));
-    whole.records = whole.pairs = whole.lines = whole.nruns = 0;
+    WM__TRY(wm__allgather(checkpoint->exec->comm, saved->data, saved->size, &all));
+    whole.records = whole.pairs = whole.lines = whole.nbatches = 0;
     whole.carries = (wm__carries){0};
     wm__resize(saved, sizeof whole);
-    for (unsigned rank = 0; rank < wm__seat_in(checkpoint->exec->team).ranks; rank++) {
-        const saved_state *part = (const saved_state *)wm__gift_of(&all, rank).bytes;
-        const saved_run *runs = (const saved_run *)(part + 1);
+    for (unsigned rank = 0; rank < wm__rank_info_of(checkpoint->exec->comm).ranks; rank++) {
+        const saved_state *part = (const saved_state *)wm__payload_of(&all, rank).bytes;
+        const saved_batch *runs = (const saved_batch *)(part + 1);
         whole.records += part->records, whole.pairs += part->pairs, whole.lines += part->lines;
-        whole.nruns += part->nruns;
+        whole.nbatches += part->nbatches;
         for (int width = 0; width < WM__INTEGER_WIDTHS; width++)
             whole.carries.of_width[width] += part->carries.of_width[width];
-        wm__append(saved, runs, part->nruns * sizeof *runs);
+        wm__append(saved, runs, part->nbatches * sizeof *runs);
         for (uint64_t i = 0; i < part->ncounters; i++)
-            add_saved_counter(&counters, (const saved_counter *)(runs + part->nruns) + i);
+            add_saved_counter(&counters, (const saved_counter *)(runs + part->nbatches) + i);
     }
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     whole.ncounters = WM__LENGTH(counters, saved_counter);
     memcpy(saved->data, &whole, sizeof whole);
     wm__append(saved, counters.data, counters.size);
@@ -277,20 +277,20 @@ wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
                          .records = checkpoint->exec->totals.records,
                          .pairs = checkpoint->exec->totals.pairs,
                          .lines = checkpoint->exec->totals.lines,
-                         .nruns = WM__LENGTH(checkpoint->runs->list, wm__batch),
+                         .nbatches = WM__LENGTH(checkpoint->runs->list, wm__batch),
                          .ncounters = WM__LENGTH(checkpoint->exec->counters, wm__counter),
                          .carries = wm__carries_so_far(&checkpoint->exec->sums)};
     wm__resize(saved, 0);
     wm__append(saved, &state, sizeof state);
     WM__EACH (const wm__batch, batch, checkpoint->runs->list) {
-        saved_run each = {{batch->pairs.file->number, batch->pairs.file->salt},
-                          batch->pairs.start,
-                          {batch->offsets.file->number, batch->offsets.file->salt},
-                          batch->offsets.start,
-                          batch->count,
-                          batch->bytes,
-                          batch->split,
-                          batch->sequence};
+        saved_batch each = {{batch->pairs.file->number, batch->pairs.file->salt},
+                            batch->pairs.start,
+                            {batch->offsets.file->number, batch->offsets.file->salt},
+                            batch->offsets.start,
+                            batch->count,
+                            batch->bytes,
+                            batch->split,
+                            batch->sequence};
         wm__append(saved, &each, sizeof each);
     }
     WM__EACH (const wm__counter, counter, checkpoint->exec->counters) {
@@ -299,8 +299,8 @@ wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
         wm__append(saved, &each, sizeof each);
     }
     WM__TRY(wm__buffer_status(saved));
-    WM__TRY(checkpoint->exec->team ? merge_states(checkpoint, saved) : WM_OK);
-    return wm__seat_in(checkpoint->exec->team).rank
+    WM__TRY(checkpoint->exec->comm ? merge_states(checkpoint, saved) : WM_OK);
+    return wm__rank_info_of(checkpoint->exec->comm).rank
                ? WM_OK
                : write_state(checkpoint, *(const saved_state *)saved->data);
 }

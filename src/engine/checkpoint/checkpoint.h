@@ -32,7 +32,7 @@ wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bo
 wm_status wm__checkpoint_save(wm__checkpoint *checkpoint);
 /* After the last save: gives each rank, in place of its own runs, a stretch of all in their order.
  */
-wm_status wm__checkpoint_deal_again(wm__checkpoint *checkpoint);
+wm_status wm__checkpoint_redistribute(wm__checkpoint *checkpoint);
 /* Before the output is committed: notes which folder it will be. */
 wm_status wm__checkpoint_note_output(wm__checkpoint *checkpoint);
 /* After that: removes the runs. */

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t split_bytes, splits, records, pairs, lines;
     uint64_t has_output, output_hash; // Both are 0 until the output is about to be committed.
     uint64_t is_finished;
-    uint64_t nruns, ncounters;
+    uint64_t nbatches, ncounters;
     wm__carries carries; // The first version ends before this.
 } saved_state;
 
@@ -38,7 +38,7 @@ typedef struct {
     uint64_t pairs_start;
     saved_file offsets_file;
     uint64_t offsets_start, count, bytes, split, sequence;
-} saved_run;
+} saved_batch;
 
 typedef struct {
     char name[WM__COUNTER_NAME_BYTES];

@@ -104,10 +104,10 @@ static void set_budget(const wm_engine *engine, wm__device *device, unsigned sha
 
 static wm_status open_device(const wm_engine *engine, wm__device *device,
                              const wm__backend *backend) {
-    const wm__seat seat = wm__seat_in(engine->team);
+    const wm__rank_info rank_info = wm__rank_info_of(engine->comm);
     const bool is_named = engine->settings.device != WM__UNSET, is_host = device == &engine->cpu;
     WM__TRY(backend->open(wm__describe,
-                          is_named ? (unsigned)engine->settings.device : seat.local_rank,
+                          is_named ? (unsigned)engine->settings.device : rank_info.local_rank,
                           &device->info, &device->handle));
     const unsigned devices = (unsigned)wm__max(device->info.devices, 1);
     if (is_named && !is_host && engine->settings.device >= devices) {
@@ -120,7 +120,7 @@ static wm_status open_device(const wm_engine *engine, wm__device *device,
                          &device->lookups};
     for (size_t i = 0; i < WM__COUNT(pools); i++)
         wm__pool_init(pools[i], backend, device->handle, 0);
-    set_budget(engine, device, is_host ? seat.local_ranks : 1);
+    set_budget(engine, device, is_host ? rank_info.local_ranks : 1);
     return WM_OK;
 }
 
@@ -165,7 +165,7 @@ wm_status wm__engine_start(wm_engine *engine) {
     if (wants_gpu(engine) && !engine->gpu_starter.started)
         WM__TRY(wm__thread_start(&engine->gpu_starter, open_gpu, engine));
     WM__TRY(open_device(engine, &engine->cpu, &wm__cpu_backend));
-    engine->cores = wm__host_cores(wm__seat_in(engine->team).local_ranks);
+    engine->cores = wm__host_cores(wm__rank_info_of(engine->comm).local_ranks);
     engine->started = true;
     return WM_OK;
 }
@@ -232,22 +232,22 @@ wm_status wm__engine_choose(wm_engine *engine) {
 }
 
 // A launcher may show each rank only its own GPU, so the numbers of GPUs say nothing.
-static wm_status count_sharers(wm__team *team, const wm__device *device, unsigned *sharers) {
+static wm_status count_sharers(wm__comm *comm, const wm__device *device, unsigned *sharers) {
     const size_t size = sizeof device->info.uuid;
-    wm__gathering all;
-    WM__TRY(wm__team_gather(team, device->info.uuid, size, &all));
+    wm__gathered all;
+    WM__TRY(wm__allgather(comm, device->info.uuid, size, &all));
     *sharers = 0;
-    for (unsigned rank = 0; rank < wm__seat_in(team).ranks; rank++)
-        *sharers += memcmp(wm__gift_of(&all, rank).bytes, device->info.uuid, size) == 0;
-    wm__gathering_free(&all);
+    for (unsigned rank = 0; rank < wm__rank_info_of(comm).ranks; rank++)
+        *sharers += memcmp(wm__payload_of(&all, rank).bytes, device->info.uuid, size) == 0;
+    wm__gathered_free(&all);
     return WM_OK;
 }
 
-wm_status wm__share_gpu(wm_engine *engine, wm__team *team) {
+wm_status wm__share_gpu(wm_engine *engine, wm__comm *comm) {
     unsigned sharers = 1;
     if (engine->has_shared_gpu)
         return WM_OK;
-    WM__TRY(team ? count_sharers(team, engine->chosen, &sharers) : WM_OK);
+    WM__TRY(comm ? count_sharers(comm, engine->chosen, &sharers) : WM_OK);
     engine->has_shared_gpu = true;
     if (engine->chosen != &engine->gpu)
         return WM_OK;

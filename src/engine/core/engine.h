@@ -3,7 +3,7 @@
 #define WM_ENGINE_CORE_ENGINE_H
 
 #include "base/threads.h"
-#include "cluster/team.h"
+#include "cluster/comm.h"
 #include "compile/pack.h"
 #include "engine/core/options.h"
 #include "memory/pool.h"
@@ -23,7 +23,7 @@ struct wm_engine {
     wm__engine_settings settings;
     wm__cache cache; /* Opened when something is to be compiled. */
     wm__job_pack pack;
-    wm__team *team; /* NULL if the engine works alone. */
+    wm__comm *comm; /* NULL if the engine works alone. */
     wm__device cpu, gpu;
     wm__thread gpu_starter;
     bool started;
@@ -49,8 +49,8 @@ wm_status wm__engine_start(wm_engine *engine);
 /* Waits for that, and settles `chosen`. */
 wm_status wm__engine_choose(wm_engine *engine);
 /* After that, on all ranks: divides a GPU's memory among those that have chosen it. */
-wm_status wm__share_gpu(wm_engine *engine, wm__team *team);
-/* Before anything else uses its lanes, team or memory: waits for any launches. */
+wm_status wm__share_gpu(wm_engine *engine, wm__comm *comm);
+/* Before anything else uses its lanes, communicator or memory: waits for any launches. */
 wm_status wm__take_engine_back(wm_engine *engine);
 /* Below this, a job waits for the GPU's memory. */
 #define WM__LEAST_GPU_BYTES ((uint64_t)256 << 20)

@@ -127,14 +127,14 @@ static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *sh
     return status;
 }
 
-wm_status wm__step_job(wm_job *whole, const char *name, const wm__buffer *macros, wm_job **job) {
+wm_status wm__step_job(wm_job *parent, const char *name, const wm__buffer *macros, wm_job **job) {
     char shown[PATH_MAX];
     wm__job_place place;
-    WM__TRY(wm__find_job(name, whole->place.is_flow ? &whole->place : NULL, &place));
-    WM__TRY(whole->place.is_flow
-                ? wm__format_path(shown, "%s (%s)", whole->name, wm__base_name(name))
+    WM__TRY(wm__find_job(name, parent->place.is_flow ? &parent->place : NULL, &place));
+    WM__TRY(parent->place.is_flow
+                ? wm__format_path(shown, "%s (%s)", parent->name, wm__base_name(name))
                 : wm__format_path(shown, "%s", name));
-    return find_or_add(&whole->steps, whole->engine, shown, &place, macros, job);
+    return find_or_add(&parent->steps, parent->engine, shown, &place, macros, job);
 }
 
 wm_status wm__builtin_job(wm_engine *engine, const char *file, const char *shown,

@@ -32,7 +32,7 @@ static const option engine_options[] = {
     {"memory", NULL, ENGINE(size, memory), 32 * WM__MIB, WM__NO_LIMIT, OF_ENGINE},
     {"gpu-memory", NULL, ENGINE(size, gpu_memory), 32 * WM__MIB, WM__NO_LIMIT, OF_ENGINE},
     {"device", NULL, ENGINE(count, device), 0, 1023, OF_ENGINE},
-    {"exchange", NULL, ENGINE(exchange, way), ANY, OF_ENGINE},
+    {"exchange", NULL, ENGINE(exchange, route), ANY, OF_ENGINE},
     {"debug", NULL, ENGINE(switch, debug), ANY, OF_ENGINE},
 };
 
@@ -102,7 +102,7 @@ static const option run_options[] = {
 
 #define TEST(name, type, field, least, most) \
     {NULL, "warpmill.test." name, RUN(type, test.field), least, most, WM__EVERY_STEP, KEEPS_OUTPUT}
-    TEST("room", size, tuning.room, 1, WM__GIB),
+    TEST("room", size, tuning.capacity, 1, WM__GIB),
     TEST("table", size, tuning.table_bytes, 1, WM__GIB),
     TEST("range", size, tuning.range_bytes, 1, WM__GIB),
     TEST("long", size, tuning.long_bytes, 1, WM__GIB),
@@ -136,7 +136,7 @@ static wm_status set_flag(const option *options, size_t count, const char *name,
 
 void wm__engine_settings_init(wm__engine_settings *settings) {
     *settings = (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET, WM__UNSET,
-                                      false,    WM__UNSET, wm__ways};
+                                      false,    WM__UNSET, wm__routes};
 }
 
 wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,
@@ -202,20 +202,20 @@ static bool is_of_tables(const option *which) {
     return which->offset - offsetof(wm__run_settings, table) < sizeof(wm__table_options);
 }
 
-wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *whole) {
+wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *parent) {
     EACH_RUN_OPTION (each)
-        WM__TRY(is_of_tables(each) ? copy_option(each, step, whole) : WM_OK);
+        WM__TRY(is_of_tables(each) ? copy_option(each, step, parent) : WM_OK);
     return WM_OK;
 }
 
-wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *whole,
+wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *parent,
                       wm__option_scope scope) {
     EACH_RUN_OPTION (each)
-        WM__TRY(each->scope == scope ? copy_option(each, step, whole) : WM_OK);
+        WM__TRY(each->scope == scope ? copy_option(each, step, parent) : WM_OK);
     if (scope != WM__EVERY_STEP)
         return WM_OK;
-    step->known_parameters = whole->known_parameters;
-    return wm__add_strings(&step->parameters, &whole->parameters);
+    step->known_parameters = parent->known_parameters;
+    return wm__add_strings(&step->parameters, &parent->parameters);
 }
 
 static uint64_t hash_value(const option *which, const wm__run_settings *settings) {

@@ -21,7 +21,7 @@ typedef struct {
     uint64_t threads, memory, gpu_memory;
     bool debug;
     uint64_t device;
-    const wm__way *way;
+    const wm__route *route;
 } wm__engine_settings;
 
 typedef struct {
@@ -98,7 +98,7 @@ wm_status wm__define(wm__run_settings *settings, const char *name, const char *v
 void wm__note_option_names(wm__name_set *names);
 
 /* Copies the options of one scope. The parameters go with WM__EVERY_STEP. */
-wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *whole,
+wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *parent,
                       wm__option_scope scope);
 /* Of the parameters, and every option that shapes the output. Checkpoints store it. */
 uint64_t wm__hash_settings(const wm__run_settings *settings);
@@ -107,6 +107,6 @@ uint64_t wm__hash_settings(const wm__run_settings *settings);
 const char *wm__given_table_flag(const wm__run_settings *settings);
 uint64_t wm__hash_table_options(const wm__run_settings *settings);
 /* For a step that reads side data. */
-wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *whole);
+wm_status wm__inherit_table_options(wm__run_settings *step, const wm__run_settings *parent);
 
 #endif

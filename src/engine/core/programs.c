@@ -152,13 +152,13 @@ wm_status wm__load_flow(wm_job *job) {
 
 static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture);
 
-static wm_status compile_step(wm_job *whole, const char *name, unsigned architecture) {
+static wm_status compile_step(wm_job *parent, const char *name, unsigned architecture) {
     wm_job *job;
-    WM__TRY(wm__step_job(whole, name, &whole->macros, &job));
-    return compile(
-        job,
-        (wm__variant){.keeps_pairs = whole->place.is_flow, .writes_escaped = whole->place.is_flow},
-        architecture);
+    WM__TRY(wm__step_job(parent, name, &parent->macros, &job));
+    return compile(job,
+                   (wm__variant){.keeps_pairs = parent->place.is_flow,
+                                 .writes_escaped = parent->place.is_flow},
+                   architecture);
 }
 
 // Which jobs a flow uses is known only as it runs, so this takes those in its folder.

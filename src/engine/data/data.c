@@ -49,7 +49,7 @@ static void free_lookup(wm__lookup *lookup) {
 }
 
 void wm__release_data(wm_data *data) {
-    if (!data || --data->holders)
+    if (!data || --data->references)
         return;
     if (data->file && data->memory)
         munmap((void *)data->memory, data->bytes);
@@ -58,8 +58,8 @@ void wm__release_data(wm_data *data) {
     wm__release_data(data->parsed);
     wm__buffer_free(&data->parsed_as);
     wm__pair_type_free(&data->type);
-    wm__free_runs(&data->batches);
-    wm__free_runs(&data->copy);
+    wm__free_batches(&data->batches);
+    wm__free_batches(&data->copy);
     wm__disk_free(&data->disk);
     for (size_t i = 0; i < WM__COUNT(data->lookups); i++)
         free_lookup(&data->lookups[i]);
@@ -69,7 +69,7 @@ void wm__release_data(wm_data *data) {
 
 wm_status wm__hold_data(wm__buffer *list, wm_data *data) {
     WM__TRY(wm__allocated(wm__append(list, &data, sizeof(wm_data *))));
-    data->holders++;
+    data->references++;
     return WM_OK;
 }
 
@@ -136,12 +136,12 @@ static char *bring(wm__lane *lane, batch_reader from, uint64_t size) {
     return copy;
 }
 
-wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
-                             uint64_t count) {
+wm__batch_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
+                               uint64_t count) {
     wm_engine *engine = lane->worker->exec->job->engine;
-    if (batch->tier == (lane->side->device == &engine->gpu ? WM__ON_DEVICE : WM__ON_HOST))
-        return (wm__run_view){batch->pairs.block.at,
-                              (const uint64_t *)batch->offsets.block.at + first, count};
+    if (batch->tier == (lane->executor->device == &engine->gpu ? WM__ON_DEVICE : WM__ON_HOST))
+        return (wm__batch_view){batch->pairs.block.at,
+                                (const uint64_t *)batch->offsets.block.at + first, count};
     batch_reader offsets = {engine, lane->worker->index, batch, &batch->offsets,
                             first * sizeof(uint64_t)};
     uint64_t edges[2] = {0};
@@ -154,9 +154,9 @@ wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t fi
         bring(lane, (batch_reader){engine, offsets.worker, batch, &batch->pairs, edges[0]},
               edges[1] - edges[0]);
     // The offsets still count from the start of the whole batch.
-    return (wm__run_view){(const char *)((uintptr_t)pairs - edges[0]),
-                          (const uint64_t *)bring(lane, offsets, (count + 1) * sizeof(uint64_t)),
-                          count};
+    return (wm__batch_view){(const char *)((uintptr_t)pairs - edges[0]),
+                            (const uint64_t *)bring(lane, offsets, (count + 1) * sizeof(uint64_t)),
+                            count};
 }
 
 static wm_status copy_values(const wm_data *data, const wm__batch *batch, char *values,
@@ -176,7 +176,7 @@ static wm_status copy_values(const wm_data *data, const wm__batch *batch, char *
 }
 
 static bool is_here(const wm_data *data, const wm__batch *batch) {
-    return !data->is_spread || batch->rank == wm__seat_in(data->engine->team).rank;
+    return !data->is_spread || batch->rank == wm__rank_info_of(data->engine->comm).rank;
 }
 
 static wm_status copy_own_values(const wm_data *data, char *values, size_t size, uint64_t count) {
@@ -191,28 +191,28 @@ static wm_status copy_own_values(const wm_data *data, char *values, size_t size,
 
 static wm_status share_values(const wm_data *data, char *values, size_t size, uint64_t count) {
     const wm__batch *const first = (const wm__batch *)data->batches.data, *batch = first;
-    wm__team *team = data->engine->team;
+    wm__comm *comm = data->engine->comm;
     wm__buffer own = {0};
-    wm__gathering all = {0};
+    wm__gathered all = {0};
     for (uint64_t done = 0; done < count; done += batch++->count)
         if (is_here(data, batch))
             wm__append(&own, values + done * size, wm__min(batch->count, count - done) * size);
-    uint64_t *taken = calloc(wm__seat_in(team).ranks, sizeof *taken);
+    uint64_t *taken = calloc(wm__rank_info_of(comm).ranks, sizeof *taken);
     wm_status status = wm__allocated(taken && !own.failed);
     if (status == WM_OK)
-        status = wm__team_gather(team, own.data, own.size, &all);
+        status = wm__allgather(comm, own.data, own.size, &all);
     batch = first;
     for (uint64_t done = 0; status == WM_OK && done < count; done += batch++->count) {
-        const wm__gift gift = wm__gift_of(&all, batch->rank);
+        const wm__payload payload = wm__payload_of(&all, batch->rank);
         uint64_t bytes = wm__min(batch->count, count - done) * size;
-        if (taken[batch->rank] + bytes > gift.size)
+        if (taken[batch->rank] + bytes > payload.size)
             status =
                 wm__fail(WM_EARGUMENT, "every rank must ask for the same values of %s", data->name);
         else
-            memcpy(values + done * size, gift.bytes + taken[batch->rank], bytes);
+            memcpy(values + done * size, payload.bytes + taken[batch->rank], bytes);
         taken[batch->rank] += bytes;
     }
-    free(taken), wm__buffer_free(&own), wm__gathering_free(&all);
+    free(taken), wm__buffer_free(&own), wm__gathered_free(&all);
     return status;
 }
 
@@ -233,11 +233,11 @@ wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_
                         " of %zu were asked for",
                         data->name, data->count, data->type.value_bytes, count, size);
     WM__TRY(wm__take_engine_back(data->engine));
-    wm__team *team = data->is_spread ? data->engine->team : NULL;
-    wm_status status = wm__begin_work(team, NULL);
+    wm__comm *comm = data->is_spread ? data->engine->comm : NULL;
+    wm_status status = wm__begin_work(comm, NULL);
     if (status == WM_OK)
         status = copy_own_values(data, values, size, count);
-    if (status == WM_OK && team)
+    if (status == WM_OK && comm)
         status = share_values(data, values, size, count);
-    return wm__end_work(team, status);
+    return wm__end_work(comm, status);
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 struct wm_data {
     wm_engine *engine;
-    unsigned holders;
+    unsigned references;
     wm__data_kind kind;
     char *name; /* For files: how to find them. */
     uint64_t count, bytes;
@@ -69,8 +69,9 @@ wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const 
                          uint64_t offset, void *to, size_t size);
 /* How many of a batch's pairs take about so many bytes. */
 uint64_t wm__pairs_within(const wm__batch *batch, uint64_t bytes);
-/* Outside a step: some of a dataset's batch, on the lane's device. Any copy is in unit memory. */
-wm__run_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
-                             uint64_t count);
+/* With the stream released: some of a dataset's batch, on the lane's device. Any copy is in unit
+ * memory. */
+wm__batch_view wm__bring_pairs(wm__lane *lane, const wm__batch *batch, uint64_t first,
+                               uint64_t count);
 
 #endif

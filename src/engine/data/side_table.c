@@ -68,14 +68,14 @@ static wm_status reserve_on_host(wm__exec *exec, const wm_data *data, wm__lookup
 }
 
 static void place_batch(wm__lane *lane, const wm__batch *batch, wm__place_pairs_args args) {
-    uint64_t each = wm__pairs_within(batch, lane->side->tuning.room);
+    uint64_t each = wm__pairs_within(batch, lane->executor->tuning.capacity);
     for (uint64_t first = 0; first < batch->count && wm__ok(lane);
          first += each, args.offsets += each) {
         size_t mark = wm__mark(&lane->unit_blocks);
         args.from = wm__bring_pairs(lane, batch, first, wm__min(each, batch->count - first));
-        wm__enter(lane);
+        wm__acquire_stream(lane);
         WM__LAUNCH(lane, place_pairs, args.from.count, args);
-        wm__leave(lane);
+        wm__release_stream(lane);
         wm__give_back_since(&lane->unit_blocks, mark);
     }
 }
@@ -91,11 +91,11 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
         place_batch(lane, batch, next);
         next.offsets += batch->count, next.shift += batch->bytes;
     }
-    wm__enter(lane);
+    wm__acquire_stream(lane);
     wm__zero(lane, offsets, sizeof *offsets);
     wm__zero(lane, lookup->table.slots, slots * sizeof(uint64_t));
     WM__LAUNCH(lane, index_pairs, has_keys(data) ? data->count : 0, lookup->table);
-    wm__leave(lane);
+    wm__release_stream(lane);
     lookup->filled = wm__ok(lane);
 }
 
@@ -103,7 +103,7 @@ void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_ta
     wm__exec *exec = lane->worker->exec;
     for (uint32_t i = 0; i < exec->info.nsides; i++) {
         wm_data *data = ((wm_data **)side_data->data)[i];
-        wm__lookup *lookup = &data->lookups[lane->side->device == &exec->job->engine->gpu];
+        wm__lookup *lookup = &data->lookups[lane->executor->device == &exec->job->engine->gpu];
         if (!lookup->block.at && !lookup->mapped)
             WM__DO(lane, reserve_on_host(exec, data, lookup));
         if (!lookup->filled && wm__ok(lane))

@@ -7,7 +7,7 @@
 
 /* False if the GPU has no room for the run's side data, which the host always has. */
 bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__buffer *side_data);
-/* Outside a step, and one lane at a time. */
+/* With the stream released, and one lane at a time. */
 void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_table *tables);
 
 #endif

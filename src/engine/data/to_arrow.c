@@ -10,30 +10,30 @@
 enum { COPY_BYTES = 8 << 20, MOST_BYTES_IN_MEMORY = 64 << 20 };
 
 // `batch` is NULL for a text.
-static wm_status copy_part(const wm_data *data, const wm__batch *batch, char *room,
+static wm_status copy_part(const wm_data *data, const wm__batch *batch, char *space,
                            wm__scratch *to) {
     const uint64_t bytes = batch ? batch->bytes : data->bytes;
     for (uint64_t at = 0, size; (size = wm__min(bytes - at, COPY_BYTES)); at += size) {
         WM__TRY(batch ? wm__read_spill(data->engine, 0, batch->tier == WM__ON_DEVICE, &batch->pairs,
-                                       at, room, size)
-                      : wm__scratch_read(data->file, at, room, size));
-        WM__TRY(wm__scratch_write(to, room, size, WM__AT_END));
+                                       at, space, size)
+                      : wm__scratch_read(data->file, at, space, size));
+        WM__TRY(wm__scratch_write(to, space, size, WM__AT_END));
     }
     return WM_OK;
 }
 
 static wm_status copy_all(const wm_data *data, wm__scratch **copy) {
     const bool to_disk = data->bytes > MOST_BYTES_IN_MEMORY && data->disk.folders.size;
-    char *room = malloc(wm__min(data->bytes, COPY_BYTES) + 1);
-    wm_status status = wm__allocated(room);
+    char *space = malloc(wm__min(data->bytes, COPY_BYTES) + 1);
+    wm_status status = wm__allocated(space);
     if (status == WM_OK)
         status = wm__scratch_open(to_disk ? *(char **)data->disk.folders.data : NULL,
                                   data->engine->has_secrets, copy);
     if (status == WM_OK && data->kind == WM__TEXT)
-        status = copy_part(data, NULL, room, *copy);
+        status = copy_part(data, NULL, space, *copy);
     WM__EACH (const wm__batch, batch, data->batches)
-        status = status == WM_OK ? copy_part(data, batch, room, *copy) : status;
-    return free(room), status;
+        status = status == WM_OK ? copy_part(data, batch, space, *copy) : status;
+    return free(space), status;
 }
 
 wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArrayStream *stream) {

@@ -26,12 +26,12 @@ static wm_status refuse_difference(int what, unsigned rank) {
 }
 
 static wm_status settle(wm__exec *exec, wm__splitter *splitter, wm__encoding *encoding,
-                        const wm__gathering *all) {
-    const proposal *first = (const proposal *)wm__gift_of(all, 0).bytes;
+                        const wm__gathered *all) {
+    const proposal *first = (const proposal *)wm__payload_of(all, 0).bytes;
     memcpy(encoding->sequence.sync, first->sync, sizeof first->sync);
-    for (unsigned rank = 0; rank < wm__seat_in(exec->team).ranks; rank++) {
-        const proposal *other = (const proposal *)wm__gift_of(all, rank).bytes;
-        if (wm__gift_of(all, rank).size != sizeof *other ||
+    for (unsigned rank = 0; rank < wm__rank_info_of(exec->comm).ranks; rank++) {
+        const proposal *other = (const proposal *)wm__payload_of(all, rank).bytes;
+        if (wm__payload_of(all, rank).size != sizeof *other ||
             other->identity.job != first->identity.job)
             return refuse_difference(JOB, rank);
         if (other->identity.settings != first->identity.settings)
@@ -52,45 +52,45 @@ wm_status wm__agree(wm__run_inputs *input, wm__run_output *output, unsigned work
     wm__exec *exec = input->exec;
     exec->least_workers = workers;
     proposal own = {.split_bytes = input->splitter.split_bytes, .workers = workers};
-    wm__gathering all;
-    if (!exec->team)
+    wm__gathered all;
+    if (!exec->comm)
         return WM_OK;
     WM__TRY(wm__identify_for_ranks(input, output, &own.identity));
     memcpy(own.sync, output->encoding.sequence.sync, sizeof own.sync);
-    WM__TRY(wm__team_gather(exec->team, &own, sizeof own, &all));
+    WM__TRY(wm__allgather(exec->comm, &own, sizeof own, &all));
     wm_status status = settle(exec, &input->splitter, &output->encoding, &all);
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return status;
 }
 
 wm_status wm__compare_lists(wm__exec *exec, const wm__input_list *list) {
     uint64_t hash = 0;
-    wm__gathering all;
-    if (!exec->team)
+    wm__gathered all;
+    if (!exec->comm)
         return WM_OK;
     WM__TRY(wm__hash_shared_inputs(list, &hash));
-    WM__TRY(wm__team_gather(exec->team, &hash, sizeof hash, &all));
-    unsigned rank = 0, ranks = wm__seat_in(exec->team).ranks;
-    while (rank < ranks &&
-           memcmp(wm__gift_of(&all, rank).bytes, wm__gift_of(&all, 0).bytes, sizeof hash) == 0)
+    WM__TRY(wm__allgather(exec->comm, &hash, sizeof hash, &all));
+    unsigned rank = 0, ranks = wm__rank_info_of(exec->comm).ranks;
+    while (rank < ranks && memcmp(wm__payload_of(&all, rank).bytes, wm__payload_of(&all, 0).bytes,
+                                  sizeof hash) == 0)
         rank++;
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return rank < ranks ? refuse_difference(INPUTS, rank) : WM_OK;
 }
 
 uint64_t wm__exchange_bytes(const wm__exec *exec) {
-    return exec->team ? wm__min(exec->job->engine->cpu.budget / 16, 512 * WM__MIB) : 0;
+    return exec->comm ? wm__min(exec->job->engine->cpu.budget / 16, 512 * WM__MIB) : 0;
 }
 
 wm_status wm__open_exchange(wm__exec *exec, wm__exchange_options options, wm__exchange **exchange) {
-    wm__exec *whole = wm__outermost(exec);
+    wm__exec *outermost = wm__outermost(exec);
     uint64_t test_bytes = exec->settings.test.exchange_bytes;
     *exchange = NULL;
-    if (!whole->traffic &&
-        !(whole->traffic = calloc(wm__seat_in(exec->team).ranks, sizeof *whole->traffic)))
+    if (!outermost->traffic && !(outermost->traffic = calloc(wm__rank_info_of(exec->comm).ranks,
+                                                             sizeof *outermost->traffic)))
         return wm__fail_memory();
-    options.way = exec->job->engine->settings.way;
+    options.route = exec->job->engine->settings.route;
     options.memory_bytes = test_bytes ? test_bytes : wm__exchange_bytes(exec);
-    options.traffic = whole->traffic, options.most_packet_bytes = WM__PACKET_BYTES;
-    return wm__exchange_open(exec->team, options, exchange);
+    options.traffic = outermost->traffic, options.most_packet_bytes = WM__PACKET_BYTES;
+    return wm__exchange_open(exec->comm, options, exchange);
 }

@@ -1,5 +1,5 @@
 /* What ranks agree on before a job. Every rank runs the
- * same code on the same list of inputs. For a run that has no team, these do what one rank needs.
+ * same code on the same list of inputs. For a run that has one rank, these do what one rank needs.
  */
 #ifndef WM_ENGINE_DISTRIBUTED_AGREE_H
 #define WM_ENGINE_DISTRIBUTED_AGREE_H
@@ -14,7 +14,7 @@ wm_status wm__agree(wm__run_inputs *input, wm__run_output *output, unsigned work
 /* Refuses lists that differ between ranks. */
 wm_status wm__compare_lists(wm__exec *exec, const wm__input_list *list);
 
-/* With the budget and the way of the run. Each rank's traffic is added up for --traffic. */
+/* With the budget and the route of the run. Each rank's traffic is added up for --traffic. */
 wm_status wm__open_exchange(wm__exec *exec, wm__exchange_options options, wm__exchange **exchange);
 uint64_t wm__exchange_bytes(const wm__exec *exec);
 

@@ -58,7 +58,7 @@ wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_outp
     const uint64_t course[] = {output->target, output->prints,
                                input->exec->settings.checkpoint.size > 0,
                                input->exec->settings.traffic.size > 0,
-                               (uint64_t)(input->exec->job->engine->settings.way - wm__ways)};
+                               (uint64_t)(input->exec->job->engine->settings.route - wm__routes)};
     *identity = identify_without_inputs(input);
     wm__mix(&identity->settings, course, sizeof course);
     return wm__hash_shared_inputs(&input->list, &identity->inputs);

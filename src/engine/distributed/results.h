@@ -6,6 +6,6 @@
 #include "engine/output/parts.h"
 
 /* Every rank gets the whole job's counts, and its result. Does nothing on one rank. */
-wm_status wm__conclude(wm__run_output *output, wm__skipped *skipped);
+wm_status wm__conclude(wm__run_output *output, wm__bad_records *skipped);
 
 #endif

@@ -10,7 +10,7 @@
 // Every rank sorts the samples of all.
 enum { USUAL_SAMPLES = 1 << 15, LEAST_SAMPLES_PER_RANK = 64, MOST_SAMPLES_PER_RANK = 2048 };
 
-// A gift is these, each cut short after its key's last word.
+// A payload is these, each cut short after its key's last word.
 typedef struct {
     uint64_t weight;
     wm__sample sample;
@@ -21,26 +21,27 @@ static size_t bytes_of(const weighed_sample *weighed) {
 }
 
 static bool shuffles(const wm__shuffle *shuffle) {
-    return shuffle->post.exchange;
+    return shuffle->channel.exchange;
 }
 
 wm_status wm__shuffle_open(wm__shuffle *shuffle) {
 
-    if (!shuffle->exec->team || !shuffle->exec->info.groups)
+    if (!shuffle->exec->comm || !shuffle->exec->info.groups)
         return WM_OK;
     for (unsigned rank = 1;
-         shuffle->exec->reducers && rank < wm__seat_in(shuffle->exec->team).ranks; rank++) {
+         shuffle->exec->reducers && rank < wm__rank_info_of(shuffle->exec->comm).ranks; rank++) {
         uint64_t part = wm__first_part_of(shuffle->exec, rank);
         wm__sample edge = {WM__PARTITION_BYTES, {wm__swap(part << (64 - 8 * WM__PARTITION_BYTES))}};
         wm__append(&shuffle->edges, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
     }
     shuffle->has_edges = shuffle->has_sent_samples = shuffle->exec->reducers > 0;
     WM__TRY(wm__buffer_status(&shuffle->edges));
-    return wm__post_open(shuffle->exec, wm__for_runs(shuffle->exec), true, &shuffle->post);
+    return wm__batch_channel_open(shuffle->exec, wm__for_sorted_runs(shuffle->exec), true,
+                                  &shuffle->channel);
 }
 
 void wm__shuffle_close(wm__shuffle *shuffle) {
-    wm__post_close(&shuffle->post);
+    wm__batch_channel_close(&shuffle->channel);
     wm__buffer_free(&shuffle->edges);
 }
 
@@ -48,24 +49,24 @@ void wm__send_samples(wm__worker *worker, void *context) {
     wm__shuffle *shuffle = context;
     if (!shuffles(shuffle) || shuffle->has_sent_samples)
         return;
-    wm__lane *lane = wm__lane_of(worker, WM__MAIN);
-    wm__run_set set = wm__open_runs(lane, (const wm__batch *)shuffle->runs->list.data,
-                                    WM__LENGTH(shuffle->runs->list, wm__batch));
-    uint64_t wanted = wm__min(
-        wm__max(USUAL_SAMPLES / wm__seat_in(shuffle->exec->team).ranks, LEAST_SAMPLES_PER_RANK),
-        MOST_SAMPLES_PER_RANK);
-    uint64_t weight = wm__weigh_runs(&shuffle->runs->list), count = wm__min(wanted, weight);
-    wm__buffer samples = {0}, gift = {0};
+    wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
+    wm__batch_set set = wm__open_batches(lane, (const wm__batch *)shuffle->runs->list.data,
+                                         WM__LENGTH(shuffle->runs->list, wm__batch));
+    uint64_t wanted = wm__min(wm__max(USUAL_SAMPLES / wm__rank_info_of(shuffle->exec->comm).ranks,
+                                      LEAST_SAMPLES_PER_RANK),
+                              MOST_SAMPLES_PER_RANK);
+    uint64_t weight = wm__weigh_batches(&shuffle->runs->list), count = wm__min(wanted, weight);
+    wm__buffer samples = {0}, payload = {0};
     if (count)
         wm__take_samples(lane, &set, weight / count, count, &samples);
     WM__EACH (const wm__sample, sample, samples) {
         weighed_sample weighed = {weight / count, *sample};
-        wm__append(&gift, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
+        wm__append(&payload, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
     }
-    WM__DO(lane, wm__buffer_status(&gift));
+    WM__DO(lane, wm__buffer_status(&payload));
     shuffle->has_sent_samples =
-        WM__DO(lane, wm__begin_gather(shuffle->exec->team, gift.data, gift.size));
-    wm__buffer_free(&samples), wm__buffer_free(&gift);
+        WM__DO(lane, wm__begin_allgather(shuffle->exec->comm, payload.data, payload.size));
+    wm__buffer_free(&samples), wm__buffer_free(&payload);
     wm__give_back(&set.views);
 }
 
@@ -75,12 +76,12 @@ static int by_key(const void *a, const void *b) {
 }
 
 // Equal keys may be in any order, but the same ones get the same edges on every rank.
-static wm_status choose_edges(const wm__gathering *all, unsigned ranks, wm__buffer *edges) {
+static wm_status choose_edges(const wm__gathered *all, unsigned ranks, wm__buffer *edges) {
     wm__buffer sorted = {0};
     uint64_t total = 0, passed = 0, next = 1;
     for (unsigned rank = 0; rank < ranks; rank++) {
-        const wm__gift gift = wm__gift_of(all, rank);
-        for (const char *at = gift.bytes; at < gift.bytes + gift.size;) {
+        const wm__payload payload = wm__payload_of(all, rank);
+        for (const char *at = payload.bytes; at < payload.bytes + payload.size;) {
             const weighed_sample *each = (const weighed_sample *)at;
             wm__append(&sorted, &each, sizeof(weighed_sample *));
             total += each->weight, at += bytes_of(each);
@@ -102,12 +103,13 @@ static wm_status choose_edges(const wm__gathering *all, unsigned ranks, wm__buff
 
 wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
 
-    wm__gathering all;
+    wm__gathered all;
     if (!shuffles(shuffle) || shuffle->has_edges)
         return WM_OK;
-    WM__TRY(wm__end_gather(shuffle->exec->team, &all));
-    wm_status status = choose_edges(&all, wm__seat_in(shuffle->exec->team).ranks, &shuffle->edges);
-    wm__gathering_free(&all);
+    WM__TRY(wm__end_allgather(shuffle->exec->comm, &all));
+    wm_status status =
+        choose_edges(&all, wm__rank_info_of(shuffle->exec->comm).ranks, &shuffle->edges);
+    wm__gathered_free(&all);
     shuffle->has_edges = status == WM_OK;
     return status;
 }
@@ -116,7 +118,7 @@ static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
 
     if (!shuffle->has_edges && shuffle->has_sent_samples &&
         pthread_mutex_trylock(&shuffle->lock) == 0) {
-        if (wm__has_gathered(shuffle->exec->team))
+        if (wm__has_gathered(shuffle->exec->comm))
             WM__DO(lane, wm__wait_for_edges(shuffle));
         pthread_mutex_unlock(&shuffle->lock);
     }
@@ -124,26 +126,26 @@ static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
 }
 
 // Each rank begins with its own range, so that they do not all send to the same one at once.
-static void send_run(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *batch) {
+static void send_batch(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *batch) {
     const wm__sample *edges = (const wm__sample *)shuffle->edges.data;
     const size_t ranges = WM__LENGTH(shuffle->edges, wm__sample) + 1;
-    wm__run_set set = wm__open_runs(lane, batch, 1);
+    wm__batch_set set = wm__open_batches(lane, batch, 1);
     wm__position *cuts = calloc(ranges + 1, sizeof *cuts);
     if (WM__DO(lane, wm__allocated(cuts)) && cuts)
         cuts[ranges] = (wm__position){batch->count, batch->bytes};
     for (size_t i = 1; cuts && i < ranges && wm__ok(lane); i++)
         wm__seek_key(lane, &set, edges[i - 1].key, edges[i - 1].bytes, &cuts[i - 1], &cuts[i]);
     for (size_t i = 0; cuts && i < ranges && wm__ok(lane); i++) {
-        size_t rank = (wm__seat_in(shuffle->exec->team).rank + i) % ranges;
-        wm__post_pairs(&shuffle->post, lane, batch,
-                       lane->side->device == &shuffle->exec->job->engine->gpu, cuts[rank],
+        size_t rank = (wm__rank_info_of(shuffle->exec->comm).rank + i) % ranges;
+        wm__send_pairs(&shuffle->channel, lane, batch,
+                       lane->executor->device == &shuffle->exec->job->engine->gpu, cuts[rank],
                        cuts[rank + 1], (unsigned)rank);
     }
     free(cuts);
     wm__give_back(&set.views);
 }
 
-static bool take_run(wm__shuffle *shuffle, wm__batch *batch) {
+static bool take_batch(wm__shuffle *shuffle, wm__batch *batch) {
     pthread_mutex_lock(&shuffle->exec->lock);
     bool has = shuffle->runs->list.size;
     if (has) {
@@ -154,25 +156,25 @@ static bool take_run(wm__shuffle *shuffle, wm__batch *batch) {
     return has;
 }
 
-void wm__send_runs(wm__worker *worker, void *context) {
+void wm__send_sorted_runs(wm__worker *worker, void *context) {
     wm__shuffle *shuffle = context;
     if (!shuffles(shuffle))
         return;
-    wm__lane *lane = wm__lane_of(worker, WM__MAIN);
+    wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
     for (wm__batch batch; wm__ok(lane) && !shuffle->exec->stop && knows_edges(shuffle, lane) &&
-                          take_run(shuffle, &batch);) {
-        send_run(shuffle, lane, &batch);
+                          take_batch(shuffle, &batch);) {
+        send_batch(shuffle, lane, &batch);
         wm__batch_free(&batch);
     }
 }
 
 wm_status wm__shuffle_finish(wm__shuffle *shuffle) {
-    wm__post *post = &shuffle->post;
+    wm__batch_channel *channel = &shuffle->channel;
     if (!shuffles(shuffle))
         return WM_OK;
-    WM__TRY(wm__exchange_finish(post->exchange));
+    WM__TRY(wm__exchange_finish(channel->exchange));
     wm__buffer_free(&shuffle->runs->list);
-    shuffle->runs->list = post->batches, post->batches = (wm__buffer){0};
-    wm__post_close(post);
+    shuffle->runs->list = channel->batches, channel->batches = (wm__buffer){0};
+    wm__batch_channel_close(channel);
     return WM_OK;
 }

@@ -10,14 +10,14 @@
 typedef struct {
     wm__exec *exec;
     wm__sorted_runs *runs;
-    wm__post post;
+    wm__batch_channel channel;
     pthread_mutex_t lock;
     bool has_sent_samples;
     atomic_bool has_edges;
     wm__buffer edges; /* A wm__sample where each rank but the first starts. */
 } wm__shuffle;
 
-/* These do nothing for a run that has no team, or no groups. */
+/* These do nothing for a run that has one rank, or no groups. */
 wm_status wm__shuffle_open(wm__shuffle *shuffle);
 void wm__shuffle_close(wm__shuffle *shuffle);
 
@@ -25,7 +25,7 @@ void wm__shuffle_close(wm__shuffle *shuffle);
  */
 void wm__send_samples(wm__worker *worker, void *context);
 /* Sends the runs that are here, if the edges are known by now. */
-void wm__send_runs(wm__worker *worker, void *context);
+void wm__send_sorted_runs(wm__worker *worker, void *context);
 wm_status wm__wait_for_edges(wm__shuffle *shuffle);
 /* After the last run is sent: what has come becomes the run's runs. */
 wm_status wm__shuffle_finish(wm__shuffle *shuffle);

@@ -17,17 +17,17 @@ typedef struct {
     wm__carries carries;
     uint64_t parameters_read;
     char place[WM__COUNTER_NAME_BYTES - 32];
-} tally;
+} rank_totals;
 
 static atomic_uint_fast64_t *totals_of(wm__exec *exec) {
     return (atomic_uint_fast64_t *)&exec->totals;
 }
 
-void wm__give_tally(wm__exec *exec, wm__buffer *skipped, wm__buffer *gift) {
-    tally own = {.counter_bytes = exec->counters.size,
-                 .skipped_bytes = skipped->size,
-                 .carries = wm__carries_so_far(&exec->sums),
-                 .parameters_read = exec->parameters_read};
+void wm__add_rank_totals(wm__exec *exec, wm__buffer *skipped, wm__buffer *payload) {
+    rank_totals own = {.counter_bytes = exec->counters.size,
+                       .skipped_bytes = skipped->size,
+                       .carries = wm__carries_so_far(&exec->sums),
+                       .parameters_read = exec->parameters_read};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, sizeof host - 1) != 0)
         strcpy(host, "?");
@@ -35,20 +35,20 @@ void wm__give_tally(wm__exec *exec, wm__buffer *skipped, wm__buffer *gift) {
              wm__device_name(exec));
     for (int i = 0; i < TOTALS; i++)
         own.totals[i] = totals_of(exec)[i];
-    wm__append(gift, &own, sizeof own);
-    wm__append(gift, exec->counters.data, exec->counters.size);
-    wm__append(gift, skipped->data, skipped->size);
-    wm__append(gift, &(uint64_t){0}, -gift->size % 8);
+    wm__append(payload, &own, sizeof own);
+    wm__append(payload, exec->counters.data, exec->counters.size);
+    wm__append(payload, skipped->data, skipped->size);
+    wm__append(payload, &(uint64_t){0}, -payload->size % 8);
     wm__resize(skipped, 0);
 }
 
-wm__gift wm__after_tally(wm__gift gift) {
-    const tally *given = (const tally *)gift.bytes;
+wm__payload wm__after_rank_totals(wm__payload payload) {
+    const rank_totals *given = (const rank_totals *)payload.bytes;
     uint64_t size = sizeof *given + given->counter_bytes + wm__round_up(given->skipped_bytes, 8);
-    return (wm__gift){gift.bytes + size, gift.size - size};
+    return (wm__payload){payload.bytes + size, payload.size - size};
 }
 
-static void add_shares(wm__exec *exec, unsigned rank, const tally *given) {
+static void add_shares(wm__exec *exec, unsigned rank, const rank_totals *given) {
     char name[WM__COUNTER_NAME_BYTES + 1];
     wm__totals own;
     memcpy(&own, given->totals, sizeof own);
@@ -56,17 +56,17 @@ static void add_shares(wm__exec *exec, unsigned rank, const tally *given) {
     wm__add_row(exec, "Map input records by rank", name, own.records);
     if (exec->info.groups)
         wm__add_row(exec, "Reduce input records by rank", name, own.grouped_pairs);
-    if (own.straight_pairs)
-        wm__add_row(exec, "Records sent straight by rank", name, own.straight_pairs);
+    if (own.gpu_direct_pairs)
+        wm__add_row(exec, "Records sent straight by rank", name, own.gpu_direct_pairs);
 }
 
-wm_status wm__take_tallies(wm__exec *exec, wm__skipped *skipped, const wm__gathering *all) {
+wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const wm__gathered *all) {
     for (int i = 0; i < TOTALS; i++)
         totals_of(exec)[i] = 0;
     wm__resize(&exec->counters, 0);
     exec->sums = (wm__sums){0};
-    for (unsigned rank = 0; rank < wm__seat_in(exec->team).ranks; rank++) {
-        const tally *given = (const tally *)wm__gift_of(all, rank).bytes;
+    for (unsigned rank = 0; rank < wm__rank_info_of(exec->comm).ranks; rank++) {
+        const rank_totals *given = (const rank_totals *)wm__payload_of(all, rank).bytes;
         const wm__buffer counters = {(char *)(given + 1), given->counter_bytes, 0, false};
         for (int i = 0; i < TOTALS; i++)
             totals_of(exec)[i] += given->totals[i];

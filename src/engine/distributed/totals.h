@@ -5,10 +5,10 @@
 #include "engine/input/bad_records.h"
 
 /* Appends this rank's totals, its counters and what it has skipped. */
-void wm__give_tally(wm__exec *exec, wm__buffer *skipped, wm__buffer *gift);
-/* Makes the run's those of all ranks together. Each rank's gift starts with its tally. */
-wm_status wm__take_tallies(wm__exec *exec, wm__skipped *skipped, const wm__gathering *all);
-/* What follows the tally in a rank's gift. */
-wm__gift wm__after_tally(wm__gift gift);
+void wm__add_rank_totals(wm__exec *exec, wm__buffer *skipped, wm__buffer *payload);
+/* Makes the run's those of all ranks together. Each rank's payload starts with its totals. */
+wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const wm__gathered *all);
+/* What follows the totals in a rank's payload. */
+wm__payload wm__after_rank_totals(wm__payload payload);
 
 #endif

@@ -23,8 +23,8 @@ void wm__exec_free(wm__exec *exec) {
 }
 
 wm__exec *wm__outermost(wm__exec *exec) {
-    while (exec->whole)
-        exec = exec->whole;
+    while (exec->parent)
+        exec = exec->parent;
     return exec;
 }
 
@@ -38,6 +38,6 @@ wm__track *wm__track_of(wm__exec *exec, unsigned worker) {
 }
 
 const char *wm__device_name(const wm__exec *exec) {
-    const wm__device *device = exec->sides[WM__MAIN].device;
+    const wm__device *device = exec->executors[WM__PRIMARY].device;
     return device ? device->info.name : "no device";
 }

@@ -9,7 +9,7 @@
 #include "engine/exec/sums.h"
 
 /* A device as one run uses it. */
-struct wm__side {
+struct wm__executor {
     wm__device *device;
     void *program;
     wm__tuning tuning;
@@ -19,7 +19,7 @@ struct wm__side {
 
 typedef struct {
     atomic_uint_fast64_t records, pairs, groups, grouped_pairs, lines, bytes_written;
-    atomic_uint_fast64_t spilled_pairs, runs_placed, copied_bytes, bundled_bytes, straight_pairs;
+    atomic_uint_fast64_t spilled_pairs, runs_placed, copied_bytes, bundled_bytes, gpu_direct_pairs;
     atomic_uint_fast64_t escaping_attempts, runs_in_tier[WM__ON_DISK + 1];
 } wm__totals;
 
@@ -48,7 +48,7 @@ typedef struct {
     uint64_t start;
     wm__time_share shares[WM__ACTIVITIES]; /* The largest first. */
     wm__gauges gauges;
-    wm__buffer large_keys;
+    wm__buffer hot_keys;
 } wm__timeline;
 
 /* The track of the thread that runs the job, after those of the workers. */
@@ -57,8 +57,8 @@ enum { WM__CALLER = WM__MOST_WORKERS };
 struct wm__exec {
     wm_job *job;
     wm__run_settings settings;
-    wm__exec *whole;              /* The execution that this is a step of, if any. */
-    wm__team *team;               /* NULL if this process runs it alone. */
+    wm__exec *parent;             /* The execution that this is a step of, if any. */
+    wm__comm *comm;               /* NULL if this process runs it alone. */
     wm__access access;            /* Steps use the outermost run's. */
     const wm__buffer *recipients; /* Of what this run writes. NULL if that is not encrypted. */
     wm__disk disk;                /* For temporary files. */
@@ -70,7 +70,7 @@ struct wm__exec {
     uint64_t input_bytes;   /* UINT64_MAX if a pipe makes it unknown. */
     uint64_t record_bytes;  /* The limit on one record. */
     bool limited_by_budget; /* record_bytes is less than was asked for. */
-    wm__side sides[WM__SIDES];
+    wm__executor executors[WM__ROLES];
     wm__worker *workers;
     unsigned nworkers;
     uint64_t least_workers; /* Of any rank. */
@@ -91,7 +91,7 @@ struct wm__exec {
     wm__buffer group_names; /* Strings that the summary borrows. */
     uint64_t *traffic;      /* The bytes sent to each rank, steps included. */
     atomic_uint_fast64_t messages_shown;
-    atomic_uint_fast32_t parameters_read; /* As in wm__report. */
+    atomic_uint_fast32_t parameters_read; /* As in wm__call_status. */
 };
 
 /* Free the execution even after a failure. */

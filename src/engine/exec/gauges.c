@@ -47,14 +47,14 @@ static bool is_due(const wm__timeline *timeline) {
 }
 
 void wm__read_gauges(wm__exec *exec) {
-    wm__exec *whole = wm__outermost(exec);
-    wm__timeline *timeline = &whole->timeline;
-    if (!whole->settings.report.size || !timeline->tracks)
+    wm__exec *outermost = wm__outermost(exec);
+    wm__timeline *timeline = &outermost->timeline;
+    if (!outermost->settings.report.size || !timeline->tracks)
         return;
-    pthread_mutex_lock(&whole->progress.lock);
+    pthread_mutex_lock(&outermost->progress.lock);
     if (is_due(timeline))
         take_reading(exec, timeline);
-    pthread_mutex_unlock(&whole->progress.lock);
+    pthread_mutex_unlock(&outermost->progress.lock);
 }
 
 uint64_t wm__finish_gauges(wm__exec *exec) {

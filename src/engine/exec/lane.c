@@ -13,11 +13,11 @@ const wm__lane *wm__calling_lane(void) {
     return calling_lane;
 }
 
-wm__lane *wm__lane_of(wm__worker *worker, int side) {
-    wm__lane *lane = &worker->lanes[side];
+wm__lane *wm__lane_of(wm__worker *worker, int role) {
+    wm__lane *lane = &worker->lanes[role];
     if (!lane->worker) {
-        wm__device *device = worker->exec->sides[side].device;
-        *lane = (wm__lane){worker, &worker->exec->sides[side], device->backend, .handle = NULL};
+        wm__device *device = worker->exec->executors[role].device;
+        *lane = (wm__lane){worker, &worker->exec->executors[role], device->backend, .handle = NULL};
         WM__DO(lane, wm__open_lane(device, worker->index, &lane->handle));
     }
     return lane;
@@ -28,29 +28,29 @@ void wm__give_back_since(wm__buffer *list, size_t mark) {
         wm__give_back((wm__block *)wm__buffer_end(list) - 1);
 }
 
-bool wm__has_helper(const wm__lane *lane) {
-    return lane->side->tuning.long_bytes < UINT32_MAX;
+bool wm__has_fallback(const wm__lane *lane) {
+    return lane->executor->tuning.long_bytes < UINT32_MAX;
 }
 
 void wm__finish_unit(wm__worker *worker) {
-    for (int side = 0; side < WM__SIDES; side++)
-        wm__give_back_since(&worker->lanes[side].unit_blocks, 0);
+    for (int role = 0; role < WM__ROLES; role++)
+        wm__give_back_since(&worker->lanes[role].unit_blocks, 0);
 }
 
 void wm__worker_free(wm__worker *worker) {
     wm__finish_unit(worker);
-    for (wm__lane *lane = worker->lanes; lane < worker->lanes + WM__SIDES; lane++) {
+    for (wm__lane *lane = worker->lanes; lane < worker->lanes + WM__ROLES; lane++) {
         wm__give_back(&lane->notes);
-        wm__buffer_free(&lane->step_blocks);
+        wm__buffer_free(&lane->stream_blocks);
         wm__buffer_free(&lane->unit_blocks);
     }
 }
 
-void wm__enter(wm__lane *lane) {
+void wm__acquire_stream(wm__lane *lane) {
     if (!WM__DO(lane, wm__check_wanted(lane->worker)))
         return;
-    lane->entered = true;
-    lane->worker->status = lane->backend->enter(lane->handle);
+    lane->holds_stream = true;
+    lane->worker->status = lane->backend->acquire_stream(lane->handle);
 }
 
 static wm__activity begin_activity(wm__lane *lane, wm__activity activity) {
@@ -64,13 +64,13 @@ static wm__activity take_activity(wm__lane *lane) {
     return queued == WM__BETWEEN ? WM__ARRANGING : queued;
 }
 
-// The step's memory is in use until the device has finished, so this waits even after a failure.
+// The stream's memory is in use until the device has finished, so this waits even after a failure.
 static void finish_work(wm__lane *lane, wm_status (*finish)(void *handle)) {
     WM__DOING(take_activity(lane));
-    if (lane->entered && wm__ok(lane)) {
+    if (lane->holds_stream && wm__ok(lane)) {
         lane->worker->status = finish(lane->handle);
         lane->calling &= !wm__ok(lane);
-    } else if (lane->entered) {
+    } else if (lane->holds_stream) {
         char first_error[WM__ERROR_BYTES];
         strcpy(first_error, wm_last_error());
         if (finish(lane->handle) != WM_OK)
@@ -82,10 +82,10 @@ void wm__wait(wm__lane *lane) {
     finish_work(lane, lane->backend->wait);
 }
 
-void wm__leave(wm__lane *lane) {
-    finish_work(lane, lane->backend->leave);
-    lane->entered = false;
-    wm__give_back_since(&lane->step_blocks, 0);
+void wm__release_stream(wm__lane *lane) {
+    finish_work(lane, lane->backend->release_stream);
+    lane->holds_stream = false;
+    wm__give_back_since(&lane->stream_blocks, 0);
 }
 
 // Beyond what was secured at the start, a GPU's memory may be with a neighbour for a while.
@@ -94,8 +94,8 @@ static wm_status take_patiently(wm__lane *lane, size_t bytes, wm__block *block) 
     wm_engine *engine = lane->worker->exec->job->engine;
     bool told = false;
     for (int waits = 0;; waits++) {
-        wm_status status = wm__pool_take(&lane->side->device->work, bytes, block);
-        if (status != WM_ENOMEM || lane->side->device != &engine->gpu || waits == MOST_WAITS)
+        wm_status status = wm__pool_take(&lane->executor->device->work, bytes, block);
+        if (status != WM_ENOMEM || lane->executor->device != &engine->gpu || waits == MOST_WAITS)
             return status;
         WM__TRY(wm__check_wanted(lane->worker));
         wm__wait_for_gpu(engine, &told);
@@ -116,11 +116,11 @@ static wm__block prefer(wm__lane *lane, wm__pool *pool, size_t bytes) {
 }
 
 wm__block wm__kept_memory(wm__lane *lane, size_t bytes) {
-    return prefer(lane, &lane->side->device->kept, bytes);
+    return prefer(lane, &lane->executor->device->kept, bytes);
 }
 
 wm__block wm__dataset_memory(wm__lane *lane, size_t bytes) {
-    return prefer(lane, &lane->side->device->datasets, bytes);
+    return prefer(lane, &lane->executor->device->datasets, bytes);
 }
 
 void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
@@ -131,16 +131,16 @@ void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
     return block.at;
 }
 
-void *wm__step_memory(wm__lane *lane, size_t bytes) {
-    return wm__listed_memory(lane, &lane->step_blocks, bytes);
+void *wm__stream_memory(wm__lane *lane, size_t bytes) {
+    return wm__listed_memory(lane, &lane->stream_blocks, bytes);
 }
 
 void *wm__unit_memory(wm__lane *lane, size_t bytes) {
     return wm__listed_memory(lane, &lane->unit_blocks, bytes);
 }
 
-void *wm__step_zeros(wm__lane *lane, size_t bytes) {
-    void *memory = wm__step_memory(lane, bytes);
+void *wm__stream_zeros(wm__lane *lane, size_t bytes) {
+    void *memory = wm__stream_memory(lane, bytes);
     wm__zero(lane, memory, bytes);
     return memory;
 }
@@ -210,7 +210,7 @@ void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *a
     const void *outer_args = lane->args;
     lane->entry = entry, lane->args = args, calling_lane = lane;
     wm_status status =
-        lane->backend->call_job(lane->handle, lane->side->program, entry, count, args);
+        lane->backend->call_job(lane->handle, lane->executor->program, entry, count, args);
     lane->calling = WM__DO(lane, status);
     if ((calling_lane = outer))
         lane->entry = outer_entry, lane->args = outer_args;
@@ -220,7 +220,7 @@ void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {
     WM__DOING(WM__ARRANGING);
     size_t bytes = 0;
     WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, NULL, &bytes));
-    void *scratch = wm__step_memory(lane, bytes);
+    void *scratch = wm__stream_memory(lane, bytes);
     WM__DO(lane, lane->backend->scan(lane->handle, numbers, count, scratch, &bytes));
 }
 
@@ -234,7 +234,7 @@ void wm__sort(wm__lane *lane, wm__item *items, uint64_t count) {
     size_t bytes = 0;
     if (count < 2 || !WM__DO(lane, lane->backend->sort(lane->handle, items, count, NULL, &bytes)))
         return;
-    void *scratch = wm__step_memory(lane, bytes);
+    void *scratch = wm__stream_memory(lane, bytes);
     WM__DO(lane, lane->backend->sort(lane->handle, items, count, scratch, &bytes));
 }
 

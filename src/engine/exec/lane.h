@@ -11,27 +11,27 @@
 #include "memory/spill.h"
 
 typedef struct wm__exec wm__exec;
-typedef struct wm__side wm__side;
+typedef struct wm__executor wm__executor;
 typedef struct wm__worker wm__worker;
 
 /* The run's device, and the CPU that helps it with long records and groups. */
-enum { WM__MAIN, WM__HELPER, WM__SIDES };
+enum { WM__PRIMARY, WM__CPU_FALLBACK, WM__ROLES };
 
 typedef struct {
     wm__worker *worker;
-    wm__side *side;
+    wm__executor *executor;
     const wm__backend *backend;
     void *handle;
-    bool entered;
+    bool holds_stream;
     wm__activity queued; /* What the device has been given since it was last waited for. */
-    wm__buffer step_blocks, unit_blocks;
+    wm__buffer stream_blocks, unit_blocks;
 
     /* The job's code that has been started and not seen to finish. */
     bool calling;
     wm__entry entry;
     const void *args;
 
-    uint64_t most_calls[WM__ENTRY_COUNT]; /* As many as fit an attempt's room; 0 if unknown. */
+    uint64_t most_calls[WM__ENTRY_COUNT]; /* As many as fit an attempt's capacity; 0 if unknown. */
     wm__block notes;                      /* The job's counters and messages. */
     struct {
         uint64_t *next, words_left, generation;
@@ -45,7 +45,7 @@ struct wm__worker {
     wm_status status;
     uint64_t unit;                 /* The number of the split or range in hand. */
     const struct wm__split *split; /* NULL outside map. */
-    wm__lane lanes[WM__SIDES];
+    wm__lane lanes[WM__ROLES];
     wm__disk_writer writers[2]; /* For temporary files, and for the checkpoint or a dataset. */
 };
 
@@ -61,22 +61,23 @@ static inline bool wm__keep_status(const wm__lane *lane, wm_status status) {
 }
 
 /* Opens the lane on first use. */
-wm__lane *wm__lane_of(wm__worker *worker, int side);
+wm__lane *wm__lane_of(wm__worker *worker, int role);
 /* Gives back the unit memory of each lane. */
 void wm__finish_unit(wm__worker *worker);
 void wm__worker_free(wm__worker *worker);
 
-/* A step. Operations on the device go inside one, and transfers outside. */
-void wm__enter(wm__lane *lane);
-void wm__leave(wm__lane *lane);
-/* Waits for the step's work so far, even after a failure. */
+/* A device has a few streams for its lanes. Kernels need one held, and transfers need it released.
+ */
+void wm__acquire_stream(wm__lane *lane);
+void wm__release_stream(wm__lane *lane);
+/* Waits for the stream's work so far, even after a failure. */
 void wm__wait(wm__lane *lane);
 
-/* Whether the lane leaves what is too long or too large for it to the helper. */
-bool wm__has_helper(const wm__lane *lane);
+/* Whether the lane leaves what is too long or too large for it to the CPU fallback. */
+bool wm__has_fallback(const wm__lane *lane);
 
-/* Device memory until the end of the step, until the end of the unit, or until given back. */
-void *wm__step_memory(wm__lane *lane, size_t bytes);
+/* Device memory until the stream is released, until the end of the unit, or until given back. */
+void *wm__stream_memory(wm__lane *lane, size_t bytes);
 void *wm__unit_memory(wm__lane *lane, size_t bytes);
 wm__block wm__own_memory(wm__lane *lane, size_t bytes);
 /* From the budget for runs, or for datasets, if that has room. */
@@ -88,9 +89,10 @@ static inline size_t wm__mark(const wm__buffer *list) {
     return list->size;
 }
 void wm__give_back_since(wm__buffer *list, size_t mark);
-#define WM__STEP_ARRAY(lane, Type, count) ((Type *)wm__step_memory(lane, sizeof(Type) * (count)))
+#define WM__STREAM_ARRAY(lane, Type, count)                                                        \
+    ((Type *)wm__stream_memory(lane, sizeof(Type) * (count)))
 #define WM__UNIT_ARRAY(lane, Type, count) ((Type *)wm__unit_memory(lane, sizeof(Type) * (count)))
-void *wm__step_zeros(wm__lane *lane, size_t bytes);
+void *wm__stream_zeros(wm__lane *lane, size_t bytes);
 
 bool wm__upload_from(wm__lane *lane, void *to, size_t size, wm__fill *fill, void *context);
 void wm__upload(wm__lane *lane, void *to, const void *from, size_t size);

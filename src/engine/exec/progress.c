@@ -1,10 +1,10 @@
 #include "engine/exec/progress.h"
 
-
 // With the run's lock held.
 static wm__progress own_progress(const wm__exec *exec) {
     if (!exec->step)
-        return (wm__progress){(uint64_t)exec->progress.phase, exec->progress.done_bytes, exec->progress.total_bytes};
+        return (wm__progress){(uint64_t)exec->progress.phase, exec->progress.done_bytes,
+                              exec->progress.total_bytes};
     pthread_mutex_lock(&exec->step->lock);
     wm__progress progress = own_progress(exec->step);
     pthread_mutex_unlock(&exec->step->lock);
@@ -17,7 +17,8 @@ wm_phase wm__read_progress(const wm__exec *exec, uint64_t *done_bytes, uint64_t 
     // Every rank knows all of the input, but only its own pairs.
     if (exec->progress.others.phase == all.phase)
         all.done += exec->progress.others.done,
-            all.total += all.phase == WM_REDUCING && !exec->job->stream ? exec->progress.others.total : 0;
+            all.total +=
+            all.phase == WM_REDUCING && !exec->job->run_streaming ? exec->progress.others.total : 0;
     pthread_mutex_unlock((pthread_mutex_t *)&exec->lock);
     *total_bytes = all.total, *done_bytes = all.total ? wm__min(all.done, all.total) : all.done;
     return (wm_phase)all.phase;
@@ -41,7 +42,7 @@ void wm__trade_progress(void *context) {
     pthread_mutex_lock(&exec->lock);
     wm__progress own = own_progress(exec);
     pthread_mutex_unlock(&exec->lock);
-    wm__share_progress(exec->team, own, &others);
+    wm__share_progress(exec->comm, own, &others);
     pthread_mutex_lock(&exec->lock);
     exec->progress.others = others;
     pthread_mutex_unlock(&exec->lock);

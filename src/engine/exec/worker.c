@@ -60,7 +60,7 @@ static void add_suspect(const wm__lane *lane) {
 }
 
 void wm__end_unit(wm__worker *worker) {
-    wm__lane *lane = &worker->lanes[WM__MAIN];
+    wm__lane *lane = &worker->lanes[WM__PRIMARY];
     if (worker->status == WM_ECRASH && lane->calling)
         add_suspect(lane);
     lane->calling = false;

@@ -84,7 +84,7 @@ const char *wm__bring_columns(wm__lane *lane, const wm__split *split, bool *any_
     char *table = NULL;
     WM__DO(lane, wm__lay_out_arrow(split->dataset->arrow, &split->slices,
                                    lane->worker->exec->settings.table.decimal, &layout));
-    *any_long = layout.longest_text > lane->side->tuning.long_bytes && wm__has_helper(lane);
+    *any_long = layout.longest_text > lane->executor->tuning.long_bytes && wm__has_fallback(lane);
     if (!*any_long) {
         table = wm__unit_memory(lane, layout.bytes);
         wm__upload_from(lane, table, layout.bytes, wm__read_arrow_layout, &layout);

@@ -9,69 +9,71 @@
 // only a guess, so blocks grow as they become many.
 enum { BLOCKS_PER_RANK = 32, LEAST_BLOCKS_PER_DOUBLING = 2048, MOST_DOUBLINGS = 32 };
 
-wm_status wm__begin_dealing(wm__dealer *dealer, wm__team *team, uint64_t splits, bool samples) {
-    const wm__seat seat = wm__seat_in(team);
-    if (!team)
+wm_status wm__begin_assigning(wm__split_assigner *assigner, wm__comm *comm, uint64_t splits,
+                              bool samples) {
+    const wm__rank_info rank_info = wm__rank_info_of(comm);
+    if (!comm)
         return WM_OK;
-    uint64_t blocks = wm__min((uint64_t)BLOCKS_PER_RANK * seat.ranks, WM__MOST_BLOCKS / 3);
-    *dealer = (wm__dealer){team, wm__max(splits / blocks, 1), .stride = 1, .has_wanted = true};
-    uint64_t stride = splits / dealer->block_splits / seat.ranks;
-    if ((dealer->is_sampling = samples && stride > 1))
-        dealer->stride = stride;
-    dealer->wanted = seat.rank * dealer->stride;
-    return wm__begin_tickets(team);
+    uint64_t blocks = wm__min((uint64_t)BLOCKS_PER_RANK * rank_info.ranks, WM__MOST_BLOCKS / 3);
+    *assigner =
+        (wm__split_assigner){comm, wm__max(splits / blocks, 1), .stride = 1, .has_wanted = true};
+    uint64_t stride = splits / assigner->block_splits / rank_info.ranks;
+    if ((assigner->is_sampling = samples && stride > 1))
+        assigner->stride = stride;
+    assigner->wanted = rank_info.rank * assigner->stride;
+    return wm__begin_tickets(comm);
 }
 
 // Tickets count the blocks that no rank starts with.
-static wm_status want_next(wm__dealer *dealer) {
-    const uint64_t ranks = wm__seat_in(dealer->team).ranks, between = dealer->stride - 1;
+static wm_status want_next(wm__split_assigner *assigner) {
+    const uint64_t ranks = wm__rank_info_of(assigner->comm).ranks, between = assigner->stride - 1;
     uint64_t ticket;
-    WM__TRY(wm__take_ticket(dealer->team, &ticket));
-    dealer->wanted = ticket < ranks * between ? ticket + ticket / between + 1 : ticket + ranks;
-    dealer->has_wanted = true;
+    WM__TRY(wm__take_ticket(assigner->comm, &ticket));
+    assigner->wanted = ticket < ranks * between ? ticket + ticket / between + 1 : ticket + ranks;
+    assigner->has_wanted = true;
     return WM_OK;
 }
 
-static wm_status begin_block(wm__dealer *dealer, uint32_t holder) {
-    const wm__seat seat = wm__seat_in(dealer->team);
+static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
+    const wm__rank_info rank_info = wm__rank_info_of(assigner->comm);
     uint64_t beyond =
-        dealer->walk.free_blocks - wm__min(dealer->walk.free_blocks, WM__MOST_BLOCKS / 3);
-    if (++dealer->walk.blocks > WM__MOST_BLOCKS)
+        assigner->walk.free_blocks - wm__min(assigner->walk.free_blocks, WM__MOST_BLOCKS / 3);
+    if (++assigner->walk.blocks > WM__MOST_BLOCKS)
         return wm__fail(WM_EINPUT,
                         "the inputs lie in over %d pieces on the ranks; give fewer datasets",
                         WM__MOST_BLOCKS);
-    dealer->walk.holder = holder;
-    dealer->walk.splits_left =
+    assigner->walk.holder = holder;
+    assigner->walk.splits_left =
         holder != ANYONE
             ? UINT64_MAX
-            : dealer->block_splits << wm__min(beyond / LEAST_BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
+            : assigner->block_splits << wm__min(beyond / LEAST_BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
     if (holder != ANYONE)
-        return dealer->walk.is_own = holder == seat.rank, WM_OK;
-    if (!dealer->has_wanted)
-        WM__TRY(want_next(dealer));
-    dealer->walk.is_own = dealer->walk.free_blocks++ == dealer->wanted;
-    dealer->has_wanted = !dealer->walk.is_own;
+        return assigner->walk.is_own = holder == rank_info.rank, WM_OK;
+    if (!assigner->has_wanted)
+        WM__TRY(want_next(assigner));
+    assigner->walk.is_own = assigner->walk.free_blocks++ == assigner->wanted;
+    assigner->has_wanted = !assigner->walk.is_own;
     return WM_OK;
 }
 
-wm_status wm__deal(wm__dealer *dealer, wm__split *split, bool *is_kept) {
+wm_status wm__assign_split(wm__split_assigner *assigner, wm__split *split, bool *is_kept) {
     uint32_t holder = split->batch && split->dataset->is_spread ? split->batch->rank : ANYONE;
     split->turn = split->number, *is_kept = true;
-    if (!dealer->team)
+    if (!assigner->comm)
         return WM_OK;
-    if (!dealer->walk.splits_left || holder != dealer->walk.holder)
-        WM__TRY(begin_block(dealer, holder));
-    dealer->walk.splits_left--;
-    if ((*is_kept = dealer->walk.is_own))
-        split->turn = dealer->taken++, split->block = (uint32_t)dealer->walk.blocks - 1;
+    if (!assigner->walk.splits_left || holder != assigner->walk.holder)
+        WM__TRY(begin_block(assigner, holder));
+    assigner->walk.splits_left--;
+    if ((*is_kept = assigner->walk.is_own))
+        split->turn = assigner->taken++, split->block = (uint32_t)assigner->walk.blocks - 1;
     return WM_OK;
 }
 
-bool wm__has_dealt_sample(const wm__dealer *dealer) {
-    return dealer->is_sampling && dealer->walk.is_own && !dealer->walk.splits_left;
+bool wm__has_assigned_sample(const wm__split_assigner *assigner) {
+    return assigner->is_sampling && assigner->walk.is_own && !assigner->walk.splits_left;
 }
 
-void wm__end_sample(wm__dealer *dealer) {
-    dealer->is_sampling = dealer->has_wanted = false;
-    dealer->walk.blocks = dealer->walk.free_blocks = dealer->walk.splits_left = 0;
+void wm__end_sample(wm__split_assigner *assigner) {
+    assigner->is_sampling = assigner->has_wanted = false;
+    assigner->walk.blocks = assigner->walk.free_blocks = assigner->walk.splits_left = 0;
 }

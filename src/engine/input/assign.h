@@ -6,7 +6,7 @@
 #ifndef WM_ENGINE_INPUT_ASSIGN_H
 #define WM_ENGINE_INPUT_ASSIGN_H
 
-#include "cluster/team.h"
+#include "cluster/comm.h"
 
 struct wm__split;
 
@@ -14,7 +14,7 @@ struct wm__split;
 enum { WM__MOST_BLOCKS = 100000 };
 
 typedef struct {
-    wm__team *team; /* NULL if every split is this process's. */
+    wm__comm *comm; /* NULL if every split is this process's. */
     uint64_t block_splits;
     uint64_t stride;  /* Between the blocks that ranks start with. */
     bool is_sampling; /* The splits pause after that first block. */
@@ -27,17 +27,18 @@ typedef struct {
         uint32_t holder;
         bool is_own;
     } walk;
-} wm__dealer;
+} wm__split_assigner;
 
 /* After the ranks have agreed. If `samples`, their first blocks are spread over the whole input, so
  * that their keys show how to share out all keys. */
-wm_status wm__begin_dealing(wm__dealer *dealer, wm__team *team, uint64_t splits, bool samples);
+wm_status wm__begin_assigning(wm__split_assigner *assigner, wm__comm *comm, uint64_t splits,
+                              bool samples);
 /* With the splitter's lock held, for each split in turn. Gives one that is kept its block and turn.
  */
-wm_status wm__deal(wm__dealer *dealer, struct wm__split *split, bool *is_kept);
+wm_status wm__assign_split(wm__split_assigner *assigner, struct wm__split *split, bool *is_kept);
 /* Whether the splits are to pause, for the sample. */
-bool wm__has_dealt_sample(const wm__dealer *dealer);
+bool wm__has_assigned_sample(const wm__split_assigner *assigner);
 /* For walking the splits again from the first. */
-void wm__end_sample(wm__dealer *dealer);
+void wm__end_sample(wm__split_assigner *assigner);
 
 #endif

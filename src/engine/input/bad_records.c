@@ -31,9 +31,9 @@ typedef struct {
 } entry;
 
 // A flow may read an input again, and every rank opens every file.
-static wm_status is_new(wm__skipped *all, const char *line, size_t place_bytes, bool *answer) {
+static wm_status is_new(wm__bad_records *all, const char *line, size_t place_bytes, bool *answer) {
     *answer = true;
-    if (!wm__has_steps(all->exec->job) && !all->exec->team)
+    if (!wm__has_steps(all->exec->job) && !all->exec->comm)
         return WM_OK;
     char *place = strndup(line, place_bytes),
          **found = place ? tsearch(place, &all->seen, by_text) : NULL;
@@ -43,14 +43,14 @@ static wm_status is_new(wm__skipped *all, const char *line, size_t place_bytes, 
 }
 
 // Messages end up in logs, so of an encrypted record they show only its place.
-static int shown_bytes(const wm__skipped *all, entry head) {
+static int shown_bytes(const wm__bad_records *all, entry head) {
     return (int)wm__min(
         (all->exec->disk.is_secret && !head.is_file ? head.place_bytes : head.line_bytes) - 1,
         1000);
 }
 
-static wm_status save(wm__skipped *all, entry head, const char *line) {
-    if (wm__seat_in(all->exec->team).rank)
+static wm_status save(wm__bad_records *all, entry head, const char *line) {
+    if (wm__rank_info_of(all->exec->comm).rank)
         return WM_OK;
     if (all->folder)
         return wm__output_append(all->folder, head.is_file ? WM__BAD_FILES : WM__BAD_RECORDS, line,
@@ -60,7 +60,7 @@ static wm_status save(wm__skipped *all, entry head, const char *line) {
     return WM_OK;
 }
 
-static wm_status enter(wm__skipped *all, entry head, const char *line, bool *skipped) {
+static wm_status enter(wm__bad_records *all, entry head, const char *line, bool *skipped) {
 
     bool counts;
     WM__TRY(is_new(all, line, head.place_bytes, &counts));
@@ -71,7 +71,7 @@ static wm_status enter(wm__skipped *all, entry head, const char *line, bool *ski
     return save(all, head, line);
 }
 
-static wm_status keep_untold(wm__skipped *all, entry head, const char *line, bool *skipped) {
+static wm_status keep_untold(wm__bad_records *all, entry head, const char *line, bool *skipped) {
 
     if (!(*skipped = head.is_file || all->untold_records++ < all->exec->settings.most_bad_records))
         return WM_OK;
@@ -80,18 +80,18 @@ static wm_status keep_untold(wm__skipped *all, entry head, const char *line, boo
 }
 
 // Frees the line.
-static wm_status skip(wm__skipped *all, entry head, wm__buffer *line, bool *skipped) {
+static wm_status skip(wm__bad_records *all, entry head, wm__buffer *line, bool *skipped) {
 
     pthread_mutex_lock(&all->lock);
     wm_status status = wm__buffer_status(line);
     if (status == WM_OK)
-        status = (all->exec->team ? keep_untold : enter)(all, head, line->data, skipped);
+        status = (all->exec->comm ? keep_untold : enter)(all, head, line->data, skipped);
     pthread_mutex_unlock(&all->lock);
     wm__buffer_free(line);
     return status;
 }
 
-wm_status wm__skip_record(wm__skipped *all, const wm__input *input, uint64_t offset,
+wm_status wm__skip_record(wm__bad_records *all, const wm__input *input, uint64_t offset,
                           const char *cause, const char *record, size_t size, bool *skipped) {
     wm__buffer line = {0};
     add_field(&line, input->path, strlen(input->path), '\t');
@@ -102,7 +102,7 @@ wm_status wm__skip_record(wm__skipped *all, const wm__input *input, uint64_t off
     return skip(all, (entry){false, place_bytes, line.size}, &line, skipped);
 }
 
-wm_status wm__skip_file(wm__skipped *all, const wm__input *input) {
+wm_status wm__skip_file(wm__bad_records *all, const wm__input *input) {
     wm__buffer line = {0};
     add_field(&line, input->path, strlen(input->path), '\t');
     uint32_t place_bytes = (uint32_t)line.size;
@@ -110,7 +110,7 @@ wm_status wm__skip_file(wm__skipped *all, const wm__input *input) {
     return skip(all, (entry){true, place_bytes, line.size}, &line, &(bool){false});
 }
 
-wm_status wm__take_skipped(wm__skipped *all, const char *entries, size_t size) {
+wm_status wm__take_skipped(wm__bad_records *all, const char *entries, size_t size) {
 
     all->untold_records = 0;
     for (const char *at = entries; at < entries + size;) {
@@ -127,7 +127,7 @@ wm_status wm__take_skipped(wm__skipped *all, const char *entries, size_t size) {
     return WM_OK;
 }
 
-void wm__skipped_free(wm__skipped *skipped) {
+void wm__bad_records_free(wm__bad_records *skipped) {
     tdestroy(skipped->seen, free);
     wm__buffer_free(&skipped->untold);
 }

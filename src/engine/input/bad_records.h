@@ -11,18 +11,18 @@ typedef struct {
     pthread_mutex_t lock;
     uint64_t records, files;
     void *seen; /* A tree of places, since a flow may read an input again. */
-    /* With a team, entries wait here until the ranks tell each other. */
+    /* On several ranks, entries wait here until the ranks tell each other. */
     wm__buffer untold;
     uint64_t untold_records;
-} wm__skipped;
+} wm__bad_records;
 
 /* `*skipped` is false if the run has skipped all that it may. */
-wm_status wm__skip_record(wm__skipped *all, const wm__input *input, uint64_t offset,
+wm_status wm__skip_record(wm__bad_records *all, const wm__input *input, uint64_t offset,
                           const char *cause, const char *record, size_t size, bool *skipped);
 /* The cause is this thread's latest failure. */
-wm_status wm__skip_file(wm__skipped *all, const wm__input *input);
+wm_status wm__skip_file(wm__bad_records *all, const wm__input *input);
 /* Enters what a rank has told. Every rank counts it, and rank 0 saves it. */
-wm_status wm__take_skipped(wm__skipped *all, const char *entries, size_t size);
-void wm__skipped_free(wm__skipped *skipped);
+wm_status wm__take_skipped(wm__bad_records *all, const char *entries, size_t size);
+void wm__bad_records_free(wm__bad_records *skipped);
 
 #endif

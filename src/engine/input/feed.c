@@ -117,7 +117,7 @@ static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_by
 
 static void unmark_quoted(wm__lane *lane, wm__mark_lines_args lines, uint64_t chunks,
                           wm__dialect dialect) {
-    wm__weigh_quotes_args args = {lines, dialect, WM__STEP_ARRAY(lane, uint64_t, chunks + 1)};
+    wm__weigh_quotes_args args = {lines, dialect, WM__STREAM_ARRAY(lane, uint64_t, chunks + 1)};
     WM__LAUNCH(lane, weigh_quotes, chunks, args);
     wm__scan(lane, args.effects, chunks);
     WM__LAUNCH(lane, unmark_quoted, chunks, args);
@@ -136,8 +136,8 @@ static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes
     const wm__text_format *format = &split->format;
     uint64_t chunks = wm__divide_up(text_bytes, WM__CHUNK_BYTES);
     wm__mark_lines_args lines = {.text = (const uint64_t *)args->text};
-    lines.marks = WM__STEP_ARRAY(lane, uint64_t, chunks);
-    lines.counts = WM__STEP_ARRAY(lane, uint64_t, chunks + 1);
+    lines.marks = WM__STREAM_ARRAY(lane, uint64_t, chunks);
+    lines.counts = WM__STREAM_ARRAY(lane, uint64_t, chunks + 1);
     WM__LAUNCH(lane, mark_lines, chunks, lines);
     if (wm__has_quotes(format->csv))
         unmark_quoted(lane, lines, chunks, format->csv);
@@ -158,22 +158,22 @@ static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes
 static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
                             uint64_t count) {
     uint64_t most = lane->worker->exec->record_bytes;
-    uint64_t notable = wm__min(most, lane->side->tuning.long_bytes);
+    uint64_t notable = wm__min(most, lane->executor->tuning.long_bytes);
     if (split->size <= notable)
         return false;
-    wm__record_report *on_device = wm__step_zeros(lane, sizeof *on_device), report;
+    wm__record_status *on_device = wm__stream_zeros(lane, sizeof *on_device), outcome;
     WM__LAUNCH(lane, measure_records, count,
                {args->text, args->starts, args->ending_bytes, (uint32_t)notable, (uint32_t)most,
                 on_device});
-    wm__read(lane, &report, on_device, sizeof report);
-    if (report.too_long_inverse) {
+    wm__read(lane, &outcome, on_device, sizeof outcome);
+    if (outcome.too_long_inverse) {
         uint32_t start;
         char place[WM__PLACE_BYTES];
-        wm__read(lane, &start, args->starts + ~report.too_long_inverse, sizeof start);
+        wm__read(lane, &start, args->starts + ~outcome.too_long_inverse, sizeof start);
         wm__describe_place(split, start, place);
         WM__DO(lane, wm__refuse_long_record(lane->worker->exec, place));
     }
-    return report.any_long && notable < most && wm__has_helper(lane);
+    return outcome.any_long && notable < most && wm__has_fallback(lane);
 }
 
 uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
@@ -201,10 +201,10 @@ uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool
     }
     uint64_t text_bytes = text_bytes_of(split);
     upload_text(lane, split, text_bytes, args);
-    wm__enter(lane);
+    wm__acquire_stream(lane);
     if (wm__is_lines(format))
         count = find_lines(lane, split, text_bytes, args);
     *any_long = has_long_record(lane, split, args, count);
-    wm__leave(lane);
+    wm__release_stream(lane);
     return wm__ok(lane) ? count : 0;
 }

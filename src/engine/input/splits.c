@@ -27,7 +27,7 @@ void wm__splitter_rewind(wm__splitter *splitter) {
     splitter->inputs.next = splitter->next_row = splitter->map = 0;
     splitter->splits = splitter->bytes_read = splitter->bytes_counted = 0;
     splitter->finished = splitter->is_for_bundle = false;
-    wm__end_sample(&splitter->dealer);
+    wm__end_sample(&splitter->assigner);
 }
 
 void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner) {
@@ -164,7 +164,7 @@ static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
     for (;; wm__split_free(splitter, split)) {
         *split = (wm__split){.number = splitter->splits, .guesses_before = splitter->guesses.made};
         if (splitter->failed || splitter->finished || !splitter->bytes_to_pause ||
-            wm__has_dealt_sample(&splitter->dealer))
+            wm__has_assigned_sample(&splitter->assigner))
             return WM_OK;
         if (splitter->end_row)
             add_rows(splitter, split);
@@ -182,7 +182,7 @@ static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
         }
         bool is_kept;
         splitter->bytes_to_pause -= wm__min(splitter->bytes_to_pause, split->size);
-        WM__TRY(wm__deal(&splitter->dealer, split, &is_kept));
+        WM__TRY(wm__assign_split(&splitter->assigner, split, &is_kept));
         if (is_kept)
             return WM_OK;
         if (splitter->exec->stop)

@@ -64,7 +64,7 @@ typedef struct {
     pthread_cond_t oversize_freed;
     uint64_t oversize_bytes;
     wm__exec *exec;
-    wm__skipped *skipped; /* The outermost run's. */
+    wm__bad_records *skipped; /* The outermost run's. */
     wm__json_keys *json_keys;
     wm__input_cursor inputs;
     wm__text_format format; /* Unless a file has its own. */
@@ -77,7 +77,7 @@ typedef struct {
     uint64_t splits_to_skip; /* Those that a checkpoint covers. */
     uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
 
-    wm__dealer dealer;
+    wm__split_assigner assigner;
     wm__guesses guesses;
     wm__table_options table; /* Its strings are the run's. */
 
@@ -129,7 +129,7 @@ wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
  */
 bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *status);
 void wm__splitter_close(wm__splitter *splitter);
-/* After the dealer's sample, while no worker is in it: starts again from the first split. */
+/* After the assigner's sample, while no worker is in it: starts again from the first split. */
 void wm__splitter_rewind(wm__splitter *splitter);
 void wm__splitter_free(wm__splitter *splitter);
 void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner);

@@ -18,7 +18,7 @@ static bool may_guess(const wm__splitter *splitter) {
     const wm__exec *exec = splitter->exec;
     if (splitter->source.in_order || splitter->is_inner || splitter->guesses.are_over)
         return false;
-    if (exec->team)
+    if (exec->comm)
         return !splitter->table.quoting;
     return exec->input_bytes != UINT64_MAX && exec->settings.limit == WM__UNSET &&
            !exec->settings.checkpoint.size && !exec->settings.skip_bad_files;
@@ -183,7 +183,7 @@ static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint
 wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
     wm__source *source = &splitter->source;
     const wm__text_format *format = &splitter->source_format;
-    uint64_t room = splitter->split_bytes - split->size;
+    uint64_t capacity = splitter->split_bytes - split->size;
     bool is_guess = false;
     if (splitter->table_start.probe_bytes) {
         WM__TRY(add_extent(splitter, split, source->position + splitter->table_start.probe_bytes));
@@ -191,12 +191,12 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
         return WM_OK;
     }
     if (is_held(splitter) || wm__records_left(splitter) != WM__UNSET)
-        room = wm__min(room, MOST_HELD_BYTES);
-    uint64_t most = source->position + room, end = most + 1;
+        capacity = wm__min(capacity, MOST_HELD_BYTES);
+    uint64_t most = source->position + capacity, end = most + 1;
     WM__TRY(wm__source_reach(source, &end));
     *full = end > most;
     if (!format->record_bytes && !wm__is_counted(format) && wm__records_left(splitter) == WM__UNSET)
-        WM__TRY(wm__glimpse(source, end, splitter->split_bytes));
+        WM__TRY(wm__prefetch_boundaries(source, end, splitter->split_bytes));
     if (format->record_bytes) {
         WM__TRY(fit_fixed_records(splitter, split, *full, &end));
     } else if (*full) {
@@ -219,7 +219,7 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
     }
     if (end > source->position)
         WM__TRY(add_extent(splitter, split, end));
-    if (is_guess && !splitter->exec->team) {
+    if (is_guess && !splitter->exec->comm) {
         split->ends_in_guess = true;
         split->origin.input_start = splitter->input_start;
         split->origin.bytes_read = splitter->bytes_read;

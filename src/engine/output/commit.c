@@ -8,8 +8,10 @@ uint64_t wm__upload_memory(const wm__exec *exec) {
     return wm__min(exec->job->engine->cpu.budget / 4, 256 * WM__MIB);
 }
 
-wm_status wm__begin_output_together(wm__exec *exec, wm__output *output, const char *path, const wm__input_list *inputs, const wm__buffer *recipients, bool is_final) {
-const wm__output_options options = {.overwrite = exec->settings.overwrite,
+wm_status wm__begin_output_together(wm__exec *exec, wm__output *output, const char *path,
+                                    const wm__input_list *inputs, const wm__buffer *recipients,
+                                    bool is_final) {
+    const wm__output_options options = {.overwrite = exec->settings.overwrite,
                                         .mark_success = exec->settings.mark_success,
                                         .sync = exec->settings.sync && is_final,
                                         .inputs = inputs,
@@ -18,26 +20,26 @@ const wm__output_options options = {.overwrite = exec->settings.overwrite,
                                         .remote = {&wm__outermost(exec)->access,
                                                    wm__upload_memory(exec), wm__temp_dir(exec),
                                                    .is_secret = exec->disk.is_secret}};
-    const bool leads = !wm__seat_in(exec->team).rank;
-    wm__gathering all;
+    const bool leads = !wm__rank_info_of(exec->comm).rank;
+    wm__gathered all;
     WM__TRY(leads ? wm__output_begin(output, path, options) : WM_OK);
-    if (!exec->team)
+    if (!exec->comm)
         return WM_OK;
-    WM__TRY(wm__team_gather(exec->team, &output->staging, leads ? sizeof output->staging : 0, &all));
-    const wm__staging *staging = (const wm__staging *)wm__gift_of(&all, 0).bytes;
+    WM__TRY(wm__allgather(exec->comm, &output->staging, leads ? sizeof output->staging : 0, &all));
+    const wm__staging *staging = (const wm__staging *)wm__payload_of(&all, 0).bytes;
     const wm_status status = leads ? WM_OK : wm__output_join(output, path, staging, options);
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return status;
 }
 
 // No rank may fail once the output has its name, or its _SUCCESS.
 wm_status wm__finish_output_together(wm__exec *exec, wm__output *output) {
     WM__TRY(wm__output_finish(output));
-    WM__TRY(wm__team_meet(exec->team));
+    WM__TRY(wm__barrier(exec->comm));
     if (!wm__output_publishes(output))
         return WM_OK;
-    WM__TRY(wm__seat_in(exec->team).rank ? WM_OK : wm__output_clear(output));
-    WM__TRY(wm__team_meet(exec->team));
+    WM__TRY(wm__rank_info_of(exec->comm).rank ? WM_OK : wm__output_clear(output));
+    WM__TRY(wm__barrier(exec->comm));
     WM__TRY(wm__output_publish(output));
-    return wm__team_meet(exec->team);
+    return wm__barrier(exec->comm);
 }

@@ -20,10 +20,10 @@ enum { PARTS_PER_DOUBLING = 2048, TURN_BITS = 40 };
 // Until its turn it has a number of six digits, since only names of parts are tidied away.
 enum { MOST_OWN_PARTS = 30000, FIRST_UNPLACED_PART = 100000 };
 
-typedef struct wm__chain {
+typedef struct wm__part_series {
     uint64_t turn, part_bytes;
     uint32_t part, block;
-} chain;
+} series;
 
 typedef struct {
     wm__lane *lane;
@@ -40,28 +40,28 @@ typedef struct {
     char path[PATH_MAX];
 } destination;
 
-static bool has_chain_per_part(const wm__run_output *output) {
+static bool has_series_per_part(const wm__run_output *output) {
     return output->exec->reducers && output->target == WM__TO_FOLDER;
 }
 
 wm_status wm__parts_init(wm__run_output *output) {
-    for (uint32_t part = 0; part < (has_chain_per_part(output) ? output->exec->reducers : 1);
+    for (uint32_t part = 0; part < (has_series_per_part(output) ? output->exec->reducers : 1);
          part++)
-        wm__append(&output->chains, &(chain){.part = part}, sizeof(chain));
-    return wm__buffer_status(&output->chains);
+        wm__append(&output->all_series, &(series){.part = part}, sizeof(series));
+    return wm__buffer_status(&output->all_series);
 }
 
 void wm__run_output_free(wm__run_output *output) {
     wm__release_data(output->result);
     wm__sealer_free(&output->sealer);
     wm__catalog_free(&output->side_files);
-    wm__buffer_free(&output->chains);
-    wm__buffer_free(&output->stretches);
+    wm__buffer_free(&output->all_series);
+    wm__buffer_free(&output->segments);
     wm__buffer_free(&output->encoding.header);
 }
 
-uint32_t wm__chain_of(const wm__run_output *output, uint32_t part) {
-    return has_chain_per_part(output) ? part : 0;
+uint32_t wm__series_of(const wm__run_output *output, uint32_t part) {
+    return has_series_per_part(output) ? part : 0;
 }
 
 wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
@@ -136,11 +136,11 @@ static wm_status write_next(void *context, const char *bytes, size_t size) {
 
 // The text is only this rank's share of one file.
 static bool is_piece(const wm__run_output *output) {
-    return output->exec->team && output->target != WM__TO_FOLDER;
+    return output->exec->comm && output->target != WM__TO_FOLDER;
 }
 
-// In the chain's turn. A file starts with the header.
-static wm_status append_encoded(wm__run_output *output, chain *own, const char *folder,
+// In the series's turn. A file starts with the header.
+static wm_status append_encoded(wm__run_output *output, series *own, const char *folder,
                                 const wm__buffer *bytes) {
     const wm__buffer *header = &output->encoding.header;
     char name[PATH_MAX];
@@ -158,7 +158,7 @@ static wm_status append_encoded(wm__run_output *output, chain *own, const char *
     return write_next(&file, bytes->data, bytes->size);
 }
 
-static wm_status create_empty(wm__run_output *output, chain *part) {
+static wm_status create_empty(wm__run_output *output, series *part) {
     wm__buffer nothing = {0};
     if (output->exec->settings.is_lazy)
         return WM_OK;
@@ -176,27 +176,27 @@ wm_status wm__ensure_first_part(wm__run_output *output, bool is_claimed) {
     return (output->only_appends ? is_claimed
                                  : faccessat(output->folder->staging_fd, name, F_OK, 0) == 0)
                ? WM_OK
-               : create_empty(output, &(chain){0});
+               : create_empty(output, &(series){0});
 }
 
-static void end_stretch(wm__run_output *output, const chain *own) {
-    if (output->stretches.size)
-        ((wm__stretch_of_text *)wm__buffer_end(&output->stretches))[-1].end = own->part_bytes;
+static void end_segment(wm__run_output *output, const series *own) {
+    if (output->segments.size)
+        ((wm__text_segment *)wm__buffer_end(&output->segments))[-1].end = own->part_bytes;
 }
 
 wm_status wm__parts_finish(wm__run_output *output) {
-    const unsigned rank = wm__seat_in(output->exec->team).rank;
+    const unsigned rank = wm__rank_info_of(output->exec->comm).rank;
     wm_data *result = output->result;
-    chain *chains = (chain *)output->chains.data;
-    if (has_chain_per_part(output)) {
+    series *all_series = (series *)output->all_series.data;
+    if (has_series_per_part(output)) {
         for (uint32_t part = wm__first_part_of(output->exec, rank);
              part < wm__first_part_of(output->exec, rank + 1); part++)
-            WM__TRY(chains[part].part_bytes ? WM_OK : create_empty(output, &chains[part]));
-    } else if (!output->exec->team && !chains->part_bytes &&
+            WM__TRY(all_series[part].part_bytes ? WM_OK : create_empty(output, &all_series[part]));
+    } else if (!output->exec->comm && !all_series->part_bytes &&
                (output->target == WM__TO_FOLDER || output->encoding.is_used)) {
-        WM__TRY(create_empty(output, chains));
+        WM__TRY(create_empty(output, all_series));
     }
-    end_stretch(output, chains);
+    end_segment(output, all_series);
     if (output->target == WM__TO_STANDARD_OUTPUT)
         WM__TRY(wm__finish_standard_output(output, output->withheld));
     if (output->exec->info.names_outputs && !rank)
@@ -205,61 +205,61 @@ wm_status wm__parts_finish(wm__run_output *output) {
         result->count = result->bytes = output->exec->totals.bytes_written,
         result->is_plain = !output->encoding.is_used;
     if (output->target == WM__TO_PAIRS)
-        wm__sort_runs((wm__batch *)result->batches.data, WM__LENGTH(result->batches, wm__batch));
-    return wm__buffer_status(&output->stretches);
+        wm__sort_batches((wm__batch *)result->batches.data, WM__LENGTH(result->batches, wm__batch));
+    return wm__buffer_status(&output->segments);
 }
 
 wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
-    uint64_t pieces = attempt->report.entries;
+    uint64_t pieces = attempt->outcome.entries;
     wm__text text = {.lane = lane};
     if (!pieces)
         return text;
     wm__log log = wm__scan_log(attempt);
-    const void **sources = WM__STEP_ARRAY(lane, const void *, pieces);
+    const void **sources = WM__STREAM_ARRAY(lane, const void *, pieces);
     bool are_pairs = output->target == WM__TO_PAIRS;
     if (are_pairs)
         text.batch.offsets.block = wm__dataset_memory(lane, (pieces + 1) * sizeof(uint64_t));
     uint64_t *sizes = are_pairs ? (uint64_t *)text.batch.offsets.block.at
-                                : WM__STEP_ARRAY(lane, uint64_t, pieces + 1);
+                                : WM__STREAM_ARRAY(lane, uint64_t, pieces + 1);
     WM__LAUNCH(lane, arrange_text, pieces, {log, sources, sizes});
     lane->worker->exec->totals.lines +=
-        are_pairs && !attempt->args.stream
+        are_pairs && !attempt->args.flusher
             ? pieces
-            : wm__read_number(lane, log.tallies, attempt->args.calls) >> 32;
+            : wm__read_number(lane, log.counts, attempt->args.calls) >> 32;
     text.batch.count = pieces;
     text.batch.pairs.block = wm__concatenate(lane, sources, sizes, pieces, &text.batch.bytes,
                                              are_pairs ? wm__dataset_memory : wm__own_memory);
-    text.tallies = log.tallies, text.offsets = sizes;
+    text.counts = log.counts, text.offsets = sizes;
     return text;
 }
 
 wm__position wm__text_before_call(const wm__text *text, uint32_t call) {
     if (!text->batch.bytes)
         return (wm__position){0};
-    uint32_t pieces = (uint32_t)wm__read_number(text->lane, text->tallies, call);
+    uint32_t pieces = (uint32_t)wm__read_number(text->lane, text->counts, call);
     return (wm__position){pieces, wm__read_number(text->lane, text->offsets, pieces)};
 }
 
-static chain *chain_of(const wm__printout *printout) {
-    chain *shared = (chain *)printout->output->chains.data + printout->chain;
-    return printout->own_chain ? printout->own_chain : shared;
+static series *series_of(const wm__unit_writer *writer) {
+    series *shared = (series *)writer->output->all_series.data + writer->series;
+    return writer->own_series ? writer->own_series : shared;
 }
 
-static void pass_turn(const wm__printout *printout) {
-    wm__run_output *output = printout->output;
+static void pass_turn(const wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
     pthread_mutex_lock(&output->exec->lock);
-    chain_of(printout)->turn++;
+    series_of(writer)->turn++;
     pthread_cond_broadcast(&output->exec->changed);
     pthread_mutex_unlock(&output->exec->lock);
 }
 
-wm_status wm__wait_for_turn(const wm__printout *printout) {
-    wm__run_output *output = printout->output;
+wm_status wm__wait_for_turn(const wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
     wm_status status;
     pthread_mutex_lock(&output->exec->lock);
-    while ((status = wm__check_wanted(printout->worker)) == WM_OK &&
-           chain_of(printout)->turn != printout->turn)
+    while ((status = wm__check_wanted(writer->worker)) == WM_OK &&
+           series_of(writer)->turn != writer->turn)
         pthread_cond_wait(&output->exec->changed, &output->exec->lock);
     pthread_mutex_unlock(&output->exec->lock);
     return status;
@@ -271,73 +271,74 @@ static bool cuts_parts(const wm__run_output *output) {
 }
 
 uint32_t wm__first_block(const wm__exec *exec) {
-    return wm__seat_in(exec->team).rank * (WM__MOST_BLOCKS / wm__seat_in(exec->team).ranks);
+    return wm__rank_info_of(exec->comm).rank *
+           (WM__MOST_BLOCKS / wm__rank_info_of(exec->comm).ranks);
 }
 
 // A block of map is one part. After the shuffle, a rank has its share of the numbers.
-static bool is_full(const wm__run_output *output, const chain *own) {
-    const unsigned ranks = wm__seat_in(output->exec->team).ranks;
+static bool is_full(const wm__run_output *output, const series *own) {
+    const unsigned ranks = wm__rank_info_of(output->exec->comm).ranks;
     uint64_t made = own->part - own->block, doublings = made * ranks / PARTS_PER_DOUBLING;
     bool has_numbers =
-        !output->exec->team || (output->exec->info.groups && made + 1 < WM__MOST_BLOCKS / ranks);
+        !output->exec->comm || (output->exec->info.groups && made + 1 < WM__MOST_BLOCKS / ranks);
     return cuts_parts(output) && has_numbers &&
            own->part_bytes >= (output->only_appends ? LEAST_APPENDED_PART_BYTES : LEAST_PART_BYTES)
                                   << wm__min(doublings, 32);
 }
 
-// In the printout's turn, before it writes.
-static void choose_part(wm__printout *printout) {
-    wm__run_output *output = printout->output;
-    chain *own = chain_of(printout);
-    bool is_noted = output->exec->team && !has_chain_per_part(output);
-    bool begins_block = is_noted && (!output->stretches.size || own->block != printout->block);
-    if (begins_block || (!printout->begun && is_full(output, own))) {
-        end_stretch(output, own);
-        own->part = begins_block ? own->block = printout->block : own->part + 1;
+// In the writer's turn, before it writes.
+static void choose_part(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    series *own = series_of(writer);
+    bool is_noted = output->exec->comm && !has_series_per_part(output);
+    bool begins_block = is_noted && (!output->segments.size || own->block != writer->block);
+    if (begins_block || (!writer->begun && is_full(output, own))) {
+        end_segment(output, own);
+        own->part = begins_block ? own->block = writer->block : own->part + 1;
         own->part_bytes = is_piece(output) ? own->part_bytes : 0;
         if (is_noted)
-            wm__append(&output->stretches, &(wm__stretch_of_text){own->part, own->part_bytes, 0},
-                       sizeof(wm__stretch_of_text));
+            wm__append(&output->segments, &(wm__text_segment){own->part, own->part_bytes, 0},
+                       sizeof(wm__text_segment));
     }
-    printout->begun = true;
+    writer->begun = true;
 }
 
-// Waits for the printout's turn, and sets aside room for what it holds.
-static wm_status claim_place(wm__printout *printout, uint32_t *part, int64_t *offset) {
-    chain *own = chain_of(printout);
-    WM__TRY(wm__wait_for_turn(printout));
-    if (!printout->held_bytes)
+// Waits for the writer's turn, and sets aside room for what it holds.
+static wm_status claim_place(wm__unit_writer *writer, uint32_t *part, int64_t *offset) {
+    series *own = series_of(writer);
+    WM__TRY(wm__wait_for_turn(writer));
+    if (!writer->held_bytes)
         return WM_OK;
-    choose_part(printout);
+    choose_part(writer);
     *part = own->part, *offset = (int64_t)own->part_bytes;
-    own->part_bytes += printout->held_bytes;
+    own->part_bytes += writer->held_bytes;
     return WM_OK;
 }
 
-static void write_chunks(wm__lane *lane, const wm__printout *printout, uint32_t part,
+static void write_chunks(wm__lane *lane, const wm__unit_writer *writer, uint32_t part,
                          int64_t offset) {
-    wm__run_output *output = printout->output;
+    wm__run_output *output = writer->output;
     bool to_file = output->target == WM__TO_FOLDER && !output->held;
     destination file = {output, .offset = offset, .held = output->held ? output->held[part] : NULL};
     if (to_file && !WM__DO(lane, open_part(output, part, &file)))
         return;
-    WM__EACH (const chunk, each, printout->chunks)
+    WM__EACH (const chunk, each, writer->chunks)
         wm__download(each->lane, each->bytes, each->size, write_next, &file);
     if (to_file)
         wm__keep_status(
             lane, wm__output_close_file(output->folder, file.fd, file.path, lane->worker->status));
-    output->exec->totals.bytes_written += printout->held_bytes;
+    output->exec->totals.bytes_written += writer->held_bytes;
 }
 
 static wm_status append_to_buffer(void *buffer, const char *bytes, size_t size) {
     return wm__allocated(wm__append(buffer, bytes, size));
 }
 
-static wm_status choose_part_to_append(wm__printout *printout) {
-    wm__run_output *output = printout->output;
-    const chain *own = chain_of(printout), before = *own;
+static wm_status choose_part_to_append(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    const series *own = series_of(writer), before = *own;
     char name[PATH_MAX];
-    choose_part(printout);
+    choose_part(writer);
     if (own->part == before.part || !before.part_bytes || !output->only_appends ||
         output->target != WM__TO_FOLDER)
         return WM_OK;
@@ -346,71 +347,71 @@ static wm_status choose_part_to_append(wm__printout *printout) {
 }
 
 // Encoding takes longer than writing, so only that happens side by side.
-static void write_encoded(wm__lane *lane, wm__printout *printout) {
-    wm__run_output *output = printout->output;
+static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
     wm__buffer text = {0}, encoded = {0};
-    WM__DO(lane, wm__allocated(wm__reserve(&text, printout->held_bytes)));
-    WM__EACH (const chunk, each, printout->chunks)
+    WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
+    WM__EACH (const chunk, each, writer->chunks)
         wm__download(each->lane, each->bytes, each->size, append_to_buffer, &text);
     WM__DO(lane, wm__encode(output, &text, &encoded));
-    WM__DO(lane, wm__wait_for_turn(printout));
-    WM__DO(lane, choose_part_to_append(printout));
+    WM__DO(lane, wm__wait_for_turn(writer));
+    WM__DO(lane, choose_part_to_append(writer));
     WM__EACH (const wm__encoded, each, encoded)
-        WM__DO(lane, append_encoded(output, chain_of(printout), each->folder, &each->bytes));
+        WM__DO(lane, append_encoded(output, series_of(writer), each->folder, &each->bytes));
     wm__buffer_free(&text);
     wm__encoded_free(&encoded);
-    printout->held_bytes = 0;
+    writer->held_bytes = 0;
 }
 
-static void flush(wm__printout *printout, bool last) {
-    wm__lane *lane = wm__lane_of(printout->worker, WM__MAIN);
-    bool in_order = printout->output->target == WM__TO_STANDARD_OUTPUT;
+static void flush(wm__unit_writer *writer, bool last) {
+    wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
+    bool in_order = writer->output->target == WM__TO_STANDARD_OUTPUT;
     uint32_t part = 0;
     int64_t offset = 0;
-    if (printout->output->encoding.is_used && printout->held_bytes)
-        write_encoded(lane, printout);
-    if (WM__DO(lane, claim_place(printout, &part, &offset))) {
+    if (writer->output->encoding.is_used && writer->held_bytes)
+        write_encoded(lane, writer);
+    if (WM__DO(lane, claim_place(writer, &part, &offset))) {
         if (last && !in_order)
-            pass_turn(printout);
-        if (printout->held_bytes)
-            write_chunks(lane, printout, part, offset);
+            pass_turn(writer);
+        if (writer->held_bytes)
+            write_chunks(lane, writer, part, offset);
         if (last && in_order && wm__ok(lane))
-            pass_turn(printout);
+            pass_turn(writer);
     }
-    WM__EACH (chunk, each, printout->chunks)
+    WM__EACH (chunk, each, writer->chunks)
         wm__give_back(&each->owned);
-    wm__resize(&printout->chunks, 0);
-    printout->held_bytes = 0;
+    wm__resize(&writer->chunks, 0);
+    writer->held_bytes = 0;
 }
 
-// Alone in a chain, the printout always has the turn.
-static wm_status begin_own_part(wm__printout *printout) {
-    wm__run_output *output = printout->output;
-    if (!printout->wants_own_part || printout->begun || !cuts_parts(output) || output->exec->team ||
+// Alone in a series, the writer always has the turn.
+static wm_status begin_own_part(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    if (!writer->wants_own_part || writer->begun || !cuts_parts(output) || output->exec->comm ||
         output->only_appends)
         return WM_OK;
     uint64_t number = output->own_parts++;
     if (number >= MOST_OWN_PARTS)
         return WM_OK;
-    if (!(printout->own_chain = malloc(sizeof(chain))))
+    if (!(writer->own_series = malloc(sizeof(series))))
         return wm__fail_memory();
-    *printout->own_chain = (chain){printout->turn, 0, FIRST_UNPLACED_PART + (uint32_t)number, 0};
+    *writer->own_series = (series){writer->turn, 0, FIRST_UNPLACED_PART + (uint32_t)number, 0};
     return WM_OK;
 }
 
-// Makes it the latest part of the printout's chain.
-static wm_status place_own_part(const wm__printout *printout, const chain *written) {
-    const wm__run_output *output = printout->output;
-    chain *shared = chain_of(printout);
+// Makes it the latest part of the writer's series.
+static wm_status place_own_part(const wm__unit_writer *writer, const series *written) {
+    const wm__run_output *output = writer->output;
+    series *shared = series_of(writer);
     char from[PATH_MAX], to[PATH_MAX];
-    WM__TRY(wm__wait_for_turn(printout));
+    WM__TRY(wm__wait_for_turn(writer));
     shared->part += shared->part_bytes > 0, shared->part_bytes = written->part_bytes;
     WM__TRY(wm__name_part(output, "", written->part, from));
     WM__TRY(wm__name_part(output, "", shared->part, to));
     return wm__output_rename(output->folder, from, to);
 }
 
-static void hold_text(wm__printout *printout, wm__text *text, uint64_t from, uint64_t to,
+static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, uint64_t to,
                       bool last) {
     wm__lane *lane = text->lane;
     wm__block *block = &text->batch.pairs.block;
@@ -418,47 +419,49 @@ static void hold_text(wm__printout *printout, wm__text *text, uint64_t from, uin
     if (last)
         added.owned = *block, *block = (wm__block){0};
     if (wm__ok(lane) && added.size)
-        added.bytes += from, printout->held_bytes += added.size;
-    if (!WM__DO(lane, wm__allocated(wm__append(&printout->chunks, &added, sizeof added))))
+        added.bytes += from, writer->held_bytes += added.size;
+    if (!WM__DO(lane, wm__allocated(wm__append(&writer->chunks, &added, sizeof added))))
         wm__give_back(&added.owned);
-    if (printout->held_bytes > lane->side->tuning.range_bytes * 3 / 2) {
-        WM__DO(lane, begin_own_part(printout));
-        flush(printout, false);
+    if (writer->held_bytes > lane->executor->tuning.range_bytes * 3 / 2) {
+        WM__DO(lane, begin_own_part(writer));
+        flush(writer, false);
     }
 }
 
-void wm__print(wm__printout *printout, wm__text *text, wm__position from, const wm__position *to) {
+void wm__write_text(wm__unit_writer *writer, wm__text *text, wm__position from,
+                    const wm__position *to) {
     wm__position end = to ? *to : (wm__position){text->batch.count, text->batch.bytes};
-    if (printout->output->target != WM__TO_PAIRS) {
-        hold_text(printout, text, from.byte, end.byte, !to);
+    if (writer->output->target != WM__TO_PAIRS) {
+        hold_text(writer, text, from.byte, end.byte, !to);
         return;
     }
-    text->batch.split = (uint64_t)printout->block << TURN_BITS | printout->turn,
-    text->batch.sequence = printout->batches_kept++;
-    wm__keep_pairs(printout->output->result, text->lane, &text->batch, from, end, !to);
+    text->batch.split = (uint64_t)writer->block << TURN_BITS | writer->turn,
+    text->batch.sequence = writer->batches_kept++;
+    wm__keep_pairs(writer->output->result, text->lane, &text->batch, from, end, !to);
     if (!to)
         wm__batch_free(&text->batch);
 }
 
 void wm__print_log(wm__attempt *attempt) {
-    const wm__printout *printout = attempt->context;
-    wm__text text = wm__collect_text(printout->output, attempt);
-    wm__leave(attempt->lane);
-    wm__print(attempt->context, &text, (wm__position){0}, NULL);
+    const wm__unit_writer *writer = attempt->context;
+    wm__text text = wm__collect_text(writer->output, attempt);
+    wm__release_stream(attempt->lane);
+    wm__write_text(attempt->context, &text, (wm__position){0}, NULL);
 }
 
-void wm__printout_finish(wm__printout *printout) {
-    chain *written = printout->own_chain;
+void wm__unit_writer_finish(wm__unit_writer *writer) {
+    series *written = writer->own_series;
     if (written) {
-        flush(printout, false);
-        printout->own_chain = NULL;
-        WM__DO(wm__lane_of(printout->worker, WM__MAIN), place_own_part(printout, written));
+        flush(writer, false);
+        writer->own_series = NULL;
+        WM__DO(wm__lane_of(writer->worker, WM__PRIMARY), place_own_part(writer, written));
         free(written);
     }
-    flush(printout, true);
-    wm__buffer_free(&printout->chunks);
+    flush(writer, true);
+    wm__buffer_free(&writer->chunks);
 }
 
 uint32_t wm__first_part_of(const wm__exec *exec, unsigned rank) {
-    return (uint32_t)wm__divide_up((uint64_t)rank * exec->reducers, wm__seat_in(exec->team).ranks);
+    return (uint32_t)wm__divide_up((uint64_t)rank * exec->reducers,
+                                   wm__rank_info_of(exec->comm).ranks);
 }

@@ -1,6 +1,6 @@
 /* Puts the text of splits or ranges, which workers finish in any order, into part files in order.
  *
- * The units that fill one part, or one series of parts, form a chain. A unit waits its turn only
+ * The units that fill one part, or one series of parts, form a series. A unit waits its turn only
  * to learn its file and offset, and then writes beside the others.
  *
  * A bundle may make far more text than it can hold, and the later ones would stand still until it
@@ -17,10 +17,10 @@
 
 typedef enum { WM__TO_FOLDER, WM__TO_STANDARD_OUTPUT, WM__TO_TEXT, WM__TO_PAIRS } wm__target;
 
-/* A stretch of a rank's text. Stretches with lower numbers come first. */
+/* A segment of a rank's text. Segments with lower numbers come first. */
 typedef struct {
     uint64_t number, start, end;
-} wm__stretch_of_text;
+} wm__text_segment;
 
 typedef struct wm__run_output {
     wm__exec *exec;
@@ -37,10 +37,10 @@ typedef struct wm__run_output {
     wm__sealer sealer;      /* For standard output. */
     wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
     wm__catalog side_files; /* Those that a Streaming job has appended. */
-    wm__buffer chains;
+    wm__buffer all_series;
     atomic_uint_fast64_t own_parts;
-    /* With a team: this rank's parts by number, or its blocks in the result's text. */
-    wm__buffer stretches;
+    /* On several ranks: this rank's parts by number, or its blocks in the result's text. */
+    wm__buffer segments;
     bool prints; /* That text is for standard output. */
 } wm__run_output;
 
@@ -48,26 +48,26 @@ typedef struct wm__run_output {
 typedef struct {
     wm__run_output *output;
     wm__worker *worker;
-    uint32_t chain;
+    uint32_t series;
     uint64_t turn;
-    uint32_t block; /* With a team: its place among the other ranks' work. */
+    uint32_t block; /* On several ranks: its place among the other ranks' work. */
     wm__buffer chunks;
     uint64_t held_bytes, batches_kept;
     bool begun, wants_own_part;
-    struct wm__chain *own_chain; /* While it writes that part. */
-} wm__printout;
+    struct wm__part_series *own_series; /* While it writes that part. */
+} wm__unit_writer;
 
 /* An attempt's text, or its pairs for a dataset, in the order of its calls. */
 typedef struct {
     wm__lane *lane;
-    wm__batch batch;                   /* Text keeps no offsets. */
-    const uint64_t *tallies, *offsets; /* Valid until the step ends. */
+    wm__batch batch;                  /* Text keeps no offsets. */
+    const uint64_t *counts, *offsets; /* Valid while the stream is held. */
 } wm__text;
 
-/* With --reducers and a folder, each part is a chain. Otherwise there is one. */
+/* With --reducers and a folder, each part is a series. Otherwise there is one. */
 wm_status wm__parts_init(wm__run_output *output);
 void wm__run_output_free(wm__run_output *output);
-uint32_t wm__chain_of(const wm__run_output *output, uint32_t part);
+uint32_t wm__series_of(const wm__run_output *output, uint32_t part);
 /* With --reducers, the first part of a rank. */
 uint32_t wm__first_part_of(const wm__exec *exec, unsigned rank);
 /* Fills a PATH_MAX array. `folder` may be empty. */
@@ -84,17 +84,18 @@ wm_status wm__finish_standard_output(wm__run_output *output, wm__scratch *rest);
 /* The block of what this rank prints after the shuffle. */
 uint32_t wm__first_block(const wm__exec *exec);
 
-/* Inside the attempt's step. */
+/* With the attempt's stream held. */
 wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt);
 wm__position wm__text_before_call(const wm__text *text, uint32_t call);
 
-/* Outside a step. The text's stretches come in order. With no `to`, the rest is printed and the
- * text is freed. */
-void wm__print(wm__printout *printout, wm__text *text, wm__position from, const wm__position *to);
-/* An attempt's `consume`, whose context is the printout. */
+/* With the stream released. The text's segments come in order. With no `to`, the rest is printed
+ * and the text is freed. */
+void wm__write_text(wm__unit_writer *writer, wm__text *text, wm__position from,
+                    const wm__position *to);
+/* An attempt's `consume`, whose context is the writer. */
 void wm__print_log(wm__attempt *attempt);
-wm_status wm__wait_for_turn(const wm__printout *printout);
-/* Writes what is held, passes the turn on, and frees the printout, even after a failure. */
-void wm__printout_finish(wm__printout *printout);
+wm_status wm__wait_for_turn(const wm__unit_writer *writer);
+/* Writes what is held, passes the turn on, and frees the writer, even after a failure. */
+void wm__unit_writer_finish(wm__unit_writer *writer);
 
 #endif

@@ -52,10 +52,11 @@ void wm__sample_keys(wm__key_sample *all, const wm__attempt *attempt) {
         return;
     const wm__sample_log_args args = {attempt->args.entries,
                                       attempt->args.heap,
-                                      attempt->report.entries,
+                                      attempt->outcome.entries,
                                       .slot_bytes = exec->info.combines ? wm__slot_bytes(exec) : 0,
                                       .has_group_fields = exec->info.has_group_fields,
-                                      .samples = WM__STEP_ARRAY(lane, wm__sample, SAMPLES_AT_ONCE)};
+                                      .samples =
+                                          WM__STREAM_ARRAY(lane, wm__sample, SAMPLES_AT_ONCE)};
     pthread_mutex_lock(&all->lock);
     take_samples(lane, args, all);
     pthread_mutex_unlock(&all->lock);
@@ -83,7 +84,7 @@ static void print_number(const wm__leaf *leaf, const char *bytes, wm__buffer *te
 
 // A sample has only the fields that decide the key's group, and only so many bytes of them.
 static wm_status print_key(const wm__exec *exec, const wm__leaves *type, const wm__sample *sample,
-                           wm__large_key *key) {
+                           wm__hot_key *key) {
     static const char cut[] = "...";
     const char *start = (const char *)sample->key;
     const size_t prefix = !exec->reducers                                ? 0
@@ -114,22 +115,21 @@ static wm_status print_key(const wm__exec *exec, const wm__leaves *type, const w
 // ---- Counting ----
 
 static int by_name(const void *a, const void *b) {
-    const wm__large_key *x = a, *y = b;
+    const wm__hot_key *x = a, *y = b;
     const int order = strcmp(x->job, y->job);
     return order ? order : memcmp(x->text, y->text, sizeof x->text);
 }
 
 static int by_pairs(const void *a, const void *b) {
-    const int order =
-        wm__order(((const wm__large_key *)b)->pairs, ((const wm__large_key *)a)->pairs);
+    const int order = wm__order(((const wm__hot_key *)b)->pairs, ((const wm__hot_key *)a)->pairs);
     return order ? order : by_name(a, b);
 }
 
-void wm__merge_large_keys(wm__buffer *keys) {
-    wm__large_key *merged = (wm__large_key *)keys->data;
+void wm__merge_hot_keys(wm__buffer *keys) {
+    wm__hot_key *merged = (wm__hot_key *)keys->data;
     size_t count = 0;
     wm__buffer_sort(keys, sizeof *merged, by_name);
-    WM__EACH (const wm__large_key, key, *keys) {
+    WM__EACH (const wm__hot_key, key, *keys) {
         if (count && by_name(&merged[count - 1], key) == 0)
             merged[count - 1].pairs += key->pairs, merged[count - 1].samples += key->samples;
         else
@@ -148,15 +148,15 @@ static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves
          first = next) {
         for (next = first; next != end && wm__compare_samples(first, next) == 0;)
             next++;
-        wm__large_key key = {(uint64_t)(next - first) << all->halvings, .samples = next - first};
+        wm__hot_key key = {(uint64_t)(next - first) << all->halvings, .samples = next - first};
         snprintf(key.job, sizeof key.job, "%.63s", wm__base_name(exec->job->name));
         WM__TRY(print_key(exec, type, first, &key));
         WM__TRY(wm__allocated(wm__append(keys, &key, sizeof key)));
     }
-    return wm__merge_large_keys(keys), WM_OK;
+    return wm__merge_hot_keys(keys), WM_OK;
 }
 
-wm_status wm__note_large_keys(wm__exec *exec, wm__key_sample *all) {
+wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all) {
     wm__pair_type spelled = {0};
     wm__leaves type = {0};
     if (!all->samples.size)
@@ -164,7 +164,7 @@ wm_status wm__note_large_keys(wm__exec *exec, wm__key_sample *all) {
     wm_status status = wm__spell_type(&exec->info.emitted, &spelled);
     // A key of too many fields is no reason to fail the job.
     if (status == WM_OK && wm__list_leaves(spelled.key.data, WM__MOST_LEAVES, &type) == WM_OK)
-        status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.large_keys);
+        status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.hot_keys);
     wm__pair_type_free(&spelled), wm__buffer_free(&type.leaves);
     wm__buffer_free(&all->samples);
     return status;

@@ -11,11 +11,11 @@ typedef struct {
     uint64_t draws;
 } wm__key_sample;
 
-/* Inside the step of a map's attempt. Does nothing without a report. */
+/* With the stream of a map's attempt held. Does nothing without a report. */
 void wm__sample_keys(wm__key_sample *all, const wm__attempt *attempt);
 /* After map: adds the sample's largest keys to those of the outermost run. */
-wm_status wm__note_large_keys(wm__exec *exec, wm__key_sample *all);
-/* Of wm__large_key: adds up equal ones, and keeps the largest, in order. */
-void wm__merge_large_keys(wm__buffer *keys);
+wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all);
+/* Of wm__hot_key: adds up equal ones, and keeps the largest, in order. */
+void wm__merge_hot_keys(wm__buffer *keys);
 
 #endif

@@ -31,12 +31,13 @@ static wm_status check_folder(const char *option, const char *path, const char *
 typedef struct {
     const char *option, *path; // The path is NULL if the option is not given.
     const char *start;         // What tells its files from all others, if anything does.
-} account;
+} profile_file;
 
-static account account_of(const wm__exec *exec, wm__account which) {
-    const account all[] = {[WM__REPORT] = {"--report", exec->settings.report.data, WM__PAGE_START},
-                           [WM__TRACE] = {"--trace", exec->settings.trace.data, WM__TRACE_START},
-                           [WM__TRAFFIC] = {"--traffic", exec->settings.traffic.data, NULL}};
+static profile_file profile_file_of(const wm__exec *exec, wm__profile_file which) {
+    const profile_file all[] = {
+        [WM__REPORT] = {"--report", exec->settings.report.data, WM__PAGE_START},
+        [WM__TRACE] = {"--trace", exec->settings.trace.data, WM__TRACE_START},
+        [WM__TRAFFIC] = {"--traffic", exec->settings.traffic.data, NULL}};
     return all[which];
 }
 
@@ -51,7 +52,7 @@ static wm_status check_signature(int fd, const char *path, bool *is_ours) {
     return status;
 }
 
-static wm_status check_start(int fd, account file, bool *is_ours) {
+static wm_status check_start(int fd, profile_file file, bool *is_ours) {
     char found[256] = "";
     size_t got;
     WM__TRY(wm__read_all(fd, file.path, found, sizeof found - 1, 0, &got));
@@ -60,7 +61,7 @@ static wm_status check_start(int fd, account file, bool *is_ours) {
 }
 
 // Someone who takes the option for a switch gives it their first input.
-static wm_status check_old_file(account file, struct stat *old) {
+static wm_status check_old_file(profile_file file, struct stat *old) {
     if (lstat(file.path, old) != 0) {
         old->st_ino = 0;
         return errno == ENOENT ? WM_OK : wm__fail_errno("look at", file.path);
@@ -83,7 +84,7 @@ static wm_status check_old_file(account file, struct stat *old) {
 }
 
 typedef struct {
-    account file;
+    profile_file file;
     struct stat old;
 } replacement;
 
@@ -96,10 +97,11 @@ static wm_status refuse_if_same(void *context, const wm__input *input) {
                     it->file.option, it->file.path);
 }
 
-wm_status wm__check_accounts(const wm__exec *exec, const wm__input_list *inputs,
-                             const char *output) {
-    for (wm__account which = 0; which < WM__ACCOUNTS && !wm__seat_in(exec->team).rank; which++) {
-        replacement it = {.file = account_of(exec, which)};
+wm_status wm__check_profile_files(const wm__exec *exec, const wm__input_list *inputs,
+                                  const char *output) {
+    for (wm__profile_file which = 0;
+         which < WM__PROFILE_FILES && !wm__rank_info_of(exec->comm).rank; which++) {
+        replacement it = {.file = profile_file_of(exec, which)};
         if (!it.file.path)
             continue;
         WM__TRY(check_folder(it.file.option, it.file.path, output));
@@ -109,8 +111,9 @@ wm_status wm__check_accounts(const wm__exec *exec, const wm__input_list *inputs,
     return WM_OK;
 }
 
-wm_status wm__save_account(const wm__exec *exec, wm__account which, const wm__buffer *text) {
-    const account file = account_of(exec, which);
+wm_status wm__save_profile_file(const wm__exec *exec, wm__profile_file which,
+                                const wm__buffer *text) {
+    const profile_file file = profile_file_of(exec, which);
     struct stat old;
     WM__TRY(wm__buffer_status(text));
     WM__TRY(check_old_file(file, &old));

@@ -13,7 +13,7 @@ enum { EVENTS, WORKERS, READINGS, KEYS, LISTS };
 typedef struct {
     double seconds[WM__ACTIVITIES];
     uint64_t nanoseconds, millijoules, ends[LISTS];
-} account;
+} rank_profile;
 
 static bool writes_files(const wm__exec *exec) {
     return exec->settings.trace.size || exec->settings.report.size;
@@ -31,7 +31,7 @@ wm_status wm__open_timeline(wm__exec *exec) {
 void wm__close_timeline(wm__timeline *timeline) {
     for (int i = 0; timeline->tracks && i <= WM__CALLER; i++)
         wm__buffer_free(&timeline->tracks[i].events);
-    wm__buffer_free(&timeline->gauges.readings), wm__buffer_free(&timeline->large_keys);
+    wm__buffer_free(&timeline->gauges.readings), wm__buffer_free(&timeline->hot_keys);
     free(timeline->tracks), timeline->tracks = NULL;
 }
 
@@ -40,21 +40,21 @@ void wm__close_timeline(wm__timeline *timeline) {
 // The caller's time counts as it is. The rest of the run's is shared out as the workers were busy,
 // since those that wait do so for the busy ones. A GPU has room for only a few at once, so its
 // kernels count for the others too.
-static account share_out(const wm__exec *exec) {
+static rank_profile share_out(const wm__exec *exec) {
     const wm__track *tracks = exec->timeline.tracks;
-    const wm__device *device = exec->sides[WM__MAIN].device;
+    const wm__device *device = exec->executors[WM__PRIMARY].device;
     double left = (double)(wm__now_ns() - exec->timeline.start), busy[WM__ACTIVITIES] = {0},
            all = 0;
-    unsigned workers = 0, steps = device ? device->info.steps : 0;
-    account own = {0};
+    unsigned workers = 0, streams = device ? device->info.streams : 0;
+    rank_profile own = {0};
     for (const wm__track *track = tracks; track < tracks + WM__CALLER; track++) {
         workers += memcmp(track->totals, (uint64_t[WM__ACTIVITIES]){0}, sizeof track->totals) != 0;
         for (int i = 0; i < WM__ACTIVITIES; i++)
             busy[i] += (double)track->totals[i];
     }
     for (int i = 0; i < WM__ACTIVITIES; i++) {
-        if (steps && workers > steps && i >= WM__MAPPING && i <= WM__ARRANGING)
-            busy[i] *= (double)workers / steps;
+        if (streams && workers > streams && i >= WM__MAPPING && i <= WM__ARRANGING)
+            busy[i] *= (double)workers / streams;
         all += busy[i], left -= (double)tracks[WM__CALLER].totals[i];
     }
     for (int i = 0; i < WM__ACTIVITIES; i++)
@@ -69,10 +69,10 @@ static int by_seconds(const void *a, const void *b) {
 }
 
 // The rank that waited least for the others is the one that they waited for.
-static void take_shares(wm__timeline *timeline, const wm__gift *gifts, unsigned ranks) {
-    const account *chosen = (const account *)gifts->bytes;
-    for (const wm__gift *gift = gifts; gift < gifts + ranks; gift++) {
-        const account *each = (const account *)gift->bytes;
+static void take_shares(wm__timeline *timeline, const wm__payload *payloads, unsigned ranks) {
+    const rank_profile *chosen = (const rank_profile *)payloads->bytes;
+    for (const wm__payload *payload = payloads; payload < payloads + ranks; payload++) {
+        const rank_profile *each = (const rank_profile *)payload->bytes;
         chosen = each->seconds[WM__EXCHANGING] < chosen->seconds[WM__EXCHANGING] ? each : chosen;
     }
     for (int i = 0; i < WM__ACTIVITIES; i++)
@@ -82,49 +82,50 @@ static void take_shares(wm__timeline *timeline, const wm__gift *gifts, unsigned 
 
 // ---- The trace and the report ----
 
-static void give_events(const wm__timeline *timeline, wm__buffer *gift) {
+static void give_events(const wm__timeline *timeline, wm__buffer *payload) {
     for (uint32_t track = 0; track <= WM__CALLER; track++)
         WM__EACH (const wm__event, each, timeline->tracks[track].events)
-            wm__append(gift,
+            wm__append(payload,
                        &(wm__event){each->start - timeline->start, each->end - timeline->start,
                                     each->activity, track == WM__CALLER ? WM__MAIN_TRACK : track},
                        sizeof *each);
 }
 
-static void give_workers(const wm__timeline *timeline, wm__buffer *gift) {
+static void give_workers(const wm__timeline *timeline, wm__buffer *payload) {
     for (uint32_t track = 0; track < WM__CALLER; track++) {
         wm__worker_time worker = {track, 0};
         for (int i = 0; i < WM__ACTIVITIES; i++)
             worker.busy_ns += timeline->tracks[track].totals[i];
         if (worker.busy_ns)
-            wm__append(gift, &worker, sizeof worker);
+            wm__append(payload, &worker, sizeof worker);
     }
 }
 
-static wm_status make_gift(wm__exec *exec, wm__buffer *gift) {
+static wm_status make_payload(wm__exec *exec, wm__buffer *payload) {
     const wm__timeline *timeline = &exec->timeline;
-    account own = share_out(exec);
+    rank_profile own = share_out(exec);
     own.millijoules = wm__finish_gauges(exec);
     own.nanoseconds = wm__now_ns() - timeline->start;
-    wm__append(gift, &own, sizeof own);
-    give_events(timeline, gift);
-    own.ends[EVENTS] = gift->size;
+    wm__append(payload, &own, sizeof own);
+    give_events(timeline, payload);
+    own.ends[EVENTS] = payload->size;
     if (exec->settings.report.size)
-        give_workers(timeline, gift);
-    own.ends[WORKERS] = gift->size;
-    wm__append(gift, timeline->gauges.readings.data, timeline->gauges.readings.size);
-    own.ends[READINGS] = gift->size;
-    wm__append(gift, timeline->large_keys.data, timeline->large_keys.size);
-    own.ends[KEYS] = gift->size;
-    WM__TRY(wm__buffer_status(gift));
-    return *(account *)gift->data = own, WM_OK;
+        give_workers(timeline, payload);
+    own.ends[WORKERS] = payload->size;
+    wm__append(payload, timeline->gauges.readings.data, timeline->gauges.readings.size);
+    own.ends[READINGS] = payload->size;
+    wm__append(payload, timeline->hot_keys.data, timeline->hot_keys.size);
+    own.ends[KEYS] = payload->size;
+    WM__TRY(wm__buffer_status(payload));
+    return *(rank_profile *)payload->data = own, WM_OK;
 }
 
-static wm__rank_facts open_gift(wm__gift gift, wm__facts *facts) {
-    const account *given = (const account *)gift.bytes;
+static wm__rank_facts open_payload(wm__payload payload, wm__facts *facts) {
+    const rank_profile *given = (const rank_profile *)payload.bytes;
     wm__buffer lists[LISTS];
     for (size_t list = 0, start = sizeof *given; list < LISTS; start = given->ends[list++])
-        lists[list] = (wm__buffer){(char *)gift.bytes + start, .size = given->ends[list] - start};
+        lists[list] =
+            (wm__buffer){(char *)payload.bytes + start, .size = given->ends[list] - start};
     wm__append(&facts->keys, lists[KEYS].data, lists[KEYS].size);
     facts->nanoseconds = wm__max(facts->nanoseconds, given->nanoseconds);
     return (wm__rank_facts){lists[EVENTS], lists[WORKERS], lists[READINGS], given->millijoules};
@@ -139,28 +140,28 @@ static wm_status name_input(void *context, const wm__input *input) {
 
 // `facts` has room for each rank's.
 static wm_status gather_facts(const wm__exec *exec, const wm__input_list *inputs,
-                              const wm__gift *gifts, wm__facts *facts) {
+                              const wm__payload *payloads, wm__facts *facts) {
     WM__TRY(wm__allocated(facts->ranks));
     for (unsigned rank = 0; rank < facts->nranks; rank++)
-        facts->ranks[rank] = open_gift(gifts[rank], facts);
+        facts->ranks[rank] = open_payload(payloads[rank], facts);
     if (!exec->settings.report.size)
         return WM_OK;
-    wm__merge_large_keys(&facts->keys);
+    wm__merge_hot_keys(&facts->keys);
     WM__TRY(wm__buffer_status(&facts->keys));
     return wm__each_input(inputs, name_input, facts);
 }
 
-static wm_status save(const wm__exec *exec, const wm__facts *facts, wm__account which) {
+static wm_status save(const wm__exec *exec, const wm__facts *facts, wm__profile_file which) {
     wm__buffer text = {0};
     (which == WM__TRACE ? wm__print_trace : wm__print_page)(facts, &text);
-    const wm_status status = wm__save_account(exec, which, &text);
+    const wm_status status = wm__save_profile_file(exec, which, &text);
     wm__buffer_free(&text);
     return status;
 }
 
 // The job's result matters more than these.
-static void save_files(const wm__exec *exec, const wm__input_list *inputs, const wm__gift *gifts,
-                       unsigned ranks) {
+static void save_files(const wm__exec *exec, const wm__input_list *inputs,
+                       const wm__payload *payloads, unsigned ranks) {
     const wm__buffer *trace = &exec->settings.trace, *report = &exec->settings.report;
     wm__facts facts = {exec->job->name,
                        wm__device_name(exec),
@@ -169,7 +170,7 @@ static void save_files(const wm__exec *exec, const wm__input_list *inputs, const
                        .hides_keys = exec->job->engine->has_secrets,
                        .ranks = calloc(ranks, sizeof *facts.ranks),
                        .nranks = ranks};
-    const bool has_facts = gather_facts(exec, inputs, gifts, &facts) == WM_OK;
+    const bool has_facts = gather_facts(exec, inputs, payloads, &facts) == WM_OK;
     if (trace->size && (!has_facts || save(exec, &facts, WM__TRACE) != WM_OK))
         wm__engine_say(exec->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
     if (report->size && (!has_facts || save(exec, &facts, WM__REPORT) != WM_OK))
@@ -178,20 +179,21 @@ static void save_files(const wm__exec *exec, const wm__input_list *inputs, const
 }
 
 wm_status wm__finish_timeline(wm__exec *exec, const wm__input_list *inputs) {
-    const wm__seat seat = wm__seat_in(exec->team);
-    wm__gift *gifts = calloc(seat.ranks, sizeof *gifts);
-    wm__buffer gift = {0};
-    wm__gathering all = {0};
-    wm_status status = gifts ? make_gift(exec, &gift) : wm__fail_memory();
-    if (status == WM_OK && exec->team)
-        status = wm__team_gather(exec->team, gift.data, gift.size, &all);
+    const wm__rank_info rank_info = wm__rank_info_of(exec->comm);
+    wm__payload *payloads = calloc(rank_info.ranks, sizeof *payloads);
+    wm__buffer payload = {0};
+    wm__gathered all = {0};
+    wm_status status = payloads ? make_payload(exec, &payload) : wm__fail_memory();
+    if (status == WM_OK && exec->comm)
+        status = wm__allgather(exec->comm, payload.data, payload.size, &all);
     if (status == WM_OK) {
-        for (unsigned rank = 0; rank < seat.ranks; rank++)
-            gifts[rank] = exec->team ? wm__gift_of(&all, rank) : (wm__gift){gift.data, gift.size};
-        take_shares(&exec->timeline, gifts, seat.ranks);
-        if (!seat.rank && writes_files(exec))
-            save_files(exec, inputs, gifts, seat.ranks);
+        for (unsigned rank = 0; rank < rank_info.ranks; rank++)
+            payloads[rank] =
+                exec->comm ? wm__payload_of(&all, rank) : (wm__payload){payload.data, payload.size};
+        take_shares(&exec->timeline, payloads, rank_info.ranks);
+        if (!rank_info.rank && writes_files(exec))
+            save_files(exec, inputs, payloads, rank_info.ranks);
     }
-    wm__gathering_free(&all), wm__buffer_free(&gift), free(gifts);
+    wm__gathered_free(&all), wm__buffer_free(&payload), free(payloads);
     return status;
 }

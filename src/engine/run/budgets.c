@@ -12,7 +12,7 @@
 enum {
     // In splits: what a worker holds between steps, and what a step adds.
     UNIT_SPLITS = 5,
-    STEP_SPLITS = 4,
+    STREAM_SPLITS = 4,
     // A long record is read, emitted and packed, and a stream's is also held while it is cut.
     RECORD_COPIES = 4,
     RECORDS_PER_BUDGET = 20,
@@ -36,7 +36,7 @@ static uint64_t minus(uint64_t amount, uint64_t taken) {
 }
 
 static bool is_on_gpu(const wm_run *run) {
-    return run->exec.sides[WM__MAIN].device != run->exec.sides[WM__HELPER].device;
+    return run->exec.executors[WM__PRIMARY].device != run->exec.executors[WM__CPU_FALLBACK].device;
 }
 
 static uint64_t claim_for(wm__pool *pool, bool may_grow) {
@@ -53,14 +53,14 @@ void wm__set_lasting_budgets(wm__device *device) {
 static uint64_t budget_of(const wm_run *run, wm__device *device) {
     bool collects = run->output.target == WM__TO_PAIRS;
     uint64_t lasting = device->lent_bytes +
-                       claim_for(&device->datasets, collects || run->exec.whole) +
-                       claim_for(&device->lookups, run->exec.info.nsides || run->exec.whole);
+                       claim_for(&device->datasets, collects || run->exec.parent) +
+                       claim_for(&device->lookups, run->exec.info.nsides || run->exec.parent);
     return wm__max(minus(device->budget, lasting), device->budget / 4);
 }
 
 static unsigned choose_workers(const wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
-    wm__device *device = run->exec.sides[WM__MAIN].device;
+    wm__device *device = run->exec.executors[WM__PRIMARY].device;
     uint64_t workers = engine->settings.threads != WM__UNSET
                            ? engine->settings.threads
                            : wm__min(engine->cores, device->info.most_workers);
@@ -74,9 +74,10 @@ static unsigned choose_workers(const wm_run *run) {
 // What is left of the device's budget for the pools.
 static uint64_t usable_bytes(const wm_run *run, wm__device *device) {
     uint64_t budget = budget_of(run, device);
-    if (device != run->exec.sides[WM__HELPER].device)
+    if (device != run->exec.executors[WM__CPU_FALLBACK].device)
         return budget;
-    uint64_t per_worker = STACK_BYTES + run->exec.sides[WM__MAIN].device->info.lane_host_bytes;
+    uint64_t per_worker =
+        STACK_BYTES + run->exec.executors[WM__PRIMARY].device->info.lane_host_bytes;
     uint64_t fixed =
         BASE_HOST_BYTES + run->exec.nworkers * per_worker + run->input.list.held.capacity +
         wm__exchange_bytes(&run->exec) + run->output.held_bytes +
@@ -85,46 +86,51 @@ static uint64_t usable_bytes(const wm_run *run, wm__device *device) {
 }
 
 // Returns the bytes of work.
-static uint64_t fit_work(const wm_run *run, wm__side *side, uint64_t allowed, uint64_t steps) {
-    wm__tuning *tuning = &side->tuning;
-    uint64_t split = allowed / (run->exec.nworkers * (uint64_t)UNIT_SPLITS + steps * STEP_SPLITS);
-    side->most_split_bytes = split;
+static uint64_t fit_work(const wm_run *run, wm__executor *executor, uint64_t allowed,
+                         uint64_t streams) {
+    wm__tuning *tuning = &executor->tuning;
+    uint64_t split =
+        allowed / (run->exec.nworkers * (uint64_t)UNIT_SPLITS + streams * STREAM_SPLITS);
+    executor->most_split_bytes = split;
     tuning->split_bytes = wm__min(tuning->split_bytes, split);
     tuning->range_bytes = wm__min(tuning->range_bytes, split * 3 / 2);
-    tuning->room = wm__min(tuning->room, split * 3 / 2);
-    tuning->fold_room = wm__min(tuning->fold_room, split * 3 / 2);
+    tuning->capacity = wm__min(tuning->capacity, split * 3 / 2);
+    tuning->fold_capacity = wm__min(tuning->fold_capacity, split * 3 / 2);
     uint64_t unit = wm__max(tuning->split_bytes, tuning->range_bytes * 2 / 3) * UNIT_SPLITS;
-    return wm__min(allowed, run->exec.nworkers * unit + steps * tuning->room * 2 / 3 * STEP_SPLITS);
+    return wm__min(allowed,
+                   run->exec.nworkers * unit + streams * tuning->capacity * 2 / 3 * STREAM_SPLITS);
 }
 
-static uint64_t fit_side(wm_run *run, wm__side *side) {
-    wm__device *device = side->device;
+static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
+    wm__device *device = executor->device;
     const wm__tuning *test = &run->exec.settings.test.tuning;
-    wm__tuning *tuning = &side->tuning;
-    bool is_gpu = device != run->exec.sides[WM__HELPER].device,
-         only_helps = !is_gpu && is_on_gpu(run);
-    uint64_t steps = wm__min(chosen(device->info.steps, run->exec.nworkers), run->exec.nworkers);
+    wm__tuning *tuning = &executor->tuning;
+    bool is_gpu = device != run->exec.executors[WM__CPU_FALLBACK].device,
+         is_fallback = !is_gpu && is_on_gpu(run);
+    uint64_t streams =
+        wm__min(chosen(device->info.streams, run->exec.nworkers), run->exec.nworkers);
     uint64_t usable = usable_bytes(run, device);
     uint64_t left = minus(usable, RECORD_COPIES * run->exec.record_bytes);
     *tuning = device->backend->tuning;
     // A range becomes one batch of a dataset, and each costs every later step some launches. So
     // there are only enough for the device's steps, and large, unless a fold needs the memory.
     const bool collects = run->output.target == WM__TO_PAIRS;
-    side->least_ranges = 2 * (collects ? steps : run->exec.nworkers);
+    executor->least_ranges = 2 * (collects ? streams : run->exec.nworkers);
     if (is_gpu && collects && !run->exec.info.combines)
         tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
-    uint64_t tenths = only_helps ? 3 : is_gpu && !run->exec.info.combines ? 9 : 5;
+    uint64_t tenths = is_fallback ? 3 : is_gpu && !run->exec.info.combines ? 9 : 5;
     uint64_t allowed = left / 10 * tenths;
     // The host holds all that a worker encodes.
     if (run->output.encoding.is_used)
-        allowed = wm__min(allowed, budget_of(run, run->exec.sides[WM__HELPER].device) / 4);
-    uint64_t work = fit_work(run, side, allowed, steps);
+        allowed =
+            wm__min(allowed, budget_of(run, run->exec.executors[WM__CPU_FALLBACK].device) / 4);
+    uint64_t work = fit_work(run, executor, allowed, streams);
     left -= work;
     // While a table grows, the old one and the long keys take as much again. A small table's runs
     // should not need a disk.
     uint64_t for_tables = left - wm__min(left / 8, LEAST_RUN_BYTES);
-    tuning->table_bytes = wm__min(tuning->table_bytes, only_helps ? left / 8 : for_tables / 2);
+    tuning->table_bytes = wm__min(tuning->table_bytes, is_fallback ? left / 8 : for_tables / 2);
     left -= run->exec.info.combines ? 2 * tuning->table_bytes : 0;
     device->kept.budget = left;
     // An earlier run may have had more of either.
@@ -132,33 +138,33 @@ static uint64_t fit_side(wm_run *run, wm__side *side) {
     wm__pool_trim(&device->work, usable - left);
 
     tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
-    tuning->room = chosen(test->room, tuning->room);
-    tuning->fold_room = chosen(test->room, tuning->fold_room);
-    if (side == &run->exec.sides[WM__MAIN])
+    tuning->capacity = chosen(test->capacity, tuning->capacity);
+    tuning->fold_capacity = chosen(test->capacity, tuning->fold_capacity);
+    if (executor == &run->exec.executors[WM__PRIMARY])
         tuning->long_bytes = chosen(test->long_bytes, tuning->long_bytes);
-    wm__fold_init(&run->map.folds[side - run->exec.sides], &run->sorted,
-                  chosen(test->table_bytes, tuning->table_bytes), steps);
+    wm__fold_init(&run->map.folds[executor - run->exec.executors], &run->sorted,
+                  chosen(test->table_bytes, tuning->table_bytes), streams);
     return work;
 }
 
 // Returns the bytes of work on the run's device.
 static uint64_t share_budgets(wm_run *run) {
-    uint64_t least_budget = wm__min(budget_of(run, run->exec.sides[WM__HELPER].device),
-                                    budget_of(run, run->exec.sides[WM__MAIN].device));
+    uint64_t least_budget = wm__min(budget_of(run, run->exec.executors[WM__CPU_FALLBACK].device),
+                                    budget_of(run, run->exec.executors[WM__PRIMARY].device));
     run->exec.nworkers = choose_workers(run);
     run->exec.record_bytes =
         wm__min(run->exec.settings.record_bytes, least_budget / RECORDS_PER_BUDGET);
     run->exec.limited_by_budget = run->exec.record_bytes < run->exec.settings.record_bytes;
     run->reduce.plan.sample_bytes = least_budget / 32;
-    fit_side(run, &run->exec.sides[WM__HELPER]);
-    return fit_side(run, &run->exec.sides[WM__MAIN]);
+    fit_executor(run, &run->exec.executors[WM__CPU_FALLBACK]);
+    return fit_executor(run, &run->exec.executors[WM__PRIMARY]);
 }
 
 // A GPU's work memory is taken at once, since other programs may take whatever is left.
 static wm_status secure_work_memory(wm_run *run) {
     WM__DOING(WM__STARTING);
     wm_engine *engine = run->exec.job->engine;
-    wm__device *device = run->exec.sides[WM__MAIN].device;
+    wm__device *device = run->exec.executors[WM__PRIMARY].device;
     for (bool told = false;;) {
         uint64_t likely = 64 * WM__MIB + 64 * wm__min(run->exec.input_bytes, WM__GIB);
         wm_status status = wm__pool_reserve(&device->work, wm__min(share_budgets(run), likely));
@@ -178,16 +184,16 @@ static wm_status secure_work_memory(wm_run *run) {
 }
 
 static uint64_t choose_split_bytes(const wm_run *run) {
-    const wm__side *side = &run->exec.sides[WM__MAIN];
-    // Few splits go to the helper, which has the room for several of its own.
-    uint64_t most =
-        wm__min(side->most_split_bytes, 4 * run->exec.sides[WM__HELPER].most_split_bytes);
+    const wm__executor *executor = &run->exec.executors[WM__PRIMARY];
+    // Few splits go to the CPU fallback, which has the room for several of its own.
+    uint64_t most = wm__min(executor->most_split_bytes,
+                            4 * run->exec.executors[WM__CPU_FALLBACK].most_split_bytes);
     if (run->exec.settings.split_bytes != WM__UNSET)
         return wm__min(run->exec.settings.split_bytes, most);
-    uint64_t share = wm__max(run->exec.input_bytes /
-                                 (4ul * run->exec.nworkers * wm__seat_in(run->exec.team).ranks),
-                             side->tuning.least_batch_bytes);
-    return wm__min(wm__min(share, side->tuning.split_bytes), most);
+    uint64_t share = wm__max(
+        run->exec.input_bytes / (4ul * run->exec.nworkers * wm__rank_info_of(run->exec.comm).ranks),
+        executor->tuning.least_batch_bytes);
+    return wm__min(wm__min(share, executor->tuning.split_bytes), most);
 }
 
 static wm__device *choose_device(wm_run *run) {
@@ -211,13 +217,14 @@ static wm__device *choose_device(wm_run *run) {
     return &engine->cpu;
 }
 
-wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs) {
+wm_status wm__set_up_executors(wm_run *run, const wm__programs *programs) {
     wm_engine *engine = run->exec.job->engine;
     WM__TRY(wm__compile_regexes(&run->call));
-    wm__device *device = run->exec.sides[WM__MAIN].device = choose_device(run);
-    run->exec.sides[WM__MAIN].program = device == &engine->gpu ? programs->gpu : programs->cpu;
-    run->exec.sides[WM__HELPER].device = &engine->cpu;
-    run->exec.sides[WM__HELPER].program = programs->cpu;
+    wm__device *device = run->exec.executors[WM__PRIMARY].device = choose_device(run);
+    run->exec.executors[WM__PRIMARY].program =
+        device == &engine->gpu ? programs->gpu : programs->cpu;
+    run->exec.executors[WM__CPU_FALLBACK].device = &engine->cpu;
+    run->exec.executors[WM__CPU_FALLBACK].program = programs->cpu;
     WM__TRY(secure_work_memory(run));
     // A checkpoint has its own, since its splits must be cut again as they were.
     if (!run->input.splitter.split_bytes)

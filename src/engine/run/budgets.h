@@ -10,7 +10,7 @@
 #include "engine/core/job.h"
 
 /* Chooses the workers and the sizes for this job, input and budget. */
-wm_status wm__set_up_sides(wm_run *run, const wm__programs *programs);
+wm_status wm__set_up_executors(wm_run *run, const wm__programs *programs);
 /* The budgets for datasets and side data. */
 void wm__set_lasting_budgets(wm__device *device);
 

@@ -69,18 +69,18 @@ static const char *columns_of(const wm_run *run, const char *side) {
 
 // With no columns named, the text is lines as a job would print them, though perhaps with quotes.
 static wm_status set_up_parsing(wm_run *step, const char *columns) {
-    const wm__run_settings *whole = &wm__outermost(&step->exec)->settings;
+    const wm__run_settings *outermost = &wm__outermost(&step->exec)->settings;
     const wm__buffer *separator = &step->exec.settings.separator;
     wm__table_options *table = &step->exec.settings.table;
     // Every rank needs all of the side data, and can read it for itself.
-    step->exec.team = NULL;
+    step->exec.comm = NULL;
     if (columns) {
-        WM__TRY(wm__inherit_table_options(&step->exec.settings, whole));
+        WM__TRY(wm__inherit_table_options(&step->exec.settings, outermost));
         return wm__define(&step->exec.settings, "warpmill.columns", columns);
     }
     const bool is_byte = separator->size == 1 && !strchr("\"\r\n", *separator->data);
     table->separator = (char)(is_byte ? *separator->data : '\t');
-    table->quoting = is_byte ? whole->table.quoting : WM__NO_QUOTES;
+    table->quoting = is_byte ? outermost->table.quoting : WM__NO_QUOTES;
     return WM_OK;
 }
 

@@ -16,7 +16,7 @@ void wm_data_destroy(wm_data *data) {
 
 static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
     const wm_data *twin = wm__twin_data(flow, call->numbers[2], false);
-    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
+    void *values = wm__allocate_result(flow, call->numbers[0], call->numbers[1]);
     // Rank 0 gets the same status, and main.c decides what follows from it.
     if (twin && values)
         (void)wm_data_get_values(twin, values, call->numbers[0], call->numbers[1]);

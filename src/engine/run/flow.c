@@ -94,7 +94,7 @@ wm_status wm__check_input_count(const wm_flow *flow, unsigned long least) {
 }
 
 static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
-    const wm_run *whole = flow->run;
+    const wm_run *parent = flow->run;
     size_t count = wm_flow_input_count(flow);
     unsigned long number;
     if (!wm__names_input(name, &number)) {
@@ -104,8 +104,8 @@ static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
     }
     WM__TRY(wm__check_input_count(flow, number));
     for (size_t i = number ? number - 1 : 0; i < (number ? number : count); i++)
-        WM__TRY(add_source(step, ((wm_data **)whole->sources.data)[i], false));
-    return wm__inherit(&step->exec.settings, &whole->exec.settings, WM__READING_STEPS);
+        WM__TRY(add_source(step, ((wm_data **)parent->sources.data)[i], false));
+    return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__READING_STEPS);
 }
 
 static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
@@ -118,7 +118,7 @@ static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
 // `words` are the inputs, and then the result.
 static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words,
                            wm__target target) {
-    wm_run *whole = flow->run;
+    wm_run *parent = flow->run;
     for (; words[1]; words++)
         WM__TRY(add_input(flow, step, *words));
     step->exec.settings.limit = wm__min(step->exec.settings.limit, flow->next_limit);
@@ -131,14 +131,14 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
         wm_data_destroy(step->output.result), step->output.result = NULL;
     } else if (flow->has_output) {
         return wm__fail(WM_EJOB, "%s writes its output twice; give one of the results another name",
-                        whole->exec.job->name);
+                        parent->exec.job->name);
     } else {
         flow->has_output = true;
         WM__TRY(wm__execute_last_step(step));
     }
-    whole->exec.sides[WM__MAIN].device = step->exec.sides[WM__MAIN].device;
+    parent->exec.executors[WM__PRIMARY].device = step->exec.executors[WM__PRIMARY].device;
     wm__note_counters(step, flow->known_counters);
-    return wm__add_to_summary(whole, step);
+    return wm__add_to_summary(parent, step);
 }
 
 bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__target target) {
@@ -206,7 +206,7 @@ uint64_t wm_flow_count(wm_flow *flow, const char *dataset) {
 }
 
 static void repeat_get_values(wm_flow *flow, const wm__main_call *call) {
-    void *values = wm__room_for_result(flow, call->numbers[0], call->numbers[1]);
+    void *values = wm__allocate_result(flow, call->numbers[0], call->numbers[1]);
     if (values)
         wm_flow_get_values(flow, call->texts[0], values, call->numbers[0], call->numbers[1]);
     free(values);
@@ -350,8 +350,8 @@ static wm_status run_main(wm_flow *flow) {
     wm__run_main(flow);
     if (flow->queue)
         flow->close_queue(flow);
-    if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->exec.whole &&
-        run->output.target == WM__TO_STANDARD_OUTPUT && !wm__seat_in(run->exec.team).rank)
+    if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->exec.parent &&
+        run->output.target == WM__TO_STANDARD_OUTPUT && !wm__rank_info_of(run->exec.comm).rank)
         return wm__write_standard_output(&run->output, "", 0, true);
     return flow->has_output || flow->has_arrays || flow->status != WM_OK
                ? WM_OK
@@ -362,7 +362,7 @@ static wm_status run_main(wm_flow *flow) {
 }
 
 static void note_unused_sides(const wm_run *run) {
-    for (size_t i = 0; !run->exec.whole && i < WM__LENGTH(run->side_sources, wm_data *); i++) {
+    for (size_t i = 0; !run->exec.parent && i < WM__LENGTH(run->side_sources, wm_data *); i++) {
         const wm_data *side = ((wm_data **)run->side_sources.data)[i];
         if (side->kind != WM__PAIRS && !side->parsed)
             wm__engine_say(run->exec.job->engine, WM_NOTICE, "no step of %s used the side data %s",

@@ -42,7 +42,7 @@ wm_status wm_run_set_side_data(wm_run *run, const char *name, wm_data *data) {
     WM__TRY(check_owner(run, data));
     wm_data **earlier = find_side(run, name);
     if (earlier)
-        return data->holders++, wm_data_destroy(*earlier), *earlier = data, WM_OK;
+        return data->references++, wm_data_destroy(*earlier), *earlier = data, WM_OK;
     WM__TRY(wm__allocated(wm__reserve(&run->side_sources, sizeof(wm_data *))));
     WM__TRY(wm__add_string(&run->input.side_names, name));
     return wm__hold_data(&run->side_sources, data);
@@ -57,10 +57,10 @@ wm_status wm_run_set_side(wm_run *run, const char *name, const char *input) {
 }
 
 wm_status wm__offer_sides(wm_run *step) {
-    const wm_run *whole = wm__run_of(step->exec.whole);
-    for (size_t i = 0; i < WM__LENGTH(whole->side_sources, wm_data *); i++)
-        WM__TRY(wm_run_set_side_data(step, ((char **)whole->input.side_names.data)[i],
-                                     ((wm_data **)whole->side_sources.data)[i]));
+    const wm_run *parent = wm__run_of(step->exec.parent);
+    for (size_t i = 0; i < WM__LENGTH(parent->side_sources, wm_data *); i++)
+        WM__TRY(wm_run_set_side_data(step, ((char **)parent->input.side_names.data)[i],
+                                     ((wm_data **)parent->side_sources.data)[i]));
     return WM_OK;
 }
 
@@ -78,11 +78,11 @@ static wm_status copy_listed(wm__input_list *inputs, wm__input_cursor listed) {
 
 // Every step reads the files as they were when the whole run began, even if they have grown.
 static wm_status list_files(wm_run *run, wm_data *files, wm__subfolders subfolders) {
-    if (run->exec.whole && files->listed.list)
+    if (run->exec.parent && files->listed.list)
         return copy_listed(&run->input.list, files->listed);
     const uint64_t start = wm__input_list_end(&run->input.list);
     WM__TRY(wm__list_inputs(files->name, subfolders, &run->input.list));
-    if (!run->exec.whole)
+    if (!run->exec.parent)
         files->listed = (wm__input_cursor){&run->input.list, start,
                                            .end = wm__input_list_end(&run->input.list)};
     return WM_OK;
@@ -106,9 +106,9 @@ static wm_status list(wm_run *run, const wm__buffer *sources) {
                           .scratch = data->file,
                           .is_stream = data->kind == WM__COLUMNS,
                           .pairs = data->kind >= WM__PAIRS ? data : NULL};
-        if (held.is_stream && (run->exec.team || run->exec.job->stream))
+        if (held.is_stream && (run->exec.comm || run->exec.job->run_streaming))
             return wm__fail(WM_EARGUMENT, "%s cannot read %s; write that to a file first",
-                            run->exec.team ? "several ranks" : "a Streaming job", data->name);
+                            run->exec.comm ? "several ranks" : "a Streaming job", data->name);
         bool is_plain = settings->plain_input || settings->stage >= WM__REDUCE_TASK;
         run->input.list.is_plain = data->is_plain || (is_plain && sources == &run->sources);
         if (data->kind == WM__FILES)
@@ -144,7 +144,7 @@ wm_status wm__list_sources(wm_run *run) {
         (wm__text_format){settings->delimiter.data, settings->delimiter.size, .record_bytes = 0};
     splitter->records_left = splitter->limit = settings->limit;
     // The output may not replace these either, and a checkpoint depends on them.
-    return run->exec.whole ? WM_OK : list(run, &run->side_sources);
+    return run->exec.parent ? WM_OK : list(run, &run->side_sources);
 }
 
 // ---- Meeting the job ----
@@ -180,7 +180,7 @@ static wm_status choose_table_options(const wm_run *run, wm__table_options *tabl
     const wm__job_info *info = &run->exec.info;
     const wm__run_settings *settings = &run->exec.settings;
     const char *flag = wm__given_table_flag(settings);
-    if (flag && !info->reads_tables && !info->nsides && !run->exec.whole)
+    if (flag && !info->reads_tables && !info->nsides && !run->exec.parent)
         return wm__fail(WM_EARGUMENT,
                         "%s reads no table, since its WM_JOB lacks .table = true; leave out --%s",
                         run->exec.job->name, flag);
@@ -264,7 +264,7 @@ wm_status wm__fit_sources(wm_run *run) {
 static wm_status refuse_unknown_sides(const wm_run *run) {
     char names[1024];
     WM__EACH (char *, name, run->input.side_names) {
-        bool known = run->exec.whole;
+        bool known = run->exec.parent;
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)
             known |= strcmp(run->exec.info.sides[i].name, *name) == 0;
         if (known)
@@ -279,7 +279,7 @@ static wm_status refuse_unknown_sides(const wm_run *run) {
 static wm_status refuse_unknown_side_columns(const wm_run *run) {
     WM__EACH (char *const, given, run->exec.settings.side_columns) {
         const size_t size = strcspn(*given, "=");
-        bool known = run->exec.whole;
+        bool known = run->exec.parent;
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)
             known |= strlen(run->exec.info.sides[i].name) == size &&
                      wm__starts_with(*given, run->exec.info.sides[i].name);

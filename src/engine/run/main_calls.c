@@ -113,21 +113,21 @@ static void leave(call_list *calls, bool ends) {
     free(calls);
 }
 
-static wm_status share_list(wm__team *team, call_list **calls) {
-    const wm__seat seat = wm__seat_in(team);
-    call_list *own = seat.rank ? NULL : malloc(sizeof *own);
-    wm__gathering all;
-    WM__TRY(wm__allocated(own || seat.rank));
+static wm_status share_list(wm__comm *comm, call_list **calls) {
+    const wm__rank_info rank_info = wm__rank_info_of(comm);
+    call_list *own = rank_info.rank ? NULL : malloc(sizeof *own);
+    wm__gathered all;
+    WM__TRY(wm__allocated(own || rank_info.rank));
     if (own)
-        *own = (call_list){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .ranks = seat.ranks,
-                           .ranks_left = seat.ranks};
+        *own = (call_list){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                           .ranks = rank_info.ranks, .ranks_left = rank_info.ranks};
     const uintptr_t address = (uintptr_t)own;
-    const wm_status status = wm__team_gather(team, &address, sizeof address, &all);
+    const wm_status status = wm__allgather(comm, &address, sizeof address, &all);
     if (status == WM_OK)
-        memcpy(calls, wm__gift_of(&all, 0).bytes, sizeof address);
-    else if (!wm__is_cut_off(team)) // Otherwise another rank may have got the address.
+        memcpy(calls, wm__payload_of(&all, 0).bytes, sizeof address);
+    else if (!wm__is_cut_off(comm)) // Otherwise another rank may have got the address.
         free(own);
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return status;
 }
 
@@ -162,20 +162,20 @@ static wm_status refuse_difference(const wm_flow *flow, unsigned rank, const cal
 }
 
 static wm_status compare(wm_flow *flow, const wm__main_call *call, bool *is_crowded) {
-    wm__team *team = flow->run->exec.team;
+    wm__comm *comm = flow->run->exec.comm;
     call_digest own = {.hash = hash_call(call), .is_crowded = *is_crowded};
-    wm__gathering all;
+    wm__gathered all;
     snprintf(own.function, sizeof own.function, "%s", call->function);
-    WM__TRY(wm__team_gather(team, &own, sizeof own, &all));
-    const call_digest *first = (const call_digest *)wm__gift_of(&all, 0).bytes;
+    WM__TRY(wm__allgather(comm, &own, sizeof own, &all));
+    const call_digest *first = (const call_digest *)wm__payload_of(&all, 0).bytes;
     wm_status status = WM_OK;
-    for (unsigned rank = 0; status == WM_OK && rank < wm__seat_in(team).ranks; rank++) {
-        const call_digest *other = (const call_digest *)wm__gift_of(&all, rank).bytes;
+    for (unsigned rank = 0; status == WM_OK && rank < wm__rank_info_of(comm).ranks; rank++) {
+        const call_digest *other = (const call_digest *)wm__payload_of(&all, rank).bytes;
         if (other->hash != first->hash || strcmp(other->function, first->function) != 0)
             status = refuse_difference(flow, rank, first, other);
         *is_crowded |= other->is_crowded != 0;
     }
-    wm__gathering_free(&all);
+    wm__gathered_free(&all);
     return status;
 }
 
@@ -203,21 +203,21 @@ void wm__end_main_call(const wm__call_scope *scope) {
 
 void wm__run_main(wm_flow *flow) {
     wm_run *run = flow->run;
-    const wm__seat seat = wm__seat_in(run->exec.team);
+    const wm__rank_info rank_info = wm__rank_info_of(run->exec.comm);
     wm__main state = {flow, NULL};
-    if (seat.ranks > 1 && wm__shares_process(run->exec.team) &&
-        !wm__keep_in_flow(flow, share_list(run->exec.team, &state.calls)))
+    if (rank_info.ranks > 1 && wm__shares_process(run->exec.comm) &&
+        !wm__keep_in_flow(flow, share_list(run->exec.comm, &state.calls)))
         return;
-    if (state.calls && seat.rank) {
+    if (state.calls && rank_info.rank) {
         follow(flow, state.calls);
     } else {
-        run->exec.job->engine->main = seat.ranks > 1 ? &state : NULL;
+        run->exec.job->engine->main = rank_info.ranks > 1 ? &state : NULL;
         run->exec.job->main(flow);
         run->exec.job->engine->main = NULL;
     }
     if (state.calls)
-        leave(state.calls, !seat.rank);
-    else if (seat.ranks > 1 && flow->status == WM_OK)
+        leave(state.calls, !rank_info.rank);
+    else if (rank_info.ranks > 1 && flow->status == WM_OK)
         wm__keep_in_flow(flow,
                          compare(flow, &(wm__main_call){.function = "its end"}, &(bool){false}));
 }
@@ -239,8 +239,8 @@ void wm__keep_twin_data(wm_flow *flow, wm_data *data) {
     wm_data_destroy(data);
 }
 
-void *wm__room_for_result(wm_flow *flow, uint64_t size, uint64_t count) {
-    void *room = calloc(wm__max(count, 1), wm__max(size, 1));
-    wm__keep_in_flow(flow, wm__allocated(room));
-    return room;
+void *wm__allocate_result(wm_flow *flow, uint64_t size, uint64_t count) {
+    void *space = calloc(wm__max(count, 1), wm__max(size, 1));
+    wm__keep_in_flow(flow, wm__allocated(space));
+    return space;
 }

@@ -51,6 +51,6 @@ wm_data *wm__twin_data(wm_flow *flow, uint64_t number, bool forgets);
 void wm__keep_twin_data(wm_flow *flow, wm_data *data);
 
 /* Memory for what a repeated call fetches, for free. NULL after a failure. */
-void *wm__room_for_result(wm_flow *flow, uint64_t size, uint64_t count);
+void *wm__allocate_result(wm_flow *flow, uint64_t size, uint64_t count);
 
 #endif

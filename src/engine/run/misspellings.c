@@ -23,8 +23,8 @@ void wm__note_parameters_read(wm_run *run) {
         return;
     for (size_t i = 0; i < count; i++)
         if (i >= WM__WATCHED_PARAMETERS || run->exec.parameters_read >> i & 1)
-            wm__add_name(known,
-                         ((wm__definition *)run->exec.settings.parameters.data)[count - 1 - i].name);
+            wm__add_name(
+                known, ((wm__definition *)run->exec.settings.parameters.data)[count - 1 - i].name);
 }
 
 // A call that this input never led to is no mistake.
@@ -60,7 +60,7 @@ void wm__tell_of_unread_parameters(wm_run *run) {
             nearest = wm__nearest_name(known, name, &edits);
         const bool is_near = edits <= MOST_EDITS_OF_A_SETTING;
         const bool is_setting = nearest && strchr(nearest, '.') && edits > strlen(name) / 2;
-        if (is_near || !(run->exec.job->stream || wm__starts_with(name, "mapred")))
+        if (is_near || !(run->exec.job->run_streaming || wm__starts_with(name, "mapred")))
             tell(run, "nothing read -D ", name, is_setting && !is_near ? NULL : nearest);
     }
     wm__name_set_free(&options);

@@ -12,14 +12,14 @@
 // Each epoch ends with all workers idle and a fold's table empty, so there are not many.
 static uint64_t choose_epoch_bytes(const wm_run *run, uint64_t input_bytes) {
     enum { EPOCHS = 32, MOST_SPLITS_PER_WORKER = 256 };
-    uint64_t round = run->exec.least_workers * wm__seat_in(run->exec.team).ranks *
+    uint64_t round = run->exec.least_workers * wm__rank_info_of(run->exec.comm).ranks *
                      run->input.splitter.split_bytes;
     return wm__min(wm__max(input_bytes / EPOCHS, round), MOST_SPLITS_PER_WORKER * round);
 }
 
-static wm_status regroup(wm_run *run, uint64_t sets) {
-    WM__TRY(wm__run_workers(&run->exec, wm__regroup_runs, &run->sorted, sets));
-    wm__finish_regrouping(&run->sorted);
+static wm_status merge_pass(wm_run *run, uint64_t sets) {
+    WM__TRY(wm__run_workers(&run->exec, wm__merge_sets, &run->sorted, sets));
+    wm__finish_merge_pass(&run->sorted);
     return WM_OK;
 }
 
@@ -33,30 +33,30 @@ static wm_status map_all(wm_run *run) {
                            run->input.list.remote_inputs;
     wm__begin_phase(&run->exec, WM_MAPPING, known_bytes);
     WM__TRY(saves ? WM_OK : wm__shuffle_open(&run->shuffle));
-    WM__TRY(wm__begin_dealing(&splitter->dealer, run->exec.team,
-                              known_bytes / splitter->split_bytes,
-                              !run->input.reads_datasets && run->exec.info.groups &&
-                                  !run->exec.info.combines && !run->exec.reducers && !saves));
+    WM__TRY(wm__begin_assigning(&splitter->assigner, run->exec.comm,
+                                known_bytes / splitter->split_bytes,
+                                !run->input.reads_datasets && run->exec.info.groups &&
+                                    !run->exec.info.combines && !run->exec.reducers && !saves));
     while (!splitter->finished) {
         splitter->bytes_to_pause = saves ? choose_epoch_bytes(run, input_bytes) : UINT64_MAX;
         WM__TRY(wm__run_workers(&run->exec, wm__map_splits, &run->map, full_splits + 1));
-        if (splitter->dealer.is_sampling) {
+        if (splitter->assigner.is_sampling) {
             WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
             wm__splitter_rewind(splitter);
         }
         run->exec.progress.done_bytes +=
-            wm__seat_in(run->exec.team).rank ? 0 : splitter->bytes_skipped;
+            wm__rank_info_of(run->exec.comm).rank ? 0 : splitter->bytes_skipped;
         splitter->bytes_skipped = 0;
         if (run->exec.info.combines) {
-            for (int side = 0; side < WM__SIDES; side++)
-                wm__fold_finish(&run->map.folds[side]);
+            for (int role = 0; role < WM__ROLES; role++)
+                wm__fold_finish(&run->map.folds[role]);
             WM__TRY(
                 wm__run_workers(&run->exec, wm__drain_tables, run->map.folds, splitter->splits));
         }
         if (saves)
             WM__TRY(wm__checkpoint_save(&run->checkpoint));
-        else if (run->sorted.regrouping.early && !splitter->finished)
-            WM__TRY(regroup(run, wm__plan_early_regrouping(&run->sorted)));
+        else if (run->sorted.passes.early && !splitter->finished)
+            WM__TRY(merge_pass(run, wm__plan_early_pass(&run->sorted)));
     }
     wm__splitter_close(splitter);
     return WM_OK;
@@ -77,20 +77,20 @@ static void discard_spills(wm__worker *worker, void *unused) {
 
 // Giving back gigabytes takes one thread a good part of a second.
 static wm_status discard_runs(wm_run *run) {
-    wm__free_runs(&run->sorted.list);
+    wm__free_batches(&run->sorted.list);
     bool many =
         run->exec.disk.bytes || run->exec.job->engine->cpu.kept.held_bytes > SPARE_HOST_BYTES;
     return wm__run_workers(&run->exec, discard_spills, NULL, many ? run->exec.nworkers : 0);
 }
 
 static wm_status reduce_all(wm_run *run) {
-    wm__sort_runs((wm__batch *)run->sorted.list.data, WM__LENGTH(run->sorted.list, wm__batch));
+    wm__sort_batches((wm__batch *)run->sorted.list.data, WM__LENGTH(run->sorted.list, wm__batch));
     begin_pass_over_runs(run);
     if (!run->exec.info.groups)
         return wm__run_workers(&run->exec, wm__print_saved_text, &run->map,
                                WM__LENGTH(run->sorted.list, wm__batch));
-    for (uint64_t sets; (sets = wm__plan_regrouping(&run->sorted)); begin_pass_over_runs(run))
-        WM__TRY(regroup(run, sets));
+    for (uint64_t sets; (sets = wm__plan_merge_pass(&run->sorted)); begin_pass_over_runs(run))
+        WM__TRY(merge_pass(run, sets));
     WM__TRY(wm__run_workers(&run->exec, wm__plan_ranges, &run->reduce.plan, 1));
     WM__TRY(wm__run_workers(&run->exec, wm__reduce_ranges, &run->reduce,
                             WM__LENGTH(run->reduce.plan.ranges, wm__range)));
@@ -99,14 +99,14 @@ static wm_status reduce_all(wm_run *run) {
 
 // What has not been sent during map. A checkpoint keeps its runs until then.
 static wm_status finish_shuffle(wm_run *run) {
-    if (!run->exec.team)
+    if (!run->exec.comm)
         return WM_OK;
     if (run->exec.settings.checkpoint.size)
         WM__TRY(run->exec.info.groups ? wm__shuffle_open(&run->shuffle)
-                                      : wm__checkpoint_deal_again(&run->checkpoint));
+                                      : wm__checkpoint_redistribute(&run->checkpoint));
     WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
     WM__TRY(wm__wait_for_edges(&run->shuffle));
-    WM__TRY(wm__run_workers(&run->exec, wm__send_runs, &run->shuffle,
+    WM__TRY(wm__run_workers(&run->exec, wm__send_sorted_runs, &run->shuffle,
                             WM__LENGTH(run->sorted.list, wm__batch)));
     return wm__shuffle_finish(&run->shuffle);
 }
@@ -116,8 +116,8 @@ static wm_status map_and_reduce(void *context) {
     // The caller's thread only waits for this one.
     wm__use_track(wm__track_of(&run->exec, WM__CALLER));
     WM__TRY(map_all(run));
-    WM__TRY(run->exec.team ? WM_OK : wm__check_json_names(&run->exec, &run->input.json_keys.names));
-    WM__TRY(wm__note_large_keys(&run->exec, &run->hot_keys));
+    WM__TRY(run->exec.comm ? WM_OK : wm__check_json_names(&run->exec, &run->input.json_keys.names));
+    WM__TRY(wm__note_hot_keys(&run->exec, &run->hot_keys));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);
     return run->sorted.list.size ? reduce_all(run) : WM_OK;

@@ -41,7 +41,7 @@ static wm_status define_packed(const wm_job *job, wm_run *run) {
 static void connect_layers(wm_run *run) {
     wm__exec *exec = &run->exec;
     exec->failure.describe_work = wm__describe_work;
-    run->skipped = (wm__skipped){exec, .lock = PTHREAD_MUTEX_INITIALIZER};
+    run->skipped = (wm__bad_records){exec, .lock = PTHREAD_MUTEX_INITIALIZER};
     run->input = (wm__run_inputs){exec, .splitter = WM__SPLITTER_INITIALIZER,
                                   .json_keys.names = WM__NAME_SET_INITIALIZER};
     run->input.splitter.exec = exec;
@@ -88,12 +88,12 @@ static void free_working_state(wm_run *run) {
     wm__input_list_free(&run->input.list);
     wm__close_connections(&run->exec.access);
     wm__plan_free(&run->reduce.plan);
-    wm__free_runs(&run->sorted.list);
+    wm__free_batches(&run->sorted.list);
     wm__disk_free(&run->exec.disk);
     wm__checkpoint_close(&run->checkpoint);
     wm__free_workers(&run->exec);
-    for (int side = 0; side < WM__SIDES; side++)
-        wm__fold_free(&run->map.folds[side]);
+    for (int role = 0; role < WM__ROLES; role++)
+        wm__fold_free(&run->map.folds[role]);
     wm__call_inputs_free(&run->call);
     wm__release_all(&run->sources);
     wm__release_all(&run->side_sources);
@@ -109,7 +109,7 @@ void wm_run_destroy(wm_run *run) {
     wm__name_set_free(&run->known_parameters);
     wm__strings_free(&run->input.side_names);
     wm__name_set_free(&run->input.json_keys.names);
-    wm__skipped_free(&run->skipped);
+    wm__bad_records_free(&run->skipped);
     wm__run_output_free(&run->output);
     wm__buffer_free(&run->hot_keys.samples);
     wm__exec_free(&run->exec);
@@ -186,7 +186,7 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
                            wm__any_has_columns(&run->sources));
     variant.writes_escaped = run->output.is_for_step;
     WM__TRY(wm__job_load(run->exec.job, variant, programs));
-    WM__TRY(wm__share_gpu(run->exec.job->engine, run->exec.team));
+    WM__TRY(wm__share_gpu(run->exec.job->engine, run->exec.comm));
     run->exec.info = *wm__cpu_job_info((*programs)->cpu);
     run->exec.reducers = reducers == WM__UNSET ? 0 : (uint32_t)reducers;
     WM__TRY(wm__check_stage(run->exec.job, variant.stage, &run->exec.info));
@@ -240,7 +240,7 @@ static wm_status take_keys(wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
     engine->has_secrets |= settings->identities.size || settings->recipients.size;
     run->exec.disk.is_secret = engine->has_secrets;
-    if (run->exec.whole)
+    if (run->exec.parent)
         return WM_OK;
     run->exec.recipients = settings->recipients.size ? &settings->recipients : NULL;
     if (run->exec.recipients && run->output.target != WM__TO_FOLDER &&
@@ -267,7 +267,7 @@ static wm_status begin_output(wm_run *run, const char *output) {
         return WM_OK;
     run->output.folder = &run->output.own_folder;
     return wm__begin_output_together(&run->exec, &run->output.own_folder, output, &run->input.list,
-                                     run->exec.recipients, !run->exec.whole);
+                                     run->exec.recipients, !run->exec.parent);
 }
 
 static wm_status begin_result(wm_run *run) {
@@ -276,7 +276,7 @@ static wm_status begin_result(wm_run *run) {
     if (run->output.target == WM__TO_PAIRS && !run->exec.info.output.spell_key)
         run->output.target = WM__TO_TEXT;
     // The ranks' texts come together on rank 0, which prints them.
-    if ((run->output.prints = run->exec.team && run->output.target == WM__TO_STANDARD_OUTPUT))
+    if ((run->output.prints = run->exec.comm && run->output.target == WM__TO_STANDARD_OUTPUT))
         run->output.target = WM__TO_TEXT;
     WM__TRY(wm__format_path(name, "the result of %.1000s", run->exec.job->name));
     const bool is_text = run->output.target == WM__TO_TEXT;
@@ -292,14 +292,14 @@ static wm_status begin_result(wm_run *run) {
 static wm_status commit(wm_run *run) {
     bool to_folder = run->output.folder == &run->output.own_folder,
          saves = run->exec.settings.checkpoint.size;
-    if (!run->exec.whole) {
+    if (!run->exec.parent) {
         wm__tell_of_unread_parameters(run);
         WM__TRY(wm__count_skipped(run));
         WM__TRY(wm__save_traffic(&run->exec));
         WM__TRY(wm__finish_timeline(&run->exec, &run->input.list));
     }
     WM__TRY(to_folder ? wm__finish_output_together(&run->exec, &run->output.own_folder) : WM_OK);
-    if (wm__seat_in(run->exec.team).rank)
+    if (wm__rank_info_of(run->exec.comm).rank)
         return WM_OK;
     if (to_folder && saves)
         WM__TRY(wm__checkpoint_note_output(&run->checkpoint));
@@ -321,22 +321,22 @@ static wm_status run_job(wm_run *run, const char *output) {
         wm__engine_say(run->exec.job->engine, WM_NOTICE,
                        "the checkpoint shows that %s is already this job's output", output);
         // A kill may have left the output that it replaced. The job has succeeded either way.
-        if (!wm__seat_in(run->exec.team).rank)
+        if (!wm__rank_info_of(run->exec.comm).rank)
             (void)wm__output_sweep(&run->output.own_folder, output, &run->exec.access);
         return WM_OK;
     }
     WM__TRY(begin_output(run, output));
     WM__TRY(begin_result(run));
     WM__TRY(wm__bind_side_data(run));
-    WM__TRY(wm__set_up_sides(run, programs));
+    WM__TRY(wm__set_up_executors(run, programs));
     WM__TRY(wm__agree(&run->input, &run->output, run->exec.nworkers));
     WM__TRY(wm__copy_side_data(&run->exec, &run->call.side_data));
     WM__TRY(wm__parts_init(&run->output));
     WM__TRY(wm__run_phases(run));
-    WM__TRY(run->exec.team ? WM_OK : wm__check_sums(&run->exec.sums, run->exec.job->name));
+    WM__TRY(run->exec.comm ? WM_OK : wm__check_sums(&run->exec.sums, run->exec.job->name));
     WM__TRY(wm__parts_finish(&run->output));
     WM__TRY(wm__conclude(&run->output, run->input.splitter.skipped));
-    WM__TRY(run->exec.team ? wm__check_json_names(&run->exec, &run->input.json_keys.names) : WM_OK);
+    WM__TRY(run->exec.comm ? wm__check_json_names(&run->exec, &run->input.json_keys.names) : WM_OK);
     if (run->output.target == WM__TO_TEXT) {
         run->output.result->is_from_step = run->output.is_for_step;
         run->output.result->is_escaped = run->exec.totals.escaping_attempts > 0;
@@ -346,7 +346,7 @@ static wm_status run_job(wm_run *run, const char *output) {
     return commit(run);
 }
 
-static wm_status run_whole(wm_run *run, const char *output) {
+static wm_status run_all(wm_run *run, const char *output) {
     if (output && !*output)
         return wm__fail(WM_EARGUMENT, "the output's name is empty; name a folder, or -");
     if (run->exec.settings.checkpoint.size && (!output || wm__has_steps(run->exec.job)))
@@ -361,29 +361,29 @@ static wm_status run_whole(wm_run *run, const char *output) {
         return wm__fail(WM_EARGUMENT,
                         "a task is one stage of one job, and has no checkpoint; name a .c file, or "
                         "an example that is one");
-    if (!run->exec.whole)
-        WM__TRY(wm__refuse_unhonoured(&run->exec.settings, run->exec.job->stream));
+    if (!run->exec.parent)
+        WM__TRY(wm__refuse_unhonoured(&run->exec.settings, run->exec.job->run_streaming));
     WM__TRY(wm__prepare_run(run));
     if (run->exec.job->qualify)
         WM__TRY(run->exec.job->qualify(run, &output));
     run->output.only_appends |= run->exec.recipients || (output && wm__is_url(output));
     WM__TRY(wm__list_sources(run));
-    if (!run->exec.whole)
-        WM__TRY(wm__check_accounts(&run->exec, &run->input.list, output));
+    if (!run->exec.parent)
+        WM__TRY(wm__check_profile_files(&run->exec, &run->input.list, output));
     // Only rank 0 has standard input, and only one reader can have a pipe. Once it is saved, the
     // output could no longer tell that it is one of its own old files.
-    if (run->exec.team && !run->exec.whole && run->exec.input_bytes == UINT64_MAX) {
+    if (run->exec.comm && !run->exec.parent && run->exec.input_bytes == UINT64_MAX) {
         WM__TRY(begin_output(run, output));
         WM__TRY(wm__save_pipes(run));
     }
     if (!wm__has_steps(run->exec.job))
         return run_job(run, output);
     WM__TRY(begin_output(run, output));
-    WM__TRY(run->exec.job->stream ? run->exec.job->stream(run) : wm__run_steps(run));
+    WM__TRY(run->exec.job->run_streaming ? run->exec.job->run_streaming(run) : wm__run_steps(run));
     return commit(run);
 }
 
-static void stop_for_team(void *exec, wm_status status) {
+static void stop_for_comm(void *exec, wm_status status) {
     wm__record_failure(exec, 0, status);
 }
 
@@ -392,31 +392,31 @@ wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
         return wm__fail(WM_EARGUMENT, "a run executes once; create another");
     WM__TRY(wm__take_engine_back(run->exec.job->engine));
     run->executed = true, run->output.target = target;
-    if (!run->exec.whole)
+    if (!run->exec.parent)
         wm__watch_parameters(run);
     run->skipped.folder = target == WM__TO_FOLDER ? &run->output.own_folder : NULL;
     run->sorted.saved_to = run->exec.settings.checkpoint.size ? &run->checkpoint.disk : NULL;
-    run->exec.team = run->exec.whole ? run->exec.team : run->exec.job->engine->team;
+    run->exec.comm = run->exec.parent ? run->exec.comm : run->exec.job->engine->comm;
     wm_status status = wm__begin_work(
-        run->exec.team, &(wm__watcher){stop_for_team, wm__trade_progress, &run->exec});
-    if (status == WM_OK && !run->exec.whole)
+        run->exec.comm, &(wm__watcher){stop_for_comm, wm__trade_progress, &run->exec});
+    if (status == WM_OK && !run->exec.parent)
         status = wm__open_timeline(&run->exec);
     wm__track *earlier = wm__use_track(wm__track_of(&run->exec, WM__CALLER));
     if (status == WM_OK)
-        status = run_whole(run, output);
+        status = run_all(run, output);
     wm__use_track(earlier);
     wm__close_timeline(&run->exec.timeline);
     wm__shuffle_close(&run->shuffle);
-    const bool has_committed = status == WM_OK && target == WM__TO_FOLDER && !run->exec.whole &&
-                               !wm__seat_in(run->exec.team).rank;
-    if ((status = wm__end_work(run->exec.team, status)) != WM_OK && has_committed)
+    const bool has_committed = status == WM_OK && target == WM__TO_FOLDER && !run->exec.parent &&
+                               !wm__rank_info_of(run->exec.comm).rank;
+    if ((status = wm__end_work(run->exec.comm, status)) != WM_OK && has_committed)
         wm__describe("%s; the output is complete all the same", wm_last_error());
     free_working_state(run);
     if (status != WM_OK)
         wm_data_destroy(run->output.result), run->output.result = NULL;
-    if (!run->exec.whole)
+    if (!run->exec.parent)
         run->exec.progress.phase = WM_FINISHED;
-    if (!run->exec.whole && status == WM_OK)
+    if (!run->exec.parent && status == WM_OK)
         wm__report_progress(&run->exec);
     return status;
 }

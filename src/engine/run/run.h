@@ -9,7 +9,7 @@
 struct wm_run {
     wm__exec exec; /* First, so that wm__run_of can find the run. */
     wm__run_inputs input;
-    wm__skipped skipped; /* Steps use the outermost run's. */
+    wm__bad_records skipped; /* Steps use the outermost run's. */
     wm__call_inputs call;
     wm__sorted_runs sorted;
     wm__run_output output;

@@ -28,11 +28,11 @@ static wm_status save_if_stream(void *context, const wm__input *input) {
                         run->exec.job->name, input->path);
     wm_status status =
         wm__create_text(run->exec.job->engine, input->path, wm__temp_dir(&run->exec), &copy);
-    if (status == WM_OK && !wm__seat_in(run->exec.team).rank)
+    if (status == WM_OK && !wm__rank_info_of(run->exec.comm).rank)
         status = wm__read_through(input, (wm__reading){WM__READ_RAW, .stop = &run->exec.stop},
                                   add_to_copy, copy);
-    if (status == WM_OK && run->exec.team) {
-        wm__stretch_of_text all = {0, 0, copy->bytes};
+    if (status == WM_OK && run->exec.comm) {
+        wm__text_segment all = {0, 0, copy->bytes};
         status =
             wm__join_texts(&run->exec, &copy, &(wm__buffer){(char *)&all, sizeof all, 0, false},
                            &(wm__buffer){0}, true);

@@ -3,34 +3,34 @@
 #include "engine/exec/failure.h"
 #include "engine/run/run.h"
 
-wm_status wm__create_step(wm_run *whole, wm_job *job, wm_run **step) {
+wm_status wm__create_step(wm_run *parent, wm_job *job, wm_run **step) {
     enum { MOST_DEPTH = 16 };
     int depth = 0;
     *step = NULL;
-    for (const wm__exec *above = whole->exec.whole; above; above = above->whole)
+    for (const wm__exec *above = parent->exec.parent; above; above = above->parent)
         if (++depth >= MOST_DEPTH)
             return wm__fail(WM_EJOB,
                             "flows lie over %d deep inside each other; does one run itself?",
                             MOST_DEPTH);
     WM__TRY(wm_run_create(job, step));
-    wm__skipped *skipped = whole->call.skipped;
+    wm__bad_records *skipped = parent->call.skipped;
     (*step)->input.splitter.skipped = (*step)->call.skipped = skipped;
-    (*step)->exec.whole = &whole->exec, (*step)->exec.team = whole->exec.team;
-    return wm__inherit(&(*step)->exec.settings, &whole->exec.settings, WM__EVERY_STEP);
+    (*step)->exec.parent = &parent->exec, (*step)->exec.comm = parent->exec.comm;
+    return wm__inherit(&(*step)->exec.settings, &parent->exec.settings, WM__EVERY_STEP);
 }
 
-static void set_step(wm__exec *whole, wm__exec *step) {
-    pthread_mutex_lock(&whole->lock);
-    whole->step = step;
-    pthread_mutex_unlock(&whole->lock);
+static void set_step(wm__exec *parent, wm__exec *step) {
+    pthread_mutex_lock(&parent->lock);
+    parent->step = step;
+    pthread_mutex_unlock(&parent->lock);
 }
 
 static wm_status execute_inside(wm_run *step, wm__target target, const char *output) {
-    set_step(step->exec.whole, &step->exec);
-    wm_status status = wm__run_status(step->exec.whole);
+    set_step(step->exec.parent, &step->exec);
+    wm_status status = wm__run_status(step->exec.parent);
     if (status == WM_OK)
         status = wm__execute(step, target, output);
-    set_step(step->exec.whole, NULL);
+    set_step(step->exec.parent, NULL);
     return status;
 }
 
@@ -43,13 +43,13 @@ wm_status wm__execute_step_into(wm_run *step, const char *folder) {
 }
 
 wm_status wm__execute_last_step(wm_run *step) {
-    wm_run *whole = wm__run_of(step->exec.whole);
-    step->output.folder = whole->output.folder, step->exec.recipients = whole->exec.recipients;
-    step->output.only_appends = whole->output.only_appends;
-    step->output.is_for_step = whole->output.is_for_step;
-    step->output.has_old_names = whole->output.has_old_names;
-    WM__TRY(wm__inherit(&step->exec.settings, &whole->exec.settings, WM__WRITING_STEP));
-    WM__TRY(wm__execute_step(step, whole->output.target));
-    whole->output.result = step->output.result, step->output.result = NULL;
+    wm_run *parent = wm__run_of(step->exec.parent);
+    step->output.folder = parent->output.folder, step->exec.recipients = parent->exec.recipients;
+    step->output.only_appends = parent->output.only_appends;
+    step->output.is_for_step = parent->output.is_for_step;
+    step->output.has_old_names = parent->output.has_old_names;
+    WM__TRY(wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP));
+    WM__TRY(wm__execute_step(step, parent->output.target));
+    parent->output.result = step->output.result, step->output.result = NULL;
     return WM_OK;
 }

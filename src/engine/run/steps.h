@@ -4,7 +4,7 @@
 
 #include "engine/output/parts.h"
 
-wm_status wm__create_step(wm_run *whole, wm_job *job, wm_run **step);
+wm_status wm__create_step(wm_run *parent, wm_job *job, wm_run **step);
 wm_status wm__execute_step(wm_run *step, wm__target target);
 /* Into a folder of the step's own. */
 wm_status wm__execute_step_into(wm_run *step, const char *folder);

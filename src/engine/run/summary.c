@@ -6,13 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
-wm_status wm__add_to_summary(wm_run *whole, const wm_run *step) {
-    wm__add_row(&whole->exec, "Flow", "Steps", !wm__has_steps(step->exec.job));
+wm_status wm__add_to_summary(wm_run *parent, const wm_run *step) {
+    wm__add_row(&parent->exec, "Flow", "Steps", !wm__has_steps(step->exec.job));
     WM__EACH (const wm__summary_row, row, step->exec.summary)
-        wm__add_row(&whole->exec,
-                    row->group == step->exec.job->name ? whole->exec.job->name : row->group,
+        wm__add_row(&parent->exec,
+                    row->group == step->exec.job->name ? parent->exec.job->name : row->group,
                     row->name, (uint64_t)row->value);
-    return wm__buffer_status(&whole->exec.summary);
+    return wm__buffer_status(&parent->exec.summary);
 }
 
 wm_status wm__count_skipped(wm_run *run) {

@@ -6,6 +6,6 @@
 
 wm_status wm__make_summary(wm_run *run);
 wm_status wm__count_skipped(wm_run *run);
-wm_status wm__add_to_summary(wm_run *whole, const wm_run *step);
+wm_status wm__add_to_summary(wm_run *parent, const wm_run *step);
 
 #endif

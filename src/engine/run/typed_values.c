@@ -21,7 +21,7 @@ static wm_status set_layout(wm_data *array, const wm__buffer *layout) {
 static wm_status follow_plan(wm_data *data, const wm__conversion *plan, const wm__buffer *to,
                              size_t size, wm_data **converted) {
     if (plan->changes_nothing && size == data->type.value_bytes) {
-        data->holders++;
+        data->references++;
         *converted = data;
         return WM_OK;
     }

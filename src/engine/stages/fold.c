@@ -45,25 +45,25 @@ static void start_draining(wm__fold *fold, bool finishing) {
 
 static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, uint64_t count) {
     const wm__table *table = &fold->table;
-    size_t mark = wm__mark(&lane->step_blocks);
+    size_t mark = wm__mark(&lane->stream_blocks);
     wm__drain_slots_args args = {.slots = table->slots + first * table->slot_bytes,
                                  .slot_bytes = table->slot_bytes,
                                  .value_bytes = lane->worker->exec->info.value_bytes,
-                                 .tallies = WM__STEP_ARRAY(lane, uint64_t, count + 1)};
+                                 .counts = WM__STREAM_ARRAY(lane, uint64_t, count + 1)};
     WM__LAUNCH(lane, measure_slots, count, args);
-    uint64_t tally = wm__scan_total(lane, args.tallies, count),
-             pairs = tally >> WM__SLOT_TALLY_SHIFT;
+    uint64_t packed_count = wm__scan_total(lane, args.counts, count),
+             pairs = packed_count >> WM__SLOT_COUNT_SHIFT;
     wm__batch batch = {0};
     if (pairs) {
-        args.pairs = wm__step_memory(lane, wm__tallied_bytes(tally));
-        args.items = WM__STEP_ARRAY(lane, wm__item, pairs);
+        args.pairs = wm__stream_memory(lane, wm__counted_bytes(packed_count));
+        args.items = WM__STREAM_ARRAY(lane, wm__item, pairs);
         WM__LAUNCH(lane, drain_slots, count, args);
         wm__sort(lane, args.items, pairs);
         batch = wm__pack(lane, args.items, pairs, true);
     }
     wm__wait(lane);
-    wm__give_back_since(&lane->step_blocks, mark);
-    wm__keep_run(fold->runs, lane, &batch);
+    wm__give_back_since(&lane->stream_blocks, mark);
+    wm__keep_sorted_run(fold->runs, lane, &batch);
 }
 
 static void finish_draining(wm__lane *lane, wm__fold *fold) {
@@ -81,17 +81,17 @@ static void finish_draining(wm__lane *lane, wm__fold *fold) {
     pthread_cond_broadcast(&fold->changed);
 }
 
-// Inside a step. False if there is no slice left to take.
+// With the stream held. False if there is no slice left to take.
 static bool drain_some(wm__lane *lane, wm__fold *fold) {
     uint64_t first = fold->slots_taken, slots = slots_of(fold->table.bits);
     if (!fold->draining || first == slots)
         return false;
     uint64_t slot_weight = fold->slot_bytes + 48 + 16 * fold->key_words / slots;
     // No table grows meanwhile, so the lanes share the room that is kept for that.
-    uint64_t room =
-        lane->side->tuning.room + slots_of(fold->most_bits) * fold->slot_bytes / 2 / fold->lanes;
-    uint64_t count = wm__min(wm__min(slots - first, lane->side->tuning.drain_slots),
-                             wm__max(room / slot_weight, 16));
+    uint64_t capacity = lane->executor->tuning.capacity +
+                        slots_of(fold->most_bits) * fold->slot_bytes / 2 / fold->lanes;
+    uint64_t count = wm__min(wm__min(slots - first, lane->executor->tuning.drain_slots),
+                             wm__max(capacity / slot_weight, 16));
     fold->slots_taken += count;
     pthread_mutex_unlock(&fold->lock);
     drain_slice(lane, fold, first, count);
@@ -109,18 +109,18 @@ void wm__fold_finish(wm__fold *fold) {
 }
 
 void wm__drain_tables(wm__worker *worker, void *folds) {
-    for (int side = 0; side < WM__SIDES; side++) {
-        wm__fold *fold = (wm__fold *)folds + side;
+    for (int role = 0; role < WM__ROLES; role++) {
+        wm__fold *fold = (wm__fold *)folds + role;
         pthread_mutex_lock(&fold->lock);
         while (worker->status == WM_OK && fold->draining &&
                fold->slots_taken < slots_of(fold->table.bits)) {
             pthread_mutex_unlock(&fold->lock);
-            wm__lane *lane = wm__lane_of(worker, side);
-            wm__enter(lane);
+            wm__lane *lane = wm__lane_of(worker, role);
+            wm__acquire_stream(lane);
             pthread_mutex_lock(&fold->lock);
             drain_some(lane, fold);
             pthread_mutex_unlock(&fold->lock);
-            wm__leave(lane);
+            wm__release_stream(lane);
             pthread_mutex_lock(&fold->lock);
         }
         pthread_mutex_unlock(&fold->lock);
@@ -139,7 +139,7 @@ static void grow(wm__lane *lane, wm__fold *fold, uint64_t entries) {
     while (bits < fold->most_bits && !has_room(bits, fold->used, entries * fold->lanes))
         bits++;
     wm__block slots;
-    wm__device *device = lane->side->device;
+    wm__device *device = lane->executor->device;
     uint64_t bytes = slots_of(bits) * fold->slot_bytes;
     // Asking a GPU for a small table would take longer than a small job does.
     wm__pool *pool = bytes <= device->work.slab_bytes / 64 ? &device->work : &device->tables;
@@ -178,7 +178,7 @@ static void reserve_key_store(wm__lane *lane, wm__fold *fold, uint64_t words) {
     if (!words ||
         (lane->key_store.generation == fold->generation && lane->key_store.words_left >= words))
         return;
-    bool is_usual = words * sizeof(uint64_t) <= lane->side->tuning.fold_room;
+    bool is_usual = words * sizeof(uint64_t) <= lane->executor->tuning.fold_capacity;
     words += words / 4;
     lane->key_store.next = wm__listed_memory(lane, &fold->key_blocks, words * sizeof(uint64_t));
     lane->key_store.words_left = words;
@@ -213,26 +213,26 @@ static uint64_t reserve(wm__lane *lane, wm__fold *fold, uint64_t wanted, uint64_
 void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
 
-    uint64_t key_words = attempt->report.heap_words;
-    wm__fold_report *on_device = WM__STEP_ARRAY(lane, wm__fold_report, 1), report;
+    uint64_t key_words = attempt->outcome.heap_words;
+    wm__fold_status *on_device = WM__STREAM_ARRAY(lane, wm__fold_status, 1), outcome;
     pthread_mutex_lock(&fold->lock);
     for (uint64_t first = 0, count;
-         first < attempt->report.entries &&
-         (count = reserve(lane, fold, attempt->report.entries - first, key_words));
+         first < attempt->outcome.entries &&
+         (count = reserve(lane, fold, attempt->outcome.entries - first, key_words));
          first += count) {
         wm__fold_args args = {attempt->args.entries + first * fold->slot_bytes, fold->table,
                               lane->key_store.next, on_device};
         pthread_mutex_unlock(&fold->lock);
-        wm__zero(lane, on_device, sizeof report);
+        wm__zero(lane, on_device, sizeof outcome);
         wm__call_job(lane, WM__FOLD, count, &args);
-        wm__read(lane, &report, on_device, sizeof report);
-        wm__add_carries(&lane->worker->exec->sums, &report.carries);
-        if (report.key_words) {
-            lane->key_store.next += report.key_words;
-            lane->key_store.words_left -= report.key_words, key_words -= report.key_words;
+        wm__read(lane, &outcome, on_device, sizeof outcome);
+        wm__add_carries(&lane->worker->exec->sums, &outcome.carries);
+        if (outcome.key_words) {
+            lane->key_store.next += outcome.key_words;
+            lane->key_store.words_left -= outcome.key_words, key_words -= outcome.key_words;
         }
         pthread_mutex_lock(&fold->lock);
-        fold->used += report.new_slots;
+        fold->used += outcome.new_slots;
         if ((fold->reserved_slots -= count) == 0)
             pthread_cond_broadcast(&fold->changed);
     }

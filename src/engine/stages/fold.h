@@ -26,7 +26,7 @@ typedef struct {
 void wm__fold_init(wm__fold *fold, wm__sorted_runs *runs, uint64_t table_bytes, uint64_t lanes);
 void wm__fold_free(wm__fold *fold);
 
-/* Inside the attempt's step. */
+/* With the attempt's stream held. */
 void wm__fold_log(wm__fold *fold, const wm__attempt *attempt);
 
 /* Once no lane folds any more: call the first, and then have workers call the second, whose

@@ -12,28 +12,28 @@ typedef struct {
 
 static void fold_log(wm__attempt *attempt) {
     wm__map_stage *stage = ((unit_state *)attempt->context)->stage;
-    stage->exec->totals.pairs += attempt->report.entries;
+    stage->exec->totals.pairs += attempt->outcome.entries;
     wm__sample_keys(stage->hot_keys, attempt);
-    wm__fold_log(&stage->folds[attempt->lane->side - stage->exec->sides], attempt);
-    wm__leave(attempt->lane);
+    wm__fold_log(&stage->folds[attempt->lane->executor - stage->exec->executors], attempt);
+    wm__release_stream(attempt->lane);
 }
 
 static void keep_in_order(const wm__attempt *attempt, wm__batch *batch) {
     unit_state *unit = attempt->context;
-    wm__leave(attempt->lane);
+    wm__release_stream(attempt->lane);
     batch->split = attempt->lane->worker->unit;
     batch->sequence = unit->sequence++;
-    wm__keep_run(unit->stage->runs, attempt->lane, batch);
+    wm__keep_sorted_run(unit->stage->runs, attempt->lane, batch);
 }
 
 static void sort_log(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     const unit_state *unit = attempt->context;
-    uint64_t count = attempt->report.entries;
+    uint64_t count = attempt->outcome.entries;
     wm__batch batch = {0};
     if (count) {
         wm__sample_keys(unit->stage->hot_keys, attempt);
-        wm__item *items = WM__STEP_ARRAY(lane, wm__item, count);
+        wm__item *items = WM__STREAM_ARRAY(lane, wm__item, count);
         WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
         wm__sort(lane, items, count);
         batch = wm__pack(lane, items, count, true);
@@ -69,13 +69,15 @@ static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split
     attempt.args.input = split->map, attempt.work_bytes = split->size;
     worker->split = split;
     // One record that fills a split alone need not go to the GPU to be found long.
-    bool for_helper = split->oversize_bytes > stage->exec->sides[WM__MAIN].tuning.long_bytes;
-    for (int first = for_helper ? WM__HELPER : WM__MAIN, side = first; side < WM__SIDES; side++) {
-        attempt.lane = wm__lane_of(worker, side);
-        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_helper);
-        if (side == first && !wm__confirm_split(&stage->input->splitter, split, &worker->status))
+    bool for_fallback =
+        split->oversize_bytes > stage->exec->executors[WM__PRIMARY].tuning.long_bytes;
+    for (int first = for_fallback ? WM__CPU_FALLBACK : WM__PRIMARY, role = first; role < WM__ROLES;
+         role++) {
+        attempt.lane = wm__lane_of(worker, role);
+        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_fallback);
+        if (role == first && !wm__confirm_split(&stage->input->splitter, split, &worker->status))
             return;
-        if (!for_helper && !wm__make_calls(&attempt))
+        if (!for_fallback && !wm__make_calls(&attempt))
             break;
         wm__finish_unit(worker);
     }
@@ -101,11 +103,11 @@ static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split
 }
 
 static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split) {
-    wm__printout printout = {.output = stage->output,
-                             .worker = worker,
-                             .turn = split->turn,
-                             .block = split->block,
-                             .wants_own_part = split->bundle_end && !stage->exec->team};
+    wm__unit_writer writer = {.output = stage->output,
+                              .worker = worker,
+                              .turn = split->turn,
+                              .block = split->block,
+                              .wants_own_part = split->bundle_end && !stage->exec->comm};
     bool prints = !stage->exec->info.groups && !stage->exec->settings.checkpoint.size;
     unit_state unit = {stage, 0};
     wm__attempt attempt = {.entry = WM__MAP,
@@ -113,20 +115,20 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
                                       : stage->exec->info.combines ? fold_log
                                       : stage->exec->info.groups   ? sort_log
                                                                    : save_text,
-                           .context = prints ? (void *)&printout : &unit,
+                           .context = prints ? (void *)&writer : &unit,
                            .inputs = stage->inputs};
     if (!split->bundle_end)
         map_split(stage, worker, split, attempt);
     else if (wm__confirm_split(&stage->input->splitter, split, &worker->status))
         map_bundle(stage, worker, split, attempt);
     if (prints)
-        wm__printout_finish(&printout);
+        wm__unit_writer_finish(&writer);
 }
 
 void wm__map_splits(wm__worker *worker, void *context) {
     wm__map_stage *stage = context;
     for (bool more = true;
-         more && worker->status == WM_OK && !stage->exec->stop && !stage->runs->regrouping.early;) {
+         more && worker->status == WM_OK && !stage->exec->stop && !stage->runs->passes.early;) {
         wm__split split;
         worker->status = wm__next_split(&stage->input->splitter, &split);
         worker->unit = split.number;
@@ -137,7 +139,7 @@ void wm__map_splits(wm__worker *worker, void *context) {
         wm__end_unit(worker);
         worker->split = NULL;
         wm__split_free(&stage->input->splitter, &split);
-        wm__send_runs(worker, stage->shuffle);
+        wm__send_sorted_runs(worker, stage->shuffle);
     }
 }
 
@@ -145,20 +147,20 @@ void wm__print_saved_text(wm__worker *worker, void *context) {
     wm__map_stage *stage = context;
     while (wm__take_unit(worker, WM__LENGTH(stage->runs->list, wm__batch))) {
         const wm__batch *saved = (const wm__batch *)stage->runs->list.data + worker->unit;
-        wm__lane *lane = wm__lane_of(worker, WM__HELPER);
+        wm__lane *lane = wm__lane_of(worker, WM__CPU_FALLBACK);
         // A part may only start with a split, since a call's text need not end a line.
-        wm__printout printout = {.output = stage->output,
-                                 .worker = worker,
-                                 .turn = worker->unit,
-                                 .block = wm__first_block(stage->exec),
-                                 .begun = saved->sequence > 0};
+        wm__unit_writer writer = {.output = stage->output,
+                                  .worker = worker,
+                                  .turn = worker->unit,
+                                  .block = wm__first_block(stage->exec),
+                                  .begun = saved->sequence > 0};
         wm__text text = {
             .lane = lane,
             .batch = {.pairs.block = wm__own_memory(lane, saved->bytes), .bytes = saved->bytes}};
         WM__DO(lane,
                wm__spill_read(&saved->pairs, 0, text.batch.pairs.block.at, saved->bytes, NULL));
-        wm__print(&printout, &text, (wm__position){0}, NULL);
-        wm__printout_finish(&printout);
+        wm__write_text(&writer, &text, (wm__position){0}, NULL);
+        wm__unit_writer_finish(&writer);
         stage->exec->progress.done_bytes += saved->bytes;
         wm__end_unit(worker);
     }

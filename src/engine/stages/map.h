@@ -18,7 +18,7 @@ typedef struct {
     wm__run_output *output;
     wm__shuffle *shuffle;
     wm__key_sample *hot_keys;
-    wm__fold folds[WM__SIDES];
+    wm__fold folds[WM__ROLES];
 } wm__map_stage;
 
 /* Both are worker functions, whose context is the stage. */

@@ -12,17 +12,17 @@ enum {
     MOST_SAMPLES = 1 << 17
 };
 
-// Taking each chain's first range before any chain's second keeps many files busy.
+// Taking each series's first range before any series's second keeps many files busy.
 static int by_turn(const void *a, const void *b) {
     const wm__range *x = a, *y = b;
-    return x->turn != y->turn ? wm__order(x->turn, y->turn) : wm__order(x->chain, y->chain);
+    return x->turn != y->turn ? wm__order(x->turn, y->turn) : wm__order(x->series, y->series);
 }
 
 // If the samples would not fit the budget, the ranges are larger, and each is halved in its turn.
 static void choose_cuts(wm__lane *lane, wm__plan *plan) {
     const wm__buffer *runs = &plan->runs->list;
-    const wm__tuning *tuning = &lane->side->tuning;
-    uint64_t weight = wm__weigh_runs(runs), share = weight / lane->side->least_ranges;
+    const wm__tuning *tuning = &lane->executor->tuning;
+    uint64_t weight = wm__weigh_batches(runs), share = weight / lane->executor->least_ranges;
     uint64_t ranges = wm__divide_up(
         weight, wm__min(wm__max(share, tuning->least_batch_bytes), tuning->range_bytes));
     uint64_t affordable = wm__min(plan->sample_bytes / sizeof(wm__sample), MOST_SAMPLES);
@@ -52,21 +52,22 @@ void wm__plan_ranges(wm__worker *worker, void *context) {
     wm__plan *plan = context;
     const wm__buffer *runs = &plan->runs->list;
     wm__exec *exec = worker->exec;
-    wm__lane *lane = wm__lane_of(worker, WM__MAIN);
-    plan->set = wm__open_runs(lane, (const wm__batch *)runs->data, WM__LENGTH(*runs, wm__batch));
+    wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
+    plan->set = wm__open_batches(lane, (const wm__batch *)runs->data, WM__LENGTH(*runs, wm__batch));
     choose_cuts(lane, plan);
 
     const wm__sample *next = (const wm__sample *)plan->cuts.data;
-    const unsigned rank = wm__seat_in(exec->team).rank;
+    const unsigned rank = wm__rank_info_of(exec->comm).rank;
     wm__range range = {.part = wm__first_part_of(exec, rank)};
-    range.chain = wm__chain_of(plan->output, range.part);
+    range.series = wm__series_of(plan->output, range.part);
     while (range.part < wm__max(wm__first_part_of(exec, rank + 1), 1)) {
         bool has_cut =
             (const char *)next != wm__buffer_end(&plan->cuts) && part_of(exec, next) == range.part;
         range.to = has_cut ? next++ : NULL;
         wm__append(&plan->ranges, &range, sizeof range);
-        uint32_t part = range.part + !has_cut, chain = wm__chain_of(plan->output, part);
-        range = (wm__range){range.to, NULL, part, chain, chain == range.chain ? range.turn + 1 : 0};
+        uint32_t part = range.part + !has_cut, series = wm__series_of(plan->output, part);
+        range =
+            (wm__range){range.to, NULL, part, series, series == range.series ? range.turn + 1 : 0};
     }
     wm__buffer_sort(&plan->ranges, sizeof(wm__range), by_turn);
     WM__DO(lane, wm__buffer_status(&plan->ranges));

@@ -8,7 +8,7 @@
 
 typedef struct {
     const wm__sample *from, *to; /* NULL at the start or the end of the part. */
-    uint32_t part, chain;
+    uint32_t part, series;
     uint64_t turn;
 } wm__range;
 
@@ -16,7 +16,7 @@ typedef struct {
     const wm__sorted_runs *runs;
     const wm__run_output *output;
     uint64_t sample_bytes; /* What the budget allows. */
-    wm__run_set set;
+    wm__batch_set set;
     wm__buffer cuts;   /* Of wm__sample. */
     wm__buffer ranges; /* In the order in which to take them. */
 } wm__plan;

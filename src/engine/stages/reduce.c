@@ -7,7 +7,7 @@
 
 typedef struct {
     wm__reduce_stage *stage;
-    wm__printout printout;
+    wm__unit_writer writer;
     bool inside_group; /* The pieces are of one group, which has been counted. */
     bool holds_oversize;
 } range_state;
@@ -31,7 +31,7 @@ static void forget_pages(const wm__lone_group *group) {
 
 // Reduces one group on the CPU, and frees it.
 static void reduce_alone(range_state *range, wm__batch *batch) {
-    wm__lane *lane = wm__lane_of(range->printout.worker, WM__HELPER);
+    wm__lane *lane = wm__lane_of(range->writer.worker, WM__CPU_FALLBACK);
     const char *pairs = NULL, *offsets = NULL;
     WM__DO(lane, wm__spill_map(&batch->pairs, &pairs));
     WM__DO(lane, wm__spill_map(&batch->offsets, &offsets));
@@ -44,7 +44,7 @@ static void reduce_alone(range_state *range, wm__batch *batch) {
                            .end = 1,
                            .work_bytes = batch->bytes,
                            .consume = wm__print_log,
-                           .context = &range->printout,
+                           .context = &range->writer,
                            .inputs = range->stage->inputs};
     wm__make_calls(&attempt);
     wm__spill_unmap(&batch->pairs, pairs);
@@ -53,14 +53,15 @@ static void reduce_alone(range_state *range, wm__batch *batch) {
 }
 
 static void reduce_long_group(wm__lane *lane, const piece_state *piece, wm__long_group group) {
-    wm__enter(lane);
+    wm__acquire_stream(lane);
     wm__batch batch = wm__pack(lane, piece->items + group.first, group.end - group.first, false);
-    wm__leave(lane);
-    wm__joiner joiner;
-    wm__join_begin(&joiner, lane, batch.count, batch.bytes, wm__for_mapping(lane->worker->exec),
-                   wm__highest_tier(lane->worker->exec));
-    wm__join(&joiner, &batch);
-    batch = wm__join_end(&joiner);
+    wm__release_stream(lane);
+    wm__batch_writer writer;
+    wm__batch_writer_begin(&writer, lane, batch.count, batch.bytes,
+                           wm__for_mapping(lane->worker->exec),
+                           wm__highest_tier(lane->worker->exec));
+    wm__write_batch(&writer, &batch);
+    batch = wm__batch_writer_end(&writer);
     reduce_alone(piece->range, &batch);
 }
 
@@ -75,18 +76,18 @@ static void print_around_long_groups(wm__attempt *attempt) {
          at != piece->end_long && at->group < first + attempt->args.calls; at++)
         wm__append(&gaps, (wm__position[]){wm__text_before_call(&text, at->group - first)},
                    sizeof(wm__position));
-    wm__leave(lane);
+    wm__release_stream(lane);
 
     wm__position printed = {0};
     WM__DO(lane, wm__buffer_status(&gaps));
     WM__EACH (const wm__position, gap, gaps) {
         if (!wm__ok(lane))
             break;
-        wm__print(&piece->range->printout, &text, printed, gap);
+        wm__write_text(&piece->range->writer, &text, printed, gap);
         reduce_long_group(lane, piece, *piece->next_long++);
         printed = *gap;
     }
-    wm__print(&piece->range->printout, &text, printed, NULL);
+    wm__write_text(&piece->range->writer, &text, printed, NULL);
     wm__buffer_free(&gaps);
 }
 
@@ -96,8 +97,8 @@ static int by_group(const void *a, const void *b) {
 
 static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *found) {
     wm__lane *lane = attempt->lane;
-    uint64_t long_bytes = lane->side->tuning.long_bytes;
-    uint64_t *sizes = WM__STEP_ARRAY(lane, uint64_t, nitems + 1);
+    uint64_t long_bytes = lane->executor->tuning.long_bytes;
+    uint64_t *sizes = WM__STREAM_ARRAY(lane, uint64_t, nitems + 1);
     WM__LAUNCH(lane, measure_pairs, nitems, {attempt->args.items, NULL, sizes});
     uint64_t bytes = wm__scan_total(lane, sizes, nitems);
     if (bytes <= long_bytes)
@@ -105,8 +106,8 @@ static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *
     wm__list_long_groups_args args = {
         .groups = attempt->args.groups, .bytes_before = sizes, .long_bytes = long_bytes};
     attempt->args.skipped = args.is_long = WM__UNIT_ARRAY(lane, uint8_t, attempt->end);
-    args.count = wm__step_zeros(lane, sizeof *args.count);
-    args.list = WM__STEP_ARRAY(lane, wm__long_group, bytes / long_bytes);
+    args.count = wm__stream_zeros(lane, sizeof *args.count);
+    args.list = WM__STREAM_ARRAY(lane, wm__long_group, bytes / long_bytes);
     WM__LAUNCH(lane, list_long_groups, attempt->end, args);
     uint32_t count;
     wm__read(lane, &count, args.count, sizeof count);
@@ -121,9 +122,9 @@ static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *
 static wm__long_group group_of_call(const wm__attempt *attempt) {
     uint32_t call = attempt->args.first, edges[] = {call, call + 1};
     if (attempt->args.groups) {
-        wm__enter(attempt->lane);
+        wm__acquire_stream(attempt->lane);
         wm__read(attempt->lane, edges, attempt->args.groups + call, sizeof edges);
-        wm__leave(attempt->lane);
+        wm__release_stream(attempt->lane);
     }
     return (wm__long_group){call, edges[0], edges[1]};
 }
@@ -150,9 +151,9 @@ static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
     exec->totals.groups += range->inside_group ? 0 : groups;
     exec->totals.grouped_pairs += count;
     wm__buffer long_groups = {0};
-    if (wm__has_helper(lane) && size.bytes > lane->side->tuning.long_bytes)
+    if (wm__has_fallback(lane) && size.bytes > lane->executor->tuning.long_bytes)
         find_long_groups(&attempt, count, &long_groups);
-    wm__leave(lane);
+    wm__release_stream(lane);
 
     piece.next_long = (const wm__long_group *)long_groups.data;
     piece.end_long = (const wm__long_group *)wm__buffer_end(&long_groups);
@@ -161,7 +162,7 @@ static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
     wm__buffer_free(&long_groups);
 }
 
-static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
+static void reduce_giant_group(wm__walk *walk, wm__key_slice group) {
     wm__exec *exec = walk->lane->worker->exec;
     range_state *range = walk->context;
     exec->totals.groups++;
@@ -179,7 +180,7 @@ static void reduce_giant_group(wm__walk *walk, wm__stretch group) {
 // The budget has room for one oversize piece at a time. Having its turn, its holder never waits.
 static void hold_oversize(wm__walk *walk) {
     range_state *range = walk->context;
-    if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->printout))) {
+    if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->writer))) {
         pthread_mutex_lock(&range->stage->oversize_lock);
         range->holds_oversize = true;
     }
@@ -189,18 +190,18 @@ static void hold_oversize(wm__walk *walk) {
 static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__range *range,
                          wm__position **latest) {
     wm__exec *exec = lane->worker->exec;
-    range_state state = {stage, .printout = {stage->output, lane->worker, range->chain, range->turn,
-                                             .block = wm__first_block(exec)}};
+    range_state state = {stage, .writer = {stage->output, lane->worker, range->series, range->turn,
+                                           .block = wm__first_block(exec)}};
     wm__position *from = wm__bound_range(lane, &stage->plan, range, false, *latest),
                  *to = wm__bound_range(lane, &stage->plan, range, true, from);
     wm__walk walk = {lane,  &stage->plan.set, reduce_piece, reduce_giant_group, hold_oversize,
                      &state};
-    wm__walk_groups(&walk, (wm__stretch){from, to});
-    wm__printout_finish(&state.printout);
+    wm__walk_groups(&walk, (wm__key_slice){from, to});
+    wm__unit_writer_finish(&state.writer);
     if (state.holds_oversize)
         pthread_mutex_unlock(&stage->oversize_lock);
     if (wm__ok(lane))
-        exec->progress.done_bytes += wm__measure_stretch(walk.set, (wm__stretch){from, to}).bytes;
+        exec->progress.done_bytes += wm__measure_slice(walk.set, (wm__key_slice){from, to}).bytes;
     free(from), free(*latest);
     *latest = to;
 }
@@ -208,7 +209,7 @@ static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__rang
 void wm__reduce_ranges(wm__worker *worker, void *context) {
     wm__reduce_stage *stage = context;
     wm__plan *plan = &stage->plan;
-    wm__lane *lane = wm__lane_of(worker, WM__MAIN);
+    wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
     wm__position *latest = wm__new_positions(lane, &plan->set, false);
     while (wm__take_unit(worker, WM__LENGTH(plan->ranges, wm__range))) {
         reduce_range(stage, lane, (const wm__range *)plan->ranges.data + worker->unit, &latest);

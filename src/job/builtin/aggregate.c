@@ -121,7 +121,7 @@ static wm_bytes describe_counts(wm_task *task, wm_bytes name, wm_values *values)
                      counts[count - 1], mean, sqrt(squares / (double)count));
 }
 
-static void report(wm_task *task, item_key key, wm_values *values) {
+static void outcome(wm_task *task, item_key key, wm_values *values) {
     total first;
     wm_bytes result = key.item;
     wm_next_value(values, &first);
@@ -148,11 +148,11 @@ static uint32_t choose_part(item_key key, uint32_t) {
     return part_in(key.rank);
 }
 
-WM_JOB(.map = read_line, .combine = add, .reduce = report, .group_fields = 2,
+WM_JOB(.map = read_line, .combine = add, .reduce = outcome, .group_fields = 2,
        .partition = choose_part);
 
 #else
 
-WM_JOB(.map = read_line, .combine = add, .reduce = report, .group_fields = 1);
+WM_JOB(.map = read_line, .combine = add, .reduce = outcome, .group_fields = 1);
 
 #endif

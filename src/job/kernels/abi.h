@@ -6,7 +6,12 @@
 
 #include <stdint.h>
 
-enum { WM__AXES = 3, WM__MOST_PARAMETERS = 24, WM__MOST_REACHES = 32, WM__FILE_NAME_BYTES = 64 };
+enum {
+    WM__AXES = 3,
+    WM__MOST_PARAMETERS = 24,
+    WM__MOST_ACCESS_RANGES = 32,
+    WM__FILE_NAME_BYTES = 64
+};
 
 typedef struct {
     int64_t from[WM__AXES], to[WM__AXES];
@@ -47,7 +52,7 @@ typedef struct {
 typedef struct {
     uint32_t parameter, mode;
     wm__linear from[WM__AXES], to[WM__AXES];
-} wm__reach;
+} wm__access_range;
 
 typedef struct {
     uint64_t thread; /* Its number in the grid; all ones if there is no report. */
@@ -60,7 +65,7 @@ typedef struct {
     wm__stray_access first;
     uint64_t spare; /* What such an access gets instead. */
     uint32_t count;
-    wm__reach reaches[WM__MOST_REACHES];
+    wm__access_range ranges[WM__MOST_ACCESS_RANGES];
     struct {
         wm__box held;
         uint8_t *touched; /* If not NULL, a byte for each element that is held. */

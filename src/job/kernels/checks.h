@@ -11,11 +11,12 @@ static inline int64_t wm__evaluate(const wm__linear &form, const wm__thread_inde
 
 static inline bool wm__is_annotated(const wm__context &context, const int64_t *index) {
     const wm__check *check = context.args->check;
-    for (const wm__reach *reach = check->reaches; reach < check->reaches + check->count; reach++) {
-        bool is_inside = reach->parameter == context.parameter;
+    for (const wm__access_range *range = check->ranges; range < check->ranges + check->count;
+         range++) {
+        bool is_inside = range->parameter == context.parameter;
         for (int axis = 0; is_inside && axis < WM__AXES; axis++)
-            is_inside = index[axis] >= wm__evaluate(reach->from[axis], *context.thread) &&
-                        index[axis] < wm__evaluate(reach->to[axis], *context.thread);
+            is_inside = index[axis] >= wm__evaluate(range->from[axis], *context.thread) &&
+                        index[axis] < wm__evaluate(range->to[axis], *context.thread);
         if (is_inside)
             return true;
     }

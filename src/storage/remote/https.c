@@ -84,7 +84,7 @@ static wm_status read_range(const wm__input *input, uint64_t offset, char *to, s
     return wm__end_call(&web.call, wm__persist(&web.call, try_to_read));
 }
 
-const wm__store wm__https = {.find = find, .read = read_range};
+const wm__object_store wm__https = {.find = find, .read = read_range};
 
 // ---- A whole file, as a stream ----
 

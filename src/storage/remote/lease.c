@@ -24,7 +24,7 @@ typedef struct {
 
 struct wm__lease {
     wm__access *access;
-    const wm__store *store;
+    const wm__object_store *store;
     char folder[PATH_MAX], url[PATH_MAX];
     wm__thread renewer;
     atomic_bool is_over;

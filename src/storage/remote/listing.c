@@ -11,7 +11,7 @@
 enum { MOST_DEPTH = 100, MOST_ALTERNATIVES = 10000 };
 
 typedef struct {
-    const wm__store *store;
+    const wm__object_store *store;
     wm__subfolders subfolders;
     wm__input_list *inputs;
     uint64_t matches;

@@ -34,7 +34,7 @@ static wm_status finish(wm__output *output) {
 }
 
 static wm_status replace(const wm__output *output, wm__client client) {
-    const wm__store *store = output->store;
+    const wm__object_store *store = output->store;
     const char *staging = output->staging.path;
     char aside[PATH_MAX];
     WM__TRY(wm__format_path(aside, "%s.old-%s", output->path, strrchr(staging, '-') + 1));

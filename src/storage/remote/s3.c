@@ -228,13 +228,13 @@ static wm_status read_range(const wm__input *input, uint64_t offset, char *to, s
     return wm__s3_carry_out(&self, status, try_to_read);
 }
 
-const wm__store wm__s3 = {.find = find,
-                          .list = list,
-                          .read = read_range,
-                          .begin = wm__s3_begin_upload,
-                          .send = wm__s3_send,
-                          .complete = wm__s3_complete,
-                          .abort = wm__s3_abort,
-                          .remove = wm__s3_remove,
-                          .put = wm__s3_put,
-                          .copy = wm__s3_copy};
+const wm__object_store wm__s3 = {.find = find,
+                                 .list = list,
+                                 .read = read_range,
+                                 .begin = wm__s3_begin_upload,
+                                 .send = wm__s3_send,
+                                 .complete = wm__s3_complete,
+                                 .abort = wm__s3_abort,
+                                 .remove = wm__s3_remove,
+                                 .put = wm__s3_put,
+                                 .copy = wm__s3_copy};

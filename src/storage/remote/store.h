@@ -48,7 +48,7 @@ typedef struct {
     bool was_met;
 } wm__condition;
 
-typedef struct wm__store {
+typedef struct wm__object_store {
     wm_status (*find)(wm__client client, const char *url, wm__remote_file *entry);
     /* Visits those whose names start with `prefix`, in the store's order. `folder` ends in a slash,
      * and need not exist. NULL if the store has no folders, and cannot be written. */
@@ -78,14 +78,14 @@ typedef struct wm__store {
     /* Inside the store. Fails if `from` is no longer the version that was listed. */
     wm_status (*copy)(wm__client client, const char *from, const wm__remote_file *listed,
                       const char *to);
-} wm__store;
+} wm__object_store;
 
-extern const wm__store wm__s3, wm__webhdfs, wm__https;
+extern const wm__object_store wm__s3, wm__webhdfs, wm__https;
 
 /* ---- url.c ---- */
 
 typedef struct {
-    const wm__store *store;
+    const wm__object_store *store;
     char scheme[16], authority[272];
     const char *path; /* Empty, or from its slash. It points into the text. */
 } wm__url;

@@ -10,7 +10,7 @@ enum { REQUESTS_AT_ONCE = 16, MOST_DEPTH = 64 };
 
 typedef struct {
     wm__client client;
-    const wm__store *store;
+    const wm__object_store *store;
     wm__visit_remote *visit;
     void *context;
     size_t top_bytes; // Of the URLs, with the slash.
@@ -77,7 +77,7 @@ wm_status wm__each_tree_file(const wm__catalog *files,
 
 typedef struct {
     wm__client client;
-    const wm__store *store;
+    const wm__object_store *store;
     const char *folder;
 } removal;
 

@@ -39,7 +39,7 @@ typedef struct piece {
 } piece;
 
 struct wm__uploads {
-    const wm__store *store;
+    const wm__object_store *store;
     wm__upload_options options;
     atomic_bool stop;
 
@@ -104,7 +104,7 @@ static wm_status load(wm__scratch *spool, unsent *bytes) {
 
 // With the lock held. Pieces are taken in order, so any that this waits for is under way.
 static wm_status send_piece(wm__uploads *uploads, piece *next) {
-    const wm__store *store = uploads->store;
+    const wm__object_store *store = uploads->store;
     file *to = next->file;
     wm__receipt receipt = {0};
     wm_status status = WM_OK;
@@ -304,7 +304,7 @@ void wm__abort_uploads(wm__uploads *uploads) {
     (void)wm__in_parallel(count, MOST_THREADS, abort_file, uploads);
 }
 
-wm_status wm__uploads_open(const wm__store *store, wm__upload_options options,
+wm_status wm__uploads_open(const wm__object_store *store, wm__upload_options options,
                            wm__uploads **uploads) {
     if (!(*uploads = malloc(sizeof **uploads)))
         return wm__fail_memory();

@@ -17,7 +17,7 @@ typedef struct {
     unsigned mode; /* Of new files on a file system; 0 leaves it to the store. */
 } wm__upload_options;
 
-wm_status wm__uploads_open(const wm__store *store, wm__upload_options options,
+wm_status wm__uploads_open(const wm__object_store *store, wm__upload_options options,
                            wm__uploads **uploads);
 void wm__uploads_free(wm__uploads *uploads);
 

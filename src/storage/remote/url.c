@@ -9,7 +9,7 @@
 
 static const struct {
     const char *scheme;
-    const wm__store *store;
+    const wm__object_store *store;
 } stores[] = {
     {"s3", &wm__s3},           {"s3a", &wm__s3},           {"hdfs", &wm__webhdfs},
     {"webhdfs", &wm__webhdfs}, {"swebhdfs", &wm__webhdfs}, {"https", &wm__https},

@@ -485,14 +485,14 @@ static wm_status copy_permissions(wm__client client, const char *from, const cha
     return status;
 }
 
-const wm__store wm__webhdfs = {.find = find,
-                               .list = list,
-                               .read = read_range,
-                               .begin = begin,
-                               .send = send_piece,
-                               .complete = complete,
-                               .abort = abort_upload,
-                               .remove = remove_tree,
-                               .make_folder = make_folder,
-                               .rename = rename_path,
-                               .copy_permissions = copy_permissions};
+const wm__object_store wm__webhdfs = {.find = find,
+                                      .list = list,
+                                      .read = read_range,
+                                      .begin = begin,
+                                      .send = send_piece,
+                                      .complete = complete,
+                                      .abort = abort_upload,
+                                      .remove = remove_tree,
+                                      .make_folder = make_folder,
+                                      .rename = rename_path,
+                                      .copy_permissions = copy_permissions};

@@ -1,6 +1,6 @@
 /* Reads a pair back from the line that a job would print for it. */
-#ifndef WM_JOB_UNPRINT_H
-#define WM_JOB_UNPRINT_H
+#ifndef WM_JOB_PARSE_PAIR_H
+#define WM_JOB_PARSE_PAIR_H
 
 #include "task.h"
 
@@ -15,7 +15,7 @@ static inline bool wm__parse_unsigned(wm_bytes text, uint64_t *number) {
     return *number / 10 == (uint64_t)tens;
 }
 
-template <class T> static inline bool wm__unprint_leaf(wm_bytes text, T &leaf) {
+template <class T> static inline bool wm__parse_pair_leaf(wm_bytes text, T &leaf) {
     if constexpr (wm__same<T, wm_bytes>) {
         return leaf = text, true;
     } else if constexpr (wm__is_string<T>) {
@@ -57,7 +57,7 @@ WM__OUT_OF_LINE static bool wm__take_field(wm_bytes *rest, wm_bytes separator, b
 }
 
 template <class Key, class Value>
-static inline void wm__unprint_fields(wm_task *task, wm_bytes line, Key *key, Value *value) {
+static inline void wm__parse_pair_fields(wm_task *task, wm_bytes line, Key *key, Value *value) {
     constexpr bool numbers = wm__is_fixed_key<Key> && wm__is_fixed_key<Value>;
     unsigned fields = 0, taken = 0;
     auto count = [&](auto &) { fields++; };
@@ -71,7 +71,7 @@ static inline void wm__unprint_fields(wm_task *task, wm_bytes line, Key *key, Va
                       "expected %d fields, but found \"%.200s\"; if they are not separated by "
                       "tabs, give the --separator",
                       fields, line);
-        if (!wm__unprint_leaf(field, leaf))
+        if (!wm__parse_pair_leaf(field, leaf))
             wm_reject(task,
                       "field %d of %d, \"%.200s\", is not %s that fits the job's type; mend the "
                       "line, or if it is a header, remove it or give --side-columns",
@@ -82,10 +82,10 @@ static inline void wm__unprint_fields(wm_task *task, wm_bytes line, Key *key, Va
 
 // False for an empty line.
 template <class Key, class Value>
-static inline bool wm__unprint_pair(wm_task *task, wm_bytes line, Key *key, Value *value) {
+static inline bool wm__parse_pair(wm_task *task, wm_bytes line, Key *key, Value *value) {
     if (!(wm__is_fixed_key<Key> && wm__is_fixed_key<Value> ? wm_trim(line) : line).size)
         return false;
-    return wm__unprint_fields(task, line, key, value), true;
+    return wm__parse_pair_fields(task, line, key, value), true;
 }
 
 #endif

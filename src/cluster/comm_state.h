@@ -1,9 +1,9 @@
-/* What the files that make up a team share. */
-#ifndef WM_CLUSTER_TEAM_STATE_H
-#define WM_CLUSTER_TEAM_STATE_H
+/* What the files that make up a communicator share. */
+#ifndef WM_CLUSTER_COMM_STATE_H
+#define WM_CLUSTER_COMM_STATE_H
 
 #include "base/threads.h"
-#include "cluster/team.h"
+#include "cluster/comm.h"
 
 #include <stdatomic.h>
 
@@ -18,7 +18,7 @@ typedef struct {
     uint64_t numbers[3];
 } wm__note;
 
-struct wm__team {
+struct wm__comm {
     wm__link link;
 
     pthread_mutex_t lock; /* For the link, and the members up to the next lock. */
@@ -30,8 +30,8 @@ struct wm__team {
     char cut_off_error[WM__ERROR_BYTES];
     uint64_t gathers_ended, stop_at;
     bool is_gathering, has_gathered_failure;
-    wm__buffer gift;
-    wm__gathering gathered;
+    wm__buffer payload;
+    wm__gathered gathered;
     struct {
         uint64_t series, next; /* Those that rank 0 hands out. */
         uint64_t own_series, own;
@@ -57,19 +57,20 @@ struct wm__team {
 };
 
 /* Any thread may call these without the lock. */
-wm_status wm__team_send(wm__team *team, int tag, wm__packet packet);
-wm_status wm__team_sending(wm__team *team, uint64_t bytes[WM__TAGS]);
-wm_status wm__team_receive(wm__team *team, int tag, uint64_t room, const wm__landing *landing,
-                           wm__packet *packet, bool *under_way);
-wm_status wm__send_note(wm__team *team, unsigned rank, wm__note note);
+wm_status wm__comm_send(wm__comm *comm, int tag, wm__packet packet);
+wm_status wm__comm_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]);
+wm_status wm__comm_receive(wm__comm *comm, int tag, uint64_t room,
+                           const wm__receive_allocator *receive_allocator, wm__packet *packet,
+                           bool *under_way);
+wm_status wm__send_note(wm__comm *comm, unsigned rank, wm__note note);
 /* For the latest failure, if that could leave another rank waiting. Returns `status`. */
-wm_status wm__cut_off(wm__team *team, wm_status status);
+wm_status wm__cut_off(wm__comm *comm, wm_status status);
 /* One turn of waiting for other ranks. `*turns` starts at 0. Fails once the work is failing. */
-wm_status wm__team_wait(wm__team *team, unsigned *turns);
+wm_status wm__comm_wait(wm__comm *comm, unsigned *turns);
 
 /* ---- tickets.c ---- */
 
-wm_status wm__read_note(wm__team *team, unsigned from, const wm__note *note);
+wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note);
 
 /* ---- exchange.c ---- */
 
