@@ -72,7 +72,8 @@ static int make_node(int node) {
     checked(ioctl(control, SIOCSIFFLAGS, &request), "start");
     strcpy(request.ifr_name, "lo");
     checked(ioctl(control, SIOCSIFFLAGS, &request), "start");
-    close(control), close(space);
+    close(control);
+    close(space);
     return cable;
 }
 
@@ -84,8 +85,11 @@ static void take_packets(int cable, int64_t delay_ns) {
         if ((next->size = read(cable, next->bytes, sizeof next->bytes)) < 0 && errno == EAGAIN)
             return;
         checked((int)next->size, "read");
-        spare = next->next, next->next = NULL, next->due_ns = now_ns() + delay_ns;
-        *(oldest ? &newest->next : &oldest) = next, newest = next;
+        spare = next->next;
+        next->next = NULL;
+        next->due_ns = now_ns() + delay_ns;
+        *(oldest ? &newest->next : &oldest) = next;
+        newest = next;
     }
 }
 
@@ -96,7 +100,9 @@ static void give_packets(const struct pollfd *cables, int nodes) {
         int node = due->bytes[DESTINATION_BYTE] - 1;
         if (due->bytes[0] >> 4 == 4 && node >= 0 && node < nodes)
             checked((int)write(cables[node].fd, due->bytes, (size_t)due->size), "write");
-        oldest = due->next, due->next = spare, spare = due;
+        oldest = due->next;
+        due->next = spare;
+        spare = due;
     }
 }
 

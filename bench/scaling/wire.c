@@ -83,7 +83,8 @@ int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int src, int tag, MPI
         packet->due = fmax(book(&ports[src].out, seconds), book(&ports[own_rank()].in, seconds)) +
                       links.latency_seconds * (bytes * links.shrink < EAGER_BYTES ? 1 : 3);
     }
-    receives_begun[src * workers + own_rank()]++, ports[own_rank()].waiting[tag]--;
+    receives_begun[src * workers + own_rank()]++;
+    ports[own_rank()].waiting[tag]--;
     *request = (MPI_Request)packet;
     return PMPI_Irecv(buf, count, datatype, src, tag, comm, &packet->request);
 }
@@ -94,8 +95,10 @@ int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_St
     for (*flag = *index = 0; *index < count; ++*index) {
         arrival *packet = (arrival *)requests[*index];
         int result = packet->due > now ? MPI_SUCCESS : PMPI_Test(&packet->request, flag, status);
-        if (*flag)
-            free(packet), requests[*index] = MPI_REQUEST_NULL;
+        if (*flag) {
+            free(packet);
+            requests[*index] = MPI_REQUEST_NULL;
+        }
         if (*flag || result != MPI_SUCCESS)
             return result;
     }
@@ -135,8 +138,10 @@ int MPI_Testsome(int incount, MPI_Request requests[], int *outcount, int *indice
         if (*packet->begun)
             result = PMPI_Test(&packet->request, &has_ended, &status[*outcount]);
         if (has_ended) {
-            --*packet->begun, indices[(*outcount)++] = index;
-            free(packet), requests[index] = MPI_REQUEST_NULL;
+            --*packet->begun;
+            indices[(*outcount)++] = index;
+            free(packet);
+            requests[index] = MPI_REQUEST_NULL;
         }
     }
     return result;
@@ -172,14 +177,18 @@ static int begin_gather(const void *payload, int count, void *all, const int *co
 
 int MPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                    int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    (void)sendtype, (void)recvcount, (void)recvtype;
+    (void)sendtype;
+    (void)recvcount;
+    (void)recvtype;
     return begin_gather(sendbuf, sendcount, recvbuf, NULL, comm, request);
 }
 
 int MPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                     const int *recvcounts, const int *displs, MPI_Datatype recvtype, MPI_Comm comm,
                     MPI_Request *request) {
-    (void)sendtype, (void)displs, (void)recvtype;
+    (void)sendtype;
+    (void)displs;
+    (void)recvtype;
     return begin_gather(sendbuf, sendcount, recvbuf, recvcounts, comm, request);
 }
 
@@ -193,8 +202,10 @@ int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
         if (result == MPI_SUCCESS && *flag && (state->width *= 2) < workers)
             result = begin_round(state);
     }
-    if (*flag)
-        free(state->starts), *request = MPI_REQUEST_NULL;
+    if (*flag) {
+        free(state->starts);
+        *request = MPI_REQUEST_NULL;
+    }
     return result;
 }
 

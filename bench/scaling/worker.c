@@ -101,7 +101,8 @@ static wm_status send_message(worker *self, unsigned rank, uint64_t bytes) {
     char *message = wm__new_message(size);
     if (!message)
         return wm__fail_memory();
-    *(uint64_t *)message = rank, self->rank_totals.posted += size;
+    *(uint64_t *)message = rank;
+    self->rank_totals.posted += size;
     if (self->job.steps)
         ((uint64_t *)message)[1] = self->rank_info.rank;
     WAIT(self, wm__send_message(self->exchange, rank, message));
@@ -172,7 +173,8 @@ static wm_status take_steps(worker *self) {
         smpi_usleep((unsigned)(1e6 * (model->map_seconds / model->steps + model->message_seconds)));
     }
     WM__TRY(wm__exchange_finish(self->exchange));
-    return self->busy_until = MPI_Wtime(), WM_OK;
+    self->busy_until = MPI_Wtime();
+    return WM_OK;
 }
 
 // Fails unless every byte that was posted has been delivered.
@@ -184,7 +186,8 @@ static wm_status conclude(worker *self) {
     uint64_t missing = self->rank_totals.sent = 0;
     for (unsigned rank = 0; rank < self->rank_info.ranks; rank++) {
         const uint64_t *rank_totals = (const uint64_t *)wm__payload_of(&all, rank).bytes;
-        missing += rank_totals[1] - rank_totals[2], self->rank_totals.sent += rank_totals[3];
+        missing += rank_totals[1] - rank_totals[2];
+        self->rank_totals.sent += rank_totals[3];
     }
     wm__gathered_free(&all);
     return missing ? wm__fail(WM_EIO, "the exchange has lost parcels") : WM_OK;
@@ -211,8 +214,10 @@ static wm_status work(worker *self, const wm__route *route) {
     wm__link link;
     WM__TRY(wm__open_mpi(wm__describe, NULL, &link));
     open_wire(self->job.wire);
-    self->timed = *link.transport, self->timed.rest = rest;
-    link.transport = &self->timed, self->rank_info = link.rank_info;
+    self->timed = *link.transport;
+    self->timed.rest = rest;
+    link.transport = &self->timed;
+    self->rank_info = link.rank_info;
     self->traffic = calloc(link.rank_info.ranks, sizeof *self->traffic);
     WM__TRY(wm__allocated(self->traffic));
     WM__TRY(wm__comm_create(link, &self->comm));

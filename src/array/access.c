@@ -120,9 +120,12 @@ static bool outsteps(const wm__access_range *range, const variables *found, cons
 // Like digits: an element settles one variable, and what is left of it the next.
 static bool tells_threads_apart(const wm__access_range *range, const wm__grid *grid) {
     variables left = find_variables(range, grid);
-    for (int i = 0; i < left.count; i++)
-        if (outsteps(range, &left, &left.all[i]))
-            left.all[i] = left.all[--left.count], i = -1;
+    for (int i = 0; i < left.count; i++) {
+        if (outsteps(range, &left, &left.all[i])) {
+            left.all[i] = left.all[--left.count];
+            i = -1;
+        }
+    }
     return !left.count;
 }
 
@@ -143,8 +146,11 @@ bool wm__is_dense(const wm__access_range *range, const wm__grid *grid) {
         for (int i = 0; i < left.count; i++) {
             const variable *each = &left.all[i];
             const int moved_axes = !!each->steps[0] + !!each->steps[1] + !!each->steps[2];
-            if (moved_axes == 1 && llabs(each->steps[axis]) == span)
-                span *= each->count, left.all[i] = left.all[--left.count], i = -1;
+            if (moved_axes == 1 && llabs(each->steps[axis]) == span) {
+                span *= each->count;
+                left.all[i] = left.all[--left.count];
+                i = -1;
+            }
         }
     }
     return !left.count && !left.overshoots;

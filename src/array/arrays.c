@@ -56,14 +56,17 @@ void wm__release_array(wm_array *array) {
         wm__blank_chunk(&array->queue->cache, chunk, 0);
     for (int axis = 0; axis < WM__AXES; axis++)
         free(array->edges[axis]);
-    free(array->chunks), free(array);
+    free(array->chunks);
+    free(array);
 }
 
 wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution) {
     wm_array *array = NULL;
     if (!wm__keep(queue, wm__check_array(type, shape)) ||
-        !wm__keep(queue, wm__allocated((array = malloc(sizeof *array)) != NULL)))
-        return free(array), NULL;
+        !wm__keep(queue, wm__allocated((array = malloc(sizeof *array)) != NULL))) {
+        free(array);
+        return NULL;
+    }
     *array = (wm_array){queue,
                         1,
                         type,
@@ -78,7 +81,8 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
     if (wm__keep(queue, wm__lay_out(array, distribution, limits)) &&
         wm__keep(queue, wm__allocated(wm__append(&queue->arrays, &array, sizeof(wm_array *)))))
         return array;
-    return wm__release_array(array), NULL;
+    wm__release_array(array);
+    return NULL;
 }
 
 static void repeat_create(wm_flow *flow, const wm__main_call *call) {
@@ -103,7 +107,8 @@ void wm_array_destroy(wm_array *array) {
     wm_array **found = (wm_array **)all->data, **last = found + WM__LENGTH(*all, wm_array *) - 1;
     while (*found != array)
         found++;
-    *found = *last, all->size -= sizeof(wm_array *);
+    *found = *last;
+    all->size -= sizeof(wm_array *);
     wm__release_array(array);
 }
 
@@ -119,7 +124,8 @@ wm_shape wm_array_shape(const wm_array *array) {
 
 void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from) {
     const int index = wm__add_operand(work, array);
-    work->operands[index].is_written = true, work->operands[index].replaced = *box;
+    work->operands[index].is_written = true;
+    work->operands[index].replaced = *box;
     WM__EACH_CHUNK (chunk, array, box) {
         const wm__box own = wm__overlap(&chunk->core, box);
         if (wm__rank_has(array->queue->rank_info.rank, chunk))
@@ -153,7 +159,8 @@ bool wm__collect(wm_array *array, const wm__place *to, unsigned rank) {
     wm__work *work = wm__use(array->queue) ? wm__begin_work_on(array->queue) : NULL;
     if (work) {
         wm__add_operand(work, array);
-        plan_collecting(work, to, rank, true), plan_collecting(work, to, rank, false);
+        plan_collecting(work, to, rank, true);
+        plan_collecting(work, to, rank, false);
         wm__submit(work, WM_OK);
     }
     return wm__finish(array->queue);
@@ -162,7 +169,8 @@ bool wm__collect(wm_array *array, const wm__place *to, unsigned rank) {
 static wm_status find_rows(const wm_array *array, int64_t first, size_t size, wm__box *rows) {
     const int axis = wm__first_axis(array);
     const int64_t count = array->whole.to[axis];
-    *rows = array->whole, rows->to[axis] = 1;
+    *rows = array->whole;
+    rows->to[axis] = 1;
     const uint64_t row_bytes = wm__volume(rows) * array->element_bytes;
     const uint64_t wanted = row_bytes ? size / row_bytes : 0;
     if (wanted * row_bytes != size || first < 0 || first > count ||
@@ -171,7 +179,8 @@ static wm_status find_rows(const wm_array *array, int64_t first, size_t size, wm
                         "%zu bytes from row %" PRId64 " on are not whole rows of this array, which "
                         "has %" PRId64 " of %" PRIu64 " bytes",
                         size, first, count, row_bytes);
-    rows->from[axis] = first, rows->to[axis] = first + (int64_t)wanted;
+    rows->from[axis] = first;
+    rows->to[axis] = first + (int64_t)wanted;
     return WM_OK;
 }
 

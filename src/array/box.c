@@ -32,7 +32,8 @@ bool wm__holds(const wm__box *outer, const wm__box *inner) {
 void wm__index_in(const wm__box *box, uint64_t nth, int64_t index[WM__AXES]) {
     for (int axis = WM__AXES; axis--;) {
         const uint64_t width = (uint64_t)(box->to[axis] - box->from[axis]);
-        index[axis] = box->from[axis] + (int64_t)(nth % width), nth /= width;
+        index[axis] = box->from[axis] + (int64_t)(nth % width);
+        nth /= width;
     }
 }
 
@@ -80,8 +81,10 @@ static void make_planes_rows(wm__rows *rows) {
 }
 
 void wm__join_rows(wm__rows *a, wm__rows *b) {
-    for (int round = 1; round < WM__AXES && rows_touch(a) && rows_touch(b); round++)
-        make_planes_rows(a), make_planes_rows(b);
+    for (int round = 1; round < WM__AXES && rows_touch(a) && rows_touch(b); round++) {
+        make_planes_rows(a);
+        make_planes_rows(b);
+    }
 }
 
 wm_status wm__read_rows(const wm__box *stored, const wm__box *box, uint32_t element_bytes, char *to,

@@ -27,7 +27,8 @@ wm_status wm__begin_check(wm__array_worker *worker, const wm__task *task, wm__ch
             WM__TRY(wm__take_room(worker, wm__volume(held), touched));
             WM__TRY(wm__fill_box(worker, 0, held, 1, &(wm__place){touched->at, *held, true}));
         }
-        check.arrays[i].held = *held, check.arrays[i].touched = (uint8_t *)touched->at;
+        check.arrays[i].held = *held;
+        check.arrays[i].touched = (uint8_t *)touched->at;
     }
     WM__TRY(wm__take_room(worker, sizeof check, &checker->block));
     const wm__place from = as_bytes(&check, sizeof check, false);
@@ -96,5 +97,6 @@ wm_status wm__end_check(wm__array_worker *worker, const wm__task *task, wm__chec
             status = find_untouched(worker, task, i, checker->touched[i].at);
         wm__give_back(&checker->touched[i]);
     }
-    return wm__give_back(&checker->block), status;
+    wm__give_back(&checker->block);
+    return status;
 }

@@ -23,7 +23,8 @@ static void unlist(wm__chunk_cache *cache, wm__chunk *chunk) {
 }
 
 static void list_as_newest(wm__chunk_cache *cache, wm__chunk *chunk) {
-    chunk->older = cache->newest, chunk->newer = NULL;
+    chunk->older = cache->newest;
+    chunk->newer = NULL;
     *(cache->newest ? &cache->newest->newer : &cache->oldest) = chunk;
     cache->newest = chunk;
 }
@@ -71,10 +72,12 @@ static wm_status evict(wm__array_worker *worker, bool *has_freed) {
     if (!chunk) {
         if (cache->evictions)
             pthread_cond_wait(&cache->changed, &cache->lock);
-        return pthread_mutex_unlock(&cache->lock), WM_OK;
+        pthread_mutex_unlock(&cache->lock);
+        return WM_OK;
     }
     unlist(cache, chunk);
-    chunk->is_moving = true, cache->evictions++;
+    chunk->is_moving = true;
+    cache->evictions++;
     pthread_mutex_unlock(&cache->lock);
     wm_status status = chunk->is_changed ? save(worker, chunk) : WM_OK;
     if (status == WM_OK)
@@ -84,8 +87,10 @@ static wm_status evict(wm__array_worker *worker, bool *has_freed) {
         chunk->is_changed = false;
     else
         list_as_newest(cache, chunk);
-    chunk->is_moving = false, cache->evictions--;
-    return unlock_changed(cache), status;
+    chunk->is_moving = false;
+    cache->evictions--;
+    unlock_changed(cache);
+    return status;
 }
 
 // What jobs keep for their next run is left to them until it is needed.
@@ -95,7 +100,8 @@ static bool ask_jobs_for_room(wm__array_worker *worker) {
     if (is_first)
         wm__fit_chunk_cache(worker->queue, true);
     cache->has_asked_for_room = true;
-    return pthread_mutex_unlock(&cache->lock), is_first;
+    pthread_mutex_unlock(&cache->lock);
+    return is_first;
 }
 
 wm_status wm__take_room(wm__array_worker *worker, uint64_t bytes, wm__block *block) {
@@ -156,8 +162,10 @@ static wm__chunk_cache *begin_use(const wm__array_worker *worker, wm__chunk *chu
     wm__chunk_cache *cache = lock(worker);
     wait_until_still(cache, chunk);
     chunk->users++;
-    if (chunk->block.at)
-        unlist(cache, chunk), list_as_newest(cache, chunk);
+    if (chunk->block.at) {
+        unlist(cache, chunk);
+        list_as_newest(cache, chunk);
+    }
     return cache;
 }
 
@@ -179,7 +187,8 @@ wm_status wm__pin(wm__array_worker *worker, wm__chunk *chunk, bool changes, uint
     }
     chunk->is_changed |= changes && status == WM_OK;
     *place = place_of(chunk);
-    return pthread_mutex_unlock(&cache->lock), status;
+    pthread_mutex_unlock(&cache->lock);
+    return status;
 }
 
 // A saved copy that is out of date may be being read until the last user has gone.
@@ -197,7 +206,8 @@ wm_status wm__read_chunk(wm__array_worker *worker, wm__chunk *chunk, const wm__b
     pthread_mutex_unlock(&cache->lock);
     wm_status status = from.at ? wm__copy_box(worker, &from, box, chunk->element_bytes, to)
                                : read_saved(worker, chunk, box, to);
-    return wm__unpin(worker, chunk), status;
+    wm__unpin(worker, chunk);
+    return status;
 }
 
 void wm__blank_chunk(wm__chunk_cache *cache, wm__chunk *chunk, uint64_t bits) {
@@ -207,6 +217,7 @@ void wm__blank_chunk(wm__chunk_cache *cache, wm__chunk *chunk, uint64_t bits) {
         unlist(cache, chunk);
     wm__give_back(&chunk->block);
     wm__spill_free(&chunk->saved);
-    chunk->is_changed = false, chunk->blank_bits = bits;
+    chunk->is_changed = false;
+    chunk->blank_bits = bits;
     pthread_mutex_unlock(&cache->lock);
 }

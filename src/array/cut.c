@@ -180,8 +180,11 @@ static uint64_t halve_for_memory(const cutter *self, const wm__box *threads, uin
             continue;
         const uint64_t left =
             wm__max(bytes_needed(self->work, halves), bytes_needed(self->work, halves + 1));
-        if (left < bytes)
-            bytes = left, best[0] = halves[0], best[1] = halves[1];
+        if (left < bytes) {
+            bytes = left;
+            best[0] = halves[0];
+            best[1] = halves[1];
+        }
     }
     return bytes;
 }
@@ -237,7 +240,8 @@ static wm_status make_pieces(cutter *self) {
         wm__grid_piece piece;
         for (uint64_t d = WM__AXES, rest = i; d--; rest /= counts[d]) {
             const int64_t *edge = (const int64_t *)self->edges[d].data + rest % counts[d];
-            piece.threads.from[d] = edge[0], piece.threads.to[d] = edge[1];
+            piece.threads.from[d] = edge[0];
+            piece.threads.to[d] = edge[1];
         }
         piece.rank = choose_rank(self, &piece.threads);
         WM__TRY(add_piece(self, piece, shares));

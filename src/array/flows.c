@@ -58,5 +58,6 @@ bool wm_flow_put_array(wm_flow *flow, const char *dataset, wm_array *array) {
                   .numbers = {wm__array_number(array)});
     wm_data *data = wm_array_to_data(array);
     const bool is_stored = data && wm__keep_in_flow(flow, wm__store_dataset(flow, dataset, data));
-    return wm_data_destroy(data), is_stored;
+    wm_data_destroy(data);
+    return is_stored;
 }

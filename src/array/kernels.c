@@ -38,7 +38,8 @@ static wm_status load(wm_kernel *kernel, const char *path, const char *name) {
                                true};
     if (status == WM_OK)
         status = device->backend->load(device->handle, &code, &kernel->program);
-    return wm__buffer_free(&binary.bytes), status;
+    wm__buffer_free(&binary.bytes);
+    return status;
 }
 
 static void repeat_create(wm_flow *flow, const wm__main_call *call) {
@@ -50,8 +51,11 @@ wm_kernel *wm_kernel_create(wm_queue *queue, const char *path, const char *name)
     if (!wm__use(queue))
         return NULL;
     wm_kernel *kernel = calloc(1, sizeof *kernel);
-    if (!kernel || !wm__append(&queue->kernels, &kernel, sizeof(wm_kernel *)))
-        return free(kernel), wm__keep(queue, wm__fail_memory()), NULL;
+    if (!kernel || !wm__append(&queue->kernels, &kernel, sizeof(wm_kernel *))) {
+        free(kernel);
+        wm__keep(queue, wm__fail_memory());
+        return NULL;
+    }
     kernel->queue = queue;
     kernel->index = WM__LENGTH(queue->kernels, wm_kernel *) - 1;
     return wm__keep(queue, load(kernel, path, name)) ? kernel : NULL;
@@ -77,7 +81,8 @@ static wm_status set_block(wm_kernel *kernel, wm_shape block) {
                         "a block has the grid's %d dimensions and 1 to %d threads, with up to %d "
                         "in a third dimension",
                         kernel->source.annotation.dimensions, MOST_THREADS, MOST_DEPTH);
-    return memcpy(kernel->block, sizes, sizeof sizes), WM_OK;
+    memcpy(kernel->block, sizes, sizeof sizes);
+    return WM_OK;
 }
 
 static void repeat_set_block(wm_flow *flow, const wm__main_call *call) {

@@ -177,16 +177,20 @@ static bool evaluate(const wm__work *work, const wm__term *terms, int index, wm_
 
 static wm_status find_ranges(const wm__annotation *annotation, wm__work *work) {
     wm__linear forms[WM__MOST_TERMS];
-    for (int i = 0; i < annotation->nterms; i++)
-        if (!evaluate(work, annotation->terms, i, forms) || !wm__is_modest(&forms[i], &work->grid))
-            return wm__point_at(annotation, annotation->terms[i].column,
-                                "with these arguments, an index passes 2^59"),
-                   WM_EARGUMENT;
+    for (int i = 0; i < annotation->nterms; i++) {
+        if (!evaluate(work, annotation->terms, i, forms) ||
+            !wm__is_modest(&forms[i], &work->grid)) {
+            wm__point_at(annotation, annotation->terms[i].column,
+                         "with these arguments, an index passes 2^59");
+            return WM_EARGUMENT;
+        }
+    }
     for (work->nranges = 0; work->nranges < annotation->nmentions; work->nranges++) {
         const wm__mention *mention = &annotation->mentions[work->nranges];
         const wm_array *array = work->operands[work->operand_of[mention->parameter]].array;
         wm__access_range *range = &work->ranges[work->nranges];
-        range->parameter = (uint32_t)mention->parameter, range->mode = mention->mode;
+        range->parameter = (uint32_t)mention->parameter;
+        range->mode = mention->mode;
         for (int axis = 0; axis < WM__AXES; axis++) {
             const int own = mention->axes ? axis - wm__first_axis(array) : -1;
             if (own >= 0 && mention->from[own] != WM__OPEN_END)
@@ -225,9 +229,10 @@ static wm_status settle_operands(const wm__annotation *annotation, wm__work *wor
         wm__operand *operand = &work->operands[work->operand_of[range->parameter]];
         for (int other = 0; other < work->nranges; other++) {
             const char *conflict = find_conflict(work, range, &work->ranges[other]);
-            if (conflict)
-                return wm__point_at(annotation, annotation->mentions[other].column, "%s", conflict),
-                       WM_EARGUMENT;
+            if (conflict) {
+                wm__point_at(annotation, annotation->mentions[other].column, "%s", conflict);
+                return WM_EARGUMENT;
+            }
         }
         operand->operation = annotation->mentions[i].operation;
         if ((operand->is_reduced = range->mode == WM__REDUCES))
@@ -249,7 +254,8 @@ static wm_status plan(const wm_kernel *kernel, wm_shape grid, const wm_argument 
     WM__TRY(find_ranges(&kernel->source.annotation, work));
     WM__TRY(settle_operands(&kernel->source.annotation, work));
     WM__TRY(wm__cut(work));
-    return wm__plan_pieces(work), WM_OK;
+    wm__plan_pieces(work);
+    return WM_OK;
 }
 
 // An argument that means the same on every rank: an array is its number.
@@ -297,7 +303,8 @@ bool wm_launch_with(wm_kernel *kernel, wm_shape grid, const wm_argument *argumen
     wm__work *work = wm__use(kernel->queue) ? wm__begin_work_on(kernel->queue) : NULL;
     if (!work)
         return false;
-    work->run = wm__call_kernel, work->context = kernel;
+    work->run = wm__call_kernel;
+    work->context = kernel;
     kernel->queue->counts[WM__LAUNCHES]++;
     return wm__submit(
         work, wm__blame_kernel(&kernel->source, plan(kernel, grid, arguments, count, work)));

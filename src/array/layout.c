@@ -40,8 +40,10 @@ static bool take_number(const char **at, int64_t least, int64_t *number) {
 static bool take_setting(const char **at, distribution *found) {
     static const char *const kinds[] = {"rows", "columns", "tiles", "replicated", "worker="};
     for (kind each = ROWS; each < UNSAID; each++) {
-        if (found->kind == UNSAID && take_word(at, kinds[each]))
-            return found->kind = each, each != ON_WORKER || take_number(at, 0, &found->worker);
+        if (found->kind == UNSAID && take_word(at, kinds[each])) {
+            found->kind = each;
+            return each != ON_WORKER || take_number(at, 0, &found->worker);
+        }
     }
     if (take_word(at, "halo="))
         return take_number(at, 0, &found->halo);
@@ -171,7 +173,8 @@ static void describe_chunk(const wm_array *array, const cuts *made, int64_t inde
     chunk->element_bytes = array->element_bytes;
     for (int axis = WM__AXES; axis--; index /= array->counts[axis]) {
         const int64_t *edge = array->edges[axis] + index % array->counts[axis];
-        chunk->core.from[axis] = edge[0], chunk->core.to[axis] = edge[1];
+        chunk->core.from[axis] = edge[0];
+        chunk->core.to[axis] = edge[1];
         chunk->with_halo.from[axis] = wm__greater(edge[0] - made->halo[axis], 0);
         chunk->with_halo.to[axis] = wm__lesser(edge[1] + made->halo[axis], array->whole.to[axis]);
         chunk->owner += (uint32_t)(edge[0] / made->block[axis] % made->ranks[axis] * ranks_before);

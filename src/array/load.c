@@ -68,7 +68,8 @@ static wm_status open_file(loading *self, const char *path) {
                             (wm__reading){WM__READ_PLAIN, 1, .stop = &self->queue->exec->stop});
     if (status == WM_OK)
         status = wm__allocated((self->input = wm__copy_input(source.input)) != NULL);
-    wm__source_close(&source), free(wanted.found);
+    wm__source_close(&source);
+    free(wanted.found);
     return status;
 }
 
@@ -81,7 +82,8 @@ static wm_status read_header(loading *self) {
         (status = size ? wm__reader_read(&reader, 0, bytes, size) : WM_OK) == WM_OK &&
         (status = wm__parse_npy(bytes, size, &self->stored)) != WM_OK)
         wm__describe("%s: %s", self->input->path, wm_last_error());
-    wm__reader_close(&reader), free(bytes);
+    wm__reader_close(&reader);
+    free(bytes);
     return status;
 }
 
@@ -154,8 +156,10 @@ static wm_status read_elements(void *context, uint64_t offset, char *to, size_t 
 
 static wm__box as_stored(const loading *self, const wm__box *box) {
     wm__box turned = *box;
-    for (int axis = 0; self->stored.is_by_columns && axis < WM__AXES; axis++)
-        turned.from[axis] = box->from[2 - axis], turned.to[axis] = box->to[2 - axis];
+    for (int axis = 0; self->stored.is_by_columns && axis < WM__AXES; axis++) {
+        turned.from[axis] = box->from[2 - axis];
+        turned.to[axis] = box->to[2 - axis];
+    }
     return turned;
 }
 
@@ -166,7 +170,8 @@ static wm_status read_box(const loading *self, const wm__box *box, char *to) {
     file.reader.stop = &self->queue->exec->stop;
     if (status == WM_OK)
         status = wm__read_rows(&whole, &part, self->stored.element_bytes, to, read_elements, &file);
-    return wm__reader_close(&file.reader), status;
+    wm__reader_close(&file.reader);
+    return status;
 }
 
 static wm_status convert_box(const loading *self, const wm__box *box, const char *from, char *to) {
@@ -200,7 +205,8 @@ static wm_status supply(void *context, const wm__box *box, char *elements) {
     wm_status status = wm__allocated(raw);
     if (status == WM_OK && (status = read_box(self, box, raw)) == WM_OK)
         status = convert_box(self, box, raw, elements);
-    return free(raw), status;
+    free(raw);
+    return status;
 }
 
 // ---- The whole ----
@@ -255,12 +261,14 @@ static wm_array *load(wm_queue *queue, const char *path, wm_type type, const wm_
         wm__keep(queue, check_size(&self)) &&
         (self.array = wm__new_array(queue, type, self.stored.shape, distribution)) &&
         (work = wm__begin_work_on(queue))) {
-        work->supply = supply, work->context = &self;
+        work->supply = supply;
+        work->context = &self;
         wm__plan_writing(work, self.array, &self.array->whole, (wm__end){WM__SUPPLIED, .rank = 0});
         wm__submit(work, WM_OK);
     }
     const bool is_loaded = wm__finish(queue);
-    return free(self.input), is_loaded ? self.array : NULL;
+    free(self.input);
+    return is_loaded ? self.array : NULL;
 }
 
 static void repeat_load(wm_flow *flow, const wm__main_call *call) {

@@ -50,7 +50,8 @@ static wm_status agree(wm_queue *queue) {
         queue->agreed.budget = wm__min(queue->agreed.budget, given[0]);
         queue->agreed.side_by_side = wm__min(queue->agreed.side_by_side, given[1]);
     }
-    return wm__gathered_free(&all), WM_OK;
+    wm__gathered_free(&all);
+    return WM_OK;
 }
 
 wm_status wm__open_chunk_cache(wm_queue *queue) {
@@ -87,8 +88,10 @@ void wm__close_chunk_cache(wm_queue *queue) {
     wm__lend(queue, false);
     wm__empty_inbox(&queue->inbox, 0);
     if (queue->device) {
-        wm__pool_free(&queue->cache.device), wm__pool_free(&queue->cache.host);
-        wm__pool_free(&queue->cache.beyond), wm__pool_free(&queue->inbox.pool);
+        wm__pool_free(&queue->cache.device);
+        wm__pool_free(&queue->cache.host);
+        wm__pool_free(&queue->cache.beyond);
+        wm__pool_free(&queue->inbox.pool);
     }
     wm__disk_free(&queue->cache.disk);
 }

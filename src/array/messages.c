@@ -86,7 +86,8 @@ void wm__empty_inbox(wm__inbox *inbox, uint64_t launch) {
             *at = old->next;
             WM__EACH (letter, each, old->letters)
                 wm__spill_free(&each->elements);
-            wm__buffer_free(&old->letters), free(old);
+            wm__buffer_free(&old->letters);
+            free(old);
         }
     }
     pthread_mutex_unlock(&inbox->lock);
@@ -102,8 +103,10 @@ wm_status wm__send_box(wm__array_worker *worker, const wm__address *address, uin
             return wm__fail_memory();
         *head = (heading){*address, slice};
         wm_status status = fetch(context, &slice, &(wm__place){(char *)(head + 1), slice, false});
-        if (status != WM_OK)
-            return wm__drop_message((char *)head), status;
+        if (status != WM_OK) {
+            wm__drop_message((char *)head);
+            return status;
+        }
         worker->queue->counts[WM__BYTES_SENT] += bytes;
         WM__TRY(wm__send_message(exchange, rank, (char *)head));
     }

@@ -19,13 +19,16 @@ static wm__work *begin_rows(wm_array *array, wm__mode mode, wm_data *data) {
     const int first = wm__first_axis(array);
     wm__access_range *range = &work->ranges[work->nranges++];
     wm__operand *operand = &work->operands[wm__add_operand(work, array)];
-    operand->is_read = mode == WM__READS, operand->is_written = !operand->is_read;
+    operand->is_read = mode == WM__READS;
+    operand->is_written = !operand->is_read;
     operand->replaced = operand->is_written ? array->whole : (wm__box){0};
     work->grid = (wm__grid){{array->whole.to[first], 1, 1}, {1, 1, 1}, false};
-    work->context = data, range->mode = mode;
+    work->context = data;
+    range->mode = mode;
     for (int axis = 0; axis < WM__AXES; axis++)
         range->to[axis].constant = array->whole.to[axis];
-    range->from[first] = (wm__linear){0, {1}, {1}}, range->to[first] = (wm__linear){1, {1}, {1}};
+    range->from[first] = (wm__linear){0, {1}, {1}};
+    range->to[first] = (wm__linear){1, {1}, {1}};
     const uint64_t pair_bytes =
         wm__pair_bytes(sizeof(uint64_t), data->type.value_bytes) + sizeof(uint64_t);
     work->most_threads =
@@ -102,7 +105,8 @@ static wm_status list_batches(const wm__work *work, wm_data *data) {
                                  .split = WM__LENGTH(data->batches, wm__batch),
                                  .rank = piece->rank};
         wm__append(&data->batches, &batch, sizeof batch);
-        data->count += batch.count, data->bytes += batch.bytes;
+        data->count += batch.count;
+        data->bytes += batch.bytes;
     }
     return wm__buffer_status(&data->batches);
 }
@@ -117,9 +121,11 @@ static wm_status create_data(const wm_array *array, wm_data **data) {
                         "a pair's value has 1 byte to 1 MiB, but a row of this array has %" PRIu64,
                         bytes);
     WM__TRY(wm__data_create(queue->engine, WM__PAIRS, "an array", data));
-    (*data)->type.value_bytes = (uint32_t)bytes, (*data)->is_spread = queue->exec->comm;
+    (*data)->type.value_bytes = (uint32_t)bytes;
+    (*data)->is_spread = queue->exec->comm;
     (*data)->disk.is_secret = queue->cache.disk.is_secret;
-    wm__set_lasting_budgets(&queue->engine->cpu), wm__set_lasting_budgets(queue->device);
+    wm__set_lasting_budgets(&queue->engine->cpu);
+    wm__set_lasting_budgets(queue->device);
     for (unsigned i = 0; i < queue->nworkers; i++)
         queue->workers[i].data_writer = (wm__disk_writer){.folder = i};
     WM__TRY(wm__add_strings(&(*data)->disk.folders, &queue->cache.disk.folders));
@@ -189,7 +195,9 @@ static wm_status unpack(wm__array_worker *worker, const wm__task *task, const wm
         status = convert_rows(worker, task, places, wm__kernel_unpack_rows,
                               (wm__batch_view){(const char *)((uintptr_t)pairs.at - edges[0]),
                                                (const uint64_t *)offsets.at, count});
-    return wm__give_back(&pairs), wm__give_back(&offsets), status;
+    wm__give_back(&pairs);
+    wm__give_back(&offsets);
+    return status;
 }
 
 // Data that is not spread is whole on every rank, and rank 0's serves.
@@ -205,7 +213,8 @@ static wm_status cut_batches(wm__work *work, const wm_data *data) {
         }
     }
     WM__TRY(wm__buffer_status(&work->pieces));
-    return wm__plan_pieces(work), WM_OK;
+    wm__plan_pieces(work);
+    return WM_OK;
 }
 
 static wm_status find_shape(const wm_queue *queue, const wm_data *data, wm_type type,

@@ -7,8 +7,11 @@
 static wm__task *add_task(wm__work *work, int shares) {
     wm__task *task = calloc(1, sizeof *task + (size_t)shares * sizeof *task->shares);
     work->lacks_memory |= !task;
-    if (task)
-        task->work = work, *work->end = task, work->end = &task->next;
+    if (task) {
+        task->work = work;
+        *work->end = task;
+        work->end = &task->next;
+    }
     return task;
 }
 
@@ -123,14 +126,18 @@ static uint64_t gather_if_shared(wm__work *work, int index, const wm__grid_piece
     if (readers < 2 || !wm__volume(&share.needed) || find_home(work, index, &share))
         return readers;
     wm__chunk *made = malloc(sizeof *made);
-    if (!made || !wm__append(&work->gathered, &made, sizeof(wm__chunk *)))
-        return free(made), work->lacks_memory = true, UINT64_MAX;
+    if (!made || !wm__append(&work->gathered, &made, sizeof(wm__chunk *))) {
+        free(made);
+        work->lacks_memory = true;
+        return UINT64_MAX;
+    }
     *made = (wm__chunk){share.needed, share.needed, .element_bytes = operand->array->element_bytes,
                         .readers = readers};
     WM__EACH_CHUNK (chunk, operand->array, &share.needed)
         wm__plan_move(work, (wm__move){index, wm__overlap(&chunk->core, &share.needed),
                                        source_of(work, chunk), wm__in_chunk(made)});
-    return *gathered = made, readers;
+    *gathered = made;
+    return readers;
 }
 
 static void plan_share(wm__task *task, int index, wm__chunk *gathered) {
@@ -170,8 +177,10 @@ static void plan_own_pieces(wm__work *work) {
             settled[i] =
                 (settled[i] ? settled[i] : gather_if_shared(work, i, piece, &gathered[i])) - 1;
         wm__task *task = add_task(work, work->noperands);
-        for (int i = 0; task && i < work->noperands; i++)
-            task->piece = piece, plan_share(task, i, gathered[i]);
+        for (int i = 0; task && i < work->noperands; i++) {
+            task->piece = piece;
+            plan_share(task, i, gathered[i]);
+        }
     }
 }
 
@@ -180,8 +189,10 @@ static void plan_blanking(wm__work *work, int operand) {
     WM__EACH_CHUNK (chunk, array, &array->whole) {
         wm__task *task =
             wm__rank_has(work->queue->rank_info.rank, chunk) ? add_task(work, 0) : NULL;
-        if (task)
-            task->blanked = chunk, add_move(task, (wm__move){.operand = operand});
+        if (task) {
+            task->blanked = chunk;
+            add_move(task, (wm__move){.operand = operand});
+        }
     }
 }
 

@@ -44,8 +44,10 @@ wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
                          .end = &(*queue)->first,
                          .failed_task = WM__UNSET};
     wm_status status = flow ? WM_OK : create_own_run(*queue);
-    if (status != WM_OK)
-        free(*queue), *queue = NULL;
+    if (status != WM_OK) {
+        free(*queue);
+        *queue = NULL;
+    }
     return status;
 }
 
@@ -93,7 +95,8 @@ bool wm__keep_in_queue(wm_queue *queue, wm_status status) {
 // ---- Busy and idle ----
 
 static void ignore_stop(void *context, wm_status status) {
-    (void)context, (void)status;
+    (void)context;
+    (void)status;
 }
 
 static void ignore_tick(void *context) {
@@ -102,7 +105,8 @@ static void ignore_tick(void *context) {
 
 static wm_status start(wm_queue *queue) {
     WM__DOING(WM__STARTING);
-    queue->is_started = true, queue->rank_info = wm__rank_info_of(queue->exec->comm);
+    queue->is_started = true;
+    queue->rank_info = wm__rank_info_of(queue->exec->comm);
     WM__TRY(queue->flow ? WM_OK : wm__prepare_run(queue->run));
     WM__TRY(wm__engine_choose(queue->engine));
     WM__TRY(wm__share_gpu(queue->engine, queue->exec->comm));
@@ -120,7 +124,8 @@ static wm_status give_engine_back(void *context) {
 static wm_status become_busy(wm_queue *queue) {
     wm_engine *engine = queue->engine;
     WM__TRY(engine->user.context == queue ? WM_OK : wm__take_engine_back(engine));
-    engine->user.give_back = give_engine_back, engine->user.context = queue;
+    engine->user.give_back = give_engine_back;
+    engine->user.context = queue;
     queue->is_busy = true;
     if (!queue->flow)
         queue->exec->comm = engine->comm;
@@ -152,7 +157,8 @@ bool wm__finish(wm_queue *queue) {
     if (status == WM_OK && comm)
         status = wm__exchange_finish(queue->inbox.exchange);
     wm__exchange_close(queue->inbox.exchange);
-    queue->inbox.exchange = NULL, queue->is_busy = queue->leaves_room = false;
+    queue->inbox.exchange = NULL;
+    queue->is_busy = queue->leaves_room = false;
     status = wm__end_work(comm, status);
     if (status != WM_OK && comm)
         queue->failed_task = 0;
@@ -200,8 +206,10 @@ void wm_queue_destroy(wm_queue *queue) {
     wm__close_chunk_cache(queue);
     if (!queue->flow) {
         wm_job *job = queue->exec->job;
-        wm__close_connections(&queue->exec->access), wm__disk_free(&queue->exec->disk);
-        wm_run_destroy(queue->run), wm_job_destroy(job);
+        wm__close_connections(&queue->exec->access);
+        wm__disk_free(&queue->exec->disk);
+        wm_run_destroy(queue->run);
+        wm_job_destroy(job);
     }
     free(queue);
 }

@@ -77,7 +77,8 @@ static wm_status write_header(const wm_array *array, const destination *to) {
                            : WM_OK;
     if (status == WM_OK)
         status = append(to, header.data, header.size);
-    return wm__buffer_free(&header), status;
+    wm__buffer_free(&header);
+    return status;
 }
 
 // Each slice's bytes are written within the next one's work, so that all ranks learn of a failure.

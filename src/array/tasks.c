@@ -87,7 +87,8 @@ static wm_status make_move(wm__array_worker *worker, const wm__work *work, wm__m
     wm_status status = wm__pin(worker, chunk, true, discarder_of(work, move.operand, chunk), &to);
     if (status == WM_OK)
         status = operand->is_reduced ? combine(&self, &to) : fetch(&self, &move.box, &to);
-    return wm__unpin(worker, chunk), status;
+    wm__unpin(worker, chunk);
+    return status;
 }
 
 // ---- Pieces ----
@@ -177,5 +178,6 @@ wm_status wm__run_task(wm__array_worker *worker, const wm__task *task) {
     const uint64_t bytes = bytes_to_claim(task);
     wm__claim_room(worker, bytes);
     wm_status status = task->piece ? run_piece(worker, task) : make_move(worker, work, *first);
-    return wm__release_room(worker, bytes), status;
+    wm__release_room(worker, bytes);
+    return status;
 }

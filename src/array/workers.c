@@ -12,18 +12,24 @@ typedef struct {
 } awaited_turn;
 
 static void free_task(wm__task *task) {
-    wm__buffer_free(&task->moves), wm__buffer_free(&task->turns), free(task);
+    wm__buffer_free(&task->moves);
+    wm__buffer_free(&task->turns);
+    free(task);
 }
 
 static void free_work(wm__work *work) {
     wm_queue *queue = work->queue;
     for (int i = 0; i < work->noperands; i++)
         wm__release_array(work->operands[i].array);
-    WM__EACH (wm__chunk *, chunk, work->gathered)
-        wm__blank_chunk(&queue->cache, *chunk, 0), free(*chunk);
+    WM__EACH (wm__chunk *, chunk, work->gathered) {
+        wm__blank_chunk(&queue->cache, *chunk, 0);
+        free(*chunk);
+    }
     if (work->has_messages)
         wm__empty_inbox(&queue->inbox, work->number);
-    wm__buffer_free(&work->pieces), wm__buffer_free(&work->gathered), free(work);
+    wm__buffer_free(&work->pieces);
+    wm__buffer_free(&work->gathered);
+    free(work);
 }
 
 // ---- Planning ----
@@ -37,9 +43,13 @@ bool wm__is_crowded(wm_queue *queue) {
 
 wm__work *wm__begin_work_on(wm_queue *queue) {
     wm__work *work = calloc(1, sizeof *work);
-    if (!wm__keep(queue, wm__allocated(work)))
-        return free(work), NULL;
-    work->queue = queue, work->number = queue->works += 2, work->end = &work->first;
+    if (!wm__keep(queue, wm__allocated(work))) {
+        free(work);
+        return NULL;
+    }
+    work->queue = queue;
+    work->number = queue->works += 2;
+    work->end = &work->first;
     return work;
 }
 
@@ -80,9 +90,12 @@ static void note_uses(wm__task *task) {
 
 static void take_turns(wm__task *task) {
     WM__EACH (awaited_turn, use, task->turns) {
-        if (use->of->key != use->turn)
-            use->of->key = use->turn, use->of->turn = use->of->planned;
-        use->turn = use->of->turn, use->of->planned++;
+        if (use->of->key != use->turn) {
+            use->of->key = use->turn;
+            use->of->turn = use->of->planned;
+        }
+        use->turn = use->of->turn;
+        use->of->planned++;
     }
 }
 
@@ -95,15 +108,20 @@ bool wm__submit(wm__work *work, wm_status status) {
     if (status != WM_OK || !work->first) {
         for (wm__task *task; (task = work->first); free_task(task))
             work->first = task->next;
-        return free_work(work), wm__keep(queue, status);
+        free_work(work);
+        return wm__keep(queue, status);
     }
     pthread_mutex_lock(&queue->lock);
     while (queue->pending > MOST_PENDING)
         pthread_cond_wait(&queue->has_room, &queue->lock);
-    for (wm__task *task = work->first; task; task = task->next)
-        take_turns(task), task->number = ++queue->tasks, work->pending++;
+    for (wm__task *task = work->first; task; task = task->next) {
+        take_turns(task);
+        task->number = ++queue->tasks;
+        work->pending++;
+    }
     queue->pending += work->pending;
-    *queue->end = work->first, queue->end = work->end;
+    *queue->end = work->first;
+    queue->end = work->end;
     pthread_mutex_unlock(&queue->lock);
     pthread_cond_signal(&queue->has_task);
     return true;
@@ -135,8 +153,10 @@ static wm__task **find_ready(wm_queue *queue) {
 static wm__task *take_task(wm_queue *queue) {
     wm__task **link;
     while (!(link = find_ready(queue))) {
-        if (queue->is_closing && !queue->first)
-            return pthread_cond_signal(&queue->has_task), NULL;
+        if (queue->is_closing && !queue->first) {
+            pthread_cond_signal(&queue->has_task);
+            return NULL;
+        }
         pthread_cond_wait(&queue->has_task, &queue->lock);
     }
     wm__task *task = *link;
@@ -153,7 +173,8 @@ static void end_task(wm_queue *queue, wm__task *task, wm_status status) {
     const bool is_first = queue->failure == WM_OK || queue->failure == WM_ESTOPPED;
     if (status != WM_OK &&
         (is_first || (status != WM_ESTOPPED && task->number < queue->failed_task))) {
-        queue->failure = status, strcpy(queue->failure_error, wm_last_error());
+        queue->failure = status;
+        strcpy(queue->failure_error, wm_last_error());
         queue->failed_task = wm__min(queue->failed_task, task->number);
     }
     WM__EACH (const awaited_turn, use, task->turns)

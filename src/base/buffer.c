@@ -13,7 +13,8 @@ char *wm__reserve(wm__buffer *buffer, size_t bytes) {
         char *data = realloc(buffer->data, capacity);
         buffer->failed = !data;
         if (data) {
-            buffer->data = data, buffer->capacity = capacity;
+            buffer->data = data;
+            buffer->capacity = capacity;
             data[buffer->size] = '\0';
         }
     }

@@ -17,8 +17,10 @@ void *wm__catalog_entry(wm__catalog *catalog, const char *name, size_t entry_byt
     if (added)
         *added = strcpy((char *)added + entry_bytes, name);
     if (!added || !wm__reserve(&catalog->entries, sizeof added) ||
-        !tsearch(added, &catalog->tree, wm__compare_strings))
-        return free(added), NULL;
+        !tsearch(added, &catalog->tree, wm__compare_strings)) {
+        free(added);
+        return NULL;
+    }
     wm__append(&catalog->entries, &added, sizeof added);
     return added;
 }

@@ -59,7 +59,9 @@ wm_status wm__x25519(const wm__bits256 *secret, const wm__bits256 *point, wm__bi
                             EVP_PKEY_derive_set_peer(context, peer) > 0 &&
                             EVP_PKEY_derive(context, product->bytes, &size) > 0
                       : own && EVP_PKEY_get_raw_public_key(own, product->bytes, &size) > 0;
-    EVP_PKEY_CTX_free(context), EVP_PKEY_free(own), EVP_PKEY_free(peer);
+    EVP_PKEY_CTX_free(context);
+    EVP_PKEY_free(own);
+    EVP_PKEY_free(peer);
     return check(done, "X25519");
 }
 

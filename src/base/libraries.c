@@ -15,7 +15,8 @@ wm_status wm__own_library(const char **path) {
     Dl_info self;
     if (!dladdr(parts_of_libc, &self))
         return wm__fail(WM_EIO, "cannot find warpmill's own library; install it again");
-    return *path = self.dli_fname, WM_OK;
+    *path = self.dli_fname;
+    return WM_OK;
 }
 
 static bool is_wanted(const char *name, const wm__buffer *paths) {

@@ -28,8 +28,10 @@ static wm_status make_environment(wm__buffer *environment) {
 // The caller may block or ignore signals that should stop the child.
 static int reset_signals(posix_spawnattr_t *attributes) {
     sigset_t none, broken_writes;
-    sigemptyset(&none), sigemptyset(&broken_writes);
-    sigaddset(&broken_writes, SIGPIPE), sigaddset(&broken_writes, SIGXFSZ);
+    sigemptyset(&none);
+    sigemptyset(&broken_writes);
+    sigaddset(&broken_writes, SIGPIPE);
+    sigaddset(&broken_writes, SIGXFSZ);
     int error = posix_spawnattr_setsigmask(attributes, &none);
     return error ? error : posix_spawnattr_setsigdefault(attributes, &broken_writes);
 }

@@ -149,8 +149,10 @@ static int by_place(const void *a, const void *b) {
 
 static bool find_record(wm__scratch *scratch, uint64_t offset, record *piece) {
     pthread_mutex_lock(&scratch->lock);
-    if (!scratch->is_sorted)
-        wm__buffer_sort(&scratch->records, sizeof(record), by_place), scratch->is_sorted = true;
+    if (!scratch->is_sorted) {
+        wm__buffer_sort(&scratch->records, sizeof(record), by_place);
+        scratch->is_sorted = true;
+    }
     const record *found = bsearch(&(record){offset, 1, {0}}, wm__buffer_text(&scratch->records),
                                   WM__LENGTH(scratch->records, record), sizeof(record), by_place);
     if (found)

@@ -43,6 +43,7 @@ wm__activity wm__turn_to(wm__activity activity) {
         if (own.track->keeps_events)
             keep(&own.track->events, (wm__event){own.since, now, earlier, 0});
     }
-    own.activity = activity, own.since = now;
+    own.activity = activity;
+    own.since = now;
     return earlier;
 }

@@ -81,7 +81,8 @@ int wm__lock_stale(int parent, const char *name) {
     if (folder < 0 || (fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
                        flock(folder, LOCK_EX | LOCK_NB) == 0))
         return folder;
-    return close(folder), -1;
+    close(folder);
+    return -1;
 }
 
 static wm_status remove_entry(void *context, int parent, const char *name) {

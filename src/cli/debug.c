@@ -17,7 +17,8 @@ static int restart(const char *command, int count, char **args, const char *runt
         setenv("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0:print_legend=0", 1) == 0 &&
         setenv("UBSAN_OPTIONS", "abort_on_error=1:print_stacktrace=1", 1) == 0 &&
         setenv(RESTARTED, "1", 1) == 0) {
-        argv[0] = self, argv[1] = (char *)command;
+        argv[0] = self;
+        argv[1] = (char *)command;
         memcpy(argv + 2, args, (size_t)count * sizeof *args);
         execv(self, argv);
     }
@@ -29,8 +30,11 @@ static int restart(const char *command, int count, char **args, const char *runt
 int ensure_sanitizer(const char *command, int count, char **args) {
     bool loaded = dlsym(RTLD_DEFAULT, "__asan_init");
     // The compilers that the run starts should not inherit it.
-    if (getenv(RESTARTED) && loaded)
-        return unsetenv("LD_PRELOAD"), unsetenv(RESTARTED), 0;
+    if (getenv(RESTARTED) && loaded) {
+        unsetenv("LD_PRELOAD");
+        unsetenv(RESTARTED);
+        return 0;
+    }
     if (getenv(RESTARTED))
         return complain(EXIT_FAILED, "AddressSanitizer's runtime did not load; install g++ again");
     if (loaded)

@@ -29,8 +29,10 @@ static bool is_in_folder(const char *name, const char *folder) {
 
 static int print_example(const char *example) {
     const char *name, *text;
-    if ((text = find_file(example, ".c")) || (text = find_file(example, "")))
-        return fputs(text, stdout), 0;
+    if ((text = find_file(example, ".c")) || (text = find_file(example, ""))) {
+        fputs(text, stdout);
+        return 0;
+    }
     if (!(text = find_file(example, MAIN)))
         return refuse_example(example);
     printf("// ==== %s" MAIN " ====\n\n%s", example, text);
@@ -62,8 +64,10 @@ static int create_file(const char *path, const char *text) {
         return complain(EXIT_FAILED, "cannot create %s: %s; choose another name", path,
                         strerror(errno));
     bool written = fputs(text, file) >= 0;
-    if (fclose(file) == 0 && written)
-        return printf("Created %s\n", path), 0;
+    if (fclose(file) == 0 && written) {
+        printf("Created %s\n", path);
+        return 0;
+    }
     int status = complain(EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
     unlink(path);
     return status;
@@ -129,12 +133,14 @@ int new_command(int count, char **args) {
     const char *name = NULL, *example = "wordcount";
     bool wrong = false;
     for (int i = 0; i < count; i++) {
-        if (strcmp(args[i], "--from") == 0 && i + 1 < count)
+        if (strcmp(args[i], "--from") == 0 && i + 1 < count) {
             example = args[++i];
-        else if (strncmp(args[i], "--from=", 7) == 0)
+        } else if (strncmp(args[i], "--from=", 7) == 0) {
             example = args[i] + 7;
-        else
-            wrong |= name || args[i][0] == '-' || !args[i][0], name = args[i];
+        } else {
+            wrong |= name || args[i][0] == '-' || !args[i][0];
+            name = args[i];
+        }
     }
     if (wrong || !name)
         return complain(EXIT_WRONG_CALL,

@@ -33,8 +33,10 @@ static void list_gpus(gpu_list *gpus) {
     for (unsigned minor = 0; !visible && minor < MOST_GPUS; minor++) {
         char path[32];
         snprintf(path, sizeof path, "/dev/nvidia%u", minor);
-        if (access(path, R_OK | W_OK) == 0)
-            snprintf(gpus->names[gpus->count], NAME_BYTES, "%u", gpus->count), gpus->count++;
+        if (access(path, R_OK | W_OK) == 0) {
+            snprintf(gpus->names[gpus->count], NAME_BYTES, "%u", gpus->count);
+            gpus->count++;
+        }
     }
 }
 
@@ -62,7 +64,8 @@ static const char *choose(const gpu_list *gpus) {
 
 unsigned count_gpus(void) {
     gpu_list gpus = {.count = 0};
-    return list_gpus(&gpus), gpus.count;
+    list_gpus(&gpus);
+    return gpus.count;
 }
 
 int claim_gpu(bool quiet) {

@@ -13,17 +13,22 @@ static json_t *text_of(const char *bytes) {
         *at = (unsigned char)*at < 128 ? *at : '?';
     if (plain)
         text = json_string(plain);
-    return free(plain), text;
+    free(plain);
+    return text;
 }
 
 static json_t *list_counters(const wm_run *run) {
     json_t *list = json_array();
     const char *group, *name;
     int64_t value;
-    for (size_t i = 0; list && wm_run_counter_at(run, i, &group, &name, &value); i++)
+    for (size_t i = 0; list && wm_run_counter_at(run, i, &group, &name, &value); i++) {
         if (json_array_append_new(list, json_pack("{sososI}", "group", text_of(group), "name",
-                                                  text_of(name), "value", (json_int_t)value)) != 0)
-            json_decref(list), list = NULL;
+                                                  text_of(name), "value", (json_int_t)value)) !=
+            0) {
+            json_decref(list);
+            list = NULL;
+        }
+    }
     return list;
 }
 
@@ -31,9 +36,12 @@ static json_t *list_times(const wm_run *run) {
     json_t *times = json_object();
     const char *activity;
     double seconds;
-    for (size_t i = 0; times && wm_run_time_at(run, i, &activity, &seconds); i++)
-        if (json_object_set_new(times, activity, json_real(seconds)) != 0)
-            json_decref(times), times = NULL;
+    for (size_t i = 0; times && wm_run_time_at(run, i, &activity, &seconds); i++) {
+        if (json_object_set_new(times, activity, json_real(seconds)) != 0) {
+            json_decref(times);
+            times = NULL;
+        }
+    }
     return times;
 }
 

@@ -158,12 +158,18 @@ static int dispatch(int count, char **args) {
                     {"pack", pack_command}};
     if (count <= 1 && is_pipes_child())
         return serve_pipes(count == 1 ? args[0] : NULL);
-    if (count <= 0)
-        return fputs(help, stderr), EXIT_WRONG_CALL;
-    if (asks_for_help(count, args))
-        return fputs(help, stdout), 0;
-    if (strcmp(args[0], "--version") == 0)
-        return printf("warpmill %s\n", wm_version()), 0;
+    if (count <= 0) {
+        fputs(help, stderr);
+        return EXIT_WRONG_CALL;
+    }
+    if (asks_for_help(count, args)) {
+        fputs(help, stdout);
+        return 0;
+    }
+    if (strcmp(args[0], "--version") == 0) {
+        printf("warpmill %s\n", wm_version());
+        return 0;
+    }
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
         if (strcmp(args[0], commands[i].name) == 0)
             return commands[i].run(count - 1, args + 1);

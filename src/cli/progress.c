@@ -57,8 +57,10 @@ void draw_progress(const wm_run *run) {
     uint64_t done, total;
     wm_phase phase = wm_run_progress(run, &done, &total);
     double now = seconds_now();
-    if (phase != shown_phase)
-        shown_phase = phase, phase_start = last_drawn > 0 ? last_drawn : now - 0.1;
+    if (phase != shown_phase) {
+        shown_phase = phase;
+        phase_start = last_drawn > 0 ? last_drawn : now - 0.1;
+    }
     last_drawn = now;
 
     char line[160] = "starting";

@@ -104,18 +104,23 @@ static int join_and_execute(call *given, const work *what, wm_status *status, bo
         return report_failure(*status = joined);
     if (ranks->engine && wm_engine_rank(ranks->engine, &launched) > 0)
         fall_silent(given);
-    if (has_complained)
-        return *status = WM_EIO, EXIT_FAILED;
+    if (has_complained) {
+        *status = WM_EIO;
+        return EXIT_FAILED;
+    }
     if (*status != WM_OK)
         return given->is_silent ? exit_status_for(*status) : report_failure(*status);
-    if (launched > 1 && *ranks->device)
-        return *status = WM_EARGUMENT,
-               given->is_silent ? EXIT_WRONG_CALL
+    if (launched > 1 && *ranks->device) {
+        *status = WM_EARGUMENT;
+        return given->is_silent ? EXIT_WRONG_CALL
                                 : complain(EXIT_WRONG_CALL,
                                            "under mpirun or srun each rank takes one GPU; leave "
                                            "--devices out, and start a rank for each");
-    if (nranks > 1 && start_threads() != 0)
-        return *status = WM_ENOMEM, EXIT_FAILED;
+    }
+    if (nranks > 1 && start_threads() != 0) {
+        *status = WM_ENOMEM;
+        return EXIT_FAILED;
+    }
     *has_threads = nranks > 1;
     *status = wm_run_execute(ranks->run, what->output);
     // A rank that is cut off has to speak for itself.

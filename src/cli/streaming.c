@@ -112,7 +112,8 @@ static int note_use(streaming_call *given, const flag *which, const char *value)
         return complain(EXIT_FAILED, "-%s takes NAME=VALUE, not \"%s\"", which->name, value);
     given->uses[given->nuses++] = (use){which, value};
     given->output = which->does == OUTPUT ? value : given->output;
-    given->has_input |= which->does == INPUT, given->wants_help |= which->does == HELP;
+    given->has_input |= which->does == INPUT;
+    given->wants_help |= which->does == HELP;
     return 0;
 }
 
@@ -158,7 +159,9 @@ static wm_status apply(use given, wm_run *run) {
 }
 
 static void note_launch(void *is_launched, wm_phase phase, uint64_t done, uint64_t total) {
-    (void)phase, (void)done, (void)total;
+    (void)phase;
+    (void)done;
+    (void)total;
     *(atomic_bool *)is_launched = true;
 }
 

@@ -35,7 +35,8 @@ static void report_progress(void *context, wm_phase phase, uint64_t done, uint64
     double now = seconds_now();
     if (phase == work->told_phase && now < work->told_at + SECONDS_BETWEEN_REPORTS)
         return;
-    work->told_phase = phase, work->told_at = now;
+    work->told_phase = phase;
+    work->told_at = now;
     char text[256], amount[16];
     snprintf(text, sizeof text, "%s %s", phase == WM_REDUCING ? "sorted" : "read",
              format_bytes((double)done, amount));
@@ -168,8 +169,10 @@ static int read_task(int count, char **args, task *work) {
     work->job_name = given->names[1];
     if ((work->reducers = remove_option(given, "--reducers")) && !work->is_map)
         return complain(EXIT_WRONG_CALL, "a reduce task writes one part; leave out --reducers");
-    if (getenv("mapreduce_task_partition"))
-        work->reporter = &streaming, work->input_name = getenv("mapreduce_map_input_file");
+    if (getenv("mapreduce_task_partition")) {
+        work->reporter = &streaming;
+        work->input_name = getenv("mapreduce_map_input_file");
+    }
     return given->debug ? ensure_sanitizer("task", count, args) : 0;
 }
 

@@ -123,7 +123,9 @@ int start_watching(wm_run *run, bool show_progress, bool to_standard_output, boo
                    void (*on_abandon)(void)) {
     const char *terminal = getenv("TERM");
     struct stat output;
-    watch.run = run, watch.debug = debug, watch.on_abandon = on_abandon;
+    watch.run = run;
+    watch.debug = debug;
+    watch.on_abandon = on_abandon;
     watch.watch_output = to_standard_output && fstat(STDOUT_FILENO, &output) == 0 &&
                          (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
     // A bar would garble results that go to the same terminal, even by way of `head` or `less`.

@@ -59,7 +59,8 @@ static void lock(wm__comm *comm) {
 
 bool wm__comm_reach_gpu(wm__comm *comm, void (*bind)(void *device), void *device) {
     pthread_mutex_lock(&comm->lock);
-    comm->gpu.bind = comm->link.reaches_gpus ? bind : NULL, comm->gpu.device = device;
+    comm->gpu.bind = comm->link.reaches_gpus ? bind : NULL;
+    comm->gpu.device = device;
     pthread_mutex_unlock(&comm->lock);
     return comm->link.reaches_gpus;
 }
@@ -218,14 +219,16 @@ wm__payload wm__payload_of(const wm__gathered *all, unsigned rank) {
 }
 
 void wm__gathered_free(wm__gathered *all) {
-    free(all->bytes), free(all->starts);
+    free(all->bytes);
+    free(all->starts);
     *all = (wm__gathered){0};
 }
 
 static wm_status finish_gather(wm__comm *comm, wm__gathered *all) {
     for (unsigned turns = 0;;) {
         pthread_mutex_lock(&comm->lock);
-        *all = comm->gathered, comm->gathered = (wm__gathered){0};
+        *all = comm->gathered;
+        comm->gathered = (wm__gathered){0};
         comm->is_gathering = !all->bytes;
         pthread_mutex_unlock(&comm->lock);
         if (all->bytes)
@@ -375,9 +378,12 @@ static wm_status fail_together(wm__comm *comm, envelope head, const char *error)
 static wm_status keep_pumping(void *context) {
     wm__comm *comm = context;
     uint64_t tick_at = wm__now_ns() + TICK_NS;
-    for (unsigned turns = 0; !comm->is_over && pump(comm, &turns) == WM_OK;)
-        if (wm__now_ns() >= tick_at)
-            comm->watcher.tick(comm->watcher.context), tick_at = wm__now_ns() + TICK_NS;
+    for (unsigned turns = 0; !comm->is_over && pump(comm, &turns) == WM_OK;) {
+        if (wm__now_ns() >= tick_at) {
+            comm->watcher.tick(comm->watcher.context);
+            tick_at = wm__now_ns() + TICK_NS;
+        }
+    }
     return WM_OK;
 }
 

@@ -87,12 +87,14 @@ static wm_status pack(wm__exchange *exchange, unsigned hop, unsigned rank, const
         WM__TRY(packet->size + size > room ? send_packet(exchange, hop, packet) : WM_OK);
     }
     packet->peer = rank;
-    if (packet == &alone && *owned)
-        alone.bytes = (char *)*owned, *owned = NULL;
-    else if (packet->bytes || (packet->bytes = malloc(packet == &alone ? size : room)))
+    if (packet == &alone && *owned) {
+        alone.bytes = (char *)*owned;
+        *owned = NULL;
+    } else if (packet->bytes || (packet->bytes = malloc(packet == &alone ? size : room))) {
         memcpy(packet->bytes + packet->size, message, size);
-    else
+    } else {
         return wm__fail_memory();
+    }
     packet->size += size;
     return packet == &alone ? send_packet(exchange, hop, packet) : WM_OK;
 }
@@ -159,8 +161,10 @@ wm_status wm__send_gpu_direct(wm__exchange *exchange, wm__packet packet) {
     if (packet.peer == exchange->comm->link.rank_info.rank)
         return deliver_gpu_direct(exchange, packet);
     wm_status status = wait_for_sends(exchange, exchange->share_bytes);
-    if (status != WM_OK)
-        return wm__packet_free(packet), status;
+    if (status != WM_OK) {
+        wm__packet_free(packet);
+        return status;
+    }
     pthread_mutex_lock(&exchange->lock);
     status = send_packet(exchange, GPU_DIRECT_HOP, &packet);
     pthread_mutex_unlock(&exchange->lock);
@@ -209,7 +213,8 @@ static uint64_t count_peers(const wm__route *route, unsigned hop, wm__rank_info 
         for (unsigned earlier = 0; earlier < hop; earlier++)
             is_here &= route->next(earlier, rank_info.rank, to, rank_info.ranks) == rank_info.rank;
         unsigned next = route->next(hop, rank_info.rank, to, rank_info.ranks);
-        peers += is_here && !seen[next], seen[next] |= is_here;
+        peers += is_here && !seen[next];
+        seen[next] |= is_here;
     }
     return wm__max(peers, 1);
 }
@@ -225,8 +230,12 @@ wm_status wm__exchange_open(wm__comm *comm, wm__exchange_options options, wm__ex
     const unsigned hops = options.route->hops;
     wm__packet *outboxes = calloc((size_t)hops * rank_info.ranks, sizeof *outboxes);
     bool *seen = malloc(rank_info.ranks * sizeof *seen);
-    if (!outboxes || !seen || !(*exchange = malloc(sizeof **exchange)))
-        return free(outboxes), free(seen), *exchange = NULL, wm__fail_memory();
+    if (!outboxes || !seen || !(*exchange = malloc(sizeof **exchange))) {
+        free(outboxes);
+        free(seen);
+        *exchange = NULL;
+        return wm__fail_memory();
+    }
     // A rank may begin the next exchange while another still ends this one.
     **exchange = (wm__exchange){comm,
                                 options,

@@ -71,7 +71,8 @@ wm_status wm__join_launch(wm__link *link) {
     if (status == WM_OK && link->rank_info.ranks < tasks) {
         status = wm__fail(WM_EIO, "%s sees only %u of them; start them with its own mpirun", mpi,
                           link->rank_info.ranks);
-        link->transport->close(link->handle), *link = (wm__link){0};
+        link->transport->close(link->handle);
+        *link = (wm__link){0};
     }
     return status == WM_OK ? WM_OK
                            : wm__fail(status,

@@ -3,7 +3,9 @@
 #include <stddef.h>
 
 static unsigned go_direct(unsigned hop, unsigned at, unsigned to, unsigned ranks) {
-    (void)hop, (void)at, (void)ranks;
+    (void)hop;
+    (void)at;
+    (void)ranks;
     return to;
 }
 

@@ -35,8 +35,10 @@ static meeting *enter(const member *self) {
 }
 
 static wm_status leave(meeting *all, bool has_changed, wm_status status) {
-    if (has_changed)
-        all->changes++, pthread_cond_broadcast(&all->changed);
+    if (has_changed) {
+        all->changes++;
+        pthread_cond_broadcast(&all->changed);
+    }
     pthread_mutex_unlock(&all->lock);
     return status;
 }
@@ -50,10 +52,15 @@ static wm_status send(void *link, int tag, wm__packet packet) {
     meeting *all = enter(self);
     wm__buffer *inbox = &all->members[packet.peer].inboxes[tag];
     packet.peer = self->rank;
-    if (all->failure != WM_OK)
-        return wm__packet_free(packet), leave(all, false, check_whole(all));
-    if (!wm__append(inbox, &packet, sizeof packet))
-        return wm__packet_free(packet), inbox->failed = false, leave(all, false, wm__fail_memory());
+    if (all->failure != WM_OK) {
+        wm__packet_free(packet);
+        return leave(all, false, check_whole(all));
+    }
+    if (!wm__append(inbox, &packet, sizeof packet)) {
+        wm__packet_free(packet);
+        inbox->failed = false;
+        return leave(all, false, wm__fail_memory());
+    }
     self->sending[tag] += packet.size;
     return leave(all, true, WM_OK);
 }
@@ -75,8 +82,10 @@ static wm_status copy_over(const wm__receive_allocator *receive_allocator, wm__p
         status = gpu->copy(gpu, packet->bytes, sent.bytes, sent.size);
     else if (status == WM_OK)
         memcpy(packet->bytes, sent.bytes, sent.size);
-    if (status != WM_OK)
-        wm__packet_free(*packet), *packet = (wm__packet){0};
+    if (status != WM_OK) {
+        wm__packet_free(*packet);
+        *packet = (wm__packet){0};
+    }
     wm__packet_free(sent);
     return status;
 }
@@ -87,7 +96,8 @@ static wm_status receive(void *link, int tag, uint64_t room,
     member *self = link;
     meeting *all = enter(self);
     wm__buffer *inbox = &self->inboxes[tag];
-    *packet = (wm__packet){0}, *under_way = false;
+    *packet = (wm__packet){0};
+    *under_way = false;
     if (!room || !inbox->size)
         return leave(all, false, WM_OK);
     const wm__packet sent = *packet = *(wm__packet *)inbox->data;
@@ -123,8 +133,11 @@ static wm_status poll_gather(void *link, wm__gathered *gathered) {
         size += each->payloads[which].size;
     }
     wm__gathered made = {malloc(size + 1), calloc(all->ranks + 1, sizeof *made.starts)};
-    if (!made.bytes || !made.starts)
-        return free(made.bytes), free(made.starts), leave(all, false, wm__fail_memory());
+    if (!made.bytes || !made.starts) {
+        free(made.bytes);
+        free(made.starts);
+        return leave(all, false, wm__fail_memory());
+    }
     for (unsigned rank = 0; rank < all->ranks; rank++) {
         const wm__buffer *payload = &all->members[rank].payloads[which];
         memcpy(made.bytes + made.starts[rank], payload->data, payload->size);
@@ -140,7 +153,8 @@ static void rest(void *link, unsigned microseconds) {
     struct timespec until = {0};
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += 1000l * microseconds;
-    until.tv_sec += until.tv_nsec / SECOND, until.tv_nsec %= SECOND;
+    until.tv_sec += until.tv_nsec / SECOND;
+    until.tv_nsec %= SECOND;
     meeting *all = enter(self);
     if (self->changes_seen == all->changes)
         pthread_cond_timedwait(&all->changed, &all->lock, &until);
@@ -151,8 +165,10 @@ static void rest(void *link, unsigned microseconds) {
 static void drop_packets(meeting *all) {
     for (member *each = all->members; each < all->members + all->ranks; each++)
         for (int tag = 0; tag < WM__TAGS; tag++) {
-            WM__EACH (wm__packet, packet, each->inboxes[tag])
-                all->members[packet->peer].sending[tag] -= packet->size, wm__packet_free(*packet);
+            WM__EACH (wm__packet, packet, each->inboxes[tag]) {
+                all->members[packet->peer].sending[tag] -= packet->size;
+                wm__packet_free(*packet);
+            }
             wm__buffer_free(&each->inboxes[tag]);
         }
 }
@@ -160,9 +176,11 @@ static void drop_packets(meeting *all) {
 static void give_up(void *link, wm_status status) {
     const member *self = link;
     meeting *all = enter(self);
-    if (all->failure == WM_OK)
-        all->failure = status,
+    if (all->failure == WM_OK) {
+        all->failure = status;
+
         snprintf(all->error, sizeof all->error, "rank %u: %s", self->rank, wm_last_error());
+    }
     drop_packets(all);
     // Another rank may still be copying from this one's memory.
     while (memcmp(self->sending, (uint64_t[WM__TAGS]){0}, sizeof self->sending) != 0)
@@ -177,8 +195,10 @@ static void close_link(void *link) {
     if (!is_last)
         return;
     drop_packets(all);
-    for (member *each = all->members; each < all->members + all->ranks; each++)
-        wm__buffer_free(&each->payloads[0]), wm__buffer_free(&each->payloads[1]);
+    for (member *each = all->members; each < all->members + all->ranks; each++) {
+        wm__buffer_free(&each->payloads[0]);
+        wm__buffer_free(&each->payloads[1]);
+    }
     free(all);
 }
 

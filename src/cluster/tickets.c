@@ -3,22 +3,26 @@
 
 // With the lock held. A series is known by the allgathers before it.
 static uint64_t hand_out(wm__comm *comm, uint64_t series) {
-    if (series > comm->tickets.series)
-        comm->tickets.series = series, comm->tickets.next = 0;
+    if (series > comm->tickets.series) {
+        comm->tickets.series = series;
+        comm->tickets.next = 0;
+    }
     return series == comm->tickets.series ? comm->tickets.next++ : UINT64_MAX;
 }
 
 wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note) {
     wm__note reply = {WM__TICKET, note->gathers, {0}};
     pthread_mutex_lock(&comm->lock);
-    if (note->kind == WM__STOP && note->gathers >= comm->gathers_ended)
+    if (note->kind == WM__STOP && note->gathers >= comm->gathers_ended) {
         comm->stop_at = note->gathers;
-    else if (note->kind == WM__ASK)
+    } else if (note->kind == WM__ASK) {
         reply.numbers[0] = hand_out(comm, note->gathers);
-    else if (note->kind == WM__TICKET && note->gathers == comm->tickets.own_series)
-        comm->tickets.own = note->numbers[0], comm->tickets.has_own = true;
-    else if (note->kind == WM__PROGRESS)
+    } else if (note->kind == WM__TICKET && note->gathers == comm->tickets.own_series) {
+        comm->tickets.own = note->numbers[0];
+        comm->tickets.has_own = true;
+    } else if (note->kind == WM__PROGRESS) {
         comm->progress[from] = (wm__progress){note->numbers[0], note->numbers[1], note->numbers[2]};
+    }
     pthread_mutex_unlock(&comm->lock);
     // A failing rank answers too: the asker may need the ticket to reach the gather that tells it.
     return note->kind == WM__ASK && !comm->is_silent
@@ -36,7 +40,8 @@ wm_status wm__begin_tickets(wm__comm *comm) {
     if (!comm)
         return WM_OK;
     pthread_mutex_lock(&comm->lock);
-    comm->tickets.own_series = comm->gathers_ended, comm->tickets.has_own = false;
+    comm->tickets.own_series = comm->gathers_ended;
+    comm->tickets.has_own = false;
     pthread_mutex_unlock(&comm->lock);
     return ask(comm);
 }
@@ -69,8 +74,11 @@ void wm__share_progress(wm__comm *comm, wm__progress own, wm__progress *others) 
     }
     pthread_mutex_lock(&comm->lock);
     for (const wm__progress *each = comm->progress;
-         each < comm->progress + comm->link.rank_info.ranks; each++)
-        if (each->phase == own.phase)
-            others->done += each->done, others->total += each->total;
+         each < comm->progress + comm->link.rank_info.ranks; each++) {
+        if (each->phase == own.phase) {
+            others->done += each->done;
+            others->total += each->total;
+        }
+    }
     pthread_mutex_unlock(&comm->lock);
 }

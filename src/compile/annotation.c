@@ -105,7 +105,8 @@ static wm_status bind_name(parser *from, wm__binding binding, int dimension) {
     if (index < 0)
         return WM_OK;
     wm__kernel_parameter *parameter = &from->made->parameters[index];
-    parameter->binding = binding, parameter->dimension = dimension;
+    parameter->binding = binding;
+    parameter->dimension = dimension;
     return parameter->is_array
                ? refuse_at(from, column, "%s is an array; choose another name for the index", name)
                : WM_OK;
@@ -128,7 +129,8 @@ static wm_status parse_binding(parser *from) {
     if (made->dimensions && count != made->dimensions)
         return refuse_at(from, column, "give each binding %d names, as the first has",
                          made->dimensions);
-    made->binds[binding] = true, made->dimensions = count;
+    made->binds[binding] = true;
+    made->dimensions = count;
     return WM_OK;
 }
 

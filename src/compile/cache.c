@@ -105,8 +105,10 @@ bool wm__cache_load(const char *path, wm__buffer *bytes) {
     if (wm__read_file(path, bytes) == WM_OK && bytes->size > sizeof checksum) {
         size_t size = bytes->size - sizeof checksum;
         checksum = XXH3_128bits(bytes->data, size);
-        if (memcmp(&checksum, bytes->data + size, sizeof checksum) == 0)
-            return wm__resize(bytes, size), true;
+        if (memcmp(&checksum, bytes->data + size, sizeof checksum) == 0) {
+            wm__resize(bytes, size);
+            return true;
+        }
     }
     wm__buffer_free(bytes);
     return false;

@@ -71,8 +71,10 @@ static wm_status run_compiler(subject what, const char *const *flags, const char
         status = what.job ? wm__report_errors(what.job, outcome.errors.data)
                           : wm__fail(WM_ECOMPILE, "%s does not compile:\n%.*s", what.flow,
                                      (int)wm__max(outcome.errors.size, 1) - 1, outcome.errors.data);
-    if (status == WM_OK && output)
-        *output = outcome.output, outcome.output = (wm__buffer){0};
+    if (status == WM_OK && output) {
+        *output = outcome.output;
+        outcome.output = (wm__buffer){0};
+    }
     wm__outcome_free(&outcome);
     return status;
 }

@@ -298,7 +298,8 @@ static void add_errors(wm__buffer *report, const wm__job_source *source, char **
                       strstr(text, "non-constant condition")))
             continue;
         add_error(report, source, at, text);
-        previous_line = at.line, shown++;
+        previous_line = at.line;
+        shown++;
     }
 }
 

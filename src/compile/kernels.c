@@ -230,14 +230,18 @@ static wm_status check_types(const wm__kernel_source *kernel) {
         for (const wm__mention *other = first; other < end; other++)
             is_only_read &= other->parameter != mention->parameter || other->mode == WM__READS;
         const char *misfit = find_misfit(mention, kernel->types[mention->parameter], is_only_read);
-        if (misfit)
-            return wm__point_at(annotation, mention->column, "%s", misfit), WM_ECOMPILE;
+        if (misfit) {
+            wm__point_at(annotation, mention->column, "%s", misfit);
+            return WM_ECOMPILE;
+        }
     }
     for (const wm__term *term = annotation->terms; term < annotation->terms + annotation->nterms;
-         term++)
-        if (term->kind == WM__SCALAR && kernel->types[term->left].is_float)
-            return wm__point_at(annotation, term->column, "an index is made of integers"),
-                   WM_ECOMPILE;
+         term++) {
+        if (term->kind == WM__SCALAR && kernel->types[term->left].is_float) {
+            wm__point_at(annotation, term->column, "an index is made of integers");
+            return WM_ECOMPILE;
+        }
+    }
     for (int i = 0; i < annotation->nparameters; i++)
         if (!annotation->parameters[i].is_array && kernel->types[i].dimensions)
             return wm__fail(WM_ECOMPILE,
@@ -277,7 +281,9 @@ static wm_status compile_named(const wm__job_source *file, const char *name,
     wm_status status = kernel ? wm__read_kernel(file, name, kernel) : wm__fail_memory();
     if (status == WM_OK && (target.architecture || !kernel->is_cuda))
         status = wm__compile_kernel(file, kernel, target, &binary);
-    return wm__buffer_free(&binary.bytes), free(kernel), status;
+    wm__buffer_free(&binary.bytes);
+    free(kernel);
+    return status;
 }
 
 wm_status wm__compile_all_kernels(const wm__job_source *file, unsigned architecture) {

@@ -140,7 +140,8 @@ wm_status wm__pack_match(const wm__job_pack *pack, unsigned *architecture) {
     if (!best)
         return wm__fail(WM_EDEVICE, "%s has no code for this GPU; pack the job with sm_%u too",
                         pack->folder, *architecture);
-    return *architecture = best, WM_OK;
+    *architecture = best;
+    return WM_OK;
 }
 
 bool wm__pack_has(const wm__job_pack *pack, wm__pack_entry entry) {

@@ -11,9 +11,13 @@
 
 bool wm_example_file(size_t index, const char **name, const char **text) {
     size_t skipped = strlen(WM__EXAMPLES);
-    for (const wm__embedded_file *file = wm__embedded_files; file->path; file++)
-        if (strncmp(file->path, WM__EXAMPLES, skipped) == 0 && index-- == 0)
-            return *name = file->path + skipped, *text = file->text, true;
+    for (const wm__embedded_file *file = wm__embedded_files; file->path; file++) {
+        if (strncmp(file->path, WM__EXAMPLES, skipped) == 0 && index-- == 0) {
+            *name = file->path + skipped;
+            *text = file->text;
+            return true;
+        }
+    }
     return false;
 }
 
@@ -32,7 +36,8 @@ static bool is_embedded(const char *path) {
 static bool try_place(wm__job_place *place, bool embedded, const char *folder, size_t folder_size,
                       const char *name, const char *suffix) {
     struct stat file;
-    place->is_embedded = embedded, place->is_flow = strcmp(suffix, MAIN) == 0;
+    place->is_embedded = embedded;
+    place->is_flow = strcmp(suffix, MAIN) == 0;
     return wm__format_path(place->path, "%.*s%s%s", (int)folder_size, folder, name, suffix) ==
                WM_OK &&
            (embedded ? is_embedded(place->path)

@@ -60,8 +60,10 @@ wm_status wm__preprocess(const wm__cache *cache, const wm__job_place *place,
     if (status == WM_OK)
         status = rewrite_line_marks(output.data, source);
     wm__buffer_free(&output);
-    if (status != WM_OK)
-        wm__buffer_free(&source->text), wm__buffer_free(&source->own_text);
+    if (status != WM_OK) {
+        wm__buffer_free(&source->text);
+        wm__buffer_free(&source->own_text);
+    }
     return status;
 }
 

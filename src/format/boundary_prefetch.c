@@ -28,7 +28,9 @@ static wm_status fetch(wm__source *source, uint64_t end, uint64_t stride) {
     wm__boundary_prefetch *all = &source->prefetch;
     const size_t count = wm__min(wm__min(all->used ? 2 * all->used : MOST_GLIMPSES, MOST_GLIMPSES),
                                  1 + wm__divide_up(source->input->size - end, stride));
-    all->first_end = end, all->stride = stride, all->used = 0;
+    all->first_end = end;
+    all->stride = stride;
+    all->used = 0;
     wm__resize(&all->text, 0);
     WM__TRY(wm__allocated(wm__reserve(&all->text, count * GLIMPSE_BYTES)));
     WM__TRY(wm__in_parallel(count, MOST_GLIMPSES, fetch_one, source));

@@ -109,8 +109,10 @@ wm_status wm__check_last_record(wm__source *source, const wm__text_format *forma
     size_t lines = wm__count_lines(text, size - 1) + 1;
     if (lines == format->lines_per_record)
         return WM_OK;
-    if (is_blank(text, size))
-        return *end = start, WM_OK;
+    if (is_blank(text, size)) {
+        *end = start;
+        return WM_OK;
+    }
     return wm__fail(WM_EINPUT,
                     "%s, byte %" PRIu64
                     ": the last record has %zu of its %u lines; the file is cut "

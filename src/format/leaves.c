@@ -12,7 +12,8 @@ typedef struct {
 static uint64_t take_number(const char **text) {
     char *end;
     const uint64_t number = strtoull(*text, &end, 10);
-    return *text = end, number;
+    *text = end;
+    return number;
 }
 
 static wm__leaf take_plain_type(const char **text) {
@@ -57,7 +58,8 @@ static wm_status take_field(const char **text, size_t most, wm__buffer *own, wm_
     for (uint64_t i = 0; i < count && own->size; i++) {
         WM__EACH (const wm__leaf, leaf, *own) {
             wm__leaf placed = *leaf;
-            placed.offset += start + i * element.size, placed.field = field;
+            placed.offset += start + i * element.size;
+            placed.field = field;
             wm__append(leaves, &placed, sizeof placed);
         }
     }
@@ -94,8 +96,10 @@ static bool take_key_text(char invert, wm__leaf_cursor *key, wm__buffer *to) {
         const char byte = *key->next ^ invert;
         if (!byte && ++key->next == key->end)
             return false;
-        if (!byte && *key->next == invert)
-            return key->next++, true;
+        if (!byte && *key->next == invert) {
+            key->next++;
+            return true;
+        }
         wm__append(to, &byte, 1);
     }
     return false;
@@ -104,26 +108,33 @@ static bool take_key_text(char invert, wm__leaf_cursor *key, wm__buffer *to) {
 bool wm__take_key_leaf(const wm__leaves *type, const wm__leaf *leaf, bool is_descending,
                        wm__leaf_cursor *key, wm__buffer *to) {
     const char invert = is_descending ? -1 : 0;
-    if (type->is_bytes && !is_descending)
-        return wm__append(to, key->next, key->end - key->next), true;
+    if (type->is_bytes && !is_descending) {
+        wm__append(to, key->next, key->end - key->next);
+        return true;
+    }
     if (leaf->kind == WM__TEXT_CELLS && !leaf->is_char)
         return take_key_text(invert, key, to);
     if (key->end - key->next < leaf->width)
         return false;
     uint64_t rank = 0, sign = 0;
-    for (uint32_t i = 0; i < leaf->width; i++)
-        rank = rank << 8 | (uint8_t)(*key->next++ ^ invert), sign = i ? sign << 8 : 0x80;
+    for (uint32_t i = 0; i < leaf->width; i++) {
+        rank = rank << 8 | (uint8_t)(*key->next++ ^ invert);
+        sign = i ? sign << 8 : 0x80;
+    }
     if (leaf->kind != WM__UNSIGNED_CELLS && leaf->kind != WM__BOOL_CELLS)
         rank = leaf->kind == WM__FLOAT_CELLS && !(rank & sign) ? ~rank : rank ^ sign;
-    return wm__append(to, &rank, leaf->width), true;
+    wm__append(to, &rank, leaf->width);
+    return true;
 }
 
 void wm__take_value_leaf(const wm__leaves *type, const wm__leaf *leaf, wm__leaf_cursor *value,
                          wm__buffer *to) {
     const char *at = type->has_bytes ? value->next : value->start + leaf->offset;
     uint32_t size = leaf->width;
-    if (!size)
-        memcpy(&size, at, sizeof size), at += sizeof size;
+    if (!size) {
+        memcpy(&size, at, sizeof size);
+        at += sizeof size;
+    }
     value->next = at + size;
     const bool is_string = leaf->kind == WM__TEXT_CELLS && leaf->width && !leaf->is_char;
     wm__append(to, at, is_string ? strnlen(at, size) : size);

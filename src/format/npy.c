@@ -31,7 +31,8 @@ static bool take_string(cursor *text, char *string, size_t room) {
     if (!end || (size_t)(end - text->at) >= room)
         return false;
     *(char *)mempcpy(string, text->at, (size_t)(end - text->at)) = '\0';
-    return text->at = end + 1, true;
+    text->at = end + 1;
+    return true;
 }
 
 static bool take_size(cursor *text, int64_t *size) {
@@ -70,7 +71,8 @@ static wm_status take_type(cursor *text, wm__npy *found) {
         return wm__fail(WM_EINPUT,
                         "it holds %s; convert it with astype, to bool, integers or floats", type);
     found->is_big_endian = *type == '>';
-    found->kind = type[1] == 'b' ? 'u' : type[1], found->element_bytes = (unsigned)(type[2] - '0');
+    found->kind = type[1] == 'b' ? 'u' : type[1];
+    found->element_bytes = (unsigned)(type[2] - '0');
     return WM_OK;
 }
 

@@ -93,7 +93,8 @@ static wm_status open_sequence(wm__source *source) {
         WM__TRY(fill_window(source, 2 * seen.size));
     }
     source->is_decoded = true;
-    source->key_type = how.format.key->type, source->value_type = how.format.value->type;
+    source->key_type = how.format.key->type;
+    source->value_type = how.format.value->type;
     return wm__add_layer(source, &wm__sequence_decoder, &how, sizeof how, header_bytes);
 }
 
@@ -136,7 +137,8 @@ static wm_status open_encrypted(wm__source *source) {
                                    input->path)
                         : WM_OK;
     WM__TRY(wm__reader_decrypt(&source->reader, &source->window));
-    source->at_end = false, source->in_order = is_small(input);
+    source->at_end = false;
+    source->in_order = is_small(input);
     return WM_OK;
 }
 
@@ -161,7 +163,8 @@ wm_status wm__source_open(wm__source *source, const wm__input *input, wm__readin
 void wm__source_close(wm__source *source) {
     wm__reader_close(&source->reader);
     wm__layers_free(source);
-    wm__buffer_free(&source->window), wm__buffer_free(&source->prefetch.text);
+    wm__buffer_free(&source->window);
+    wm__buffer_free(&source->prefetch.text);
     *source = (wm__source){0};
 }
 
@@ -215,7 +218,9 @@ wm_status wm__source_take(wm__source *source, uint64_t end, char **text) {
         wm__reserve(&rest, window->size + LEAST_STEP_BYTES);
         if (!wm__append(&rest, seen + size, window->size - size))
             return wm__fail_memory();
-        *text = window->data, *window = rest, source->window_start = end;
+        *text = window->data;
+        *window = rest;
+        source->window_start = end;
     } else if ((*text = malloc(size))) {
         memcpy(*text, seen, size);
     } else {

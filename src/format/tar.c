@@ -31,8 +31,11 @@ wm_status wm__tar_add(wm__buffer *tar, const char *name, const wm__buffer *bytes
                         name);
     strcpy(head.name, name);
 #define PUT(field, number) put_octal(head.field, sizeof head.field, number)
-    PUT(mode, is_program ? 0755 : 0644), PUT(user, 0), PUT(group, 0);
-    PUT(size, bytes->size), PUT(time, (uint64_t)time(NULL));
+    PUT(mode, is_program ? 0755 : 0644);
+    PUT(user, 0);
+    PUT(group, 0);
+    PUT(size, bytes->size);
+    PUT(time, (uint64_t)time(NULL));
     uint64_t sum = 0;
     for (size_t i = 0; i < sizeof head; i++)
         sum += ((const unsigned char *)&head)[i];

@@ -53,7 +53,8 @@ static wm_status make_pipes(pump *state, int theirs[WM__STREAMS]) {
         int ends[2];
         if (pipe2(ends, O_CLOEXEC) != 0)
             return wm__fail_errno("make a pipe for", state->child->command->text);
-        state->ours[i] = ends[i == INPUT], theirs[i] = ends[i != INPUT];
+        state->ours[i] = ends[i == INPUT];
+        theirs[i] = ends[i != INPUT];
         // A smaller pipe is only slower.
         if (i != ERRORS)
             fcntl(state->ours[i], F_SETPIPE_SZ, PIPE_BYTES);
@@ -81,7 +82,8 @@ static wm_status start(wm__children *children, unsigned worker, pump *state) {
         status = wm__tell_guard(&children->guard, children->groups, WM__COUNT(children->groups));
     pthread_mutex_unlock(&children->lock);
     state->their_input = theirs[INPUT];
-    close_stream(&theirs[OUTPUT]), close_stream(&theirs[ERRORS]);
+    close_stream(&theirs[OUTPUT]);
+    close_stream(&theirs[ERRORS]);
     return status;
 }
 
@@ -95,8 +97,10 @@ static wm_status send(pump *state) {
     if (!state->unsent.size)
         WM__TRY(wm__next_lines(state->child->feeder, &state->unsent));
     state->made_progress = true;
-    if (!state->unsent.size)
-        return close_stream(&state->ours[INPUT]), WM_OK;
+    if (!state->unsent.size) {
+        close_stream(&state->ours[INPUT]);
+        return WM_OK;
+    }
     ssize_t sent = write(state->ours[INPUT], state->unsent.data, state->unsent.size);
     return sent < 0 ? fail_unless_busy(state) : (wm__skip(&state->unsent, (size_t)sent), WM_OK);
 }
@@ -189,7 +193,8 @@ static wm_status check_input_read(pump *state) {
     uint64_t unread = (uint64_t)state->unread_bytes + state->unsent.size;
     for (bool more = state->ours[INPUT] >= 0; more && unread <= MOST_UNREAD_BYTES;) {
         WM__TRY(wm__next_lines(state->child->feeder, &state->unsent));
-        unread += state->unsent.size, more = state->unsent.size;
+        unread += state->unsent.size;
+        more = state->unsent.size;
     }
     if (unread > MOST_UNREAD_BYTES)
         snprintf(state->child->cause, sizeof state->child->cause,
@@ -215,7 +220,8 @@ static wm_status judge(pump *state, int ending) {
 static wm_status reap(wm__children *children, unsigned worker, const pump *state, int *ending) {
     pthread_mutex_lock(&children->lock);
     // The first is for one that has left its group.
-    kill(state->pid, SIGKILL), kill(-state->pid, SIGKILL);
+    kill(state->pid, SIGKILL);
+    kill(-state->pid, SIGKILL);
     children->groups[worker] = 0;
     const wm_status told =
         wm__tell_guard(&children->guard, children->groups, WM__COUNT(children->groups));

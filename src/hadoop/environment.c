@@ -37,12 +37,15 @@ void wm__name_attempt(wm__task_attempt *attempt) {
 static void put(wm__buffer *variables, char *variable) {
     WM__EACH (char *, each, *variables) {
         if (variable && strncmp(*each, variable, strcspn(variable, "=") + 1) == 0) {
-            free(*each), *each = variable;
+            free(*each);
+            *each = variable;
             return;
         }
     }
-    if (!variable || !wm__append(variables, &variable, sizeof variable))
-        free(variable), variables->failed = true;
+    if (!variable || !wm__append(variables, &variable, sizeof variable)) {
+        free(variable);
+        variables->failed = true;
+    }
 }
 
 static void put_named(wm__buffer *variables, const char *name, const char *value) {
@@ -69,8 +72,10 @@ static void put_number(wm__buffer *variables, const char *name, uint64_t number)
 
 static wm_status put_uri(wm__buffer *variables, const char *name, const char *path) {
     char here[PATH_MAX] = "", uri[PATH_MAX];
-    if (wm__is_url(path))
-        return put_setting(variables, name, path), WM_OK;
+    if (wm__is_url(path)) {
+        put_setting(variables, name, path);
+        return WM_OK;
+    }
     if (*path != '/' && !getcwd(here, sizeof here))
         return wm__fail_errno("find the folder of", path);
     path += strncmp(path, "./", 2) == 0 ? 2 : 0;
@@ -83,8 +88,10 @@ static wm_status describe_task(const wm__task_attempt *attempt, wm__buffer *vari
     const wm__streaming *job = attempt->tasks->job;
     const wm__share *share = (const wm__share *)attempt->tasks->shares.data + attempt->index;
     char name[WM__ID_BYTES];
-    name_job("job", name), put_setting(variables, "mapreduce.job.id", name);
-    name_task(attempt, "task", name), put_setting(variables, "mapreduce.task.id", name);
+    name_job("job", name);
+    put_setting(variables, "mapreduce.job.id", name);
+    name_task(attempt, "task", name);
+    put_setting(variables, "mapreduce.task.id", name);
     put_setting(variables, "mapreduce.task.attempt.id", attempt->name);
     put_setting(variables, "mapreduce.task.ismap", is_map(attempt) ? "true" : "false");
     put_setting(variables, "mapreduce.task.output.dir", attempt->folders.side_files);

@@ -30,7 +30,8 @@ static bool take_number(const char **at, unsigned long least, unsigned long *num
     char *end;
     if (!isdigit((unsigned char)**at))
         return false;
-    *number = strtoul(*at, &end, 10), *at = end;
+    *number = strtoul(*at, &end, 10);
+    *at = end;
     return *number >= least && *number <= MOST_POSITION;
 }
 
@@ -39,8 +40,10 @@ static bool take_position(const char **at, unsigned long least_byte, position *t
     if (!take_number(at, 1, &to->field) ||
         (**at == '.' && (++*at, !take_number(at, least_byte, &to->byte))))
         return false;
-    for (; **at == 'n' || **at == 'r'; ++*at)
-        whole->is_numeric |= **at == 'n', whole->is_reversed |= **at == 'r';
+    for (; **at == 'n' || **at == 'r'; ++*at) {
+        whole->is_numeric |= **at == 'n';
+        whole->is_reversed |= **at == 'r';
+    }
     return true;
 }
 
@@ -75,11 +78,16 @@ static wm_status read_specs(const wm__exec *exec, const char *name, spec_list *l
             wm__engine_say(exec->job->engine, WM_NOTICE,
                            "as in Hadoop, %.*s in %s does nothing; it takes -k, -n, -r and -nr",
                            (int)size, at, name);
-        whole.is_numeric |= numeric, whole.is_reversed |= reversed, at += size;
+        whole.is_numeric |= numeric;
+        whole.is_reversed |= reversed;
+        at += size;
     }
-    for (spec *each = list->specs; each < list->specs + list->count; each++)
-        if (!each->is_numeric && !each->is_reversed)
-            each->is_numeric = whole.is_numeric, each->is_reversed = whole.is_reversed;
+    for (spec *each = list->specs; each < list->specs + list->count; each++) {
+        if (!each->is_numeric && !each->is_reversed) {
+            each->is_numeric = whole.is_numeric;
+            each->is_reversed = whole.is_reversed;
+        }
+    }
     if (!list->count && *options)
         list->specs[list->count++] = whole;
     return WM_OK;

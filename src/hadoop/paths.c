@@ -13,14 +13,17 @@ static wm_status qualify(wm_run *run, const char *root, const char *home, const 
     WM__EACH (wm_data *, source, run->sources) {
         if ((*source)->kind != WM__FILES)
             continue;
-        wm__resize(url, 0), wm__qualify_names((*source)->name, root, home, url);
+        wm__resize(url, 0);
+        wm__qualify_names((*source)->name, root, home, url);
         WM__TRY(wm__buffer_status(url));
         WM__TRY(wm__rename_data(*source, wm__buffer_text(url)));
     }
     if (!*output)
         return WM_OK;
-    wm__resize(url, 0), wm__qualify_name(*output, strlen(*output), root, home, url);
-    return *output = wm__buffer_text(url), wm__buffer_status(url);
+    wm__resize(url, 0);
+    wm__qualify_name(*output, strlen(*output), root, home, url);
+    *output = wm__buffer_text(url);
+    return wm__buffer_status(url);
 }
 
 // A command that has only URLs must work without the default file system.
@@ -28,9 +31,12 @@ static bool has_bare_path(const wm_run *run, const char *output) {
     wm__buffer marked = {0};
     size_t size = output ? strlen(output) : 0;
     wm__qualify_name(output ? output : "", size, "/", "", &marked);
-    WM__EACH (wm_data *const, source, run->sources)
-        if ((*source)->kind == WM__FILES)
-            size += strlen((*source)->name), wm__qualify_names((*source)->name, "/", "", &marked);
+    WM__EACH (wm_data *const, source, run->sources) {
+        if ((*source)->kind == WM__FILES) {
+            size += strlen((*source)->name);
+            wm__qualify_names((*source)->name, "/", "", &marked);
+        }
+    }
     const bool has = marked.size != size;
     wm__buffer_free(&marked);
     return has;

@@ -13,8 +13,10 @@ static wm_status split_words(const char *text, wm__buffer *words) {
     for (char quote = 0; *text; text += *text != '\0') {
         size_t size = strcspn(text, quote ? (char[]){quote, 0} : " '\"");
         char *word = size ? strndup(text, size) : NULL;
-        if (size && (!word || !wm__append(words, &word, sizeof word)))
-            return free(word), wm__fail_memory();
+        if (size && (!word || !wm__append(words, &word, sizeof word))) {
+            free(word);
+            return wm__fail_memory();
+        }
         text += size;
         quote = (char)(quote || *text == ' ' ? 0 : *text);
     }
@@ -23,8 +25,10 @@ static wm_status split_words(const char *text, wm__buffer *words) {
 
 static wm_status choose_kind(wm__command *command, const char *identity) {
     WM__TRY(split_words(command->text, &command->words));
-    if (!command->words.size || wm__is_hadoop_class(command->text, identity))
-        return command->kind = WM__IDENTITY, WM_OK;
+    if (!command->words.size || wm__is_hadoop_class(command->text, identity)) {
+        command->kind = WM__IDENTITY;
+        return WM_OK;
+    }
     const char *first = *(char **)command->words.data, *suffix = strrchr(first, '.');
     command->kind = suffix && strcmp(suffix, ".c") == 0 ? WM__C_JOB : WM__PROGRAM;
     return command->kind == WM__C_JOB && WM__LENGTH(command->words, char *) > 1
@@ -42,7 +46,8 @@ static const char *name_of(const char *format, const char *side, char name[64]) 
 static wm_status read_streams(const wm__run_settings *settings, const char *side, bool is_last,
                               wm__command *command) {
     char name[64];
-    command->input_separator = "\t", command->output = (wm__cut){"\t", 1, false};
+    command->input_separator = "\t";
+    command->output = (wm__cut){"\t", 1, false};
     command->most_attempts = 4;
     WM__TRY(wm__separator_setting(settings, name_of("stream.%s.input.field.separator", side, name),
                                   &command->input_separator));
@@ -69,7 +74,9 @@ static wm_status read_streams(const wm__run_settings *settings, const char *side
 
 static wm_status read_commands(wm__run_settings *settings, wm__streaming_plan *plan) {
     wm__command *mapper = &plan->mapper, *combiner = &plan->combiner, *reducer = &plan->reducer;
-    mapper->flag = "-mapper", combiner->flag = "-combiner", reducer->flag = "-reducer";
+    mapper->flag = "-mapper";
+    combiner->flag = "-combiner";
+    reducer->flag = "-reducer";
     combiner->text = reducer->text = "";
     mapper->text = wm__hadoop_setting(settings, "stream.map.streamprocessor", "");
     const char *reduces = wm__hadoop_setting(settings, "stream.reduce.streamprocessor", "");
@@ -81,8 +88,11 @@ static wm_status read_commands(wm__run_settings *settings, wm__streaming_plan *p
     if (!settings->reducers)
         return WM_OK;
     WM__TRY(read_streams(settings, "reduce", true, reducer));
-    if (strcmp(reduces, "aggregate") == 0 || wm__is_hadoop_class(reduces, "ValueAggregatorReducer"))
-        return reducer->kind = WM__AGGREGATE, WM_OK;
+    if (strcmp(reduces, "aggregate") == 0 ||
+        wm__is_hadoop_class(reduces, "ValueAggregatorReducer")) {
+        reducer->kind = WM__AGGREGATE;
+        return WM_OK;
+    }
     reducer->text = reduces;
     combiner->text = wm__hadoop_setting(settings, "stream.combine.streamprocessor", "");
     WM__TRY(choose_kind(reducer, "IdentityReducer"));

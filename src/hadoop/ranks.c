@@ -49,8 +49,10 @@ wm_status wm__take_task(wm__tasks *tasks, uint64_t *task) {
     wm__comm *comm = tasks->job->exec->comm;
     const wm__rank_info rank_info = wm__rank_info_of(comm);
     const uint64_t taken = tasks->taken++, workers = tasks->job->workers;
-    if (!comm || taken < workers)
-        return *task = taken * rank_info.ranks + rank_info.rank, WM_OK;
+    if (!comm || taken < workers) {
+        *task = taken * rank_info.ranks + rank_info.rank;
+        return WM_OK;
+    }
     pthread_mutex_lock(&tasks->job->ticket_lock);
     wm_status status = wm__take_ticket(comm, task);
     pthread_mutex_unlock(&tasks->job->ticket_lock);

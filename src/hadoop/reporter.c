@@ -12,9 +12,12 @@
 enum { LINE_BYTES = 2000, TAIL_BYTES = 2000 };
 
 wm_status wm__add_reported(wm__buffer *counters, const wm__reported *added) {
-    WM__EACH (wm__reported, each, *counters)
-        if (strcmp(each->name, added->name) == 0 && strcmp(each->group, added->group) == 0)
-            return each->value += added->value, WM_OK;
+    WM__EACH (wm__reported, each, *counters) {
+        if (strcmp(each->name, added->name) == 0 && strcmp(each->group, added->group) == 0) {
+            each->value += added->value;
+            return WM_OK;
+        }
+    }
     if (WM__LENGTH(*counters, wm__reported) == WM__MOST_COUNTERS)
         return wm__fail(WM_EJOB, "the programs report over %d counters; print pairs to count more",
                         WM__MOST_COUNTERS);

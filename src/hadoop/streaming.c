@@ -150,8 +150,10 @@ static wm_status run_tasks(wm__streaming *job, const wm__command *command, wm__w
     text->is_held = false;
     wm__output stage = WM__OUTPUT_INITIALIZER;
     wm__tasks tasks = {job, command, .folder = &job->run->output.own_folder, .writing = writing};
-    if (writing.form == WM__AS_OUTPUT)
-        return *text->path = '\0', do_tasks(&tasks, &source);
+    if (writing.form == WM__AS_OUTPUT) {
+        *text->path = '\0';
+        return do_tasks(&tasks, &source);
+    }
     WM__TRY(wm__format_path(text->path, "%s/%s", job->texts, name));
     set_stage(job, tasks.folder = &stage);
     wm_status status = write_stage(&tasks, &source, text);
@@ -185,7 +187,8 @@ static wm_status give_text(wm_run *step, const stage_text *text) {
     const wm_run *parent = wm__run_of(step->exec.parent);
     if (*text->path) {
         WM__TRY(wm_run_add_input(step, text->path));
-        return (*(wm_data **)step->sources.data)->is_plain = true, WM_OK;
+        (*(wm_data **)step->sources.data)->is_plain = true;
+        return WM_OK;
     }
     WM__EACH (wm_data *const, source, parent->sources)
         WM__TRY(wm_run_add_data(step, *source));
@@ -226,7 +229,8 @@ static wm_status execute(const wm__streaming *job, const engine_stage *how, wm_r
     if (!how->separator)
         return wm__execute_last_step(step);
     bool maps = how->stage == WM__MAP_ONLY || how->stage == WM__MAP_TASK;
-    step->exec.settings.stage = how->stage, step->exec.recipients = recipients_of_texts(job);
+    step->exec.settings.stage = how->stage;
+    step->exec.recipients = recipients_of_texts(job);
     step->exec.settings.reducers = maps ? 0 : step->exec.parent->settings.reducers;
     wm__resize(&step->exec.settings.separator, 0);
     WM__TRY(wm__allocated(wm__appendf(&step->exec.settings.separator, "%s", how->separator)));
@@ -259,7 +263,8 @@ static wm_status hold_if_small(wm__streaming *job, wm_run *step, stage_text *res
         wm__append(&job->held, &part, sizeof(wm__scratch *));
         WM__TRY(status);
     }
-    step->output.held = (wm__scratch **)job->held.data, step->output.held_bytes = capacity;
+    step->output.held = (wm__scratch **)job->held.data;
+    step->output.held_bytes = capacity;
     job->hold_capacity = (int64_t)capacity;
     result->is_held = true;
     return WM_OK;
@@ -276,8 +281,10 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
     wm_status status = wm__create_step(job->run, how->job, &step);
     if (status == WM_OK && is_shuffle && how->separator)
         status = hold_if_small(job, step, &result);
-    if (status == WM_OK && is_shuffle && !job->run->exec.comm)
-        step->after_map.call = remove_text, step->after_map.context = &spent;
+    if (status == WM_OK && is_shuffle && !job->run->exec.comm) {
+        step->after_map.call = remove_text;
+        step->after_map.context = &spent;
+    }
     if (status == WM_OK &&
         (status = hide_place(text, execute(job, how, step, text, &result))) == WM_OK) {
         count_step(job->run, step, is_shuffle, !how->separator);
@@ -437,7 +444,8 @@ static void abandon(void *context) {
 
 static void tell_of_abandoning(wm_run *run, wm__streaming *job) {
     pthread_mutex_lock(&run->exec.lock);
-    run->on_abandon.call = job ? abandon : NULL, run->on_abandon.context = job;
+    run->on_abandon.call = job ? abandon : NULL;
+    run->on_abandon.context = job;
     pthread_mutex_unlock(&run->exec.lock);
 }
 
@@ -478,15 +486,19 @@ static wm_status run_streaming(wm_run *run) {
     WM__EACH (wm__scratch *, part, job.held)
         wm__scratch_close(*part);
     wm__buffer_free(&job.held);
-    wm__buffer_free(&job.reported), wm__buffer_free(&job.recipients);
+    wm__buffer_free(&job.reported);
+    wm__buffer_free(&job.recipients);
     return status;
 }
 
 wm_status wm_job_create_streaming(wm_engine *engine, wm_job **job) {
     wm_status status = wm__job_create(engine, "the Streaming job", job);
-    if (status == WM_OK)
-        (*job)->run_streaming = run_streaming, (*job)->qualify = wm__qualify_paths;
-    else
-        wm_job_destroy(*job), *job = NULL;
+    if (status == WM_OK) {
+        (*job)->run_streaming = run_streaming;
+        (*job)->qualify = wm__qualify_paths;
+    } else {
+        wm_job_destroy(*job);
+        *job = NULL;
+    }
     return status;
 }

@@ -144,7 +144,9 @@ static wm_status remove_share(worker *self, uint64_t task) {
     const wm__input *text = share_of(self->tasks, task)->input;
     if (text->scratch) {
         wm__scratch **held = (wm__scratch **)self->tasks->job->held.data + task;
-        return wm__scratch_close(*held), *held = NULL, WM_OK;
+        wm__scratch_close(*held);
+        *held = NULL;
+        return WM_OK;
     }
     if (text->store)
         return wm__remove_remote(wm__reading_client(text->access), text->path, false);

@@ -15,8 +15,10 @@
 
 static wm_status remove_if_stale(void *prefix, int parent, const char *name) {
     int folder = strncmp(name, prefix, strlen(prefix)) == 0 ? wm__lock_stale(parent, name) : -1;
-    if (folder >= 0)
-        wm__remove_tree(parent, name, folder), close(folder);
+    if (folder >= 0) {
+        wm__remove_tree(parent, name, folder);
+        close(folder);
+    }
     return WM_OK;
 }
 
@@ -29,7 +31,8 @@ static wm_status make_locked(wm__workspace *workspace, const char *parent, const
     int fd = wm__open_folder(AT_FDCWD, workspace->path);
     if (fd < 0) {
         wm_status status = errno == ENOENT ? WM_OK : wm__fail_errno("open", workspace->path);
-        return rmdir(workspace->path), status;
+        rmdir(workspace->path);
+        return status;
     }
     // Where there are no locks, there are no sweeps either.
     flock(fd, LOCK_EX);
@@ -49,8 +52,10 @@ wm_status wm__workspace_open(wm__workspace *workspace, const char *parent) {
         return wm__fail_errno("create a folder in", parent);
     snprintf(prefix, sizeof prefix, ".warpmill-streaming-%s+", host);
     int folder = wm__open_folder(AT_FDCWD, real);
-    if (folder >= 0)
-        wm__each_entry(folder, remove_if_stale, prefix), close(folder);
+    if (folder >= 0) {
+        wm__each_entry(folder, remove_if_stale, prefix);
+        close(folder);
+    }
     while (workspace->fd < 0)
         WM__TRY(make_locked(workspace, real, prefix));
     WM__TRY(wm__workspace_folder(workspace, WM__SHIPPED, real));

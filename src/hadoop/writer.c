@@ -90,8 +90,11 @@ static void hold_line(wm__writer *writer, wm__slice line) {
         hold_pair(&writer->held, key, value);
         return;
     }
-    if (how->form == WM__WITH_PLACES)
-        hold_place(writer, key), key = line, value.size = 0;
+    if (how->form == WM__WITH_PLACES) {
+        hold_place(writer, key);
+        key = line;
+        value.size = 0;
+    }
     if (how->form == WM__WITH_PLACES || how->cut.is_key_only)
         joiner = (wm__slice){"", 0};
     size_t size = key.size + joiner.size + value.size + 1;
@@ -118,10 +121,12 @@ wm_status wm__write_printed(wm__writer *writer, wm__slice text) {
          wm__skip(&text, size)) {
         wm__slice line = {text.data, wm__record_bytes(text.data, (uint32_t[]){0, (uint32_t)size},
                                                       WM__LINE_ENDINGS)};
-        if (writer->unended.size)
-            wm__append(&writer->unended, line.data, line.size), hold_unended(writer);
-        else
+        if (writer->unended.size) {
+            wm__append(&writer->unended, line.data, line.size);
+            hold_unended(writer);
+        } else {
             hold_line(writer, line);
+        }
     }
     wm__append(&writer->unended, text.data, text.size);
     WM__TRY(wm__buffer_status(&writer->unended));
@@ -142,8 +147,10 @@ static wm_status finish(wm__writer *writer) {
     WM__TRY(flush(writer));
     if (writer->how.form != WM__AS_OUTPUT || writer->lines)
         return WM_OK;
-    if (output->exec->settings.is_lazy)
-        return writer->bytes_written = 0, wm__output_drop(writer->folder, writer->name);
+    if (output->exec->settings.is_lazy) {
+        writer->bytes_written = 0;
+        return wm__output_drop(writer->folder, writer->name);
+    }
     WM__TRY(wm__encode_nothing(output, &writer->held));
     return put(writer, writer->held.data, writer->held.size);
 }

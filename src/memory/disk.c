@@ -49,7 +49,9 @@ static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, u
     wm__spill_file *file = malloc(sizeof *file);
     char *name = strdup(path);
     if (!file || !name || !wm__append(&disk->files, &file, sizeof(wm__spill_file *))) {
-        free(file), free(name), close(fd);
+        free(file);
+        free(name);
+        close(fd);
         return wm__fail_memory();
     }
     *file = (wm__spill_file){fd, number, salt, disk->is_secret, key,
@@ -59,9 +61,12 @@ static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, u
 }
 
 wm_status wm__disk_reopen(wm__disk *disk, uint32_t number, uint32_t salt, wm__spill_file **file) {
-    WM__EACH (wm__spill_file *, open_file, disk->files)
-        if ((*open_file)->number == number)
-            return *file = *open_file, WM_OK;
+    WM__EACH (wm__spill_file *, open_file, disk->files) {
+        if ((*open_file)->number == number) {
+            *file = *open_file;
+            return WM_OK;
+        }
+    }
     return add_file(disk, *(char **)disk->folders.data, number, salt, O_RDONLY, file);
 }
 
@@ -103,7 +108,8 @@ static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__
     uint64_t start = spill->plain ? wm__round_up(file->end, ALIGNMENT) : file->end;
     uint64_t room = room_for(file, spill);
     WM__TRY(make_space(file, start + room));
-    spill->file = file, spill->start = start;
+    spill->file = file;
+    spill->start = start;
     file->end = start + room;
     disk->bytes += room;
     return WM_OK;
@@ -118,7 +124,8 @@ wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t byt
     for (size_t tries = WM__LENGTH(disk->folders, char *); tries > 0; tries--) {
         if ((status = reserve_in_folder(disk, writer, spill)) == WM_OK)
             return WM_OK;
-        writer->file = NULL, writer->folder++;
+        writer->file = NULL;
+        writer->folder++;
     }
     return status == WM_EIO && !disk->named ? wm__fail(status, "%s (--temp-dir)", wm_last_error())
                                             : status;

@@ -141,7 +141,8 @@ static wm_status take(wm__pool *pool, size_t bytes, wm__block *block) {
         WM__TRY(add_slab(pool, wm__max(wm__min(usual, left) / ALIGNMENT * ALIGNMENT, aligned)));
     }
     *block = (wm__block){gap->at, aligned, gap->slab, pool};
-    gap->at += aligned, gap->bytes -= aligned;
+    gap->at += aligned;
+    gap->bytes -= aligned;
     if (gap->bytes == 0)
         remove_at(&pool->gaps, gap);
     return WM_OK;

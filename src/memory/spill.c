@@ -86,7 +86,9 @@ wm_status wm__spill_write(void *context, const char *bytes, size_t size) {
         uint64_t held = writer->done - writer->flushed;
         size_t count = wm__min(size, data_bytes - held % data_bytes);
         memcpy(writer->pages[held / data_bytes] + held % data_bytes, bytes, count);
-        bytes += count, size -= count, writer->done += count;
+        bytes += count;
+        size -= count;
+        writer->done += count;
         if (held + count == (uint64_t)WM__WRITER_PAGES * data_bytes)
             WM__TRY(flush_pages(writer));
     }
@@ -120,7 +122,8 @@ static wm_status read_through_cache(const wm__spill *spill, uint64_t offset, cha
     if (cache->file != spill->file || cache->start != start) {
         cache->file = NULL;
         WM__TRY(read_pages(spill->file, start, cache->bytes, 1));
-        cache->file = spill->file, cache->start = start;
+        cache->file = spill->file;
+        cache->start = start;
     }
     memcpy(to, cache->bytes + offset % wm__page_data_bytes(spill->file), size);
     return WM_OK;
@@ -129,8 +132,10 @@ static wm_status read_through_cache(const wm__spill *spill, uint64_t offset, cha
 wm_status wm__spill_read(const wm__spill *spill, uint64_t offset, void *bytes, size_t size,
                          wm__page_cache *cache) {
     char *to = bytes, pages[READER_PAGES][WM__PAGE_BYTES];
-    if (!spill->file)
-        return memcpy(to, spill->block.at + offset, size), WM_OK;
+    if (!spill->file) {
+        memcpy(to, spill->block.at + offset, size);
+        return WM_OK;
+    }
     const size_t data_bytes = wm__page_data_bytes(spill->file);
     if (cache && offset % data_bytes + size <= data_bytes)
         return read_through_cache(spill, offset, to, size, cache);
@@ -140,7 +145,9 @@ wm_status wm__spill_read(const wm__spill *spill, uint64_t offset, void *bytes, s
         for (size_t i = 0; i < count; i++) {
             size_t taken = wm__min(size, data_bytes - offset % data_bytes);
             memcpy(to, pages[i] + offset % data_bytes, taken);
-            to += taken, offset += taken, size -= taken;
+            to += taken;
+            offset += taken;
+            size -= taken;
         }
     }
     return WM_OK;

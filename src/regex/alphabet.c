@@ -110,6 +110,7 @@ wm_status wm__re_make_alphabet(const wm__re_tree *tree, wm__re_alphabet *alphabe
     list_classes(&signatures, nsets, alphabet);
     bool failed = cuts.failed || signatures.failed || alphabet->ranges.failed ||
                   alphabet->traits.failed || alphabet->members.failed;
-    wm__buffer_free(&cuts), wm__buffer_free(&signatures);
+    wm__buffer_free(&cuts);
+    wm__buffer_free(&signatures);
     return wm__allocated(!failed);
 }

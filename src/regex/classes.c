@@ -90,7 +90,8 @@ void wm__re_parse_member(parser *p, bool in_class, wm__buffer *set) {
     uint32_t first = parse_character(p), last = first;
     if (in_class && wm__re_peek(p) == '-' && !wm__re_is_one_of(p->at[1].value, "[]") &&
         p->at[1].value != END) {
-        p->at++, wm__re_peek(p);
+        p->at++;
+        wm__re_peek(p);
         if ((last = parse_character(p)) < first)
             wm__re_refuse(p, start,
                           "the range runs backwards; swap its ends, or write \\- for a hyphen");

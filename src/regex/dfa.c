@@ -66,7 +66,9 @@ static uint32_t find_row(builder *b, uint32_t length) {
 }
 
 static void follow_state(builder *b, const uint16_t *key, uint32_t length, uint32_t truths) {
-    b->threads.truths = truths, b->threads.nready = 0, b->threads.matched = false;
+    b->threads.truths = truths;
+    b->threads.nready = 0;
+    b->threads.matched = false;
     memset(b->threads.seen, 0, wm__re_seen_words(b->ninstructions) * sizeof *b->threads.seen);
     for (uint32_t i = 1; i < length; i++)
         wm__re_follow(&b->threads, (wm__re_thread){.at = key[i]});
@@ -113,8 +115,12 @@ wm_status wm__re_make_dfa(const wm__re_program *program, const wm__re_nfa *nfa, 
     wm__re_thread *lists = calloc(2 * capacity, sizeof *lists);
     bool allocated = b && key && seen && lists;
     if (allocated) {
-        b->program = program, b->nfa = nfa, b->ninstructions = count;
-        b->table = table, b->key = key, b->nstates = 1;
+        b->program = program;
+        b->nfa = nfa;
+        b->ninstructions = count;
+        b->table = table;
+        b->key = key;
+        b->nstates = 1;
         b->threads = (wm__re_threads){(const wm__re_instruction *)nfa->instructions.data,
                                       seen,
                                       lists,
@@ -123,9 +129,13 @@ wm_status wm__re_make_dfa(const wm__re_program *program, const wm__re_nfa *nfa, 
                                       .wants_all = nfa->backward};
         for (uint32_t number = 0; number < b->nstates && !b->stopped; number++)
             add_row(b, number);
-        *fits = !b->stopped, allocated = !b->keys.failed && !table->failed;
+        *fits = !b->stopped;
+        allocated = !b->keys.failed && !table->failed;
         wm__buffer_free(&b->keys);
     }
-    free(b), free(key), free(seen), free(lists);
+    free(b);
+    free(key);
+    free(seen);
+    free(lists);
     return wm__allocated(allocated);
 }

@@ -122,7 +122,8 @@ static wm__re_node *parse_group(parser *p) {
     uint32_t group = 0;
     const char *manner = take_special_group(p);
     if (!manner && !wm__re_take_exact(p, '?')) {
-        group = add_group(p, ""), manner = "";
+        group = add_group(p, "");
+        manner = "";
     } else if (!manner && wm__re_take_exact(p, '<')) {
         char name[MOST_NAME_BYTES + 1];
         if (!wm__re_take_name(p, "_", '>', name))
@@ -130,7 +131,8 @@ static wm__re_node *parse_group(parser *p) {
                           "the group's name is not valid; use up to 64 letters and digits");
         if (find_group(p, name))
             wm__re_refuse(p, start, "an earlier group has this name; rename one");
-        group = add_group(p, name), manner = "";
+        group = add_group(p, name);
+        manner = "";
     } else if (!manner) {
         parse_flags(p);
         if (wm__re_next_exact(p) == ')')
@@ -142,7 +144,8 @@ static wm__re_node *parse_group(parser *p) {
     if (!wm__re_take(p, ')'))
         wm__re_refuse(p, start,
                       "the group is not closed; add ), or write \\( to match a parenthesis");
-    p->depth--, p->flags = outer_flags;
+    p->depth--;
+    p->flags = outer_flags;
     return node;
 }
 
@@ -155,8 +158,10 @@ static wm__re_node *parse_reference(parser *p) {
     else if (!wm__re_take_exact(p, '<') || !wm__re_take_name(p, "_", '>', name) ||
              !(group = find_group(p, name)))
         wm__re_refuse(p, start, "\\k<name> needs an earlier group; name one with (?<name>...)");
-    if (group > p->highest_reference)
-        p->highest_reference = group, p->highest_reference_at = start;
+    if (group > p->highest_reference) {
+        p->highest_reference = group;
+        p->highest_reference_at = start;
+    }
     p->tree->needs_cpu = "it refers back to a group";
     wm__re_node *node = make_node(p, WM__RE_REFERENCE, group);
     node->manner = p->flags & ANY_CASE ? "i" : "";
@@ -168,8 +173,10 @@ static wm__re_node *make_line_break(parser *p) {
     wm__re_node *choice = make_node(p, WM__RE_CHOICE, 0), *pair = make_node(p, WM__RE_SEQUENCE, 0);
     wm__buffer vertical = {0};
     wm__re_shorthand('v', &vertical);
-    add_child(pair, make_range(p, '\r', '\r')), add_child(pair, make_range(p, '\n', '\n'));
-    add_child(choice, pair), add_child(choice, make_set(p, &vertical));
+    add_child(pair, make_range(p, '\r', '\r'));
+    add_child(pair, make_range(p, '\n', '\n'));
+    add_child(choice, pair);
+    add_child(choice, make_set(p, &vertical));
     choice->manner = "?:";
     return choice;
 }
@@ -211,8 +218,10 @@ static wm__re_node *parse_atom(parser *p) {
         wm__re_parse_class(p, &set);
     } else if (wm__re_take(p, '.')) {
         if (!(p->flags & DOT_ALL)) {
-            wm__re_add(&set, '\n', '\n'), wm__re_add(&set, '\r', '\r');
-            wm__re_add(&set, 0x85, 0x85), wm__re_add(&set, 0x2028, 0x2029);
+            wm__re_add(&set, '\n', '\n');
+            wm__re_add(&set, '\r', '\r');
+            wm__re_add(&set, 0x85, 0x85);
+            wm__re_add(&set, 0x2028, 0x2029);
         }
         wm__re_negate(&set);
     } else {
@@ -231,7 +240,8 @@ static wm__re_node *parse_repeat(parser *p, wm__re_node *atom) {
     const token *start = p->at++;
     wm__re_node *node = make_node(p, WM__RE_REPEAT, 0);
     add_child(node, atom);
-    node->least = start->value == '+', node->most = start->value == '?' ? 1 : WM__RE_UNBOUNDED;
+    node->least = start->value == '+';
+    node->most = start->value == '?' ? 1 : WM__RE_UNBOUNDED;
     if (start->value == '{') {
         bool valid = take_count(p, &node->least);
         if (!wm__re_take(p, ','))
@@ -245,10 +255,12 @@ static wm__re_node *parse_repeat(parser *p, wm__re_node *atom) {
                 "a brace");
     }
     node->may_be_empty |= node->least == 0;
-    if (wm__re_take(p, '?'))
+    if (wm__re_take(p, '?')) {
         node->manner = "?";
-    else if (wm__re_take(p, '+'))
-        node->manner = "+", p->tree->needs_cpu = "it has a possessive repeat";
+    } else if (wm__re_take(p, '+')) {
+        node->manner = "+";
+        p->tree->needs_cpu = "it has a possessive repeat";
+    }
     return node;
 }
 
@@ -282,7 +294,8 @@ wm_status wm__re_parse(const char *name, const char *pattern, wm__re_tree *tree)
             wm__re_refuse(&p, p.highest_reference_at,
                           "there is no group of this number; count opening parentheses from 1");
     }
-    wm__buffer_free(&tokens), wm__buffer_free(&p.all_characters);
+    wm__buffer_free(&tokens);
+    wm__buffer_free(&p.all_characters);
     return p.status;
 }
 
@@ -291,5 +304,7 @@ void wm__re_tree_free(wm__re_tree *tree) {
         free(*node);
     WM__EACH (wm__buffer, set, tree->sets)
         wm__buffer_free(set);
-    wm__buffer_free(&tree->nodes), wm__buffer_free(&tree->sets), wm__buffer_free(&tree->names);
+    wm__buffer_free(&tree->nodes);
+    wm__buffer_free(&tree->sets);
+    wm__buffer_free(&tree->names);
 }

@@ -32,7 +32,8 @@ static wm_status add_nfa(wm__regex *regex, const wm__re_alphabet *alphabet, cons
     header.members = add_array(regex, &alphabet->members);
     header.ninstructions = WM__LENGTH(nfa->instructions, wm__re_instruction);
     header.instructions = add_array(regex, &nfa->instructions);
-    header.search_entry = nfa->search_entry, header.match_entry = nfa->match_entry;
+    header.search_entry = nfa->search_entry;
+    header.match_entry = nfa->match_entry;
     WM__TRY(wm__buffer_status(&regex->program));
 
     wm__re_program *program = header_of(regex);
@@ -55,7 +56,8 @@ static wm_status add_dfas(wm__regex *regex, const wm__re_tree *tree, automata *m
     if (fits) {
         uint32_t forward = add_array(regex, &made->forward_table);
         uint32_t backward = add_array(regex, &made->backward_table);
-        header_of(regex)->forward = forward, header_of(regex)->backward = backward;
+        header_of(regex)->forward = forward;
+        header_of(regex)->backward = backward;
     }
     return wm__buffer_status(&regex->program);
 }
@@ -77,10 +79,13 @@ static wm_status add_automata(wm__regex *regex, const wm__re_tree *tree, automat
 }
 
 static void free_automata(automata *made) {
-    wm__buffer_free(&made->alphabet.ranges), wm__buffer_free(&made->alphabet.traits);
+    wm__buffer_free(&made->alphabet.ranges);
+    wm__buffer_free(&made->alphabet.traits);
     wm__buffer_free(&made->alphabet.members);
-    wm__buffer_free(&made->forward.instructions), wm__buffer_free(&made->backward.instructions);
-    wm__buffer_free(&made->forward_table), wm__buffer_free(&made->backward_table);
+    wm__buffer_free(&made->forward.instructions);
+    wm__buffer_free(&made->backward.instructions);
+    wm__buffer_free(&made->forward_table);
+    wm__buffer_free(&made->backward_table);
 }
 
 static wm_status add_pcre2(wm__regex *regex, const wm__re_tree *tree, const char *name) {
@@ -88,7 +93,8 @@ static wm_status add_pcre2(wm__regex *regex, const wm__re_tree *tree, const char
     wm__pcre_spell(tree, tree->root, &spelled);
     wm_status status = wm__pcre_compile(&spelled, &regex->fallback);
     wm__buffer_free(&spelled);
-    header_of(regex)->call_pcre2 = wm__pcre_find, header_of(regex)->pcre2_code = regex->fallback;
+    header_of(regex)->call_pcre2 = wm__pcre_find;
+    header_of(regex)->pcre2_code = regex->fallback;
     if (status != WM_EARGUMENT)
         return status;
     return wm__fail(status,
@@ -115,7 +121,8 @@ wm_status wm__compile_regex(const char *name, const char *pattern, wm__regex *re
         status = add_automata(regex, &tree, &made);
     if (status == WM_OK && regex->needs_cpu)
         status = add_pcre2(regex, &tree, name);
-    free_automata(&made), wm__re_tree_free(&tree);
+    free_automata(&made);
+    wm__re_tree_free(&tree);
     return status;
 }
 

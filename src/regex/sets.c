@@ -48,16 +48,20 @@ void wm__re_unite(wm__buffer *set, wm__buffer *other) {
 }
 
 void wm__re_intersect(wm__buffer *set, wm__buffer *other) {
-    wm__re_negate(set), wm__re_negate(other);
+    wm__re_negate(set);
+    wm__re_negate(other);
     wm__re_unite(set, other);
     wm__re_negate(set);
 }
 
 void wm__re_fold_ascii(wm__buffer *set) {
     wm__buffer others = {0};
-    for (uint32_t upper = 'A', lower = 'a'; upper <= 'Z'; upper++, lower++)
-        if (wm__re_contains(set, upper) || wm__re_contains(set, lower))
-            wm__re_add(&others, upper, upper), wm__re_add(&others, lower, lower);
+    for (uint32_t upper = 'A', lower = 'a'; upper <= 'Z'; upper++, lower++) {
+        if (wm__re_contains(set, upper) || wm__re_contains(set, lower)) {
+            wm__re_add(&others, upper, upper);
+            wm__re_add(&others, lower, lower);
+        }
+    }
     wm__re_unite(set, &others);
 }
 

@@ -38,7 +38,8 @@ void wm__re_make_tokens(parser *p, wm__buffer *tokens) {
         if (!wm__re_is_valid(text, found))
             wm__re_refuse(p, &next, "it is not UTF-8; write \\uFFFD to match invalid bytes");
         if (!escaped && text[0] == '\\' && text[1] == (quoting ? 'E' : 'Q')) {
-            quoting = !quoting, found.bytes = 2;
+            quoting = !quoting;
+            found.bytes = 2;
         } else {
             escaped = !escaped && next.value == '\\';
             wm__append(tokens, &next, sizeof next);

@@ -54,7 +54,8 @@ static void choose_colours(const wm__facts *facts, const wm__event *event, const
             const double from = column_of(facts, event->start), to = column_of(facts, event->end);
             const double part =
                 (to < column + 1 ? to : column + 1) - (from > column ? from : column);
-            spent[event->activity] += part, spent[WM__BETWEEN] -= part;
+            spent[event->activity] += part;
+            spent[WM__BETWEEN] -= part;
             if (to > column + 1)
                 break;
         }

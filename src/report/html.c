@@ -31,10 +31,12 @@ void wm__put_string(wm__buffer *page, const char *text) {
 }
 
 void wm__put_count(wm__buffer *page, int64_t count) {
-    if (count / 1000)
-        wm__put_count(page, count / 1000), wm__appendf(page, ",%03" PRId64, imaxabs(count % 1000));
-    else
+    if (count / 1000) {
+        wm__put_count(page, count / 1000);
+        wm__appendf(page, ",%03" PRId64, imaxabs(count % 1000));
+    } else {
         wm__appendf(page, "%" PRId64, count);
+    }
 }
 
 void wm__put_rounded(wm__buffer *page, double number) {

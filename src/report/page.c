@@ -71,27 +71,36 @@ static double all_seconds(const wm__facts *facts) {
 
 static void put_heading(const wm__facts *facts, wm__buffer *page) {
     uint64_t millijoules = 0;
-    wm__appendf(page, "<title>"), wm__put_string(page, facts->job);
-    wm__appendf(page, "</title>\n<h1>"), wm__put_string(page, facts->job);
-    wm__appendf(page, "</h1>\n<p id=run>"),
-        wm__put_seconds(page, 1e-9 * (double)facts->nanoseconds);
-    wm__appendf(page, " on "), wm__put_string(page, facts->device);
+    wm__appendf(page, "<title>");
+    wm__put_string(page, facts->job);
+    wm__appendf(page, "</title>\n<h1>");
+    wm__put_string(page, facts->job);
+    wm__appendf(page, "</h1>\n<p id=run>");
+
+    wm__put_seconds(page, 1e-9 * (double)facts->nanoseconds);
+    wm__appendf(page, " on ");
+    wm__put_string(page, facts->device);
     wm__appendf(page, facts->nranks > 1 ? ", as %u ranks." : ".", facts->nranks);
     // Ranks may share a GPU, so their figures cannot be added up.
     for (unsigned rank = 0; rank < facts->nranks; rank++)
         millijoules = wm__max(millijoules, facts->ranks[rank].millijoules);
     if (millijoules) {
         wm__appendf(page, facts->nranks > 1 ? " The busiest GPU used " : " The GPU used ");
-        wm__put_amount(page, 1e-3 * (double)millijoules, "J"), wm__appendf(page, " meanwhile.");
+        wm__put_amount(page, 1e-3 * (double)millijoules, "J");
+        wm__appendf(page, " meanwhile.");
     }
     wm__appendf(page, "\n<p id=inputs class=note>%s", facts->inputs ? "Read" : "No input");
     WM__EACH (char *const, name, facts->input_names) {
         wm__appendf(page, "%s <code>", (const char *)name == facts->input_names.data ? "" : ",");
-        wm__put_string(page, *name), wm__appendf(page, "</code>");
+        wm__put_string(page, *name);
+        wm__appendf(page, "</code>");
     }
     const uint64_t more = facts->inputs - WM__LENGTH(facts->input_names, char *);
-    if (more)
-        wm__appendf(page, " and "), wm__put_count(page, (int64_t)more), wm__appendf(page, " more");
+    if (more) {
+        wm__appendf(page, " and ");
+        wm__put_count(page, (int64_t)more);
+        wm__appendf(page, " more");
+    }
 }
 
 static void put_limit(const wm__facts *facts, wm__buffer *page) {
@@ -113,11 +122,14 @@ static void put_stages(const wm__facts *facts, wm__buffer *page) {
         const double amount = counter(facts, amounts[activity].group, amounts[activity].counter);
         wm__appendf(page, "<tr><td>");
         wm__put_swatch(page, wm__activities[activity].colour, wm__activities[activity].name);
-        wm__appendf(page, "<td class=number>"), wm__put_seconds(page, seconds);
+        wm__appendf(page, "<td class=number>");
+        wm__put_seconds(page, seconds);
         put_bar(page, seconds, whole);
         wm__appendf(page, "<td class=number>");
-        if (amount > 0)
-            wm__put_amount(page, amount / seconds, amounts[activity].unit), wm__appendf(page, "/s");
+        if (amount > 0) {
+            wm__put_amount(page, amount / seconds, amounts[activity].unit);
+            wm__appendf(page, "/s");
+        }
     }
     wm__appendf(page,
                 "</table>\n<p class=note>A stage's time is its share of the run's, so its rate "
@@ -133,7 +145,8 @@ static void put_keys(const wm__facts *facts, wm__buffer *page) {
             continue;
         if (!shown++)
             wm__appendf(page, "<table><tr><th>Key<th>Job<th class=number>Pairs<th>\n");
-        wm__appendf(page, "<tr><td><code>"), wm__put_text(page, key->text, key->bytes);
+        wm__appendf(page, "<tr><td><code>");
+        wm__put_text(page, key->text, key->bytes);
         wm__appendf(page, "</code>%s<td>", key->bytes ? "" : "<span class=note>empty</span>");
         wm__put_string(page, key->job);
         wm__appendf(page, "<td class=number>%s", is_exact ? "" : "about ");
@@ -157,7 +170,9 @@ static void put_workers(const wm__facts *facts, wm__buffer *page) {
     for (unsigned rank = 0; rank < facts->nranks; rank++) {
         WM__EACH (const wm__worker_time, worker, facts->ranks[rank].workers) {
             const double busy = (double)worker->busy_ns;
-            most = busy > most ? busy : most, all += busy, count++;
+            most = busy > most ? busy : most;
+            all += busy;
+            count++;
         }
     }
     if (count > 1) {
@@ -170,7 +185,8 @@ static void put_workers(const wm__facts *facts, wm__buffer *page) {
         WM__EACH (const wm__worker_time, worker, facts->ranks[rank].workers) {
             if (shown++ >= WM__MOST_SHOWN_THREADS)
                 break;
-            wm__appendf(page, "<tr><td>"), wm__put_thread_name(page, facts, rank, worker->track);
+            wm__appendf(page, "<tr><td>");
+            wm__put_thread_name(page, facts, rank, worker->track);
             wm__appendf(page, "<td class=number>");
             wm__put_seconds(page, 1e-9 * (double)worker->busy_ns);
             put_bar(page, (double)worker->busy_ns, most);
@@ -183,10 +199,14 @@ static void put_counters(const wm__facts *facts, wm__buffer *page) {
     const char *group = NULL;
     wm__appendf(page, "<table>");
     WM__EACH (const wm__summary_row, row, facts->counters) {
-        if (!group || strcmp(group, row->group) != 0)
-            wm__appendf(page, "\n<tr><th colspan=2>"), wm__put_string(page, group = row->group);
-        wm__appendf(page, "\n<tr><td>"), wm__put_string(page, row->name);
-        wm__appendf(page, "<td class=number>"), wm__put_count(page, row->value);
+        if (!group || strcmp(group, row->group) != 0) {
+            wm__appendf(page, "\n<tr><th colspan=2>");
+            wm__put_string(page, group = row->group);
+        }
+        wm__appendf(page, "\n<tr><td>");
+        wm__put_string(page, row->name);
+        wm__appendf(page, "<td class=number>");
+        wm__put_count(page, row->value);
     }
     wm__appendf(page, "</table>");
 }

@@ -6,8 +6,10 @@
 
 void wm__access_free(wm__access *access) {
     wm__close_connections(access);
-    wm__aws_free(access->aws), access->aws = NULL;
-    wm__hdfs_free(access->hdfs), access->hdfs = NULL;
+    wm__aws_free(access->aws);
+    access->aws = NULL;
+    wm__hdfs_free(access->hdfs);
+    access->hdfs = NULL;
     wm__strings_free(&access->links);
     wm__buffer_wipe(&access->identities);
 }

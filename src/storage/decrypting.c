@@ -53,7 +53,8 @@ static wm_status read_chunks(wm__reader *reader, uint64_t first, uint64_t count,
             WM__TRY(
                 open_chunk(reader, index, is_last, sealed, bytes, to + i * WM__AGE_CHUNK_BYTES));
         } else {
-            wm__resize(&reader->chunk, 0), reader->chunk_index = index;
+            wm__resize(&reader->chunk, 0);
+            reader->chunk_index = index;
             WM__TRY(open_chunk_into(reader, index, is_last, sealed, bytes, &reader->chunk));
         }
     }
@@ -120,12 +121,14 @@ static wm_status read_header(wm__reader *reader, wm__age_header *header) {
 wm_status wm__reader_decrypt(wm__reader *reader, wm__buffer *head) {
     wm__input *input = &reader->input;
     wm__age_header header;
-    reader->sealed = *head, *head = (wm__buffer){0};
+    reader->sealed = *head;
+    *head = (wm__buffer){0};
     wm_status status = read_header(reader, &header);
     wm__buffer_free(&header.stanzas);
     WM__TRY(status);
     WM__TRY(wm__cipher_open(WM__CHACHA20_POLY1305, &input->payload.key, &reader->cipher));
-    input->payload.start = header.bytes, input->payload.end = input->size;
+    input->payload.start = header.bytes;
+    input->payload.end = input->size;
     drop(&reader->sealed, reader->is_sequential ? header.bytes : reader->sealed.size);
     if (reader->is_sequential)
         return WM_OK;
@@ -134,6 +137,7 @@ wm_status wm__reader_decrypt(wm__reader *reader, wm__buffer *head) {
     const uint64_t last = (wm__max(bytes, 1) - 1) / WM__SEALED_CHUNK_BYTES;
     WM__TRY(read_chunks(reader, last, 1, NULL, 0));
     input->size = last * WM__AGE_CHUNK_BYTES + reader->chunk.size;
-    reader->taken = 0, reader->has_ended = false;
+    reader->taken = 0;
+    reader->has_ended = false;
     return WM_OK;
 }

@@ -50,9 +50,12 @@ wm_status wm__folder_next(wm__folder *folder, const char **name) {
     if (folder->latest)
         WM__TRY(wm__next_input(folder->latest));
     *name = NULL;
-    WM__EACH (wm__input_cursor, batch, folder->batches)
-        if (batch->input.path && (!*name || strcmp(batch->input.path, *name) < 0))
-            *name = batch->input.path, folder->latest = batch;
+    WM__EACH (wm__input_cursor, batch, folder->batches) {
+        if (batch->input.path && (!*name || strcmp(batch->input.path, *name) < 0)) {
+            *name = batch->input.path;
+            folder->latest = batch;
+        }
+    }
     return WM_OK;
 }
 

@@ -34,7 +34,8 @@ wm_status wm__add_input(wm__input_list *list, const wm__input *input) {
     bool is_known = !input->is_stream && list->input_bytes != UINT64_MAX;
     list->input_bytes = is_known ? list->input_bytes + input->size : UINT64_MAX;
     wm__input entry = *input;
-    entry.position = list->position, entry.access = list->access;
+    entry.position = list->position;
+    entry.access = list->access;
     list->remote_inputs += input->store != NULL;
     wm__append(&list->held, &entry, sizeof entry);
     wm__append(&list->held, input->path, strlen(input->path) + 1);

@@ -148,8 +148,10 @@ static wm_status add_pattern(listing *list, const char *pattern) {
         qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), wm__compare_strings);
     for (size_t i = 0; result == 0 && status == WM_OK && i < matches.gl_pathc; i++) {
         const char *path = matches.gl_pathv[i];
-        if (!ends_hidden(path) && !wm__is_hidden(wm__base_name(path)))
-            visible++, status = add_path(list, path, NULL);
+        if (!ends_hidden(path) && !wm__is_hidden(wm__base_name(path))) {
+            visible++;
+            status = add_path(list, path, NULL);
+        }
     }
     globfree(&matches);
     return status == WM_OK && !visible ? wm__refuse_missing(pattern, true) : status;

@@ -76,12 +76,15 @@ static wm_status stage(wm__output *output, unsigned mode) {
     if (parent >= 0 && lock_briefly(parent))
         wm__each_entry(parent, remove_if_stale, prefix);
     wm_status status = WM_OK;
-    if (mkdir(output->staging.path, mode) != 0)
+    if (mkdir(output->staging.path, mode) != 0) {
         status = wm__fail_errno("create", output->path);
-    else if ((output->staging_fd = wm__open_folder(AT_FDCWD, output->staging.path)) < 0)
-        status = wm__fail_errno("create", output->path), rmdir(output->staging.path);
-    else
-        output->staged = true, flock(output->staging_fd, LOCK_EX | LOCK_NB);
+    } else if ((output->staging_fd = wm__open_folder(AT_FDCWD, output->staging.path)) < 0) {
+        status = wm__fail_errno("create", output->path);
+        rmdir(output->staging.path);
+    } else {
+        output->staged = true;
+        flock(output->staging_fd, LOCK_EX | LOCK_NB);
+    }
     if (parent >= 0)
         close(parent);
     return status;

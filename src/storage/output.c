@@ -33,8 +33,10 @@ bool wm__is_output_name(const char *name) {
     size_t size = strlen(name);
     if (strcmp(name, WM__NAMED_MARK) == 0)
         return true;
-    if (*name == '.' && size > strlen(".crc") && take_suffix(name, &size, ".crc"))
-        name++, size--;
+    if (*name == '.' && size > strlen(".crc") && take_suffix(name, &size, ".crc")) {
+        name++;
+        size--;
+    }
     if (equals(name, size, WM__SUCCESS_MARK))
         return true;
     take_suffix(name, &size, WM__AGE_SUFFIX);
@@ -100,7 +102,8 @@ static wm_status settle(wm__output *output, const char *path, wm__output_options
                         wm__shown_bytes(path), path);
     while (size > 1 && path[size - 1] == '/')
         size--;
-    output->options = options, output->store = url.store;
+    output->options = options;
+    output->store = url.store;
     output->kind = !url.store          ? &wm__local_output
                    : url.store->rename ? &wm__renamed_output
                                        : &wm__object_output;
@@ -156,7 +159,8 @@ static wm_status find_file(wm__output *output, const char *name, char *stored,
     pthread_mutex_lock(&output->sealers_lock);
     sealed_file *file = wm__catalog_entry(&output->sealers, name, sizeof *file);
     pthread_mutex_unlock(&output->sealers_lock);
-    return *sealer = file ? &file->sealer : NULL, wm__allocated(file);
+    *sealer = file ? &file->sealer : NULL;
+    return wm__allocated(file);
 }
 
 static wm_status append(wm__output *output, const char *name, const char *bytes, size_t size,
@@ -169,7 +173,8 @@ static wm_status append(wm__output *output, const char *name, const char *bytes,
     wm_status status =
         sealer || is_last ? WM_OK : output->kind->append(output, stored, bytes, size);
     for (size_t step; sealer && (!is_last || sealer->cipher); bytes += step) {
-        step = wm__min(size, STEP_BYTES), wm__resize(&sealed, 0);
+        step = wm__min(size, STEP_BYTES);
+        wm__resize(&sealed, 0);
         if ((status = wm__encrypt(sealer, recipients_of(output, name), bytes, step, is_last,
                                   &sealed)) == WM_OK)
             status = output->kind->append(output, stored, sealed.data, sealed.size);
@@ -235,7 +240,8 @@ void wm__output_discard(wm__output *output) {
     strcpy(error, wm_last_error());
     if (lock_if_wanted(output) == WM_OK && output->kind)
         output->kind->discard(output);
-    output->staged = false, output->discarded = true;
+    output->staged = false;
+    output->discarded = true;
     unlock(output, WM_OK);
     // What made the run fail matters more than what went wrong in tidying up.
     wm__describe("%s", error);

@@ -48,7 +48,8 @@ void wm__reader_close(wm__reader *reader) {
         close(reader->fd);
     wm__download_free(reader->download);
     wm__cipher_close(reader->cipher);
-    wm__buffer_free(&reader->cache), wm__buffer_free(&reader->sealed);
+    wm__buffer_free(&reader->cache);
+    wm__buffer_free(&reader->sealed);
     wm__buffer_free(&reader->chunk);
     *reader = (wm__reader){0};
 }
@@ -96,7 +97,8 @@ static wm_status fill_cache(wm__reader *reader, uint64_t offset, uint64_t end) {
     end = wm__min(wm__max(end, start + reader->ahead), stored_bytes(&reader->input));
     if (kept)
         memmove(cache->data, cache->data + cache->size - kept, kept);
-    wm__resize(cache, kept), reader->cache_start = start - kept;
+    wm__resize(cache, kept);
+    reader->cache_start = start - kept;
     char *room = wm__reserve(cache, end - start);
     WM__TRY(wm__allocated(room));
     WM__TRY(fetch(&reader->input, start, room, end - start));
@@ -118,8 +120,10 @@ static wm_status read_remote(wm__reader *reader, uint64_t offset, char *to, size
 wm_status wm__read_stored(wm__reader *reader, uint64_t offset, char *to, size_t size) {
     const wm__input *input = &reader->input;
     size_t got;
-    if (input->memory)
-        return memcpy(to, input->memory + offset, size), WM_OK;
+    if (input->memory) {
+        memcpy(to, input->memory + offset, size);
+        return WM_OK;
+    }
     WM__DOING(WM__READING);
     if (input->scratch)
         return wm__scratch_read(input->scratch, offset, to, size);

@@ -19,7 +19,8 @@ typedef struct {
 
 static wm_status open_device(wm__describer *describe, unsigned index, wm__device_info *info,
                              void **device) {
-    (void)describe, (void)index;
+    (void)describe;
+    (void)index;
     *info =
         (wm__device_info){.name = "the CPU", .free_bytes = wm__host_memory(), .most_workers = 256};
     *device = NULL;
@@ -76,8 +77,10 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
                       : (program->info = dlsym(program->library, "wm__info")) != NULL);
     for (int entry = 0; whole && !code->is_kernel && entry < WM__ENTRY_COUNT; entry++)
         whole = (*(void **)&program->entries[entry] = dlsym(program->library, names[entry]));
-    if (whole)
-        return *handle = program, WM_OK;
+    if (whole) {
+        *handle = program;
+        return WM_OK;
+    }
     wm__describe("cannot load the compiled job: %s; set WARPMILL_CACHE to a folder where programs "
                  "may run",
                  dlerror());
@@ -118,7 +121,8 @@ static wm_status copy(void *device, void *to, const void *from, size_t size) {
 
 static wm_status copy_rows(void *lane, const wm__rows *to, const wm__rows *from,
                            wm__direction direction) {
-    (void)lane, (void)direction;
+    (void)lane;
+    (void)direction;
     for (uint64_t plane = 0; plane < to->widths[0]; plane++)
         for (uint64_t row = 0; row < to->widths[1]; row++)
             memcpy(to->first + plane * to->pitches[0] + row * to->pitches[1],
@@ -128,7 +132,9 @@ static wm_status copy_rows(void *lane, const wm__rows *to, const wm__rows *from,
 
 static wm_status call_kernel(void *lane, void *program, const wm__kernel_args *args,
                              const unsigned blocks[WM__AXES], const unsigned threads[WM__AXES]) {
-    (void)lane, (void)blocks, (void)threads;
+    (void)lane;
+    (void)blocks;
+    (void)threads;
     ((const cpu_program *)program)->kernel(args);
     return WM_OK;
 }
@@ -172,7 +178,8 @@ static wm_status call_job(void *lane, void *program, wm__entry entry, uint64_t c
 static wm_status concatenate(void *lane, char *out, const void *const *sources,
                              const uint64_t *offsets, uint64_t count, uint64_t total) {
     enum { PREFETCH_DISTANCE = 8 };
-    (void)lane, (void)total;
+    (void)lane;
+    (void)total;
     for (uint64_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count)
             __builtin_prefetch(sources[i + PREFETCH_DISTANCE]);
@@ -190,7 +197,8 @@ static wm_status scan(void *lane, uint64_t *numbers, uint64_t count, void *scrat
     uint64_t sum = 0;
     for (uint64_t i = 0; i < count; i++) {
         uint64_t number = numbers[i];
-        numbers[i] = sum, sum += number;
+        numbers[i] = sum;
+        sum += number;
     }
     numbers[count] = sum;
     return WM_OK;

@@ -52,7 +52,8 @@ void wm__cpu_sort(wm__item *items, wm__item *spare, size_t count) {
         ends[(uint8_t)(items[i].head[word] >> shift)]++;
     for (size_t bucket = 0, start = 0; bucket < BUCKETS; bucket++) {
         size_t size = ends[bucket];
-        ends[bucket] = start, start += size;
+        ends[bucket] = start;
+        start += size;
     }
     for (size_t i = 0; i < count; i++)
         spare[ends[(uint8_t)(items[i].head[word] >> shift)]++] = items[i];

@@ -20,13 +20,16 @@ wm_status wm__gpu_check(const wm__gpu *gpu, int result, const char *action) {
         return WM_OK;
     if (cuGetErrorString((CUresult)result, &cause) != CUDA_SUCCESS)
         cause = cudaGetErrorString((cudaError_t)result);
-    if (is_crash(result))
-        return gpu->describe("%s", cause), WM_ECRASH;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        return gpu->describe("the GPU has no memory left to %s; stop other programs that use it, "
-                             "or use --backend cpu",
-                             action),
-               WM_ENOMEM;
+    if (is_crash(result)) {
+        gpu->describe("%s", cause);
+        return WM_ECRASH;
+    }
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+        gpu->describe("the GPU has no memory left to %s; stop other programs that use it, "
+                      "or use --backend cpu",
+                      action);
+        return WM_ENOMEM;
+    }
     if (result == CUDA_ERROR_NO_DEVICE)
         gpu->describe("no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES");
     else
@@ -41,11 +44,12 @@ static wm_status read_attribute(const wm__gpu *gpu, CUdevice_attribute which, un
 
 static wm_status identify(wm__gpu *gpu, unsigned index, wm__device_info *info) {
     WM__GPU_TRY(gpu, cuDriverGetVersion((int *)&info->driver_version), "start");
-    if (info->driver_version / 1000 < CUDA_VERSION / 1000)
-        return gpu->describe("the NVIDIA driver supports CUDA %u, but this build needs %d; update "
-                             "the driver, or build with an older toolkit",
-                             info->driver_version / 1000, CUDA_VERSION / 1000),
-               WM_EDEVICE;
+    if (info->driver_version / 1000 < CUDA_VERSION / 1000) {
+        gpu->describe("the NVIDIA driver supports CUDA %u, but this build needs %d; update "
+                      "the driver, or build with an older toolkit",
+                      info->driver_version / 1000, CUDA_VERSION / 1000);
+        return WM_EDEVICE;
+    }
     unsigned major, minor;
     WM__GPU_TRY(gpu, cuInit(0), "start");
     WM__GPU_TRY(gpu, cuDeviceGetCount((int *)&info->devices), "start");
@@ -61,10 +65,11 @@ static wm_status identify(wm__gpu *gpu, unsigned index, wm__device_info *info) {
     WM__TRY(read_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
     WM__TRY(read_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &gpu->multiprocessors));
     info->architecture = 10 * major + minor;
-    if (info->architecture < LEAST_ARCHITECTURE)
-        return gpu->describe("%s is sm_%u, and warpmill needs sm_%d (Turing) or later", info->name,
-                             info->architecture, LEAST_ARCHITECTURE),
-               WM_EDEVICE;
+    if (info->architecture < LEAST_ARCHITECTURE) {
+        gpu->describe("%s is sm_%u, and warpmill needs sm_%d (Turing) or later", info->name,
+                      info->architecture, LEAST_ARCHITECTURE);
+        return WM_EDEVICE;
+    }
     return WM_OK;
 }
 
@@ -106,8 +111,10 @@ static void close_device(void *device) {
 static wm_status open_device(wm__describer *describe, unsigned index, wm__device_info *info,
                              void **device) {
     wm__gpu *gpu = malloc(sizeof *gpu);
-    if (!gpu)
-        return describe("out of host memory"), WM_ENOMEM;
+    if (!gpu) {
+        describe("out of host memory");
+        return WM_ENOMEM;
+    }
     *gpu = (wm__gpu){.describe = describe,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .stream_freed = PTHREAD_COND_INITIALIZER,
@@ -145,8 +152,10 @@ static wm_status allocate_pinned(void *device, size_t bytes, void **memory) {
     wm__gpu *gpu = device;
     bytes = wm__round_up(bytes, 2 * WM__MIB);
     WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "pin host memory");
-    if (!(*memory = wm__map_huge(bytes)))
-        return gpu->describe("out of host memory; lower --memory"), WM_ENOMEM;
+    if (!(*memory = wm__map_huge(bytes))) {
+        gpu->describe("out of host memory; lower --memory");
+        return WM_ENOMEM;
+    }
     cuMemHostRegister(*memory, bytes, 0);
     return WM_OK;
 }
@@ -183,7 +192,8 @@ static wm_status copy(void *device, void *to, const void *from, size_t size) {
     wm__gpu *gpu = device;
     CUstream stream = gpu->copy_streams[WM__COPY_STREAMS - 1];
     WM__GPU_TRY(gpu, cuCtxSetCurrent(gpu->context), "copy");
-    open_way_to(gpu, to), open_way_to(gpu, from);
+    open_way_to(gpu, to);
+    open_way_to(gpu, from);
     WM__GPU_TRY(gpu, cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream), "copy");
     return wm__gpu_check(gpu, cuStreamSynchronize(stream), "copy");
 }
@@ -223,8 +233,10 @@ static wm_status load_modules(wm__gpu *gpu, const wm__job_code *code, wm__gpu_pr
 static wm_status load(void *device, const wm__job_code *code, void **handle) {
     wm__gpu *gpu = device;
     wm__gpu_program *program = calloc(1, sizeof *program);
-    if (!program)
-        return gpu->describe("out of host memory"), WM_ENOMEM;
+    if (!program) {
+        gpu->describe("out of host memory");
+        return WM_ENOMEM;
+    }
     wm_status status = load_modules(gpu, code, program);
     if (status == WM_OK)
         *handle = program;

@@ -25,8 +25,10 @@ static wm_status prepare(gpu_lane *lane) {
     unsigned number = __atomic_fetch_add(&gpu->lanes_opened, 1, __ATOMIC_RELAXED);
     lane->up = gpu->copy_streams[number % (WM__COPY_STREAMS - 1)];
     lane->down = gpu->copy_streams[WM__COPY_STREAMS - 1];
-    if (!(lane->pinned = wm__map_huge(WM__PINNED_BYTES)))
-        return gpu->describe("out of host memory; lower --threads"), WM_ENOMEM;
+    if (!(lane->pinned = wm__map_huge(WM__PINNED_BYTES))) {
+        gpu->describe("out of host memory; lower --threads");
+        return WM_ENOMEM;
+    }
     // Lanes can fault their pages in side by side here, but not inside the driver.
     for (size_t at = 0; at < WM__PINNED_BYTES; at += 4 * WM__KIB)
         lane->pinned[at] = 0;
@@ -58,8 +60,10 @@ void wm__gpu_close_lane(void *handle) {
 
 wm_status wm__gpu_open_lane(void *device, void **handle) {
     gpu_lane *lane = calloc(1, sizeof *lane);
-    if (!lane)
-        return ((wm__gpu *)device)->describe("out of host memory"), WM_ENOMEM;
+    if (!lane) {
+        ((wm__gpu *)device)->describe("out of host memory");
+        return WM_ENOMEM;
+    }
     lane->gpu = device;
     wm_status status = prepare(lane);
     if (status == WM_OK)

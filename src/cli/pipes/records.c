@@ -67,10 +67,12 @@ static void feed_sequence(field *key, field *value) {
     length_kind of_key = length_of(relay.layout.key_class);
     length_kind of_value = length_of(relay.layout.value_class);
     for (begin_sequence(); has_more(MAP_ITEM);) {
-        receive_field(key, MOST_FIELD_BYTES), receive_field(value, MOST_FIELD_BYTES);
+        receive_field(key, MOST_FIELD_BYTES);
+        receive_field(value, MOST_FIELD_BYTES);
         put_int32(relay.to_task, stored_bytes(of_key, *key) + stored_bytes(of_value, *value));
         put_int32(relay.to_task, stored_bytes(of_key, *key));
-        put_stored(of_key, *key), put_stored(of_value, *value);
+        put_stored(of_key, *key);
+        put_stored(of_value, *value);
     }
 }
 
@@ -79,8 +81,10 @@ static void feed_lines(field *offset, field *line) {
     const char *ending = relay.layout.ending;
     size_t ending_bytes = strlen(ending), owed_bytes = 0;
     while (has_more(MAP_ITEM)) {
-        receive_field(offset, sizeof(int64_t)), receive_field(line, MOST_FIELD_BYTES);
-        put(ending, owed_bytes), put(line->data, line->size);
+        receive_field(offset, sizeof(int64_t));
+        receive_field(line, MOST_FIELD_BYTES);
+        put(ending, owed_bytes);
+        put(line->data, line->size);
         owed_bytes = ending_bytes;
     }
     put(ending, line->size ? 0 : owed_bytes);
@@ -104,8 +108,10 @@ static void feed_groups(field *key, field *value) {
             give_up("pairs reach a reduce task as lines, but the one for \"%.200s\" has a line "
                     "ending; have the mapper leave that out",
                     key->data);
-        put(key->data, key->size), put("\t", relay.layout.input == TAB_BETWEEN);
-        put(value->data, value->size), put("\n", 1);
+        put(key->data, key->size);
+        put("\t", relay.layout.input == TAB_BETWEEN);
+        put(value->data, value->size);
+        put("\n", 1);
     }
 }
 
@@ -114,7 +120,8 @@ static void *feed(void *unused) {
     (!relay.layout.is_map  ? feed_groups
      : relay.layout.ending ? feed_lines
                            : feed_sequence)(&key, &value);
-    free(key.data), free(value.data);
+    free(key.data);
+    free(value.data);
     // Only now does the task see its input end.
     if (fflush(relay.to_task) != 0 || ferror(relay.to_task) || fclose(relay.to_task) != 0)
         give_up("cannot pass records to the job: %s", strerror(errno));

@@ -16,15 +16,24 @@ static void send_text(const char *text) {
 }
 
 static void send_status(const char *text, float share_done) {
-    begin_message(STATUS), send_text(text), end_message(false);
-    begin_message(PROGRESS), send_float(share_done), end_message(true);
+    begin_message(STATUS);
+    send_text(text);
+    end_message(false);
+    begin_message(PROGRESS);
+    send_float(share_done);
+    end_message(true);
 }
 
 static void send_counter(const char *group, const char *name, int64_t amount) {
     static int64_t next;
-    begin_message(REGISTER_COUNTER), send_number(next), send_text(group), send_text(name);
+    begin_message(REGISTER_COUNTER);
+    send_number(next);
+    send_text(group);
+    send_text(name);
     end_message(false);
-    begin_message(INCREMENT_COUNTER), send_number(next++), send_number(amount);
+    begin_message(INCREMENT_COUNTER);
+    send_number(next++);
+    send_number(amount);
     end_message(false);
 }
 
@@ -79,7 +88,8 @@ static void plan_map(record_layout *layout, task *work) {
 
 static void plan_reduce(record_layout *layout) {
     // The part, which is always 0, and whether Hadoop writes, which the configuration says too.
-    receive_number(), receive_number();
+    receive_number();
+    receive_number();
     layout->input = form_of("mapreduce.map.output.key.class", "mapreduce.map.output.value.class",
                             is_configured_true(PIPES "isjavamapper") ? TAB_BETWEEN : TAB_IN_VALUE);
     layout->output = output_form(TAB_BETWEEN);
@@ -132,14 +142,17 @@ int serve_pipes(const char *program) {
         exit_status = choose_job(program, &work);
     if (exit_status == 0)
         exit_status = open_task(&work);
-    if (exit_status == 0)
-        start_relaying(&layout), exit_status = run_task(&work);
+    if (exit_status == 0) {
+        start_relaying(&layout);
+        exit_status = run_task(&work);
+    }
     if (exit_status != 0)
         _exit(exit_status);
     // Hadoop gives a reduce task with no input a reporter that fails on counters.
     if (!finish_relaying())
         report_counters(&work);
     allow_parting();
-    begin_message(DONE), end_message(true);
+    begin_message(DONE);
+    end_message(true);
     return close_task(&work, 0);
 }

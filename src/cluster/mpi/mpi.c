@@ -74,12 +74,14 @@ static bool make_room(flight *list) {
 }
 
 static void add(flight *list, wm__packet packet) {
-    list->packets[list->count++] = packet, list->bytes += packet.size;
+    list->packets[list->count++] = packet;
+    list->bytes += packet.size;
 }
 
 static wm__packet take(flight *list, int index) {
     wm__packet packet = list->packets[index];
-    list->count--, list->bytes -= packet.size;
+    list->count--;
+    list->bytes -= packet.size;
     list->packets[index] = list->packets[list->count];
     list->requests[index] = list->requests[list->count];
     return packet;
@@ -136,8 +138,10 @@ static wm_status begin_receives(mpi_link *link, int tag, uint64_t room,
             return fail_memory(link);
         int result = MPI_Irecv(packet.bytes, words, WORD, probed.MPI_SOURCE, tag, link->comm,
                                &list->requests[list->count]);
-        if (result != MPI_SUCCESS)
-            return wm__packet_free(packet), check(link, result, "receive");
+        if (result != MPI_SUCCESS) {
+            wm__packet_free(packet);
+            return check(link, result, "receive");
+        }
         add(list, packet);
     }
     return WM_OK;
@@ -164,7 +168,8 @@ static wm_status receive(void *handle, int tag, uint64_t room,
 static wm_status begin_gather(void *handle, const char *bytes, uint64_t size) {
     mpi_link *link = handle;
     const size_t room = sizeof link->slot - WORD_BYTES;
-    link->payload = bytes, link->slot[0] = size;
+    link->payload = bytes;
+    link->slot[0] = size;
     memcpy(link->slot + 1, bytes, size < room ? size : room);
     // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): poll_gather ends it, with MPI_Test.
     return check(link,
@@ -181,11 +186,14 @@ static wm_status follow_slots(mpi_link *link) {
         uint64_t size = link->slots[rank][0];
         link->counts[rank] = (int)(size / WORD_BYTES);
         link->places[rank] = (int)(all.starts[rank] / WORD_BYTES);
-        all.starts[rank + 1] = all.starts[rank] + size, fits &= size < sizeof link->slot;
+        all.starts[rank + 1] = all.starts[rank] + size;
+        fits &= size < sizeof link->slot;
     }
     if (!all.starts || all.starts[link->ranks] / WORD_BYTES > INT_MAX ||
-        !(all.bytes = malloc(all.starts[link->ranks] + 1)))
-        return free(all.starts), fail_memory(link);
+        !(all.bytes = malloc(all.starts[link->ranks] + 1))) {
+        free(all.starts);
+        return fail_memory(link);
+    }
     link->all = all;
     for (int rank = 0; fits && rank < link->ranks; rank++)
         memcpy(all.bytes + all.starts[rank], link->slots[rank] + 1, link->slots[rank][0]);
@@ -202,8 +210,10 @@ static wm_status poll_gather(void *handle, wm__gathered *all) {
     int has_ended;
     MPI_TRY(link, MPI_Test(&link->gather, &has_ended, MPI_STATUS_IGNORE), "gather");
     wm_status status = has_ended && !link->all.bytes ? follow_slots(link) : WM_OK;
-    if (status == WM_OK && has_ended && link->gather == MPI_REQUEST_NULL)
-        *all = link->all, link->all = (wm__gathered){0};
+    if (status == WM_OK && has_ended && link->gather == MPI_REQUEST_NULL) {
+        *all = link->all;
+        link->all = (wm__gathered){0};
+    }
     return status;
 }
 
@@ -218,13 +228,21 @@ static void give_up(void *handle, wm_status status) {
 }
 
 static void free_flights(flight *lists) {
-    for (flight *list = lists; list < lists + WM__TAGS; list++)
-        free(list->requests), free(list->packets), free(list->ended), free(list->statuses);
+    for (flight *list = lists; list < lists + WM__TAGS; list++) {
+        free(list->requests);
+        free(list->packets);
+        free(list->ended);
+        free(list->statuses);
+    }
 }
 
 static void free_link(mpi_link *link) {
-    free_flights(link->sends), free_flights(link->receives);
-    free(link->slots), free(link->counts), free(link->places), free(link);
+    free_flights(link->sends);
+    free_flights(link->receives);
+    free(link->slots);
+    free(link->counts);
+    free(link->places);
+    free(link);
 }
 
 // Nothing is left to do about a failure here.
@@ -247,7 +265,9 @@ static const wm__transport transport = {send,        sending, receive, begin_gat
 static wm_status start_mpi(mpi_link *link) {
     sigset_t stops, usual;
     sigemptyset(&stops);
-    sigaddset(&stops, SIGINT), sigaddset(&stops, SIGTERM), sigaddset(&stops, SIGHUP);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, &usual);
     int result = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
@@ -275,16 +295,19 @@ static wm_status find_rank_info(mpi_link *link, wm__rank_info *rank_info) {
 static wm_status connect(mpi_link *link, const int *communicator, wm__rank_info *rank_info) {
     int is_started, threading;
     MPI_TRY(link, MPI_Initialized(&is_started), "start");
-    if (!is_started && communicator)
-        return link->describe("MPI has not been started; call MPI_Init_thread first"), WM_EARGUMENT;
+    if (!is_started && communicator) {
+        link->describe("MPI has not been started; call MPI_Init_thread first");
+        return WM_EARGUMENT;
+    }
     wm_status status = is_started ? WM_OK : start_mpi(link);
     if (status != WM_OK)
         return status;
     MPI_TRY(link, MPI_Query_thread(&threading), "start");
-    if (threading < MPI_THREAD_SERIALIZED)
-        return link->describe("warpmill calls MPI from several threads, one at a time; start it "
-                              "with MPI_Init_thread and MPI_THREAD_SERIALIZED"),
-               WM_EARGUMENT;
+    if (threading < MPI_THREAD_SERIALIZED) {
+        link->describe("warpmill calls MPI from several threads, one at a time; start it "
+                       "with MPI_Init_thread and MPI_THREAD_SERIALIZED");
+        return WM_EARGUMENT;
+    }
     MPI_TRY(link,
             MPI_Comm_dup(communicator ? MPI_Comm_f2c(*communicator) : MPI_COMM_WORLD, &link->comm),
             "start");
@@ -311,9 +334,11 @@ wm_status wm__open_mpi(void (*describe)(const char *format, ...), const int *com
         return fail_memory(&(mpi_link){.describe = describe});
     *link = (mpi_link){describe, MPI_COMM_NULL, .gather = MPI_REQUEST_NULL};
     wm_status status = connect(link, communicator, &opened->rank_info);
-    if (status == WM_OK)
-        return *opened = (wm__link){&transport, link, opened->rank_info, is_cuda_aware(), false},
-               WM_OK;
+    if (status == WM_OK) {
+        *opened = (wm__link){&transport, link, opened->rank_info, is_cuda_aware(), false};
+        return WM_OK;
+    }
     // MPI is not ended, since that would wait for the other ranks.
-    return free_link(link), status;
+    free_link(link);
+    return status;
 }

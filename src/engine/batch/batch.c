@@ -87,7 +87,8 @@ void wm__write_batch_slice(wm__batch_writer *writer, const wm__batch *batch, wm_
         wm__download(lane, (const uint64_t *)batch->offsets.block.at + from.index,
                      count * sizeof(uint64_t), write_offsets, writer);
     wm__download(lane, batch->pairs.block.at + from.byte, bytes, wm__spill_write, &writer->pairs);
-    writer->batch.count += count, writer->batch.bytes += bytes;
+    writer->batch.count += count;
+    writer->batch.bytes += bytes;
 }
 
 void wm__write_batch(wm__batch_writer *writer, wm__batch *batch) {

@@ -13,7 +13,8 @@ typedef struct {
 } prober;
 
 static void start_probing(prober *probe, wm__lane *lane, const wm__batch *batch) {
-    probe->lane = lane, probe->batch = batch;
+    probe->lane = lane;
+    probe->batch = batch;
     probe->offsets.file = probe->pairs.file = NULL;
 }
 
@@ -153,7 +154,8 @@ static void search_on_host(const wm__batch_set *set, const uint64_t *key, uint32
             searches[count++] =
                 (host_search){view_of(batch), begin_search(batch, near[i], share), &positions[i]};
         if (count == SEARCHES_AT_ONCE || i + 1 == set->nbatches) {
-            search_together(searches, count, key, key_bytes), count = 0;
+            search_together(searches, count, key, key_bytes);
+            count = 0;
             share = share_between(batch, near[i], positions[i]);
         }
     }
@@ -250,7 +252,10 @@ static wm_status read_portions(void *context, char *to, size_t size) {
         portion *from = *next;
         size_t count = wm__min(size, from->size);
         WM__TRY(wm__spill_read(from->spill, from->offset, to, count, NULL));
-        to += count, size -= count, from->offset += count, from->size -= count;
+        to += count;
+        size -= count;
+        from->offset += count;
+        from->size -= count;
         *next += from->size == 0;
     }
     return WM_OK;

@@ -40,7 +40,8 @@ static void visit_piece(wm__walk *walk, wm__key_slice slice, wm__size size) {
         if (keys < count) {
             args.combined = WM__UNIT_ARRAY(lane, wm__item, keys);
             combine(lane, keys, &args);
-            args.items = args.combined, count = keys;
+            args.items = args.combined;
+            count = keys;
         }
     }
     if (wm__ok(lane))
@@ -128,7 +129,8 @@ static void combine_halves(const wm__walk *walk, wm__key_slice slice, const wm__
     if (wm__ok(lane))
         visit_piece(&both, (wm__key_slice){from, to},
                     (wm__size){2, halves[0].bytes + halves[1].bytes});
-    wm__batch_free(&halves[0]), wm__batch_free(&halves[1]);
+    wm__batch_free(&halves[0]);
+    wm__batch_free(&halves[1]);
 }
 
 static void descend(wm__walk *walk, wm__key_slice slice, level how) {

@@ -54,7 +54,8 @@ uint64_t wm__plan_merge_pass(wm__sorted_runs *runs) {
     runs->passes.early = false;
     runs->passes.first = 0;
     WM__EACH (const wm__batch, batch, runs->list) {
-        spilled += batch->tier != WM__ON_DEVICE, cost += least_piece_bytes[batch->tier];
+        spilled += batch->tier != WM__ON_DEVICE;
+        cost += least_piece_bytes[batch->tier];
         weight += wm__weight((wm__size){batch->count, batch->bytes});
     }
     if (!cost)
@@ -79,7 +80,8 @@ static void merge_set(wm__lane *lane, wm__batch *members, uint64_t nbatches, boo
                  *to = wm__new_positions(lane, &set, true);
     if (from && to) {
         wm__batch merged = wm__merge(lane, &set, (wm__key_slice){from, to}, placement);
-        merged.split = members[0].split, merged.sequence = members[0].sequence;
+        merged.split = members[0].split;
+        merged.sequence = members[0].sequence;
         for (uint64_t i = 0; i < nbatches; i++) {
             lane->worker->exec->progress.done_bytes += early ? 0 : members[i].bytes;
             wm__batch_free(&members[i]);
@@ -87,7 +89,8 @@ static void merge_set(wm__lane *lane, wm__batch *members, uint64_t nbatches, boo
         }
         members[0] = merged;
     }
-    free(from), free(to);
+    free(from);
+    free(to);
     wm__give_back(&set.views);
 }
 

@@ -18,7 +18,8 @@ static void place(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {
                            highest);
     wm__write_batch(&writer, batch);
     *batch = wm__batch_writer_end(&writer);
-    batch->split = split, batch->sequence = sequence;
+    batch->split = split;
+    batch->sequence = sequence;
 }
 
 void wm__keep_sorted_run(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {

@@ -66,8 +66,10 @@ void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args
     }
     if (!wm__ok(lane))
         return;
-    args->settings = own->settings.at, args->nparameters = inputs->nparameters;
-    args->separator = inputs->separator, args->parts = inputs->exec->reducers;
+    args->settings = own->settings.at;
+    args->nparameters = inputs->nparameters;
+    args->separator = inputs->separator;
+    args->parts = inputs->exec->reducers;
     args->task_parts = (uint32_t)inputs->exec->settings.task_parts;
     memcpy(args->regexes, inputs->regex_spans, sizeof args->regexes);
     memcpy(args->lookups, own->lookups, sizeof args->lookups);

@@ -172,7 +172,8 @@ static uint64_t *take_scratch(void *context, uint64_t words) {
     }
     if (!state->scratch)
         return NULL;
-    state->scratch += words, state->scratch_words -= words;
+    state->scratch += words;
+    state->scratch_words -= words;
     return state->scratch - words;
 }
 
@@ -181,7 +182,8 @@ static void stream_one_call(wm__attempt *attempt) {
     size_t mark = wm__mark(&lane->unit_blocks);
     stream_state state = {attempt, NULL, 0};
     const wm__log_flusher flusher = {empty_log, take_scratch, &state};
-    attempt->args.calls = 1, attempt->args.flusher = &flusher;
+    attempt->args.calls = 1;
+    attempt->args.flusher = &flusher;
     wm__acquire_stream(lane);
     make_log(attempt, usual_capacity(attempt), wm__unit_memory);
     call(attempt);
@@ -194,7 +196,8 @@ static void stream_one_call(wm__attempt *attempt) {
     }
     wm__release_stream(lane);
     wm__give_back_since(&lane->unit_blocks, mark);
-    attempt->args.flusher = NULL, attempt->has_streamed = false;
+    attempt->args.flusher = NULL;
+    attempt->has_streamed = false;
 }
 
 // Aims the next attempt at three quarters of the capacity.
@@ -231,7 +234,8 @@ bool wm__make_calls(wm__attempt *attempt) {
             return true;
         if (too_large) {
             stream_one_call(attempt);
-            args->first++, too_large = false;
+            args->first++;
+            too_large = false;
             first_failed = first_failed < args->first ? attempt->end : first_failed;
             continue;
         }
@@ -248,12 +252,15 @@ bool wm__make_calls(wm__attempt *attempt) {
             first_failed = args->first + ~outcome->failed_inverse;
         } else if (outcome->failed_inverse || args->first == first_failed) {
             report_failure(attempt);
-            args->first++, first_failed = attempt->end, stride = FIRST_STRIDE;
+            args->first++;
+            first_failed = attempt->end;
+            stride = FIRST_STRIDE;
         } else if (wm__ok(lane)) {
             wm__show_messages(lane, args, outcome, args->calls);
             adjust_calls(attempt);
             attempt->consume(attempt);
-            args->first += args->calls, stride = wm__min(8 * stride, UINT32_MAX);
+            args->first += args->calls;
+            stride = wm__min(8 * stride, UINT32_MAX);
         }
     }
     return false;

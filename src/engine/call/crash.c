@@ -52,8 +52,10 @@ void wm__note_running_kernel(const char *name) {
 
 bool wm_describe_crash(char *text, size_t size) {
     const wm__lane *lane = wm__calling_lane();
-    if (running_kernel)
-        return snprintf(text, size, "the kernel %s crashed", running_kernel), true;
+    if (running_kernel) {
+        snprintf(text, size, "the kernel %s crashed", running_kernel);
+        return true;
+    }
     if (!lane || lane->backend != &wm__cpu_backend)
         return false;
     char place[WM__WORK_TEXT_BYTES];

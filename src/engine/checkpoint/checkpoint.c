@@ -190,7 +190,8 @@ static wm_status share_state(wm__checkpoint *checkpoint, const wm__buffer *file,
     if (status == WM_OK && rank_info.rank && payload.size > 1 && !state->is_finished)
         status = restore(checkpoint, state);
     wm__gathered_free(&all);
-    disk->files_made += rank_info.rank, disk->numbers_skipped = rank_info.ranks - 1;
+    disk->files_made += rank_info.rank;
+    disk->numbers_skipped = rank_info.ranks - 1;
     return status;
 }
 
@@ -253,7 +254,9 @@ static wm_status merge_states(wm__checkpoint *checkpoint, wm__buffer *saved) {
     for (unsigned rank = 0; rank < wm__rank_info_of(checkpoint->exec->comm).ranks; rank++) {
         const saved_state *part = (const saved_state *)wm__payload_of(&all, rank).bytes;
         const saved_batch *runs = (const saved_batch *)(part + 1);
-        whole.records += part->records, whole.pairs += part->pairs, whole.lines += part->lines;
+        whole.records += part->records;
+        whole.pairs += part->pairs;
+        whole.lines += part->lines;
         whole.nbatches += part->nbatches;
         for (int width = 0; width < WM__INTEGER_WIDTHS; width++)
             whole.carries.of_width[width] += part->carries.of_width[width];

@@ -35,7 +35,8 @@ wm_status wm__checkpoint_seal(const wm__checkpoint *checkpoint, wm__buffer *file
     WM__TRY(wm__random(&head.state_salt, sizeof head.state_salt));
     WM__TRY(wm__allocated(wm__reserve(file, sizeof head + WM__TAG_BYTES)));
     char *state = memmove(file->data + sizeof head, file->data, size);
-    memcpy(file->data, &head, sizeof head), wm__resize(file, sizeof head + size + WM__TAG_BYTES);
+    memcpy(file->data, &head, sizeof head);
+    wm__resize(file, sizeof head + size + WM__TAG_BYTES);
     wm_status status = open_state_cipher(checkpoint, &head, &cipher);
     if (status == WM_OK)
         status = wm__seal(cipher, (wm__nonce){0}, state, size, state, state + size);
@@ -63,7 +64,8 @@ wm_status wm__checkpoint_unseal(wm__checkpoint *checkpoint, wm__buffer *file) {
         status =
             wm__checkpoint_refuse(checkpoint, "it was made with another --identity, or is damaged");
     wm__cipher_close(cipher);
-    memmove(file->data, state, size), wm__resize(file, size);
+    memmove(file->data, state, size);
+    wm__resize(file, size);
     return status;
 }
 

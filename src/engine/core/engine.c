@@ -68,7 +68,8 @@ wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value
 void wm_engine_on_message(wm_engine *engine,
                           void (*receive)(void *context, wm_message_kind kind, const char *text),
                           void *context) {
-    engine->receive = receive, engine->receiver = context;
+    engine->receive = receive;
+    engine->receiver = context;
 }
 
 void wm__engine_say(wm_engine *engine, wm_message_kind kind, const char *format, ...) {

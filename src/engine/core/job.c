@@ -25,16 +25,20 @@ static wm_status find_links(wm_job *job) {
         WM__TRY(wm__format_path(link, "%.*s", (int)size, next));
         WM__TRY(wm__find_job(link, NULL, &(wm__job_place){0}));
         WM__TRY(wm__add_string(&job->links, link));
-        if (!*(next += size))
-            return job->place = (wm__job_place){0}, WM_OK;
+        if (!*(next += size)) {
+            job->place = (wm__job_place){0};
+            return WM_OK;
+        }
     }
 }
 
 static wm_status take_pack(wm_engine *engine, const char *folder) {
     wm__job_pack pack;
     wm_status status = wm__pack_open(folder, &pack);
-    if (status == WM_OK && !*engine->pack.folder)
-        return engine->pack = pack, WM_OK;
+    if (status == WM_OK && !*engine->pack.folder) {
+        engine->pack = pack;
+        return WM_OK;
+    }
     if (status == WM_OK && strcmp(pack.folder, engine->pack.folder) != 0)
         status =
             wm__fail(WM_EARGUMENT, "this engine already uses the pack %s; create another for %s",
@@ -47,9 +51,13 @@ static wm_status create_packed(wm_engine *engine, const char *folder, wm_job **j
     *job = NULL;
     WM__TRY(take_pack(engine, folder));
     wm_status status = wm__job_create(engine, *(char **)engine->pack.definition.data, job);
-    if (status != WM_OK)
-        return wm_job_destroy(*job), *job = NULL, status;
-    return (*job)->is_packed = true, WM_OK;
+    if (status != WM_OK) {
+        wm_job_destroy(*job);
+        *job = NULL;
+        return status;
+    }
+    (*job)->is_packed = true;
+    return WM_OK;
 }
 
 wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job) {
@@ -60,18 +68,26 @@ wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job) {
     if (status == WM_OK && (status = wm__find_job(name, NULL, &(*job)->place)) != WM_OK &&
         strchr(name, ','))
         status = find_links(*job);
-    if (status != WM_OK)
-        wm_job_destroy(*job), *job = NULL;
+    if (status != WM_OK) {
+        wm_job_destroy(*job);
+        *job = NULL;
+    }
     return status;
 }
 
 wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text) {
     wm__buffer flag = {0};
-    if (!wm__appendf(&flag, "-D%s=%s", name, text))
-        return wm__buffer_free(&flag), wm__fail_memory();
-    WM__EACH (char *, macro, *macros)
-        if (strncmp(*macro, flag.data, strlen("-D=") + strlen(name)) == 0)
-            return free(*macro), *macro = flag.data, WM_OK;
+    if (!wm__appendf(&flag, "-D%s=%s", name, text)) {
+        wm__buffer_free(&flag);
+        return wm__fail_memory();
+    }
+    WM__EACH (char *, macro, *macros) {
+        if (strncmp(*macro, flag.data, strlen("-D=") + strlen(name)) == 0) {
+            free(*macro);
+            *macro = flag.data;
+            return WM_OK;
+        }
+    }
     wm_status status =
         WM__LENGTH(*macros, char *) < WM__MOST_MACROS
             ? wm__add_string(macros, flag.data)
@@ -111,10 +127,13 @@ static bool are_same_strings(const wm__buffer *a, const wm__buffer *b) {
 
 static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *shown,
                              const wm__job_place *place, const wm__buffer *macros, wm_job **job) {
-    WM__EACH (wm_job *, known, *jobs)
+    WM__EACH (wm_job *, known, *jobs) {
         if (strcmp((*known)->name, shown) == 0 && strcmp((*known)->place.path, place->path) == 0 &&
-            are_same_strings(&(*known)->macros, macros))
-            return *job = *known, WM_OK;
+            are_same_strings(&(*known)->macros, macros)) {
+            *job = *known;
+            return WM_OK;
+        }
+    }
     wm_status status = wm__job_create(engine, shown, job);
     if (status == WM_OK) {
         (*job)->place = *place;
@@ -122,8 +141,10 @@ static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *sh
     }
     if (status == WM_OK)
         status = wm__allocated(wm__append(jobs, job, sizeof(wm_job *)));
-    if (status != WM_OK)
-        wm_job_destroy(*job), *job = NULL;
+    if (status != WM_OK) {
+        wm_job_destroy(*job);
+        *job = NULL;
+    }
     return status;
 }
 

@@ -14,9 +14,10 @@ static wm_status check_alone(const wm_engine *engine) {
 
 // Takes the link, which is empty for a process that is alone.
 static wm_status join(wm_engine *engine, wm__link link) {
-    if (link.rank_info.ranks > MOST_RANKS)
-        return link.transport->close(link.handle),
-               wm__fail(WM_EARGUMENT, "a job has up to %d ranks; start fewer", MOST_RANKS);
+    if (link.rank_info.ranks > MOST_RANKS) {
+        link.transport->close(link.handle);
+        return wm__fail(WM_EARGUMENT, "a job has up to %d ranks; start fewer", MOST_RANKS);
+    }
     return link.transport ? wm__comm_create(link, &engine->comm) : WM_OK;
 }
 
@@ -39,8 +40,10 @@ wm_status wm_engine_join_threads(wm_engine *const *engines, size_t count) {
     for (size_t rank = 0; rank < count; rank++)
         if (join(engines[rank], links[rank]) != WM_OK)
             status = WM_ENOMEM;
-    for (size_t rank = 0; status != WM_OK && rank < count; rank++)
-        wm__comm_free(engines[rank]->comm), engines[rank]->comm = NULL;
+    for (size_t rank = 0; status != WM_OK && rank < count; rank++) {
+        wm__comm_free(engines[rank]->comm);
+        engines[rank]->comm = NULL;
+    }
     return status;
 }
 

@@ -35,7 +35,8 @@ void wm__keep_pairs(wm_data *dataset, wm__lane *lane, wm__batch *batch, wm__posi
     const bool may_stay = highest == WM__ON_DEVICE && wm__lies_in(batch, &device->datasets);
     const wm__tier here = device == &exec->job->engine->gpu ? WM__ON_DEVICE : WM__ON_HOST;
     if (may_stay && may_take && to.index - from.index == batch->count) {
-        *batch = (wm__batch){0}, kept.tier = here;
+        *batch = (wm__batch){0};
+        kept.tier = here;
     } else if (may_stay && copy_slice(lane, batch, from, to, &kept)) {
         kept.tier = here;
     } else {
@@ -45,10 +46,12 @@ void wm__keep_pairs(wm_data *dataset, wm__lane *lane, wm__batch *batch, wm__posi
         wm__write_batch_slice(&writer, batch, from, to);
         kept = wm__batch_writer_end(&writer);
     }
-    kept.split = split, kept.sequence = sequence;
+    kept.split = split;
+    kept.sequence = sequence;
     pthread_mutex_lock(&exec->lock);
     bool listed = WM__DO(lane, wm__allocated(wm__append(&dataset->batches, &kept, sizeof kept)));
-    dataset->count += kept.count, dataset->bytes += kept.bytes;
+    dataset->count += kept.count;
+    dataset->bytes += kept.bytes;
     pthread_mutex_unlock(&exec->lock);
     if (!listed)
         wm__batch_free(&kept);

@@ -22,8 +22,10 @@ wm_status wm__data_create(wm_engine *engine, wm__data_kind kind, const char *nam
         return wm__fail_memory();
     **data = (wm_data){engine, 1, kind, .disk = WM__DISK_INITIALIZER};
     wm_status status = wm__rename_data(*data, name);
-    if (status != WM_OK)
-        free(*data), *data = NULL;
+    if (status != WM_OK) {
+        free(*data);
+        *data = NULL;
+    }
     return status;
 }
 
@@ -38,7 +40,8 @@ wm_status wm_data_from_bytes(wm_engine *engine, const char *name, const void *by
     if (strlen(name) >= PATH_MAX)
         return wm__fail(WM_EARGUMENT, "the data's name is longer than a path may be; shorten it");
     WM__TRY(wm__data_create(engine, WM__TEXT, name, data));
-    (*data)->memory = bytes, (*data)->count = (*data)->bytes = size;
+    (*data)->memory = bytes;
+    (*data)->count = (*data)->bytes = size;
     return WM_OK;
 }
 
@@ -89,7 +92,8 @@ wm_status wm_data_get_bytes(wm_data *data, const char **bytes, size_t *size) {
                         data->name, data->arrow ? "columns" : "pairs");
     if (!data->memory && data->bytes)
         WM__TRY(wm__scratch_map(data->file, data->bytes, &data->memory));
-    *bytes = data->memory ? data->memory : "", *size = data->bytes;
+    *bytes = data->memory ? data->memory : "";
+    *size = data->bytes;
     return WM_OK;
 }
 
@@ -212,7 +216,9 @@ static wm_status share_values(const wm_data *data, char *values, size_t size, ui
             memcpy(values + done * size, payload.bytes + taken[batch->rank], bytes);
         taken[batch->rank] += bytes;
     }
-    free(taken), wm__buffer_free(&own), wm__gathered_free(&all);
+    free(taken);
+    wm__buffer_free(&own);
+    wm__gathered_free(&all);
     return status;
 }
 

@@ -46,8 +46,10 @@ static wm_status map_file(const char *folder, size_t bytes, wm__lookup *lookup) 
                        ? MAP_FAILED
                        : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     wm_status status = mapped == MAP_FAILED ? wm__fail_errno("write", shown) : WM_OK;
-    if (status == WM_OK)
-        lookup->mapped = mapped, lookup->mapped_bytes = bytes;
+    if (status == WM_OK) {
+        lookup->mapped = mapped;
+        lookup->mapped_bytes = bytes;
+    }
     close(fd);
     return status;
 }
@@ -89,7 +91,8 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
     const wm__buffer *batches = data->is_spread ? &data->copy : &data->batches;
     WM__EACH (const wm__batch, batch, *batches) {
         place_batch(lane, batch, next);
-        next.offsets += batch->count, next.shift += batch->bytes;
+        next.offsets += batch->count;
+        next.shift += batch->bytes;
     }
     wm__acquire_stream(lane);
     wm__zero(lane, offsets, sizeof *offsets);

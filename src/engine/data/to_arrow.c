@@ -33,7 +33,8 @@ static wm_status copy_all(const wm_data *data, wm__scratch **copy) {
         status = copy_part(data, NULL, space, *copy);
     WM__EACH (const wm__batch, batch, data->batches)
         status = status == WM_OK ? copy_part(data, batch, space, *copy) : status;
-    return free(space), status;
+    free(space);
+    return status;
 }
 
 wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArrayStream *stream) {
@@ -53,7 +54,9 @@ wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArra
                         data->name);
     WM__TRY(wm__take_engine_back(data->engine));
     const wm_status status = copy_all(data, &copy);
-    if (status != WM_OK)
-        return wm__scratch_close(copy), status;
+    if (status != WM_OK) {
+        wm__scratch_close(copy);
+        return status;
+    }
     return wm__write_arrow(copy, data->type.key.data, data->type.value.data, as_binary, stream);
 }

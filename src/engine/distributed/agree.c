@@ -91,6 +91,7 @@ wm_status wm__open_exchange(wm__exec *exec, wm__exchange_options options, wm__ex
         return wm__fail_memory();
     options.route = exec->job->engine->settings.route;
     options.memory_bytes = test_bytes ? test_bytes : wm__exchange_bytes(exec);
-    options.traffic = outermost->traffic, options.most_packet_bytes = WM__PACKET_BYTES;
+    options.traffic = outermost->traffic;
+    options.most_packet_bytes = WM__PACKET_BYTES;
     return wm__exchange_open(exec->comm, options, exchange);
 }

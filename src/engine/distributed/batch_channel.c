@@ -35,19 +35,22 @@ static void place_on_device(void *context, wm__packet *packet) {
         return;
     }
     held->holder = (wm__holder){release_block, device->backend->bind ? copy_for : NULL};
-    packet->bytes = held->block.at, packet->holder = &held->holder;
+    packet->bytes = held->block.at;
+    packet->holder = &held->holder;
 }
 
 // ---- Receiving ----
 
 static wm_status keep(wm__batch_channel *channel, wm__batch *batch, const wm__message_tag *tag) {
-    batch->split = tag->split, batch->sequence = tag->sequence;
+    batch->split = tag->split;
+    batch->sequence = tag->sequence;
     if (!WM__DO(&(wm__lane){.worker = &channel->receiver},
                 wm__allocated(wm__append(&channel->batches, batch, sizeof *batch))))
         wm__batch_free(batch);
     // The next message may come on another thread, which would not have this failure's description.
     const wm_status status = channel->receiver.status;
-    return channel->receiver.status = WM_OK, status;
+    channel->receiver.status = WM_OK;
+    return status;
 }
 
 static wm_status deliver(void *context, const char *message, uint64_t size) {
@@ -60,7 +63,8 @@ static wm_status deliver(void *context, const char *message, uint64_t size) {
     WM__DO(&lane,
            wm__spill_write(&writer.offsets, message + tag->bytes, tag->count * sizeof(uint64_t)));
     WM__DO(&lane, wm__spill_write(&writer.pairs, message, tag->bytes));
-    writer.batch.count = tag->count, writer.batch.bytes = tag->bytes;
+    writer.batch.count = tag->count;
+    writer.batch.bytes = tag->bytes;
     wm__batch batch = wm__batch_writer_end(&writer);
     return keep(channel, &batch, tag);
 }
@@ -93,9 +97,11 @@ wm_status wm__batch_channel_open(wm__exec *exec, wm__placement placement, bool a
         const wm__device *device = exec->executors[WM__PRIMARY].device;
         void (*bind)(void *) = device->backend->bind;
         options.deliver_gpu_direct = deliver_gpu_direct;
-        if (!bind || wm__comm_reach_gpu(exec->comm, bind, device->handle))
-            channel->receive_allocator = (wm__receive_allocator){place_on_device, channel},
+        if (!bind || wm__comm_reach_gpu(exec->comm, bind, device->handle)) {
+            channel->receive_allocator = (wm__receive_allocator){place_on_device, channel};
+
             options.receive_allocator = &channel->receive_allocator;
+        }
     }
     return wm__open_exchange(exec, options, &channel->exchange);
 }

@@ -38,8 +38,10 @@ static wm_status send_segment(wm__exchange *exchange, const wm_data *text, wm__t
         memcpy(message, &offset, sizeof offset);
         wm_status status =
             wm__scratch_read(text->file, segment.start, message + sizeof offset, size);
-        if (status != WM_OK)
-            return wm__drop_message(message), status;
+        if (status != WM_OK) {
+            wm__drop_message(message);
+            return status;
+        }
         WM__TRY(wm__send_message(exchange, rank, message));
     }
     return WM_OK;
@@ -123,7 +125,8 @@ wm_status wm__list_all_batches(wm__exec *exec, wm_data *data, const wm__payload 
                                .sequence = listed->sequence,
                                .rank = rank};
             wm__append(&data->batches, &batch, sizeof batch);
-            data->count += batch.count, data->bytes += batch.bytes;
+            data->count += batch.count;
+            data->bytes += batch.bytes;
         }
     }
     data->is_spread = true;
@@ -140,7 +143,8 @@ static wm_status copy_dataset(wm__exec *exec, wm_data *data, wm__batch_channel *
                            (wm__position){batch->count, batch->bytes}, WM__EVERY_RANK);
     WM__TRY(lane->worker->status);
     WM__TRY(wm__exchange_finish(channel->exchange));
-    data->copy = channel->batches, channel->batches = (wm__buffer){0};
+    data->copy = channel->batches;
+    channel->batches = (wm__buffer){0};
     wm__sort_batches((wm__batch *)data->copy.data, WM__LENGTH(data->copy, wm__batch));
     return WM_OK;
 }

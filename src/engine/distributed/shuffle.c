@@ -66,7 +66,8 @@ void wm__send_samples(wm__worker *worker, void *context) {
     WM__DO(lane, wm__buffer_status(&payload));
     shuffle->has_sent_samples =
         WM__DO(lane, wm__begin_allgather(shuffle->exec->comm, payload.data, payload.size));
-    wm__buffer_free(&samples), wm__buffer_free(&payload);
+    wm__buffer_free(&samples);
+    wm__buffer_free(&payload);
     wm__give_back(&set.views);
 }
 
@@ -84,7 +85,8 @@ static wm_status choose_edges(const wm__gathered *all, unsigned ranks, wm__buffe
         for (const char *at = payload.bytes; at < payload.bytes + payload.size;) {
             const weighed_sample *each = (const weighed_sample *)at;
             wm__append(&sorted, &each, sizeof(weighed_sample *));
-            total += each->weight, at += bytes_of(each);
+            total += each->weight;
+            at += bytes_of(each);
         }
     }
     wm__buffer_sort(&sorted, sizeof(weighed_sample *), by_key);
@@ -174,7 +176,8 @@ wm_status wm__shuffle_finish(wm__shuffle *shuffle) {
         return WM_OK;
     WM__TRY(wm__exchange_finish(channel->exchange));
     wm__buffer_free(&shuffle->runs->list);
-    shuffle->runs->list = channel->batches, channel->batches = (wm__buffer){0};
+    shuffle->runs->list = channel->batches;
+    channel->batches = (wm__buffer){0};
     wm__batch_channel_close(channel);
     return WM_OK;
 }

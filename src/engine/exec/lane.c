@@ -208,12 +208,16 @@ void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *a
     const wm__lane *outer = calling_lane;
     wm__entry outer_entry = lane->entry;
     const void *outer_args = lane->args;
-    lane->entry = entry, lane->args = args, calling_lane = lane;
+    lane->entry = entry;
+    lane->args = args;
+    calling_lane = lane;
     wm_status status =
         lane->backend->call_job(lane->handle, lane->executor->program, entry, count, args);
     lane->calling = WM__DO(lane, status);
-    if ((calling_lane = outer))
-        lane->entry = outer_entry, lane->args = outer_args;
+    if ((calling_lane = outer)) {
+        lane->entry = outer_entry;
+        lane->args = outer_args;
+    }
 }
 
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {

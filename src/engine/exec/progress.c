@@ -15,12 +15,15 @@ wm_phase wm__read_progress(const wm__exec *exec, uint64_t *done_bytes, uint64_t 
     pthread_mutex_lock((pthread_mutex_t *)&exec->lock);
     wm__progress all = own_progress(exec);
     // Every rank knows all of the input, but only its own pairs.
-    if (exec->progress.others.phase == all.phase)
-        all.done += exec->progress.others.done,
-            all.total +=
+    if (exec->progress.others.phase == all.phase) {
+        all.done += exec->progress.others.done;
+
+        all.total +=
             all.phase == WM_REDUCING && !exec->job->run_streaming ? exec->progress.others.total : 0;
+    }
     pthread_mutex_unlock((pthread_mutex_t *)&exec->lock);
-    *total_bytes = all.total, *done_bytes = all.total ? wm__min(all.done, all.total) : all.done;
+    *total_bytes = all.total;
+    *done_bytes = all.total ? wm__min(all.done, all.total) : all.done;
     return (wm_phase)all.phase;
 }
 

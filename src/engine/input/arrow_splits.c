@@ -15,8 +15,10 @@ wm_status wm_data_from_arrow(wm_engine *engine, const char *name, struct ArrowAr
         status = wm__open_arrow(stream, (*data)->name, &(*data)->arrow);
     else if (stream->release)
         stream->release(stream);
-    if (status != WM_OK)
-        wm__release_data(*data), *data = NULL;
+    if (status != WM_OK) {
+        wm__release_data(*data);
+        *data = NULL;
+    }
     return status;
 }
 
@@ -53,7 +55,8 @@ wm_status wm__open_columns(wm__splitter *splitter, const wm_data *data) {
                         "%s is a stream, and has been read already; export the table again, or "
                         "read it into pairs once and use those",
                         data->name);
-    data->arrow->is_taken = true, splitter->columns = data;
+    data->arrow->is_taken = true;
+    splitter->columns = data;
     return WM_OK;
 }
 
@@ -62,10 +65,13 @@ wm_status wm__add_columns(wm__splitter *splitter, wm__split *split) {
     const uint64_t first = reader->next_row;
     WM__TRY(wm__cut_arrow(reader, wm__records_left(splitter), splitter->split_bytes, &split->slices,
                           &split->size));
-    if (!split->size)
-        return wm__splitter_close(splitter), WM_OK;
+    if (!split->size) {
+        wm__splitter_close(splitter);
+        return WM_OK;
+    }
     split->dataset = splitter->columns;
-    split->first_row = first, split->rows = reader->next_row - first;
+    split->first_row = first;
+    split->rows = reader->next_row - first;
     splitter->records_left -= wm__records_left(splitter) == WM__UNSET ? 0 : split->rows;
     if (split->size <= splitter->split_bytes)
         return WM_OK;
@@ -75,7 +81,8 @@ wm_status wm__add_columns(wm__splitter *splitter, wm__split *split) {
                         "; raise %s",
                         reader->name, first, split->size, splitter->exec->record_bytes,
                         wm__long_record_remedy(splitter->exec));
-    return wm__wait_for_oversize_room(splitter, split, split->size), WM_OK;
+    wm__wait_for_oversize_room(splitter, split, split->size);
+    return WM_OK;
 }
 
 const char *wm__bring_columns(wm__lane *lane, const wm__split *split, bool *any_long) {

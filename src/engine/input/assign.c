@@ -47,8 +47,10 @@ static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
         holder != ANYONE
             ? UINT64_MAX
             : assigner->block_splits << wm__min(beyond / LEAST_BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
-    if (holder != ANYONE)
-        return assigner->walk.is_own = holder == rank_info.rank, WM_OK;
+    if (holder != ANYONE) {
+        assigner->walk.is_own = holder == rank_info.rank;
+        return WM_OK;
+    }
     if (!assigner->has_wanted)
         WM__TRY(want_next(assigner));
     assigner->walk.is_own = assigner->walk.free_blocks++ == assigner->wanted;
@@ -58,14 +60,17 @@ static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
 
 wm_status wm__assign_split(wm__split_assigner *assigner, wm__split *split, bool *is_kept) {
     uint32_t holder = split->batch && split->dataset->is_spread ? split->batch->rank : ANYONE;
-    split->turn = split->number, *is_kept = true;
+    split->turn = split->number;
+    *is_kept = true;
     if (!assigner->comm)
         return WM_OK;
     if (!assigner->walk.splits_left || holder != assigner->walk.holder)
         WM__TRY(begin_block(assigner, holder));
     assigner->walk.splits_left--;
-    if ((*is_kept = assigner->walk.is_own))
-        split->turn = assigner->taken++, split->block = (uint32_t)assigner->walk.blocks - 1;
+    if ((*is_kept = assigner->walk.is_own)) {
+        split->turn = assigner->taken++;
+        split->block = (uint32_t)assigner->walk.blocks - 1;
+    }
     return WM_OK;
 }
 

@@ -116,7 +116,8 @@ wm_status wm__take_skipped(wm__bad_records *all, const char *entries, size_t siz
     for (const char *at = entries; at < entries + size;) {
         entry head;
         bool skipped;
-        memcpy(&head, at, sizeof head), at += sizeof head;
+        memcpy(&head, at, sizeof head);
+        at += sizeof head;
         WM__TRY(enter(all, head, at, &skipped));
         if (!skipped)
             return wm__fail(

@@ -56,7 +56,8 @@ static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint6
         wm__span name = {(uint32_t)(next + extent->head.size),
                          (uint32_t)strlen(extent->input->path)};
         wm__append(trailer, &(wm__segment){start, extent->offset, name, next}, sizeof(wm__segment));
-        start += extent->size + extent->ending, next = wm__round_up(name.start + name.bytes, 8);
+        start += extent->size + extent->ending;
+        next = wm__round_up(name.start + name.bytes, 8);
     }
     WM__EACH (const wm__extent, extent, split->extents) {
         size_t size = extent->head.size + strlen(extent->input->path);
@@ -89,9 +90,14 @@ static wm_status read_next(void *context, char *to, size_t size) {
                 WM__TRY(wm__reader_open(&from->file, extent->input));
             WM__TRY(wm__reader_read(&from->file, extent->offset + from->done, to, count));
         }
-        to += count, size -= count, from->done += count;
-        if (from->done == extent->size + extent->ending)
-            wm__reader_close(&from->file), from->extent++, from->done = 0;
+        to += count;
+        size -= count;
+        from->done += count;
+        if (from->done == extent->size + extent->ending) {
+            wm__reader_close(&from->file);
+            from->extent++;
+            from->done = 0;
+        }
     }
     memcpy(to, from->trailer + (size ? from->done : 0), size);
     from->done += size;

@@ -13,7 +13,8 @@ enum { MOST_EXTENTS = 4096, USUAL_COMPRESSION = 4, MOST_FETCHES = 16, MANY_OBJEC
 void wm__splitter_close(wm__splitter *splitter) {
     splitter->bytes_read += wm__source_bytes_read(&splitter->source);
     wm__source_close(&splitter->source);
-    splitter->lines = 0, splitter->pairs.data = splitter->columns = NULL;
+    splitter->lines = 0;
+    splitter->pairs.data = splitter->columns = NULL;
 }
 
 void wm__splitter_free(wm__splitter *splitter) {
@@ -32,13 +33,18 @@ void wm__splitter_rewind(wm__splitter *splitter) {
 
 void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner) {
     *inner = (wm__splitter)WM__SPLITTER_INITIALIZER;
-    inner->exec = outer->exec, inner->skipped = outer->skipped, inner->json_keys = outer->json_keys,
-    inner->is_inner = true, inner->format = outer->format;
+    inner->exec = outer->exec;
+    inner->skipped = outer->skipped;
+    inner->json_keys = outer->json_keys;
+
+    inner->is_inner = true;
+    inner->format = outer->format;
     inner->inputs = (wm__input_cursor){outer->inputs.list, bundle->bundle_start, bundle->bundle_end,
                                        .window_start = 0};
     inner->split_bytes = outer->split_bytes;
     inner->table = outer->table;
-    inner->map = bundle->map, inner->records_left = WM__UNSET;
+    inner->map = bundle->map;
+    inner->records_left = WM__UNSET;
 }
 
 // Opening one costs round trips, which overlap if workers make them.
@@ -59,8 +65,10 @@ static wm_status open_next_input(wm__splitter *splitter) {
     splitter->input_start = splitter->inputs.next;
     const wm__input *input = &splitter->inputs.input;
     WM__TRY(wm__next_input(&splitter->inputs));
-    if (splitter->has_many_maps && input->position != splitter->map)
-        splitter->map = input->position, splitter->records_left = splitter->limit;
+    if (splitter->has_many_maps && input->position != splitter->map) {
+        splitter->map = input->position;
+        splitter->records_left = splitter->limit;
+    }
     if (!wm__records_left(splitter))
         return WM_OK;
     if (input->pairs && input->pairs->kind == WM__COLUMNS)
@@ -77,14 +85,17 @@ static wm_status open_next_input(wm__splitter *splitter) {
 static void add_pairs(wm__splitter *splitter, wm__split *split) {
     const wm__batch *batch = split->batch = splitter->pairs.batch;
     split->dataset = splitter->pairs.data;
-    split->first_row = splitter->pairs.next, split->first_in_batch = splitter->pairs.next_in_batch;
+    split->first_row = splitter->pairs.next;
+    split->first_in_batch = splitter->pairs.next_in_batch;
     split->rows =
         wm__min(wm__pairs_within(batch, splitter->split_bytes * 2),
                 wm__min(batch->count - split->first_in_batch, wm__records_left(splitter)));
     split->size = batch->bytes / batch->count * split->rows;
     splitter->records_left -= wm__records_left(splitter) == WM__UNSET ? 0 : split->rows;
-    if ((splitter->pairs.next_in_batch += split->rows) == batch->count)
-        splitter->pairs.batch++, splitter->pairs.next_in_batch = 0;
+    if ((splitter->pairs.next_in_batch += split->rows) == batch->count) {
+        splitter->pairs.batch++;
+        splitter->pairs.next_in_batch = 0;
+    }
     if ((splitter->pairs.next += split->rows) == split->dataset->count)
         wm__splitter_close(splitter);
 }
@@ -126,7 +137,8 @@ static wm_status fill_split(wm__splitter *splitter, wm__split *split) {
         if (!wm__records_left(splitter))
             wm__splitter_close(splitter);
         if (splitter->pairs.data) {
-            add_pairs(splitter, split), full = true;
+            add_pairs(splitter, split);
+            full = true;
         } else if (splitter->columns) {
             WM__TRY(wm__add_columns(splitter, split));
             full = split->size > 0;
@@ -248,8 +260,11 @@ bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *stat
 }
 
 void wm__split_free(wm__splitter *splitter, wm__split *split) {
-    WM__EACH (wm__extent, extent, split->extents)
-        free(extent->input), free(extent->bytes), wm__buffer_free(&extent->head);
+    WM__EACH (wm__extent, extent, split->extents) {
+        free(extent->input);
+        free(extent->bytes);
+        wm__buffer_free(&extent->head);
+    }
     wm__buffer_free(&split->extents);
     wm__buffer_free(&split->starts);
     wm__free_arrow_slices(&split->slices);

@@ -129,7 +129,9 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
     if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
         !(extent.input = wm__copy_input(source->input)) ||
         !wm__append(&split->extents, &extent, sizeof extent)) {
-        free(extent.input), free(extent.bytes), wm__buffer_free(&extent.head);
+        free(extent.input);
+        free(extent.bytes);
+        wm__buffer_free(&extent.head);
         return wm__fail_memory();
     }
     split->size += extent.size;
@@ -174,8 +176,10 @@ static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint
     char place[WM__PLACE_BYTES];
     WM__TRY(
         wm__find_first_end(source, &splitter->source_format, splitter->exec->record_bytes, end));
-    if (*end)
-        return wm__wait_for_oversize_room(splitter, split, *end - source->position), WM_OK;
+    if (*end) {
+        wm__wait_for_oversize_room(splitter, split, *end - source->position);
+        return WM_OK;
+    }
     wm__describe_byte(source->input, source->position, place);
     return wm__refuse_long_record(splitter->exec, place);
 }

@@ -85,8 +85,10 @@ static wm_status find_folder(void **tree, folder_key key, wm__buffer *encoded,
         key.index = WM__LENGTH(*encoded, wm__encoded);
         WM__TRY(add_folder(encoded, key.name, key.name_bytes));
         if (!(added = malloc(sizeof key)) ||
-            (*added = key, !(known = tsearch(added, tree, by_name))))
-            return free(added), wm__fail_memory();
+            (*added = key, !(known = tsearch(added, tree, by_name)))) {
+            free(added);
+            return wm__fail_memory();
+        }
     }
     *folder = (wm__encoded *)encoded->data + (*known)->index;
     return WM_OK;
@@ -117,7 +119,8 @@ wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer 
         wm__buffer_free(text);
     } else {
         WM__TRY(add_folder(encoded, "", 0));
-        ((wm__encoded *)encoded->data)->bytes = *text, *text = (wm__buffer){0};
+        ((wm__encoded *)encoded->data)->bytes = *text;
+        *text = (wm__buffer){0};
     }
     if (!encoding->codec && !output->exec->settings.is_sequence)
         return WM_OK;
@@ -135,8 +138,10 @@ wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer 
 }
 
 void wm__encoded_free(wm__buffer *encoded) {
-    WM__EACH (wm__encoded, each, *encoded)
-        free(each->folder), wm__buffer_free(&each->bytes);
+    WM__EACH (wm__encoded, each, *encoded) {
+        free(each->folder);
+        wm__buffer_free(&each->bytes);
+    }
     wm__buffer_free(encoded);
 }
 

@@ -201,9 +201,11 @@ wm_status wm__parts_finish(wm__run_output *output) {
         WM__TRY(wm__finish_standard_output(output, output->withheld));
     if (output->exec->info.names_outputs && !rank)
         WM__TRY(wm__output_mark_named(output->folder));
-    if (output->target == WM__TO_TEXT)
-        result->count = result->bytes = output->exec->totals.bytes_written,
+    if (output->target == WM__TO_TEXT) {
+        result->count = result->bytes = output->exec->totals.bytes_written;
+
         result->is_plain = !output->encoding.is_used;
+    }
     if (output->target == WM__TO_PAIRS)
         wm__sort_batches((wm__batch *)result->batches.data, WM__LENGTH(result->batches, wm__batch));
     return wm__buffer_status(&output->segments);
@@ -230,7 +232,8 @@ wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attem
     text.batch.count = pieces;
     text.batch.pairs.block = wm__concatenate(lane, sources, sizes, pieces, &text.batch.bytes,
                                              are_pairs ? wm__dataset_memory : wm__own_memory);
-    text.counts = log.counts, text.offsets = sizes;
+    text.counts = log.counts;
+    text.offsets = sizes;
     return text;
 }
 
@@ -310,7 +313,8 @@ static wm_status claim_place(wm__unit_writer *writer, uint32_t *part, int64_t *o
     if (!writer->held_bytes)
         return WM_OK;
     choose_part(writer);
-    *part = own->part, *offset = (int64_t)own->part_bytes;
+    *part = own->part;
+    *offset = (int64_t)own->part_bytes;
     own->part_bytes += writer->held_bytes;
     return WM_OK;
 }
@@ -405,7 +409,8 @@ static wm_status place_own_part(const wm__unit_writer *writer, const series *wri
     series *shared = series_of(writer);
     char from[PATH_MAX], to[PATH_MAX];
     WM__TRY(wm__wait_for_turn(writer));
-    shared->part += shared->part_bytes > 0, shared->part_bytes = written->part_bytes;
+    shared->part += shared->part_bytes > 0;
+    shared->part_bytes = written->part_bytes;
     WM__TRY(wm__name_part(output, "", written->part, from));
     WM__TRY(wm__name_part(output, "", shared->part, to));
     return wm__output_rename(output->folder, from, to);
@@ -416,10 +421,14 @@ static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, ui
     wm__lane *lane = text->lane;
     wm__block *block = &text->batch.pairs.block;
     chunk added = {lane, to > from ? block->at : NULL, to - from, {0}};
-    if (last)
-        added.owned = *block, *block = (wm__block){0};
-    if (wm__ok(lane) && added.size)
-        added.bytes += from, writer->held_bytes += added.size;
+    if (last) {
+        added.owned = *block;
+        *block = (wm__block){0};
+    }
+    if (wm__ok(lane) && added.size) {
+        added.bytes += from;
+        writer->held_bytes += added.size;
+    }
     if (!WM__DO(lane, wm__allocated(wm__append(&writer->chunks, &added, sizeof added))))
         wm__give_back(&added.owned);
     if (writer->held_bytes > lane->executor->tuning.range_bytes * 3 / 2) {
@@ -435,7 +444,8 @@ void wm__write_text(wm__unit_writer *writer, wm__text *text, wm__position from,
         hold_text(writer, text, from.byte, end.byte, !to);
         return;
     }
-    text->batch.split = (uint64_t)writer->block << TURN_BITS | writer->turn,
+    text->batch.split = (uint64_t)writer->block << TURN_BITS | writer->turn;
+
     text->batch.sequence = writer->batches_kept++;
     wm__keep_pairs(writer->output->result, text->lane, &text->batch, from, end, !to);
     if (!to)

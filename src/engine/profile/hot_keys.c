@@ -35,7 +35,8 @@ static void take_samples(wm__lane *lane, wm__sample_log_args args, wm__key_sampl
         wm__sample *taken = (wm__sample *)wm__reserve(&all->samples, count * sizeof *taken);
         if (!WM__DO(lane, wm__allocated(taken)))
             return;
-        args.seed = all->draws, all->draws += count;
+        args.seed = all->draws;
+        all->draws += count;
         WM__LAUNCH(lane, sample_log, count, args);
         wm__read(lane, taken, args.samples, count * sizeof *taken);
         // Only the last can lie past the log's end.
@@ -106,10 +107,14 @@ static wm_status print_key(const wm__exec *exec, const wm__leaves *type, const w
     }
     key->bytes = wm__min(text.size, sizeof key->text - sizeof cut);
     memcpy(key->text, wm__buffer_text(&text), key->bytes);
-    if (key->bytes < text.size || sample->bytes == sizeof sample->key)
-        strcpy(key->text + key->bytes, cut), key->bytes += strlen(cut);
+    if (key->bytes < text.size || sample->bytes == sizeof sample->key) {
+        strcpy(key->text + key->bytes, cut);
+        key->bytes += strlen(cut);
+    }
     const wm_status status = wm__allocated(!text.failed && !own.failed);
-    return wm__buffer_free(&text), wm__buffer_free(&own), status;
+    wm__buffer_free(&text);
+    wm__buffer_free(&own);
+    return status;
 }
 
 // ---- Counting ----
@@ -130,10 +135,12 @@ void wm__merge_hot_keys(wm__buffer *keys) {
     size_t count = 0;
     wm__buffer_sort(keys, sizeof *merged, by_name);
     WM__EACH (const wm__hot_key, key, *keys) {
-        if (count && by_name(&merged[count - 1], key) == 0)
-            merged[count - 1].pairs += key->pairs, merged[count - 1].samples += key->samples;
-        else
+        if (count && by_name(&merged[count - 1], key) == 0) {
+            merged[count - 1].pairs += key->pairs;
+            merged[count - 1].samples += key->samples;
+        } else {
             merged[count++] = *key;
+        }
     }
     wm__resize(keys, count * sizeof *merged);
     wm__buffer_sort(keys, sizeof *merged, by_pairs);
@@ -153,7 +160,8 @@ static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves
         WM__TRY(print_key(exec, type, first, &key));
         WM__TRY(wm__allocated(wm__append(keys, &key, sizeof key)));
     }
-    return wm__merge_hot_keys(keys), WM_OK;
+    wm__merge_hot_keys(keys);
+    return WM_OK;
 }
 
 wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all) {
@@ -165,7 +173,8 @@ wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all) {
     // A key of too many fields is no reason to fail the job.
     if (status == WM_OK && wm__list_leaves(spelled.key.data, WM__MOST_LEAVES, &type) == WM_OK)
         status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.hot_keys);
-    wm__pair_type_free(&spelled), wm__buffer_free(&type.leaves);
+    wm__pair_type_free(&spelled);
+    wm__buffer_free(&type.leaves);
     wm__buffer_free(&all->samples);
     return status;
 }

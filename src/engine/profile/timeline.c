@@ -31,8 +31,10 @@ wm_status wm__open_timeline(wm__exec *exec) {
 void wm__close_timeline(wm__timeline *timeline) {
     for (int i = 0; timeline->tracks && i <= WM__CALLER; i++)
         wm__buffer_free(&timeline->tracks[i].events);
-    wm__buffer_free(&timeline->gauges.readings), wm__buffer_free(&timeline->hot_keys);
-    free(timeline->tracks), timeline->tracks = NULL;
+    wm__buffer_free(&timeline->gauges.readings);
+    wm__buffer_free(&timeline->hot_keys);
+    free(timeline->tracks);
+    timeline->tracks = NULL;
 }
 
 // ---- The shares ----
@@ -55,7 +57,8 @@ static rank_profile share_out(const wm__exec *exec) {
     for (int i = 0; i < WM__ACTIVITIES; i++) {
         if (streams && workers > streams && i >= WM__MAPPING && i <= WM__ARRANGING)
             busy[i] *= (double)workers / streams;
-        all += busy[i], left -= (double)tracks[WM__CALLER].totals[i];
+        all += busy[i];
+        left -= (double)tracks[WM__CALLER].totals[i];
     }
     for (int i = 0; i < WM__ACTIVITIES; i++)
         own.seconds[i] =
@@ -117,7 +120,8 @@ static wm_status make_payload(wm__exec *exec, wm__buffer *payload) {
     wm__append(payload, timeline->hot_keys.data, timeline->hot_keys.size);
     own.ends[KEYS] = payload->size;
     WM__TRY(wm__buffer_status(payload));
-    return *(rank_profile *)payload->data = own, WM_OK;
+    *(rank_profile *)payload->data = own;
+    return WM_OK;
 }
 
 static wm__rank_facts open_payload(wm__payload payload, wm__facts *facts) {
@@ -175,7 +179,9 @@ static void save_files(const wm__exec *exec, const wm__input_list *inputs,
         wm__engine_say(exec->job->engine, WM_NOTICE, "there is no trace: %s", wm_last_error());
     if (report->size && (!has_facts || save(exec, &facts, WM__REPORT) != WM_OK))
         wm__engine_say(exec->job->engine, WM_NOTICE, "there is no report: %s", wm_last_error());
-    wm__buffer_free(&facts.keys), wm__strings_free(&facts.input_names), free(facts.ranks);
+    wm__buffer_free(&facts.keys);
+    wm__strings_free(&facts.input_names);
+    free(facts.ranks);
 }
 
 wm_status wm__finish_timeline(wm__exec *exec, const wm__input_list *inputs) {
@@ -194,6 +200,8 @@ wm_status wm__finish_timeline(wm__exec *exec, const wm__input_list *inputs) {
         if (!rank_info.rank && writes_files(exec))
             save_files(exec, inputs, payloads, rank_info.ranks);
     }
-    wm__gathered_free(&all), wm__buffer_free(&payload), free(payloads);
+    wm__gathered_free(&all);
+    wm__buffer_free(&payload);
+    free(payloads);
     return status;
 }

@@ -46,7 +46,8 @@ static uint64_t claim_for(wm__pool *pool, bool may_grow) {
 
 void wm__set_lasting_budgets(wm__device *device) {
     uint64_t share = wm__max(device->budget / 2, minus(device->budget, AMPLE_RUN_BYTES));
-    device->datasets.budget = share / 8 * 5, device->lookups.budget = share / 8 * 3;
+    device->datasets.budget = share / 8 * 5;
+    device->lookups.budget = share / 8 * 3;
 }
 
 // What the device's datasets and side data leave. A flow's next step will want their spare memory.
@@ -198,7 +199,8 @@ static uint64_t choose_split_bytes(const wm_run *run) {
 
 static wm__device *choose_device(wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
-    wm__set_lasting_budgets(&engine->cpu), wm__set_lasting_budgets(engine->chosen);
+    wm__set_lasting_budgets(&engine->cpu);
+    wm__set_lasting_budgets(engine->chosen);
     for (size_t i = 0; run->exec.info.regexes[i].name; i++) {
         if (run->call.regexes[i].needs_cpu) {
             wm__engine_say(engine, WM_NOTICE, "matching %s with PCRE2 on the CPU: %s",

@@ -106,8 +106,11 @@ static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *typ
     if (status == WM_OK &&
         (how.size != text->parsed_as.size ||
          memcmp(how.data, text->parsed_as.data, how.size) != 0) &&
-        (status = parse(run, text, type, columns)) == WM_OK)
-        wm__buffer_free(&text->parsed_as), text->parsed_as = how, how = (wm__buffer){0};
+        (status = parse(run, text, type, columns)) == WM_OK) {
+        wm__buffer_free(&text->parsed_as);
+        text->parsed_as = how;
+        how = (wm__buffer){0};
+    }
     wm__buffer_free(&how);
     return status;
 }

@@ -128,7 +128,8 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
         step->output.is_for_step = true;
         WM__TRY(wm__execute_step(step, target));
         WM__TRY(wm__store_dataset(flow, *words, step->output.result));
-        wm_data_destroy(step->output.result), step->output.result = NULL;
+        wm_data_destroy(step->output.result);
+        step->output.result = NULL;
     } else if (flow->has_output) {
         return wm__fail(WM_EJOB, "%s writes its output twice; give one of the results another name",
                         parent->exec.job->name);
@@ -285,8 +286,10 @@ static wm_status define(wm__buffer *parameters, const char *name, const char *va
         if (strcmp(strings[end - 2], name) != 0)
             continue;
         char *copy = strdup(value);
-        if (copy)
-            free(strings[end - 1]), strings[end - 1] = copy;
+        if (copy) {
+            free(strings[end - 1]);
+            strings[end - 1] = copy;
+        }
         return wm__allocated(copy);
     }
     WM__TRY(wm__add_string(parameters, name));

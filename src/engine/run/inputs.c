@@ -41,8 +41,12 @@ static wm_data **find_side(const wm_run *run, const char *name) {
 wm_status wm_run_set_side_data(wm_run *run, const char *name, wm_data *data) {
     WM__TRY(check_owner(run, data));
     wm_data **earlier = find_side(run, name);
-    if (earlier)
-        return data->references++, wm_data_destroy(*earlier), *earlier = data, WM_OK;
+    if (earlier) {
+        data->references++;
+        wm_data_destroy(*earlier);
+        *earlier = data;
+        return WM_OK;
+    }
     WM__TRY(wm__allocated(wm__reserve(&run->side_sources, sizeof(wm_data *))));
     WM__TRY(wm__add_string(&run->input.side_names, name));
     return wm__hold_data(&run->side_sources, data);
@@ -124,7 +128,8 @@ static wm_status list(wm_run *run, const wm__buffer *sources) {
 wm_status wm__list_sources(wm_run *run) {
     const wm__run_settings *settings = &run->exec.settings;
     wm__input_list_free(&run->input.list);
-    run->input.list.folder = wm__temp_dir(&run->exec),
+    run->input.list.folder = wm__temp_dir(&run->exec);
+
     run->input.list.access = &wm__outermost(&run->exec)->access;
     run->input.list.standard_input_name = settings->input_name.data;
     run->input.list.most_held = settings->test.list_bytes ? settings->test.list_bytes

@@ -75,8 +75,10 @@ wm_status wm_run_create(wm_job *job, wm_run **run) {
     connect_layers(*run);
     if (status == WM_OK && job->is_packed)
         status = define_packed(job, *run);
-    if (status != WM_OK)
-        wm_run_destroy(*run), *run = NULL;
+    if (status != WM_OK) {
+        wm_run_destroy(*run);
+        *run = NULL;
+    }
     return status;
 }
 
@@ -136,7 +138,8 @@ void wm_run_on_progress(wm_run *run,
                         void (*report)(void *context, wm_phase phase, uint64_t done_bytes,
                                        uint64_t total_bytes),
                         void *context) {
-    run->exec.progress.on_progress = report, run->exec.progress.context = context;
+    run->exec.progress.on_progress = report;
+    run->exec.progress.context = context;
 }
 
 void wm_run_cancel(wm_run *run) {
@@ -215,8 +218,10 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
 // Sets errno.
 static bool is_writable_folder(const char *path) {
     struct stat found;
-    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode))
-        return errno = ENOTDIR, false;
+    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode)) {
+        errno = ENOTDIR;
+        return false;
+    }
     return access(path, W_OK | X_OK) == 0;
 }
 
@@ -391,7 +396,8 @@ wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
     if (run->executed)
         return wm__fail(WM_EARGUMENT, "a run executes once; create another");
     WM__TRY(wm__take_engine_back(run->exec.job->engine));
-    run->executed = true, run->output.target = target;
+    run->executed = true;
+    run->output.target = target;
     if (!run->exec.parent)
         wm__watch_parameters(run);
     run->skipped.folder = target == WM__TO_FOLDER ? &run->output.own_folder : NULL;
@@ -412,8 +418,10 @@ wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
     if ((status = wm__end_work(run->exec.comm, status)) != WM_OK && has_committed)
         wm__describe("%s; the output is complete all the same", wm_last_error());
     free_working_state(run);
-    if (status != WM_OK)
-        wm_data_destroy(run->output.result), run->output.result = NULL;
+    if (status != WM_OK) {
+        wm_data_destroy(run->output.result);
+        run->output.result = NULL;
+    }
     if (!run->exec.parent)
         run->exec.progress.phase = WM_FINISHED;
     if (!run->exec.parent && status == WM_OK)
@@ -428,6 +436,7 @@ wm_status wm_run_execute(wm_run *run, const char *output) {
 
 wm_status wm_run_collect(wm_run *run, wm_form form, wm_data **result) {
     wm_status status = wm__execute(run, form == WM_AS_PAIRS ? WM__TO_PAIRS : WM__TO_TEXT, NULL);
-    *result = run->output.result, run->output.result = NULL;
+    *result = run->output.result;
+    run->output.result = NULL;
     return status;
 }

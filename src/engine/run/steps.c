@@ -15,7 +15,8 @@ wm_status wm__create_step(wm_run *parent, wm_job *job, wm_run **step) {
     WM__TRY(wm_run_create(job, step));
     wm__bad_records *skipped = parent->call.skipped;
     (*step)->input.splitter.skipped = (*step)->call.skipped = skipped;
-    (*step)->exec.parent = &parent->exec, (*step)->exec.comm = parent->exec.comm;
+    (*step)->exec.parent = &parent->exec;
+    (*step)->exec.comm = parent->exec.comm;
     return wm__inherit(&(*step)->exec.settings, &parent->exec.settings, WM__EVERY_STEP);
 }
 
@@ -44,12 +45,14 @@ wm_status wm__execute_step_into(wm_run *step, const char *folder) {
 
 wm_status wm__execute_last_step(wm_run *step) {
     wm_run *parent = wm__run_of(step->exec.parent);
-    step->output.folder = parent->output.folder, step->exec.recipients = parent->exec.recipients;
+    step->output.folder = parent->output.folder;
+    step->exec.recipients = parent->exec.recipients;
     step->output.only_appends = parent->output.only_appends;
     step->output.is_for_step = parent->output.is_for_step;
     step->output.has_old_names = parent->output.has_old_names;
     WM__TRY(wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP));
     WM__TRY(wm__execute_step(step, parent->output.target));
-    parent->output.result = step->output.result, step->output.result = NULL;
+    parent->output.result = step->output.result;
+    step->output.result = NULL;
     return WM_OK;
 }

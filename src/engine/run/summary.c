@@ -60,7 +60,9 @@ bool wm_run_counter_at(const wm_run *run, size_t index, const char **group, cons
     if (index >= WM__LENGTH(run->exec.summary, wm__summary_row))
         return false;
     const wm__summary_row *row = (const wm__summary_row *)run->exec.summary.data + index;
-    *group = row->group, *name = row->name, *value = row->value;
+    *group = row->group;
+    *name = row->name;
+    *value = row->value;
     return true;
 }
 
@@ -78,5 +80,6 @@ bool wm_run_time_at(const wm_run *run, size_t index, const char **activity, doub
     if (index >= WM__ACTIVITIES || run->exec.timeline.shares[index].seconds <= 0)
         return false;
     *activity = wm__activities[run->exec.timeline.shares[index].activity].name;
-    return *seconds = run->exec.timeline.shares[index].seconds, true;
+    *seconds = run->exec.timeline.shares[index].seconds;
+    return true;
 }

@@ -27,7 +27,8 @@ void wm__fold_init(wm__fold *fold, wm__sorted_runs *runs, uint64_t table_bytes, 
 
 static void forget_keys(wm__fold *fold) {
     wm__give_back_since(&fold->key_blocks, 0);
-    fold->generation++, fold->used = fold->key_words = 0;
+    fold->generation++;
+    fold->used = fold->key_words = 0;
 }
 
 void wm__fold_free(wm__fold *fold) {
@@ -39,7 +40,8 @@ void wm__fold_free(wm__fold *fold) {
 // ---- Draining. These are called with the lock held. ----
 
 static void start_draining(wm__fold *fold, bool finishing) {
-    fold->draining = true, fold->finishing = finishing;
+    fold->draining = true;
+    fold->finishing = finishing;
     fold->slots_taken = fold->slots_drained = 0;
 }
 
@@ -155,8 +157,10 @@ static void grow(wm__lane *lane, wm__fold *fold, uint64_t entries) {
         WM__LAUNCH(lane, move_slots, slots_of(fold->table.bits), {fold->table, larger});
     wm__wait(lane);
     wm__block unused = wm__ok(lane) ? fold->slots : slots;
-    if (wm__ok(lane))
-        fold->slots = slots, fold->table = larger;
+    if (wm__ok(lane)) {
+        fold->slots = slots;
+        fold->table = larger;
+    }
     wm__give_back(&unused);
 }
 
@@ -229,7 +233,8 @@ void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
         wm__add_carries(&lane->worker->exec->sums, &outcome.carries);
         if (outcome.key_words) {
             lane->key_store.next += outcome.key_words;
-            lane->key_store.words_left -= outcome.key_words, key_words -= outcome.key_words;
+            lane->key_store.words_left -= outcome.key_words;
+            key_words -= outcome.key_words;
         }
         pthread_mutex_lock(&fold->lock);
         fold->used += outcome.new_slots;

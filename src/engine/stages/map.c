@@ -66,7 +66,8 @@ static void count_records(wm__worker *worker, const wm__split *split, uint64_t r
 
 static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split,
                       wm__attempt attempt) {
-    attempt.args.input = split->map, attempt.work_bytes = split->size;
+    attempt.args.input = split->map;
+    attempt.work_bytes = split->size;
     worker->split = split;
     // One record that fills a split alone need not go to the GPU to be found long.
     bool for_fallback =

@@ -202,7 +202,8 @@ static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__rang
         pthread_mutex_unlock(&stage->oversize_lock);
     if (wm__ok(lane))
         exec->progress.done_bytes += wm__measure_slice(walk.set, (wm__key_slice){from, to}).bytes;
-    free(from), free(*latest);
+    free(from);
+    free(*latest);
     *latest = to;
 }
 

@@ -46,7 +46,9 @@ static const char *viewed_bytes(wm__arrow_cells *cells, uint64_t at, uint64_t *s
     if (view[2] < array->n_buffers - 3 &&
         view[3] + *size <= wm__integer_at(array->buffers[array->n_buffers - 1], &sizes, view[2]))
         return (const char *)array->buffers[2 + view[2]] + view[3];
-    return cells->is_broken = true, *size = 0, "";
+    cells->is_broken = true;
+    *size = 0;
+    return "";
 }
 
 const char *wm__cell_bytes(wm__arrow_cells *cells, uint64_t at, uint64_t *size) {

@@ -55,8 +55,10 @@ static inline bool wm__locate_cell(wm__arrow_cells *cells, uint64_t row, uint64_
     if (values == cells->own)
         return true;
     *at = wm__integer_at(cells->own->buffers[1], &cells->column->index, *at);
-    if (*at >= (uint64_t)values->length)
-        return cells->is_broken = true, false;
+    if (*at >= (uint64_t)values->length) {
+        cells->is_broken = true;
+        return false;
+    }
     *at += values->offset;
     return !wm__may_have_nulls(values) || wm__bit_at(values->buffers[0], *at);
 }

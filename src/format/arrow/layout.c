@@ -22,9 +22,12 @@ static void add_piece(wm__arrow_layout *layout, const void *bytes, uint64_t size
 // Zeros, for the caller to fill in. NULL if there is no memory.
 static void *add_room(wm__arrow_layout *layout, uint64_t size) {
     char *room = calloc(size + 1, 1);
-    if (!room || !wm__append(&layout->pieces, &(piece){room, size, true}, sizeof(piece)))
-        return free(room), NULL;
-    return layout->bytes += size, room;
+    if (!room || !wm__append(&layout->pieces, &(piece){room, size, true}, sizeof(piece))) {
+        free(room);
+        return NULL;
+    }
+    layout->bytes += size;
+    return room;
 }
 
 // Gives where the next piece starts.
@@ -53,10 +56,11 @@ static void mark_present(part *self) {
 static wm_status add_numbers(part *self, wm__arrow_layout *layout) {
     wm__arrow_cells *cells = &self->cells;
     uint64_t width = cells->column->type.width, at;
-    if (wm__are_in_order(cells, WM__IN_A_ROW))
-        return add_piece(layout, wm__cell_bytes(cells, cells->offset + self->first, &width),
-                         self->rows * cells->column->type.width),
-               WM_OK;
+    if (wm__are_in_order(cells, WM__IN_A_ROW)) {
+        add_piece(layout, wm__cell_bytes(cells, cells->offset + self->first, &width),
+                  self->rows * cells->column->type.width);
+        return WM_OK;
+    }
     char *values = add_room(layout, self->rows * width);
     for (uint64_t i = 0; values && i < self->rows; i++) {
         if (!wm__locate_cell(cells, self->first + i, &at))
@@ -82,8 +86,10 @@ static wm_status add_texts(part *self, wm__arrow_layout *layout) {
         self->edges[i + 1] = self->edges[0] + (uint32_t)(bytes += size);
         layout->longest_text = wm__max(layout->longest_text, size);
     }
-    if (are_in_order || cells->is_broken)
-        return add_piece(layout, first_text, bytes), WM_OK;
+    if (are_in_order || cells->is_broken) {
+        add_piece(layout, first_text, bytes);
+        return WM_OK;
+    }
     char *texts = add_room(layout, bytes), *next = texts;
     for (uint64_t i = 0, at; texts && i < self->rows; i++) {
         if (!wm__locate_cell(cells, self->first + i, &at))
@@ -101,8 +107,10 @@ static wm_status add_column(const wm__arrow_reader *reader, const wm__arrow_colu
     uint64_t rows = 0;
     bool has_nulls = false;
     part each = {0};
-    WM__EACH (const wm__arrow_slice, slice, *slices)
-        rows += slice->rows, has_nulls |= wm__find_cells(column, &slice->batch->array).has_nulls;
+    WM__EACH (const wm__arrow_slice, slice, *slices) {
+        rows += slice->rows;
+        has_nulls |= wm__find_cells(column, &slice->batch->array).has_nulls;
+    }
     if (has_nulls) {
         placed->present = align(layout);
         WM__TRY(wm__allocated((each.present = add_room(layout, rows)) != NULL));
@@ -115,9 +123,12 @@ static wm_status add_column(const wm__arrow_reader *reader, const wm__arrow_colu
     }
     WM__EACH (const wm__arrow_slice, slice, *slices) {
         each.cells = wm__find_cells(column, &slice->batch->array);
-        each.first = slice->first, each.rows = slice->rows;
-        if (has_nulls)
-            mark_present(&each), each.present += each.rows;
+        each.first = slice->first;
+        each.rows = slice->rows;
+        if (has_nulls) {
+            mark_present(&each);
+            each.present += each.rows;
+        }
         WM__TRY(is_text ? add_texts(&each, layout) : add_numbers(&each, layout));
         if (each.cells.is_broken)
             return wm__refuse_broken_batch(reader, column);
@@ -160,8 +171,10 @@ wm_status wm__read_arrow_layout(void *context, char *to, size_t size) {
         const piece *from = (const piece *)layout->pieces.data + layout->next_piece;
         count = wm__min(size, from->size - layout->next_byte);
         memcpy(to, from->bytes + layout->next_byte, count);
-        if ((layout->next_byte += count) == from->size)
-            layout->next_piece++, layout->next_byte = 0;
+        if ((layout->next_byte += count) == from->size) {
+            layout->next_piece++;
+            layout->next_byte = 0;
+        }
     }
     return WM_OK;
 }

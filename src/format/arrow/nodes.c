@@ -21,14 +21,17 @@ static void release_field(ArrowSchema *field) {
     for (int64_t i = 0; i < field->n_children; i++)
         if (field->children[i]->release)
             field->children[i]->release(field->children[i]);
-    free(field->private_data), field->release = NULL;
+    free(field->private_data);
+    field->release = NULL;
 }
 
 wm_status wm__make_arrow_field(const char *format, const char *name, size_t children,
                                ArrowSchema *field) {
     field_memory *own = calloc(1, sizeof *own + children * (sizeof *field + sizeof field));
-    if (!own)
-        return field->release = NULL, wm__fail_memory();
+    if (!own) {
+        field->release = NULL;
+        return wm__fail_memory();
+    }
     snprintf(own->name, sizeof own->name, "%s", name);
     // As tools make their own columns, so that schemas compare equal.
     *field = (ArrowSchema){format,
@@ -53,13 +56,16 @@ static void release_array(ArrowArray *array) {
             array->children[i]->release(array->children[i]);
     for (int i = 0; i < MOST_BUFFERS - 1; i++)
         wm__buffer_free(wm__buffers_of(array) + i);
-    free(array->private_data), array->release = NULL;
+    free(array->private_data);
+    array->release = NULL;
 }
 
 wm_status wm__make_arrow_array(int buffers, size_t children, ArrowArray *array) {
     array_memory *own = calloc(1, sizeof *own + children * (sizeof *array + sizeof array));
-    if (!own)
-        return array->release = NULL, wm__fail_memory();
+    if (!own) {
+        array->release = NULL;
+        return wm__fail_memory();
+    }
     *array = (ArrowArray){.n_buffers = buffers,
                           .n_children = (int64_t)children,
                           .buffers = own->starts,

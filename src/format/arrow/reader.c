@@ -22,13 +22,17 @@ wm_status wm__open_arrow(ArrowArrayStream *stream, const char *name, wm__arrow_r
     *reader = NULL;
     if (!stream->release)
         return wm__fail(WM_EARGUMENT, "the stream of %s has been released; export it again", name);
-    if (!(*reader = malloc(sizeof **reader)))
-        return stream->release(stream), wm__fail_memory();
+    if (!(*reader = malloc(sizeof **reader))) {
+        stream->release(stream);
+        return wm__fail_memory();
+    }
     **reader = (wm__arrow_reader){*stream, name, .next_row = 0};
-    stream->release = NULL, stream = &(*reader)->stream;
+    stream->release = NULL;
+    stream = &(*reader)->stream;
     WM__TRY(check_call(*reader, stream->get_schema(stream, &schema)));
     const wm_status status = wm__read_arrow_schema(&schema, name, &(*reader)->schema);
-    return schema.release(&schema), status;
+    schema.release(&schema);
+    return status;
 }
 
 static void let_go(wm__arrow_batch *batch) {
@@ -67,15 +71,19 @@ static wm_status refill(wm__arrow_reader *reader) {
     WM__DOING(WM__READING);
     while (!reader->rest.rows && reader->stream.release) {
         ArrowArray array = {0};
-        let_go(reader->rest.batch), reader->rest.batch = NULL;
+        let_go(reader->rest.batch);
+        reader->rest.batch = NULL;
         WM__TRY(check_call(reader, reader->stream.get_next(&reader->stream, &array)));
         if (!array.release) {
-            reader->stream.release(&reader->stream), reader->stream.release = NULL;
+            reader->stream.release(&reader->stream);
+            reader->stream.release = NULL;
         } else if ((reader->rest.batch = malloc(sizeof(wm__arrow_batch)))) {
             *reader->rest.batch = (wm__arrow_batch){array, 1};
-            reader->rest.first = 0, reader->rest.rows = array.length;
+            reader->rest.first = 0;
+            reader->rest.rows = array.length;
         } else {
-            return array.release(&array), wm__fail_memory();
+            array.release(&array);
+            return wm__fail_memory();
         }
     }
     return WM_OK;
@@ -90,9 +98,12 @@ static uint64_t text_bytes(wm__arrow_cells *cells, uint64_t first, uint64_t rows
         cells->is_broken |= end < start || end == UINT64_MAX;
         return end - start;
     }
-    for (uint64_t row = first; row < first + rows; row++)
-        if (wm__locate_cell(cells, row, &at))
-            wm__cell_bytes(cells, at, &size), bytes += size;
+    for (uint64_t row = first; row < first + rows; row++) {
+        if (wm__locate_cell(cells, row, &at)) {
+            wm__cell_bytes(cells, at, &size);
+            bytes += size;
+        }
+    }
     return bytes;
 }
 
@@ -118,7 +129,9 @@ static wm_status take_rows(wm__arrow_reader *reader, uint64_t rows, wm__buffer *
         last->rows += rows;
     else if (wm__append(slices, &(wm__arrow_slice){rest->batch, rest->first, rows}, sizeof *rest))
         rest->batch->holders++;
-    rest->first += rows, rest->rows -= rows, reader->next_row += rows;
+    rest->first += rows;
+    rest->rows -= rows;
+    reader->next_row += rows;
     return wm__buffer_status(slices);
 }
 
@@ -137,7 +150,8 @@ wm_status wm__cut_arrow(wm__arrow_reader *reader, uint64_t most_rows, uint64_t r
         if (!rows)
             break;
         WM__TRY(take_rows(reader, rows, slices));
-        *bytes += more, most_rows -= rows;
+        *bytes += more;
+        most_rows -= rows;
     }
     return WM_OK;
 }

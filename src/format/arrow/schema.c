@@ -116,9 +116,11 @@ wm_status wm__read_arrow_schema(const ArrowSchema *given, const char *name,
                                 wm__arrow_schema *schema) {
     wm__buffer path = {0};
     const wm_status status = add_field(given, (wm__arrow_column){0}, &path, name, schema);
-    return wm__buffer_free(&path), status;
+    wm__buffer_free(&path);
+    return status;
 }
 
 void wm__arrow_schema_free(wm__arrow_schema *schema) {
-    wm__buffer_free(&schema->columns), wm__buffer_free(&schema->names);
+    wm__buffer_free(&schema->columns);
+    wm__buffer_free(&schema->names);
 }

@@ -111,7 +111,8 @@ static wm_status add_row(const writer *self, wm__leaf_cursor halves[2], ArrowArr
             wm__take_value_leaf(&self->types[VALUE], leaf, &halves[VALUE], to);
         WM__TRY(is_text ? end_text(self, i, batch) : WM_OK);
     }
-    return batch->length++, WM_OK;
+    batch->length++;
+    return WM_OK;
 }
 
 static wm__leaf_cursor cursor_on(const void *start, size_t size) {
@@ -147,7 +148,8 @@ static wm_status add_rows(writer *self, uint64_t window_bytes, ArrowArray *batch
     wm__resize(&self->window, window_bytes);
     for (size_t size; (size = find_row(self, at, halves)); at += size)
         WM__TRY(add_row(self, halves, batch));
-    self->position += at, self->rows_before += batch->length;
+    self->position += at;
+    self->rows_before += batch->length;
     return WM_OK;
 }
 
@@ -196,16 +198,20 @@ static const char *get_last_error(ArrowArrayStream *stream) {
 static void release(ArrowArrayStream *stream) {
     writer *self = stream->private_data;
     wm__scratch_close(self->file);
-    wm__buffer_free(&self->types[KEY].leaves), wm__buffer_free(&self->types[VALUE].leaves);
+    wm__buffer_free(&self->types[KEY].leaves);
+    wm__buffer_free(&self->types[VALUE].leaves);
     wm__buffer_free(&self->window);
-    free(self), stream->release = NULL;
+    free(self);
+    stream->release = NULL;
 }
 
 wm_status wm__write_arrow(wm__scratch *file, const char *key_type, const char *value_type,
                           bool as_binary, ArrowArrayStream *stream) {
     writer *self = malloc(sizeof *self);
-    if (!self)
-        return wm__scratch_close(file), wm__fail_memory();
+    if (!self) {
+        wm__scratch_close(file);
+        return wm__fail_memory();
+    }
     *self = (writer){file, .has_lines = !key_type, .as_binary = as_binary};
     *stream = (ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
     wm_status status =

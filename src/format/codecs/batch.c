@@ -31,11 +31,15 @@ static bool add_member(wm__member_batch *batch, task added) {
     // Several tasks for each thread even out their times.
     uint64_t enough = wm__min(batch->most_bytes / 8 / batch->threads, MOST_TASK_BYTES);
     task *last = last_task(batch);
-    if (last && last->room < enough)
-        last->stored += added.stored, last->room += added.room, last->carry_out = added.carry_out;
-    else if (!wm__append(&batch->tasks, &added, sizeof added))
+    if (last && last->room < enough) {
+        last->stored += added.stored;
+        last->room += added.room;
+        last->carry_out = added.carry_out;
+    } else if (!wm__append(&batch->tasks, &added, sizeof added)) {
         return false;
-    batch->stored += added.stored, batch->room += added.room;
+    }
+    batch->stored += added.stored;
+    batch->room += added.room;
     return true;
 }
 
@@ -92,10 +96,12 @@ static wm_status do_tasks(void *context, size_t thread) {
 // A stretch of unusual members must not leave the rest of the file with too much room to share.
 static void adjust_room(wm__member_batch *batch, bool missed, bool is_roomy) {
     batch->calm = !missed && is_roomy ? batch->calm + 1 : 0;
-    if (missed && batch->misses < MOST_MISSES)
+    if (missed && batch->misses < MOST_MISSES) {
         batch->misses++;
-    else if (batch->calm >= CALM_TO_HALVE && batch->misses)
-        batch->misses--, batch->calm = 0;
+    } else if (batch->calm >= CALM_TO_HALVE && batch->misses) {
+        batch->misses--;
+        batch->calm = 0;
+    }
 }
 
 // Closes the gaps between the tasks, up to the first that missed. Returns that one's stored size.

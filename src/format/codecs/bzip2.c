@@ -87,7 +87,8 @@ static mark find_mark(wm__slice in) {
     for (unsigned shift = 0; shift < 8; shift++) {
         for (int is_end = 0; is_end < 2; is_end++) {
             uint64_t bits = (is_end ? END_MARK : BLOCK_MARK) >> shift;
-            second[bits >> 32 & 0xff] |= 1 << shift, third[bits >> 24 & 0xff] |= 1 << shift;
+            second[bits >> 32 & 0xff] |= 1 << shift;
+            third[bits >> 24 & 0xff] |= 1 << shift;
         }
     }
     const uint8_t *bytes = (const uint8_t *)in.data;
@@ -106,7 +107,8 @@ static mark find_mark(wm__slice in) {
 // Moves past a mark that ends in `in`. Returns the bytes that this takes.
 static size_t pass_mark(place *at, wm__slice in, mark passed) {
     size_t size = wm__divide_up(passed.end, 8);
-    at->last_byte = (uint8_t)in.data[size - 1], at->spare_bits = (uint8_t)(8 * size - passed.end);
+    at->last_byte = (uint8_t)in.data[size - 1];
+    at->spare_bits = (uint8_t)(8 * size - passed.end);
     at->next = passed.ends_stream ? TRAILER : BLOCK;
     return size;
 }
@@ -165,7 +167,8 @@ static wm_status begin_block(wm__decoding *decoding, place *at) {
         return wm__fail_memory();
     wm__store_big(block->staged, wm__load_big("BZh0", 4) + at->level, 4);
     wm__store_big(block->staged + 4, BLOCK_MARK, MARK_BYTES);
-    block->stream.next_in = block->staged, block->stream.avail_in = HEADER_BYTES;
+    block->stream.next_in = block->staged;
+    block->stream.avail_in = HEADER_BYTES;
     block->met = (mark){0};
     add_block_crc(at, decoding->in);
     decoding->in_member = true;
@@ -179,7 +182,8 @@ static void stage(wm__decoding *decoding, place *at, size_t size) {
     unsigned before = at->last_byte, shift = at->spare_bits;
     for (size_t i = 0; i < size; before = bytes[i++])
         block->staged[i] = (char)((before << 8 | bytes[i]) >> shift);
-    block->stream.next_in = block->staged, block->stream.avail_in = (unsigned)size;
+    block->stream.next_in = block->staged;
+    block->stream.avail_in = (unsigned)size;
     at->last_byte = (uint8_t)before;
     wm__skip(&decoding->in, size);
 }
@@ -202,7 +206,8 @@ static bool stage_to_mark(wm__decoding *decoding, place *at) {
 static wm_status decode_staged(wm__decoding *decoding) {
     bz_stream *stream = &((reader *)decoding->state)->stream;
     const unsigned room = (unsigned)wm__min(decoding->room, UINT_MAX);
-    stream->next_out = decoding->out, stream->avail_out = room;
+    stream->next_out = decoding->out;
+    stream->avail_out = room;
     int result = BZ2_bzDecompress(stream);
     wm__advance(decoding, 0, room - stream->avail_out);
     return result == BZ_OK          ? WM_OK

@@ -4,7 +4,8 @@
 
 wm_status wm__decode_step(wm__decoding *decoding) {
     const wm__decoder *decoder = decoding->decoder;
-    decoding->moved = false, decoding->room_needed = 0;
+    decoding->moved = false;
+    decoding->room_needed = 0;
     if (!decoding->in.size && !decoding->in_member)
         return WM_OK;
     if (!decoding->state && !(decoding->state = calloc(1, decoder->state_bytes)))

@@ -16,7 +16,8 @@ typedef struct {
 } wm__slice;
 
 static inline void wm__skip(wm__slice *slice, size_t bytes) {
-    slice->data += bytes, slice->size -= bytes;
+    slice->data += bytes;
+    slice->size -= bytes;
 }
 
 static inline uint64_t wm__load_big(const char *bytes, size_t size) {
@@ -78,7 +79,8 @@ struct wm__decoder {
 
 static inline void wm__advance(wm__decoding *decoding, size_t taken, size_t made) {
     wm__skip(&decoding->in, taken);
-    decoding->out += made, decoding->room -= made;
+    decoding->out += made;
+    decoding->room -= made;
 }
 
 /* The input may not end here. */

@@ -83,7 +83,8 @@ static wm_status step(const block_format *format, wm__decoding *decoding) {
     uint64_t size = wm__load_big(decoding->in.data, 4);
     if (!decoding->in_member) {
         decoding->in_member = (*owed = size) > 0;
-        return wm__skip(&decoding->in, 4), WM_OK;
+        wm__skip(&decoding->in, 4);
+        return WM_OK;
     }
     if (size > WM__MOST_BLOCK_BYTES)
         return refuse_chunk(format);
@@ -92,8 +93,10 @@ static wm_status step(const block_format *format, wm__decoding *decoding) {
     wm__slice block = {decoding->in.data + 4, size};
     uint64_t most = wm__min(*owed, format->most_bytes(block)),
              room = wm__min(most, WM__MOST_BLOCK_BYTES);
-    if (room > decoding->room)
-        return decoding->room_needed = room, WM_OK;
+    if (room > decoding->room) {
+        decoding->room_needed = room;
+        return WM_OK;
+    }
     size_t made = format->unpack(block, decoding->out, room);
     if (!made)
         return room < most ? refuse_chunk(format)
@@ -178,13 +181,15 @@ static bool is_lz4(wm__slice head) {
     while (at < chunk.block.size) {
         uint8_t token = (uint8_t)chunk.block.data[at++];
         uint64_t literals = take_lz4_length(chunk.block, &at, token >> 4);
-        at += literals, made += literals;
+        at += literals;
+        made += literals;
         if (at + 2 > chunk.block.size)
             break;
         uint64_t distance = wm__load_little(chunk.block.data + at, 2);
         if (!distance || distance > made)
             return false;
-        at += 2, matches++;
+        at += 2;
+        matches++;
         made += 4 + take_lz4_length(chunk.block, &at, token & 15);
     }
     if (chunk.block.size == chunk.stored)

@@ -118,7 +118,8 @@ wm_status wm__add_layer(wm__source *source, const wm__decoder *decoder, const vo
     wm__skip(&added->decoding.in, header_bytes);
     source->layer = added;
     source->window = (wm__buffer){0};
-    source->in_order = true, source->at_end = false;
+    source->in_order = true;
+    source->at_end = false;
     return WM_OK;
 }
 

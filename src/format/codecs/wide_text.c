@@ -25,8 +25,10 @@ static wm_status step(wm__decoding *decoding) {
               &decoding->room) != (size_t)-1 ||
         errno == EINVAL)
         return WM_OK;
-    if (errno == E2BIG)
-        return decoding->room_needed = 4, WM_OK;
+    if (errno == E2BIG) {
+        decoding->room_needed = 4;
+        return WM_OK;
+    }
     return wm__fail(WM_EINPUT, "the %s text has an invalid character" REMEDY, encoding->name);
 }
 

@@ -36,8 +36,10 @@ static wm_status inflate_some(wm__decoding *decoding, int bits, const char *what
         return wm__fail_memory();
     const uInt size = (uInt)wm__min(decoding->in.size, UINT_MAX),
                room = (uInt)wm__min(decoding->room, UINT_MAX);
-    stream->next_in = (const Bytef *)decoding->in.data, stream->avail_in = size;
-    stream->next_out = (Bytef *)decoding->out, stream->avail_out = room;
+    stream->next_in = (const Bytef *)decoding->in.data;
+    stream->avail_in = size;
+    stream->next_out = (Bytef *)decoding->out;
+    stream->avail_out = room;
     int result = inflate(stream, Z_NO_FLUSH);
     wm__advance(decoding, size - stream->avail_in, room - stream->avail_out);
     decoding->in_member = result != Z_STREAM_END;
@@ -89,8 +91,10 @@ static bool is_zlib(wm__slice head) {
         return false;
     z_stream stream = {.next_in = (const Bytef *)head.data, .avail_in = (uInt)head.size};
     int result = inflateInit(&stream);
-    for (Bytef ignored[WM__HEAD_BYTES]; result == Z_OK; result = inflate(&stream, Z_NO_FLUSH))
-        stream.next_out = ignored, stream.avail_out = sizeof ignored;
+    for (Bytef ignored[WM__HEAD_BYTES]; result == Z_OK; result = inflate(&stream, Z_NO_FLUSH)) {
+        stream.next_out = ignored;
+        stream.avail_out = sizeof ignored;
+    }
     inflateEnd(&stream);
     // With no memory for the trial, it is left to the decoder to fail.
     bool is_usual = header == 0x789c || header == 0x78da;

@@ -66,8 +66,10 @@ static size_t print_line(const wm__sequence_reading *how, wm__slice key, wm__sli
 
 static size_t print_field(const wm__sequence_reading *how, const wm__writable *writable,
                           wm__slice field, char *to) {
-    if (how->as == WM__READ_BYTES && writable->kind == WM__BYTES)
-        return memcpy(to, field.data, field.size), field.size;
+    if (how->as == WM__READ_BYTES && writable->kind == WM__BYTES) {
+        memcpy(to, field.data, field.size);
+        return field.size;
+    }
     return (size_t)(wm__print_writable(writable, field, to) - to);
 }
 
@@ -87,8 +89,10 @@ static wm_status put_pair(wm__decoding *decoding, wm__slice key, wm__slice value
     size_t value_bytes = prints ? wm__most_printed_bytes(format->key, key) + 1 +
                                       wm__most_printed_bytes(format->value, value)
                                 : wm__loaded_bytes(format->value, value, false);
-    if (wm__pair_bytes(key_bytes, value_bytes) > decoding->room)
-        return decoding->room_needed = wm__pair_bytes(key_bytes, value_bytes), WM_OK;
+    if (wm__pair_bytes(key_bytes, value_bytes) > decoding->room) {
+        decoding->room_needed = wm__pair_bytes(key_bytes, value_bytes);
+        return WM_OK;
+    }
     char *key_at = decoding->out + sizeof(wm__pair);
     if (apart)
         key_bytes = print_field(how, format->key, key, key_at);
@@ -101,7 +105,8 @@ static wm_status put_pair(wm__decoding *decoding, wm__slice key, wm__slice value
     } else if ((value_bytes = print_line(how, key, value, value_at)) > how->record_bytes) {
         return refuse_record(how);
     }
-    pad(key_at, key_bytes), pad(value_at, value_bytes);
+    pad(key_at, key_bytes);
+    pad(value_at, value_bytes);
     memcpy(decoding->out, &(wm__pair){(uint32_t)key_bytes, (uint32_t)value_bytes},
            sizeof(wm__pair));
     wm__advance(decoding, 0, wm__pair_bytes(key_bytes, value_bytes));
@@ -210,7 +215,8 @@ static bool take_field(wm__slice *sizes, wm__slice *fields, wm__slice *field) {
     if (!wm__take_vint(sizes, &size) || size > fields->size)
         return false;
     *field = (wm__slice){fields->data, size};
-    return wm__skip(fields, size), true;
+    wm__skip(fields, size);
+    return true;
 }
 
 static wm_status step_block(wm__decoding *decoding) {

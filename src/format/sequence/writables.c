@@ -29,8 +29,10 @@ wm_status wm__choose_writable(const char *type, const char *class_name,
     for (size_t i = 0; i < WM__COUNT(writables); i++) {
         if (strcmp(type, writables[i].type) != 0)
             continue;
-        if (!name || strcmp(name, writables[i].name) == 0)
-            return *writable = &writables[i], WM_OK;
+        if (!name || strcmp(name, writables[i].name) == 0) {
+            *writable = &writables[i];
+            return WM_OK;
+        }
         usual = usual ? usual : writables[i].name;
     }
     if (usual)

@@ -30,7 +30,8 @@ static inline bool wm__take_vint(wm__slice *in, uint64_t *number) {
     *number = first < 0x80         ? (uint64_t)first
               : first >> 3 == 0x11 ? wm__load_big(in->data + 1, more)
                                    : UINT64_MAX;
-    return wm__skip(in, 1 + more), true;
+    wm__skip(in, 1 + more);
+    return true;
 }
 
 /* A vint, and that many bytes. */
@@ -39,7 +40,8 @@ static inline bool wm__take_sized(wm__slice *in, wm__slice *bytes) {
     if (!wm__take_vint(in, &size) || size > in->size)
         return false;
     *bytes = (wm__slice){in->data, size};
-    return wm__skip(in, size), true;
+    wm__skip(in, size);
+    return true;
 }
 
 void wm__put_vint(wm__buffer *out, uint64_t number);

@@ -115,8 +115,10 @@ wm_status wm__write_sequence(const wm__sequence_format *format, const char *pair
     }
     if (status == WM_OK && to.records)
         status = put_block(&to);
-    wm__buffer_free(&to.key_sizes), wm__buffer_free(&to.keys);
-    wm__buffer_free(&to.value_sizes), wm__buffer_free(&to.values);
+    wm__buffer_free(&to.key_sizes);
+    wm__buffer_free(&to.keys);
+    wm__buffer_free(&to.value_sizes);
+    wm__buffer_free(&to.values);
     wm__buffer_free(&to.compressed);
     return status == WM_OK ? wm__buffer_status(out) : status;
 }

@@ -222,13 +222,17 @@ wm_status wm__write_age_header(const wm__buffer *recipients, wm__buffer *text,
     WM__EACH (const wm__bits256, recipient, *recipients) {
         stanza made;
         WM__TRY(wrap(file_key, recipient, &made));
-        wm__appendf(text, X25519_STANZA), wm__append_base64(text, &made.share, false);
-        wm__appendf(text, "\n"), wm__append_base64(text, &made.wrapped, false);
+        wm__appendf(text, X25519_STANZA);
+        wm__append_base64(text, &made.share, false);
+        wm__appendf(text, "\n");
+        wm__append_base64(text, &made.wrapped, false);
         wm__appendf(text, "\n");
     }
     WM__TRY(wm__allocated(wm__appendf(text, "---")));
     WM__TRY(sign(file_key, text->data + start, text->size - start, &mac));
-    wm__appendf(text, " "), wm__append_base64(text, &mac, false), wm__appendf(text, "\n");
+    wm__appendf(text, " ");
+    wm__append_base64(text, &mac, false);
+    wm__appendf(text, "\n");
     WM__TRY(wm__allocated(wm__append(text, nonce, sizeof nonce)));
     return derive_payload_key(file_key, nonce, payload_key);
 }

@@ -64,8 +64,10 @@ static wm_status read_letters(int fd, const char *path, char *text) {
     size_t size = 0;
     for (size_t taken = 0; taken < MOST_FILE_BYTES; taken++) {
         ssize_t got = read(fd, text + size, 1);
-        if (got == 0)
-            return text[size] = '\0', WM_OK;
+        if (got == 0) {
+            text[size] = '\0';
+            return WM_OK;
+        }
         if (got < 0 && errno != EINTR)
             return wm__fail_errno("read the identity", path);
         size += got > 0 && ((text[size] > ' ' && text[size] <= '~') || text[size] == '\n');

@@ -38,11 +38,13 @@ static char *clean_value(const char *name, char *value) {
     char *end = strchr(value = trim(value), '\0');
     if (end - value < 2 || !strchr("\"'", *value) || end[-1] != *value)
         return value;
-    return end[-1] = '\0', value + 1;
+    end[-1] = '\0';
+    return value + 1;
 }
 
 static bool is_section(char *line, const char *name, bool is_config) {
-    line[strcspn(line, "]")] = '\0', line = trim(line + 1);
+    line[strcspn(line, "]")] = '\0';
+    line = trim(line + 1);
     if (is_config && strncmp(line, "profile ", strlen("profile ")) == 0)
         return strcmp(trim(line + strlen("profile ")), name) == 0;
     return strcmp(line, name) == 0 && (!is_config || strcmp(name, "default") == 0);
@@ -54,11 +56,15 @@ static wm_status parse_settings(char *text, bool is_config, profile *found) {
     text += wm__utf8_mark_size(text);
     for (char *raw; (raw = strsep(&text, "\r\n"));) {
         char *line = trim(raw), *value = strchr(line, '=');
-        if (*line == '[')
-            found->exists |= is_ours = is_section(line, found->name, is_config), is_nested = false;
+        if (*line == '[') {
+            found->exists |= is_ours = is_section(line, found->name, is_config);
+            is_nested = false;
+        }
         if (!is_ours || strchr("[#;", *line) || !value || (is_nested && line != raw))
             continue;
-        *value = '\0', value = clean_value(trim(line), value + 1), is_nested = !*value;
+        *value = '\0';
+        value = clean_value(trim(line), value + 1);
+        is_nested = !*value;
         WM__TRY(wm__add_string(&found->settings, trim(line)));
         WM__TRY(wm__add_string(&found->settings, value));
     }
@@ -182,7 +188,8 @@ static wm_status ask_process(const char *command, wm__credentials *to) {
                                  member(answer, "SecretAccessKey"), member(answer, "SessionToken"));
     to->refresh_at = choose_refresh_time(member(answer, "Expiration"));
     json_decref(answer);
-    wm__buffer_wipe(&outcome.output), wm__outcome_free(&outcome);
+    wm__buffer_wipe(&outcome.output);
+    wm__outcome_free(&outcome);
     wm__strings_free(&words);
     return status;
 }
@@ -201,7 +208,8 @@ static wm_status find_credentials(const profile *found, wm__credentials *to) {
                 "the AWS profile %s has %s, which warpmill does not follow; use another "
                 "with: credential_process = aws configure export-credentials --profile %s",
                 found->name, unsupported[i], found->name);
-    key_id = setting(found, "aws_access_key_id"), secret = setting(found, "aws_secret_access_key");
+    key_id = setting(found, "aws_access_key_id");
+    secret = setting(found, "aws_secret_access_key");
     if (key_id || secret)
         return set_credentials(to, "the AWS profile", key_id, secret,
                                setting(found, "aws_session_token"));
@@ -211,7 +219,8 @@ static wm_status find_credentials(const profile *found, wm__credentials *to) {
 
 void wm__credentials_free(wm__credentials *credentials) {
     wm__buffer_free(&credentials->key_id);
-    wm__buffer_wipe(&credentials->secret), wm__buffer_wipe(&credentials->token);
+    wm__buffer_wipe(&credentials->secret);
+    wm__buffer_wipe(&credentials->token);
 }
 
 wm_status wm__refresh_credentials(wm__aws *aws) {
@@ -269,8 +278,10 @@ static wm_status create(wm__aws **aws) {
     if (status == WM_OK)
         status = settle(*aws, &found);
     wm__strings_free(&found.settings);
-    if (status != WM_OK)
-        wm__aws_free(*aws), *aws = NULL;
+    if (status != WM_OK) {
+        wm__aws_free(*aws);
+        *aws = NULL;
+    }
     return status;
 }
 
@@ -285,7 +296,8 @@ wm_status wm__open_aws(wm__access *access, wm__aws **aws) {
 void wm__aws_free(wm__aws *aws) {
     if (!aws)
         return;
-    wm__buffer_free(&aws->endpoint), wm__buffer_free(&aws->ca_bundle);
+    wm__buffer_free(&aws->endpoint);
+    wm__buffer_free(&aws->ca_bundle);
     wm__credentials_free(&aws->credentials);
     wm__catalog_free(&aws->buckets);
     free(aws);

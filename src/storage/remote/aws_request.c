@@ -65,8 +65,10 @@ static wm_status locate(wm__s3_call *s3, const wm__aws *aws, signing *parts) {
     else
         wm__appendf(&parts->host, "%s%ss3.%s.amazonaws.com%s", has_host ? name : "",
                     has_host ? "." : "", s3->region, strncmp(s3->region, "cn-", 3) ? "" : ".cn");
-    if (!has_host)
-        wm__appendf(&parts->path, "/"), wm__append_escaped(&parts->path, name, "");
+    if (!has_host) {
+        wm__appendf(&parts->path, "/");
+        wm__append_escaped(&parts->path, name, "");
+    }
     wm__append_escaped(&parts->path, *key || !has_host ? key : "/", "/");
     WM__TRY(wm__allocated(!parts->host.failed && !parts->path.failed && !s3->query.failed));
     wm__appendf(&s3->call.url, "%s://%s%s%s%s", endpoint && endpoint[4] == ':' ? "http" : "https",
@@ -139,10 +141,13 @@ wm_status wm__send_to_s3(wm__s3_call *s3) {
     pthread_mutex_unlock(&aws->lock);
     if (status == WM_OK && (status = locate(s3, aws, &parts)) == WM_OK)
         status = sign(s3, &parts);
-    wm__buffer_free(&parts.host), wm__buffer_free(&parts.path), wm__buffer_free(&parts.names);
+    wm__buffer_free(&parts.host);
+    wm__buffer_free(&parts.path);
+    wm__buffer_free(&parts.names);
     wm__buffer_wipe(&parts.text);
     WM__TRY(status);
-    wm__strings_free(&s3->elements), s3->error = "";
+    wm__strings_free(&s3->elements);
+    s3->error = "";
     WM__TRY(wm__send(&s3->call));
     // A proxy's error need not be XML.
     if (s3->call.answer.size && wm__flatten_xml(&s3->call.answer, &s3->elements) == WM_ENOMEM)

@@ -50,7 +50,8 @@ static wm_status read_settings(const char *name, wm__buffer *settings) {
             wm__fail(WM_EIO, "%s, %s; mend it, or unset HADOOP_CONF_DIR", path, wm_last_error());
     if (status == WM_OK)
         status = take_settings(&elements, settings);
-    wm__buffer_free(&xml), wm__strings_free(&elements);
+    wm__buffer_free(&xml);
+    wm__strings_free(&elements);
     return status;
 }
 
@@ -60,8 +61,10 @@ static wm_status create(wm__hdfs **hdfs) {
     wm_status status = read_settings("core-site.xml", &(*hdfs)->settings);
     if (status == WM_OK)
         status = read_settings("hdfs-site.xml", &(*hdfs)->settings);
-    if (status != WM_OK)
-        wm__hdfs_free(*hdfs), *hdfs = NULL;
+    if (status != WM_OK) {
+        wm__hdfs_free(*hdfs);
+        *hdfs = NULL;
+    }
     return status;
 }
 

@@ -23,7 +23,8 @@ static wm_status read_setting(const char *name, unsigned usual, unsigned *number
     if (text && (*end || value < 1 || value > 10000))
         return wm__fail(WM_EARGUMENT, "%s takes a whole number from 1 to 10000, not \"%.100s\"",
                         name, text);
-    return *number = (unsigned)value, WM_OK;
+    *number = (unsigned)value;
+    return WM_OK;
 }
 
 wm_status wm__stall_seconds(unsigned *seconds) {
@@ -154,7 +155,10 @@ static bool is_stopped(const wm__call *call) {
 static int check_stop(void *context, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
                       curl_off_t up) {
     const transfer *self = context;
-    (void)down_total, (void)down, (void)up_total, (void)up;
+    (void)down_total;
+    (void)down;
+    (void)up_total;
+    (void)up;
     return is_stopped(self->call) && time(NULL) > self->began + 1;
 }
 
@@ -167,25 +171,43 @@ static wm_status configure(transfer *self, const struct curl_slist *headers) {
     bool is_set = true;
 #define SET(option, value)                                                                         \
     (is_set &= wm__curl.easy_setopt(self->handle, CURLOPT_##option, value) == CURLE_OK)
-    SET(URL, call->url.data), SET(PATH_AS_IS, 1L), SET(HTTPHEADER, headers);
-    SET(USERAGENT, "warpmill"), SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    SET(SSL_VERIFYPEER, 1L), SET(SSL_VERIFYHOST, 2L),
-        SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    SET(NOSIGNAL, 1L), SET(ERRORBUFFER, self->detail), SET(BUFFERSIZE, (long)RECEIVE_BYTES);
-    SET(CONNECTTIMEOUT, seconds), SET(LOW_SPEED_LIMIT, 1L), SET(LOW_SPEED_TIME, seconds);
-    SET(HEADERFUNCTION, take_header), SET(HEADERDATA, self);
-    SET(WRITEFUNCTION, take_body), SET(WRITEDATA, self);
-    SET(XFERINFOFUNCTION, check_stop), SET(XFERINFODATA, self), SET(NOPROGRESS, 0L);
+    SET(URL, call->url.data);
+    SET(PATH_AS_IS, 1L);
+    SET(HTTPHEADER, headers);
+    SET(USERAGENT, "warpmill");
+    SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    SET(SSL_VERIFYPEER, 1L);
+    SET(SSL_VERIFYHOST, 2L);
+
+    SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    SET(NOSIGNAL, 1L);
+    SET(ERRORBUFFER, self->detail);
+    SET(BUFFERSIZE, (long)RECEIVE_BYTES);
+    SET(CONNECTTIMEOUT, seconds);
+    SET(LOW_SPEED_LIMIT, 1L);
+    SET(LOW_SPEED_TIME, seconds);
+    SET(HEADERFUNCTION, take_header);
+    SET(HEADERDATA, self);
+    SET(WRITEFUNCTION, take_body);
+    SET(WRITEDATA, self);
+    SET(XFERINFOFUNCTION, check_stop);
+    SET(XFERINFODATA, self);
+    SET(NOPROGRESS, 0L);
     SET(CUSTOMREQUEST, call->method);
-    if (*call->method == 'P')
-        SET(POSTFIELDSIZE_LARGE, (curl_off_t)call->body_bytes),
-            SET(POSTFIELDS, call->body_bytes ? call->body : "");
+    if (*call->method == 'P') {
+        SET(POSTFIELDSIZE_LARGE, (curl_off_t)call->body_bytes);
+
+        SET(POSTFIELDS, call->body_bytes ? call->body : "");
+    }
     // libcurl repeats a request by itself if a connection that it had kept breaks.
-    SET(FRESH_CONNECT, (long)call->is_unrepeatable), SET(FORBID_REUSE, (long)call->is_unrepeatable);
+    SET(FRESH_CONNECT, (long)call->is_unrepeatable);
+    SET(FORBID_REUSE, (long)call->is_unrepeatable);
     if (bundle)
         SET(CAINFO, bundle);
-    if (call->negotiates)
-        SET(HTTPAUTH, CURLAUTH_NEGOTIATE), SET(USERPWD, ":");
+    if (call->negotiates) {
+        SET(HTTPAUTH, CURLAUTH_NEGOTIATE);
+        SET(USERPWD, ":");
+    }
     return is_set ? WM_OK
                   : wm__fail_call(call, WM_EIO, "this libcurl lacks %s; install a full one",
                                   call->negotiates ? "Kerberos" : "an option");
@@ -267,8 +289,10 @@ wm_status wm__send(wm__call *call) {
                            *call->method == 'P' ? " application/octet-stream" : ""));
     transfer self = {call, take_handle(call->client.access), time(NULL), .has_declined = false};
     WM__TRY(wm__allocated(self.handle));
-    call->code = 0, call->got = 0;
-    wm__resize(&call->answer, 0), wm__resize(&call->answer_headers, 0);
+    call->code = 0;
+    call->got = 0;
+    wm__resize(&call->answer, 0);
+    wm__resize(&call->answer_headers, 0);
     wm__resize(&call->location, 0);
     wm_status status = perform(&self);
     give_handle_back(call->client.access, self.handle);
@@ -282,7 +306,8 @@ void wm__find_header(const wm__call *call, const char *name, char *value, size_t
     for (const char *at = wm__buffer_text(&call->answer_headers); (at = strchr(at, '\n'));) {
         if (strncasecmp(++at, name, name_bytes) != 0 || at[name_bytes] != ':')
             continue;
-        at += name_bytes + 1, at += strspn(at, " \t");
+        at += name_bytes + 1;
+        at += strspn(at, " \t");
         if (snprintf(value, size, "%.*s", (int)strcspn(at, "\r\n"), at) >= (int)size ||
             !wm__is_printable(value))
             *value = '\0';
@@ -337,7 +362,8 @@ wm_status wm__persist(wm__call *call, wm_status (*attempt)(wm__call *call)) {
 }
 
 wm_status wm__end_call(wm__call *call, wm_status status) {
-    wm__buffer_free(&call->answer), wm__buffer_free(&call->answer_headers);
+    wm__buffer_free(&call->answer);
+    wm__buffer_free(&call->answer_headers);
     wm__buffer_wipe(&call->location);
     return status;
 }

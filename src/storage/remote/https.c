@@ -56,8 +56,10 @@ static web_call call_for(wm__client client, const wm__input *input) {
 static wm_status try_to_find(wm__call *call) {
     web_call *web = (web_call *)call;
     WM__TRY(get(web));
-    if (call->code == 404 || call->code == 410)
-        return web->entry->kind = WM__NOTHING, WM_OK;
+    if (call->code == 404 || call->code == 410) {
+        web->entry->kind = WM__NOTHING;
+        return WM_OK;
+    }
     return wm__take_probe(call, web->entry) ? WM_OK : refuse(call);
 }
 
@@ -80,7 +82,9 @@ static wm_status try_to_read(wm__call *call) {
 
 static wm_status read_range(const wm__input *input, uint64_t offset, char *to, size_t size) {
     web_call web = call_for(wm__reading_client(input->access), input);
-    web.call.to = to, web.call.room = size, web.offset = offset;
+    web.call.to = to;
+    web.call.room = size;
+    web.offset = offset;
     return wm__end_call(&web.call, wm__persist(&web.call, try_to_read));
 }
 
@@ -125,7 +129,8 @@ wm_status wm__begin_download(const wm__input *input, wm__web_stream **download, 
     WM__TRY(wm__allocated(made));
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return wm__fail_errno("read", input->path);
-    *fd = ends[0], made->fd = ends[1];
+    *fd = ends[0];
+    made->fd = ends[1];
     made->web = call_for((wm__client){input->access, &made->stop, false}, input);
     made->web.call.take = pass_on;
     wm_status status = wm__thread_start(&made->thread, download_all, made);

@@ -109,9 +109,12 @@ static wm_status add_if_there(listing *list, const char *url, bool is_named) {
 
 // Copies up to the first wildcard, less the backslashes, and returns where that is.
 static const char *copy_literal(const char *pattern, char *to) {
-    for (; *pattern && !strchr("*?[", *pattern); pattern++)
-        pattern += *pattern == '\\' && pattern[1], *to++ = *pattern;
-    return *to = '\0', pattern;
+    for (; *pattern && !strchr("*?[", *pattern); pattern++) {
+        pattern += *pattern == '\\' && pattern[1];
+        *to++ = *pattern;
+    }
+    *to = '\0';
+    return pattern;
 }
 
 static wm_status add_matches(listing *list, const char *parent, const char *pattern,
@@ -204,7 +207,8 @@ static wm_status add_glob(listing *list, const char *url, const char *pattern) {
     wm_status status = expand_all(pattern, &waiting, &plain);
     WM__EACH (char *, each, plain)
         status = status == WM_OK ? add_matches(list, root, *each, 0) : status;
-    wm__strings_free(&waiting), wm__strings_free(&plain);
+    wm__strings_free(&waiting);
+    wm__strings_free(&plain);
     return status;
 }
 

@@ -19,7 +19,8 @@ static void find_version(const wm__call *call, char *version) {
 }
 
 wm_status wm__ask_for_probe(wm__call *call, char *byte) {
-    call->to = byte, call->room = 1;
+    call->to = byte;
+    call->room = 1;
     return wm__add_header(call, "Range: bytes=0-0");
 }
 

@@ -58,7 +58,8 @@ static bool unescape(char *text) {
             return false;
         text += 2;
     }
-    return *to = '\0', true;
+    *to = '\0';
+    return true;
 }
 
 static bool is_inside(const listing *all, const listed *each) {
@@ -126,10 +127,15 @@ static wm_status list_page(wm__client client, listing *all, bool *has_keys) {
     wm__s3_operation self;
     wm__buffer page = {0}, *query = &self.s3.query;
     wm_status status = wm__s3_begin(&self, client, "list", "GET", all->folder);
-    self.s3.is_for_bucket = true, self.given = all, self.result = &page;
-    if (all->token.size)
-        wm__appendf(query, "continuation-token="), wm__append_escaped(query, all->token.data, ""),
-            wm__appendf(query, "&");
+    self.s3.is_for_bucket = true;
+    self.given = all;
+    self.result = &page;
+    if (all->token.size) {
+        wm__appendf(query, "continuation-token=");
+        wm__append_escaped(query, all->token.data, "");
+
+        wm__appendf(query, "&");
+    }
     wm__appendf(query,
                 "delimiter=%%2F&encoding-type=url&list-type=2&max-keys=%u&prefix=", all->most_keys);
     wm__append_escaped(query, all->start, "");
@@ -146,7 +152,8 @@ static wm_status list_pages(wm__client client, listing *all, const char *prefix,
     bool any = false;
     WM__TRY(wm__parse_url(all->folder, &url));
     WM__TRY(wm__format_path(all->start, "%s%s", url.path + 1, prefix));
-    all->folder_bytes = strlen(url.path + 1), all->most_keys = has_keys ? 1 : 1000;
+    all->folder_bytes = strlen(url.path + 1);
+    all->most_keys = has_keys ? 1 : 1000;
     wm_status status;
     while ((status = list_page(client, all, &any)) == WM_OK && all->token.size &&
            !(has_keys && any))
@@ -188,7 +195,9 @@ wm_status wm__s3_find_object(wm__client client, const char *url, wm__remote_file
 }
 
 static wm_status pass_over(void *context, const char *name, const wm__remote_file *entry) {
-    (void)context, (void)name, (void)entry;
+    (void)context;
+    (void)name;
+    (void)entry;
     return WM_OK;
 }
 
@@ -207,8 +216,10 @@ static wm_status find(wm__client client, const char *url, wm__remote_file *entry
     strcpy(error, wm_last_error());
     WM__TRY(wm__format_path(folder, "%s%s", url, has_slash ? "" : "/"));
     wm_status listed_as = list_pages(client, &(listing){folder, .visit = pass_over}, "", &has_keys);
-    if (listed_as == WM_OK && (has_keys || strlen(parts.path) <= 1))
-        return entry->kind = WM__FOLDER, WM_OK;
+    if (listed_as == WM_OK && (has_keys || strlen(parts.path) <= 1)) {
+        entry->kind = WM__FOLDER;
+        return WM_OK;
+    }
     return status == WM_OK ? listed_as : wm__fail(status, "%s", error);
 }
 
@@ -224,7 +235,10 @@ static wm_status read_range(const wm__input *input, uint64_t offset, char *to, s
     wm__s3_operation self;
     wm_status status =
         wm__s3_begin(&self, wm__reading_client(input->access), "read", "GET", input->path);
-    self.s3.call.to = to, self.s3.call.room = size, self.given = input, self.offset = offset;
+    self.s3.call.to = to;
+    self.s3.call.room = size;
+    self.given = input;
+    self.offset = offset;
     return wm__s3_carry_out(&self, status, try_to_read);
 }
 

@@ -14,7 +14,8 @@
 enum { MOST_PIECES = 10000 };
 
 static wm_status set_body(wm__s3_operation *self, const char *bytes, size_t size) {
-    self->s3.call.body = bytes, self->s3.call.body_bytes = size;
+    self->s3.call.body = bytes;
+    self->s3.call.body_bytes = size;
     return wm__sha256(bytes, size, &self->s3.body_hash);
 }
 
@@ -62,8 +63,10 @@ wm_status wm__s3_send(wm__client client, const wm__remote_upload *upload, wm__up
         status = set_body(&self, piece.bytes->data, piece.bytes->size);
     receipt->hash = self.s3.body_hash;
     receipt->has_hash = true;
-    wm__appendf(&checksum, CHECKSUM "sha256:"), wm__append_base64(&checksum, &receipt->hash, true);
-    self.s3.checksum = checksum.data, self.result = receipt;
+    wm__appendf(&checksum, CHECKSUM "sha256:");
+    wm__append_base64(&checksum, &receipt->hash, true);
+    self.s3.checksum = checksum.data;
+    self.result = receipt;
     status = wm__s3_carry_out(&self, status == WM_OK ? wm__buffer_status(&checksum) : status,
                               try_to_send);
     wm__buffer_free(&checksum);
@@ -105,7 +108,8 @@ wm_status wm__s3_complete(wm__client client, const wm__remote_upload *upload) {
     }
     wm__appendf(&xml, "</CompleteMultipartUpload>");
     wm_status status = wm__s3_begin(&self, client, "write", "POST", upload->url);
-    wm__appendf(&self.s3.query, "uploadId=%s", upload->id.data), self.given = upload;
+    wm__appendf(&self.s3.query, "uploadId=%s", upload->id.data);
+    self.given = upload;
     if (status == WM_OK && (status = wm__buffer_status(&xml)) == WM_OK)
         status = set_body(&self, xml.data, xml.size);
     status = wm__s3_carry_out(&self, status, try_to_complete);

@@ -58,7 +58,8 @@ struct wm__uploads {
 };
 
 static void unsent_free(unsent *bytes) {
-    wm__buffer_free(&bytes->spooled), wm__buffer_free(&bytes->held);
+    wm__buffer_free(&bytes->spooled);
+    wm__buffer_free(&bytes->held);
     bytes->size = 0;
 }
 
@@ -70,7 +71,8 @@ static wm__client client_of(wm__uploads *uploads) {
 
 static wm_status note(wm__uploads *uploads, wm_status status) {
     if (status != WM_OK && uploads->failure == WM_OK) {
-        uploads->failure = status, strcpy(uploads->error, wm_last_error());
+        uploads->failure = status;
+        strcpy(uploads->error, wm_last_error());
         uploads->stop = true;
     }
     pthread_cond_broadcast(&uploads->changed);
@@ -98,7 +100,8 @@ static wm_status load(wm__scratch *spool, unsent *bytes) {
                 WM_OK)
             wm__resize(&whole, whole.size + each->size);
     wm__append(&whole, bytes->held.data, bytes->held.size);
-    wm__buffer_free(&bytes->held), bytes->held = whole;
+    wm__buffer_free(&bytes->held);
+    bytes->held = whole;
     return status;
 }
 
@@ -141,8 +144,10 @@ static wm_status keep_sending(void *context) {
         uploads->first = next->next;
         (void)note(uploads, send_piece(uploads, next));
         next->file->pieces_over++;
-        uploads->queued_bytes -= next->bytes.size, uploads->queued_pieces--;
-        unsent_free(&next->bytes), free(next);
+        uploads->queued_bytes -= next->bytes.size;
+        uploads->queued_pieces--;
+        unsent_free(&next->bytes);
+        free(next);
     }
     pthread_mutex_unlock(&uploads->lock);
     return WM_OK;
@@ -162,10 +167,13 @@ static wm_status queue_rest(wm__uploads *uploads, file *from) {
     piece *added = malloc(sizeof *added);
     WM__TRY(wm__allocated(added));
     *added = (piece){NULL, from, from->pieces++, from->upload.size, from->rest};
-    from->upload.size += from->rest.size, from->rest = (unsent){0};
+    from->upload.size += from->rest.size;
+    from->rest = (unsent){0};
     uploads->held_bytes -= added->bytes.held.size;
-    uploads->queued_bytes += added->bytes.size, uploads->queued_pieces++;
-    *(uploads->first ? &uploads->last->next : &uploads->first) = added, uploads->last = added;
+    uploads->queued_bytes += added->bytes.size;
+    uploads->queued_pieces++;
+    *(uploads->first ? &uploads->last->next : &uploads->first) = added;
+    uploads->last = added;
     return note(uploads, WM_OK);
 }
 
@@ -175,7 +183,8 @@ static wm_status spool(wm__uploads *uploads, unsent *rest) {
         WM__TRY(wm__scratch_open(uploads->options.temp_dir, uploads->options.is_secret,
                                  &uploads->spool));
     WM__TRY(wm__scratch_write(uploads->spool, rest->held.data, place.size, WM__AT_END));
-    uploads->spool_bytes += place.size, uploads->held_bytes -= place.size;
+    uploads->spool_bytes += place.size;
+    uploads->held_bytes -= place.size;
     wm__buffer_free(&rest->held);
     return wm__allocated(wm__append(&rest->spooled, &place, sizeof place));
 }
@@ -202,7 +211,8 @@ static wm_status add_bytes(wm__uploads *uploads, file *to, const char *bytes, si
         const uint64_t piece_bytes = first_bytes << to->pieces / PIECES_PER_DOUBLING;
         taken = wm__min(size, piece_bytes - to->rest.size);
         WM__TRY(wm__allocated(wm__append(&to->rest.held, bytes, taken)));
-        to->rest.size += taken, uploads->held_bytes += taken;
+        to->rest.size += taken;
+        uploads->held_bytes += taken;
         WM__TRY(to->rest.size == piece_bytes ? queue_rest(uploads, to) : WM_OK);
     }
     return make_room(uploads, to);
@@ -216,7 +226,8 @@ static wm_status end_file(wm__uploads *uploads, file *ended) {
 
 static void clear_file(file *used) {
     unsent_free(&used->rest);
-    wm__buffer_free(&used->upload.id), wm__buffer_free(&used->upload.receipts);
+    wm__buffer_free(&used->upload.id);
+    wm__buffer_free(&used->upload.receipts);
     *used = (file){.url = used->url};
 }
 
@@ -247,8 +258,10 @@ wm_status wm__drop_upload(wm__uploads *uploads, const char *url) {
         return unlock(uploads, WM_OK);
     wm_status status =
         dropped->has_begun ? uploads->store->abort(client_of(uploads), &dropped->upload) : WM_OK;
-    if (status == WM_OK)
-        uploads->held_bytes -= dropped->rest.held.size, clear_file(dropped);
+    if (status == WM_OK) {
+        uploads->held_bytes -= dropped->rest.held.size;
+        clear_file(dropped);
+    }
     return unlock(uploads, status);
 }
 
@@ -270,7 +283,8 @@ static wm_status settle_file(wm__uploads *uploads, size_t index, bool keeps) {
     if (!keeps)
         return uploads->store->abort((wm__client){client.access, NULL, true}, &each->upload);
     WM__TRY(uploads->store->complete(client, &each->upload));
-    return each->is_complete = true, WM_OK;
+    each->is_complete = true;
+    return WM_OK;
 }
 
 static wm_status complete_file(void *uploads, size_t index) {
@@ -289,8 +303,10 @@ wm_status wm__complete_uploads(wm__uploads *uploads) {
 
 static void stop_threads(wm__uploads *uploads) {
     pthread_mutex_lock(&uploads->lock);
-    if (!atomic_exchange(&uploads->stop, true))
-        uploads->failure = WM_ESTOPPED, strcpy(uploads->error, "the run was stopped");
+    if (!atomic_exchange(&uploads->stop, true)) {
+        uploads->failure = WM_ESTOPPED;
+        strcpy(uploads->error, "the run was stopped");
+    }
     pthread_cond_broadcast(&uploads->changed);
     pthread_mutex_unlock(&uploads->lock);
     for (unsigned i = 0; i < uploads->nthreads; i++)

@@ -48,10 +48,13 @@ wm_status wm__parse_url(const char *text, wm__url *url) {
     const int scheme_bytes = (int)strcspn(text, ":");
     const char *authority = text + scheme_bytes + strlen("://");
     *url = (wm__url){0};
-    for (size_t i = 0; i < WM__COUNT(stores); i++)
+    for (size_t i = 0; i < WM__COUNT(stores); i++) {
         if (strncasecmp(text, stores[i].scheme, (size_t)scheme_bytes) == 0 &&
-            !stores[i].scheme[scheme_bytes])
-            url->store = stores[i].store, strcpy(url->scheme, stores[i].scheme);
+            !stores[i].scheme[scheme_bytes]) {
+            url->store = stores[i].store;
+            strcpy(url->scheme, stores[i].scheme);
+        }
+    }
     if (!url->store)
         return wm__fail(WM_EARGUMENT,
                         "warpmill has no %.*s://; it has s3://, hdfs://, webhdfs://, swebhdfs:// "

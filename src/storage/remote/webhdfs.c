@@ -56,10 +56,13 @@ static void add_user(const operation *self, wm__buffer *url) {
     char room[4096];
     if (!name && getpwuid_r(geteuid(), &account, room, sizeof room, &found) == 0 && found)
         name = account.pw_name;
-    if (*token())
-        wm__appendf(url, "&delegation="), wm__append_escaped(url, token(), "");
-    else if (name && !self->call.negotiates)
-        wm__appendf(url, "&user.name="), wm__append_escaped(url, name, "");
+    if (*token()) {
+        wm__appendf(url, "&delegation=");
+        wm__append_escaped(url, token(), "");
+    } else if (name && !self->call.negotiates) {
+        wm__appendf(url, "&user.name=");
+        wm__append_escaped(url, name, "");
+    }
 }
 
 // A DataNode's complaint about a missing file shows what it has made of the name.
@@ -88,18 +91,23 @@ static wm_status spell_for_data_node(operation *self, const char *path) {
     wm__append_escaped(&once, path, "/");
     wm__append(&whole, url->data, (size_t)(start - url->data));
     wm__append_escaped(&whole, self->hdfs->decodings == 2 ? wm__buffer_text(&once) : path, "/");
-    wm__appendf(&whole, "%s", query), whole.failed |= once.failed;
-    wm__buffer_free(&once), wm__buffer_wipe(url), *url = whole;
+    wm__appendf(&whole, "%s", query);
+    whole.failed |= once.failed;
+    wm__buffer_free(&once);
+    wm__buffer_wipe(url);
+    *url = whole;
     return WM_OK;
 }
 
 // Only the NameNode, or a gateway at its address, is shown a Kerberos ticket.
 static wm_status send_to(operation *self, const wm__url *url, const wm__buffer *origin) {
     wm__call *call = &self->call;
-    call->negotiates = self->hdfs->negotiates, call->body_bytes = 0;
+    call->negotiates = self->hdfs->negotiates;
+    call->body_bytes = 0;
     wm__appendf(&call->url, "%s" API, origin->data);
     wm__append_escaped(&call->url, *url->path ? url->path : "/", "/");
-    wm__appendf(&call->url, "?op=%s", self->query.data), add_user(self, &call->url);
+    wm__appendf(&call->url, "?op=%s", self->query.data);
+    add_user(self, &call->url);
     WM__TRY(wm__send(call));
     if (!wm__is_redirect(call) || (!call->to && !self->data))
         return self->data && wm__is_success(call) ? wm__refuse_nonsense(call, "from WebHDFS")
@@ -108,7 +116,8 @@ static wm_status send_to(operation *self, const wm__url *url, const wm__buffer *
     WM__TRY(spell_for_data_node(self, url->path));
     call->negotiates &= strncmp(call->url.data, origin->data, origin->size) == 0 &&
                         call->url.data[origin->size] == '/';
-    call->body = self->data, call->body_bytes = self->data_bytes;
+    call->body = self->data;
+    call->body_bytes = self->data_bytes;
     return wm__send(call);
 }
 
@@ -121,7 +130,9 @@ static wm_status send_request(operation *self) {
     wm__call *call = &self->call;
     wm__buffer origin = {0};
     wm__url url;
-    json_decref(self->answer), self->answer = NULL, self->exception = "";
+    json_decref(self->answer);
+    self->answer = NULL;
+    self->exception = "";
     WM__TRY(wm__buffer_status(&self->query));
     WM__TRY(wm__parse_url(call->shown, &url));
     WM__TRY(wm__open_hdfs(call->client.access, &self->hdfs));
@@ -165,8 +176,10 @@ static wm_status check_answer(operation *self) {
         : *self->exception ? "check the path, and who you are (HADOOP_USER_NAME)"
                            : "check that this is the NameNode's HTTP port");
     if (call->code == 401 && !call->negotiates && !*token() &&
-        strcasestr(wm__buffer_text(&call->answer_headers), "WWW-Authenticate: Negotiate"))
-        call->is_passing = true, self->hdfs->negotiates = true;
+        strcasestr(wm__buffer_text(&call->answer_headers), "WWW-Authenticate: Negotiate")) {
+        call->is_passing = true;
+        self->hdfs->negotiates = true;
+    }
     return status;
 }
 
@@ -200,8 +213,10 @@ static wm_status try_to_find(wm__call *call) {
     operation *self = (operation *)call;
     wm__remote_file *entry = (wm__remote_file *)self->given;
     WM__TRY(send_request(self));
-    if (is_missing(self))
-        return *entry = (wm__remote_file){.kind = WM__NOTHING}, WM_OK;
+    if (is_missing(self)) {
+        *entry = (wm__remote_file){.kind = WM__NOTHING};
+        return WM_OK;
+    }
     WM__TRY(check_answer(self));
     return take_entry(json_object_get(self->answer, "FileStatus"), entry)
                ? WM_OK
@@ -306,7 +321,9 @@ static wm_status read_range(const wm__input *input, uint64_t offset, char *to, s
     operation self =
         operation_on(wm__reading_client(input->access), "read", "GET", input->path, "OPEN");
     wm__appendf(&self.query, "&offset=%" PRIu64 "&length=%zu", offset, size);
-    self.call.to = to, self.call.room = size, self.given = input;
+    self.call.to = to;
+    self.call.room = size;
+    self.given = input;
     return end_operation(&self, wm__persist(&self.call, try_to_read));
 }
 
@@ -350,12 +367,14 @@ static wm_status send_piece(wm__client client, const wm__remote_upload *upload,
     (void)receipt;
     if (!piece.index && upload->mode)
         wm__appendf(&self.query, "&permission=%o", upload->mode);
-    self.given = &piece, self.call.is_unrepeatable = piece.index > 0;
+    self.given = &piece;
+    self.call.is_unrepeatable = piece.index > 0;
     return end_operation(&self, wm__persist(&self.call, try_to_send));
 }
 
 static wm_status begin(wm__client client, wm__remote_upload *upload) {
-    (void)client, (void)upload;
+    (void)client;
+    (void)upload;
     return WM_OK;
 }
 
@@ -405,7 +424,8 @@ static wm_status rename_path(wm__client client, const char *from, const char *to
     WM__TRY(wm__parse_url(to, &target));
     operation self =
         operation_on(client, "rename", "PUT", from, "RENAME&renameoptions=NONE&destination=");
-    wm__append_escaped(&self.query, target.path, "/"), self.given = to;
+    wm__append_escaped(&self.query, target.path, "/");
+    self.given = to;
     self.call.is_unrepeatable = true;
     return end_operation(&self, wm__persist(&self.call, try_to_rename));
 }

@@ -12,8 +12,10 @@ typedef struct {
 } flattening;
 
 static void stop_unless(flattening *self, wm_status status) {
-    if (status != WM_OK && self->status == WM_OK)
-        self->status = status, XML_StopParser(self->parser, XML_FALSE);
+    if (status != WM_OK && self->status == WM_OK) {
+        self->status = status;
+        XML_StopParser(self->parser, XML_FALSE);
+    }
 }
 
 static void begin_element(void *context, const char *name, const char **attributes) {
@@ -54,7 +56,8 @@ wm_status wm__flatten_xml(const wm__buffer *xml, wm__buffer *elements) {
         self.status = wm__fail(WM_EINPUT, "line %lu: %s", XML_GetCurrentLineNumber(self.parser),
                                XML_ErrorString(XML_GetErrorCode(self.parser)));
     XML_ParserFree(self.parser);
-    wm__buffer_free(&self.path), wm__buffer_free(&self.text);
+    wm__buffer_free(&self.path);
+    wm__buffer_free(&self.text);
     if (self.status != WM_OK)
         wm__strings_free(elements);
     return self.status;
