@@ -3,6 +3,7 @@
 #include "array/queue.h"
 #include "base/files.h"
 #include "base/replace.h"
+#include "engine/output/standard_output.h"
 #include "engine/run/run.h"
 #include "format/npy.h"
 #include "storage/remote/store.h"
@@ -25,14 +26,14 @@ static bool is_npy(const char *path) {
 }
 
 static wm_status open_output(wm_flow *flow, destination *to) {
-    const wm__target target = flow->run->output.target;
+    const wm__output_kind *kind = flow->run->output.kind;
     // Only what is named like a part may be replaced by --overwrite.
     WM__TRY(wm__format_path(to->name, "part-%s", to->path + strlen(IN_OUTPUT)));
     if (!is_npy(to->name) || strchr(to->name, '/'))
         return wm__fail(WM_EARGUMENT,
                         "an array in the output is " IN_OUTPUT "NAME" NPY ", unlike %.200s",
                         to->path);
-    if (target != WM__TO_FOLDER && target != WM__TO_STANDARD_OUTPUT)
+    if (kind->make_result)
         return wm__fail(
             WM_EARGUMENT,
             "%s saves arrays, which cannot be collected or chained; give it an output folder",
@@ -42,7 +43,7 @@ static wm_status open_output(wm_flow *flow, destination *to) {
                         "%s saves arrays as " NPY "; leave out --compress and --format",
                         flow->run->exec.job->name);
     flow->has_arrays = true;
-    return target == WM__TO_FOLDER && !wm__rank_info_of(flow->run->exec.comm).rank
+    return kind->has_parts && !wm__rank_info_of(flow->run->exec.comm).rank
                ? wm__output_drop(flow->run->output.folder, to->name)
                : WM_OK;
 }
@@ -63,7 +64,7 @@ static wm_status append(const destination *to, const char *bytes, size_t size) {
         return WM_OK;
     if (!*to->name)
         return wm__write_all(to->file.fd, to->path, bytes, size, WM__AT_END);
-    return to->run->output.target == WM__TO_FOLDER
+    return to->run->output.kind->has_parts
                ? wm__output_append(to->run->output.folder, to->name, bytes, size)
                : wm__write_standard_output(&wm__run_of(wm__outermost(&to->run->exec))->output,
                                            bytes, size, false);

@@ -400,7 +400,7 @@ static void spell_text(const wm__speller *to) {
 }
 
 static wm_status prepare_output(wm_run *run) {
-    if (run->output.target != WM__TO_FOLDER)
+    if (!run->output.kind->has_parts)
         return wm__fail(WM_EARGUMENT, "a Streaming job writes a folder; name one that is new");
     run->output.has_old_names = true;
     run->exec.info.output = (wm__port){.spell_key = spell_text, .spell_value = spell_text};

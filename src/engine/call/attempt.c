@@ -3,6 +3,7 @@
 #include "engine/call/json_names.h"
 #include "engine/call/messages.h"
 #include "engine/exec/exec.h"
+#include "engine/input/kinds.h"
 #include "engine/input/location.h"
 
 #include <stdlib.h>
@@ -62,43 +63,11 @@ static void call(wm__attempt *attempt) {
     wm__settle_counters(attempt->lane, args, outcome, !outcome->full && !outcome->failed_inverse);
 }
 
-// With the stream of a map's call held.
-static bool skip_record(const wm__attempt *attempt, const char *cause) {
-    wm__lane *lane = attempt->lane;
-    const wm__attempt_args *args = &attempt->args;
-    uint32_t edges[2];
-    bool skipped = false;
-    if (args->columns) {
-        const wm__input table = {.path = lane->worker->split->dataset->name};
-        WM__DO(lane, wm__skip_record(attempt->inputs->skipped, &table,
-                                     args->first_row + args->first, cause, "", 0, &skipped));
-        return skipped;
-    }
-    wm__read(lane, edges, args->starts + args->first, sizeof edges);
-    uint64_t start = edges[0];
-    char *text = wm__ok(lane) ? malloc(edges[1] - edges[0]) : NULL;
-    if (WM__DO(lane, wm__allocated(text)))
-        wm__read(lane, text, args->text + edges[0], edges[1] - edges[0]);
-    if (text && wm__ok(lane)) {
-        const wm__extent *extent = wm__find_extent(lane->worker->split, &start);
-        const wm__pair *pair = (const wm__pair *)text;
-        WM__DO(lane,
-               wm__skip_record(attempt->inputs->skipped, extent->input, extent->offset + start,
-                               cause, args->is_framed ? (const char *)wm__pair_value(pair) : text,
-                               args->is_framed
-                                   ? pair->value_bytes
-                                   : wm__record_bytes(text, (uint32_t[]){0, edges[1] - edges[0]},
-                                                      args->ending_bytes),
-                               &skipped));
-    }
-    free(text);
-    return skipped;
-}
-
 // The call for a table with no rows serves only to find a column missing.
 static bool is_spent_probe(const wm__attempt *attempt) {
     uint32_t edge = 0;
-    if (attempt->entry != WM__MAP || !attempt->args.starts || attempt->outcome.lacks_column)
+    if (attempt->entry != WM__MAP || !attempt->lane->worker->split->probes ||
+        attempt->outcome.lacks_column)
         return false;
     wm__read(attempt->lane, &edge, attempt->args.starts + attempt->args.first, sizeof edge);
     return wm__find_extent(attempt->lane->worker->split, &(uint64_t){edge})->is_probe;
@@ -120,10 +89,11 @@ static void report_failure(const wm__attempt *attempt) {
         return;
     }
     // What a streaming call has produced cannot be taken back.
-    bool is_skippable = attempt->outcome.rejected &&
-                        (attempt->args.starts || attempt->args.columns) && !attempt->has_streamed &&
+    const wm__input_kind *kind = lane->worker->split->kind;
+    bool is_skippable = attempt->outcome.rejected && kind->skip_record && !attempt->has_streamed &&
                         exec->settings.stage != WM__REDUCE_IN_PLACES;
-    if (is_skippable && exec->settings.most_bad_records && skip_record(attempt, text))
+    if (is_skippable && exec->settings.most_bad_records &&
+        kind->skip_record(lane, attempt->inputs->skipped, &attempt->args, text))
         return;
     uint32_t start = attempt->args.first;
     char place[WM__PLACE_BYTES];

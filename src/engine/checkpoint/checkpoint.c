@@ -128,7 +128,7 @@ static wm_status check_output(wm__checkpoint *checkpoint, const saved_state *sta
                               const char *output, bool *is_ours) {
     wm__fingerprint print;
     if (!state->has_output || describe_change(checkpoint, state) ||
-        checkpoint->output->target != WM__TO_FOLDER)
+        !checkpoint->output->kind->has_parts)
         return WM_OK;
     WM__TRY(wm__fingerprint_output(&checkpoint->exec->access, output, &print));
     *is_ours = print.hash == state->output_hash && (print.hash || print.has_success) &&

@@ -55,8 +55,8 @@ wm_status wm__identify_for_checkpoint(const wm__run_inputs *input, wm__identity_
 
 wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_output *output,
                                  wm__identity_hashes *identity) {
-    const uint64_t course[] = {output->target, output->prints,
-                               input->exec->settings.checkpoint.size > 0,
+    const uint64_t course[] = {wm__hash(output->kind->name, strlen(output->kind->name), 0),
+                               output->prints, input->exec->settings.checkpoint.size > 0,
                                input->exec->settings.traffic.size > 0,
                                (uint64_t)(input->exec->job->engine->settings.route - wm__routes)};
     *identity = identify_without_inputs(input);

@@ -3,6 +3,7 @@
 #include "engine/data/data.h"
 #include "engine/distributed/datasets.h"
 #include "engine/distributed/totals.h"
+#include "engine/output/standard_output.h"
 
 #include <stdlib.h>
 
@@ -66,14 +67,14 @@ static wm_status take_results(wm__run_output *output, wm__bad_records *skipped,
                               const wm__gathered *all) {
     const wm__rank_info rank_info = wm__rank_info_of(output->exec->comm);
     WM__TRY(wm__take_rank_totals(output->exec, skipped, all));
-    if (output->target == WM__TO_TEXT)
+    if (!output->kind->has_parts && !output->kind->keeps_pairs)
         return join_result(output);
     wm__payload *payloads = malloc(rank_info.ranks * sizeof *payloads);
     if (!payloads)
         return wm__fail_memory();
     for (unsigned rank = 0; rank < rank_info.ranks; rank++)
         payloads[rank] = wm__after_rank_totals(wm__payload_of(all, rank));
-    wm_status status = output->target == WM__TO_PAIRS
+    wm_status status = output->kind->keeps_pairs
                            ? wm__list_all_batches(output->exec, output->result, payloads)
                        : rank_info.rank ? WM_OK
                                         : renumber_parts(output, payloads);
@@ -87,9 +88,9 @@ wm_status wm__conclude(wm__run_output *output, wm__bad_records *skipped) {
     if (!output->exec->comm)
         return WM_OK;
     wm__add_rank_totals(output->exec, &skipped->untold, &payload);
-    if (output->target == WM__TO_PAIRS)
+    if (output->kind->keeps_pairs)
         wm__give_batches(output->result, &payload);
-    else if (output->target == WM__TO_FOLDER)
+    else if (output->kind->has_parts)
         wm__append(&payload, output->segments.data, output->segments.size);
     wm_status status = wm__buffer_status(&payload);
     if (status == WM_OK &&

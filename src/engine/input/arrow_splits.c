@@ -2,8 +2,8 @@
 #include "engine/input/arrow_splits.h"
 
 #include "engine/exec/exec.h"
+#include "engine/input/kinds.h"
 #include "engine/input/location.h"
-#include "engine/input/text_splits.h"
 #include "format/arrow/layout.h"
 
 #include <inttypes.h>
@@ -49,30 +49,38 @@ wm_status wm__fit_columns(const wm__exec *exec, const wm_data *data, const wm__p
                     exec->job->name, data->name);
 }
 
-wm_status wm__open_columns(wm__splitter *splitter, const wm_data *data) {
+static bool is_table(const wm__splitter *splitter, const wm__input *input) {
+    (void)splitter;
+    return input->pairs && input->pairs->kind == WM__COLUMNS;
+}
+
+static wm_status open_table(wm__splitter *splitter) {
+    const wm_data *data = splitter->inputs.input.pairs;
     if (data->arrow->is_taken)
         return wm__fail(WM_EARGUMENT,
                         "%s is a stream, and has been read already; export the table again, or "
                         "read it into pairs once and use those",
                         data->name);
     data->arrow->is_taken = true;
-    splitter->columns = data;
+
     return WM_OK;
 }
 
-wm_status wm__add_columns(wm__splitter *splitter, wm__split *split) {
-    wm__arrow_reader *reader = splitter->columns->arrow;
+static wm_status add_rows(wm__splitter *splitter, wm__split *split, bool *full) {
+    split->arrow.table = splitter->inputs.input.pairs;
+    *full = true;
+    wm__arrow_reader *reader = split->arrow.table->arrow;
     const uint64_t first = reader->next_row;
-    WM__TRY(wm__cut_arrow(reader, wm__records_left(splitter), splitter->split_bytes, &split->slices,
-                          &split->size));
+    WM__TRY(wm__cut_arrow(reader, wm__records_left(splitter), splitter->split_bytes,
+                          &split->arrow.slices, &split->size));
     if (!split->size) {
         wm__splitter_close(splitter);
         return WM_OK;
     }
-    split->dataset = splitter->columns;
+
     split->first_row = first;
     split->rows = reader->next_row - first;
-    splitter->records_left -= wm__records_left(splitter) == WM__UNSET ? 0 : split->rows;
+    wm__count_against_limit(splitter, split->rows);
     if (split->size <= splitter->split_bytes)
         return WM_OK;
     if (split->size > splitter->exec->record_bytes)
@@ -85,11 +93,12 @@ wm_status wm__add_columns(wm__splitter *splitter, wm__split *split) {
     return WM_OK;
 }
 
-const char *wm__bring_columns(wm__lane *lane, const wm__split *split, bool *any_long) {
+static uint64_t feed_rows(wm__lane *lane, wm__split *split, wm__attempt_args *args,
+                          bool *any_long) {
     WM__DOING(WM__ARRANGING);
     wm__arrow_layout layout = {0};
     char *table = NULL;
-    WM__DO(lane, wm__lay_out_arrow(split->dataset->arrow, &split->slices,
+    WM__DO(lane, wm__lay_out_arrow(split->arrow.table->arrow, &split->arrow.slices,
                                    lane->worker->exec->settings.table.decimal, &layout));
     *any_long = layout.longest_text > lane->executor->tuning.long_bytes && wm__has_fallback(lane);
     if (!*any_long) {
@@ -97,5 +106,38 @@ const char *wm__bring_columns(wm__lane *lane, const wm__split *split, bool *any_
         wm__upload_from(lane, table, layout.bytes, wm__read_arrow_layout, &layout);
     }
     wm__arrow_layout_free(&layout);
-    return table;
+    args->columns = table;
+    args->first_row = split->first_row;
+    return wm__ok(lane) ? split->rows : 0;
 }
+
+static void name_row(const wm__split *split, uint64_t index, char place[WM__PLACE_BYTES]) {
+    wm__name_rows(split->arrow.table->name, "row", split->first_row + index, 0, place,
+                  WM__PLACE_BYTES);
+}
+
+static void name_rows(const wm__split *split, char *text, size_t size) {
+    wm__name_rows(split->arrow.table->name, "rows", split->first_row, split->rows, text, size);
+}
+
+static bool skip_row(wm__lane *lane, wm__bad_records *list, const wm__attempt_args *args,
+                     const char *cause) {
+    const wm__input table = {.path = lane->worker->split->arrow.table->name};
+    bool skipped = false;
+    WM__DO(lane,
+           wm__skip_record(list, &table, args->first_row + args->first, cause, "", 0, &skipped));
+    return skipped;
+}
+
+static void free_slices(wm__split *split) {
+    wm__free_arrow_slices(&split->arrow.slices);
+}
+
+const wm__input_kind wm__arrow_input = {.takes = is_table,
+                                        .open = open_table,
+                                        .cut = add_rows,
+                                        .feed = feed_rows,
+                                        .name_record = name_row,
+                                        .name_split = name_rows,
+                                        .skip_record = skip_row,
+                                        .free = free_slices};

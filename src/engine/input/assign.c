@@ -59,7 +59,7 @@ static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
 }
 
 wm_status wm__assign_split(wm__split_assigner *assigner, wm__split *split, bool *is_kept) {
-    uint32_t holder = split->batch && split->dataset->is_spread ? split->batch->rank : ANYONE;
+    uint32_t holder = split->holder ? split->holder - 1 : ANYONE;
     split->turn = split->number;
     *is_kept = true;
     if (!assigner->comm)

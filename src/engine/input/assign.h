@@ -8,7 +8,7 @@
 
 #include "cluster/comm.h"
 
-struct wm__split;
+typedef struct wm__split wm__split;
 
 /* A map-only job's part has the number of its block, in five digits. */
 enum { WM__MOST_BLOCKS = 100000 };
@@ -35,7 +35,7 @@ wm_status wm__begin_assigning(wm__split_assigner *assigner, wm__comm *comm, uint
                               bool samples);
 /* With the splitter's lock held, for each split in turn. Gives one that is kept its block and turn.
  */
-wm_status wm__assign_split(wm__split_assigner *assigner, struct wm__split *split, bool *is_kept);
+wm_status wm__assign_split(wm__split_assigner *assigner, wm__split *split, bool *is_kept);
 /* Whether the splits are to pause, for the sample. */
 bool wm__has_assigned_sample(const wm__split_assigner *assigner);
 /* For walking the splits again from the first. */

@@ -1,7 +1,6 @@
 #include "engine/input/feed.h"
 
 #include "engine/exec/exec.h"
-#include "engine/input/arrow_splits.h"
 #include "engine/input/location.h"
 
 #include <stdlib.h>
@@ -21,8 +20,8 @@ static wm_status read_whole(wm__extent *extent) {
 // Which matches of a delimiter count can depend on every byte before them, so the host finds them.
 static wm_status find_records_on_host(const wm__text_format *format, wm__split *split) {
     uint32_t start = 0;
-    wm__append(&split->starts, &start, sizeof start);
-    WM__EACH (wm__extent, extent, split->extents) {
+    wm__append(&split->text.starts, &start, sizeof start);
+    WM__EACH (wm__extent, extent, split->text.extents) {
         if (!extent->bytes && !format->record_bytes)
             WM__TRY(read_whole(extent));
         for (size_t at = 0, size; at < extent->size; at += size) {
@@ -32,15 +31,15 @@ static wm_status find_records_on_host(const wm__text_format *format, wm__split *
                 size = extent->size - at + extent->ending;
             }
             start += (uint32_t)size;
-            wm__append(&split->starts, &start, sizeof start);
+            wm__append(&split->text.starts, &start, sizeof start);
         }
     }
-    return wm__buffer_status(&split->starts);
+    return wm__buffer_status(&split->text.starts);
 }
 
 static uint64_t text_bytes_of(const wm__split *split) {
     uint64_t bytes = 0;
-    WM__EACH (const wm__extent, extent, split->extents)
+    WM__EACH (const wm__extent, extent, split->text.extents)
         bytes += extent->size + extent->ending;
     return bytes;
 }
@@ -51,15 +50,15 @@ static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint6
     static const char zeros[2 * WM__CHUNK_BYTES];
     wm__append(trailer, zeros, segments_at - text_bytes);
     uint64_t start = 0;
-    uint64_t next = segments_at + WM__LENGTH(split->extents, wm__extent) * sizeof(wm__segment);
-    WM__EACH (const wm__extent, extent, split->extents) {
+    uint64_t next = segments_at + WM__LENGTH(split->text.extents, wm__extent) * sizeof(wm__segment);
+    WM__EACH (const wm__extent, extent, split->text.extents) {
         wm__span name = {(uint32_t)(next + extent->head.size),
                          (uint32_t)strlen(extent->input->path)};
         wm__append(trailer, &(wm__segment){start, extent->offset, name, next}, sizeof(wm__segment));
         start += extent->size + extent->ending;
         next = wm__round_up(name.start + name.bytes, 8);
     }
-    WM__EACH (const wm__extent, extent, split->extents) {
+    WM__EACH (const wm__extent, extent, split->text.extents) {
         size_t size = extent->head.size + strlen(extent->input->path);
         wm__append(trailer, extent->head.data, extent->head.size);
         wm__append(trailer, extent->input->path, strlen(extent->input->path));
@@ -110,12 +109,13 @@ static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_by
     wm__buffer trailer = {0};
     WM__DO(lane, make_trailer(split, text_bytes, segments_at, &trailer));
     char *text = wm__unit_memory(lane, text_bytes + trailer.size);
-    reader from = {(const wm__extent *)split->extents.data,
-                   (const wm__extent *)wm__buffer_end(&split->extents), trailer.data, .done = 0};
+    reader from = {(const wm__extent *)split->text.extents.data,
+                   (const wm__extent *)wm__buffer_end(&split->text.extents), trailer.data,
+                   .done = 0};
     if (wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from)) {
         args->text = text;
         args->segments = (const wm__segment *)(text + segments_at);
-        args->nsegments = (uint32_t)WM__LENGTH(split->extents, wm__extent);
+        args->nsegments = (uint32_t)WM__LENGTH(split->text.extents, wm__extent);
     }
     wm__reader_close(&from.file);
     wm__buffer_free(&trailer);
@@ -139,7 +139,7 @@ static void check_last_quote(wm__lane *lane, wm__split *split, const uint32_t *l
 
 static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes,
                            wm__attempt_args *args) {
-    const wm__text_format *format = &split->format;
+    const wm__text_format *format = &split->text.format;
     uint64_t chunks = wm__divide_up(text_bytes, WM__CHUNK_BYTES);
     wm__mark_lines_args lines = {.text = (const uint64_t *)args->text};
     lines.marks = WM__STREAM_ARRAY(lane, uint64_t, chunks);
@@ -176,34 +176,26 @@ static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__at
         uint32_t start;
         char place[WM__PLACE_BYTES];
         wm__read(lane, &start, args->starts + ~outcome.too_long_inverse, sizeof start);
-        wm__describe_place(split, start, place);
+        wm__name_byte(split, start, place);
         WM__DO(lane, wm__refuse_long_record(lane->worker->exec, place));
     }
     return outcome.any_long && notable < most && wm__has_fallback(lane);
 }
 
-uint64_t wm__feed(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
-    const wm__text_format *format = &split->format;
+uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
+    const wm__text_format *format = &split->text.format;
     uint64_t count = 0;
-    *any_long = false;
-    args->first_row = split->first_row;
-    if (split->batch)
-        args->dataset = wm__bring_pairs(lane, split->batch, split->first_in_batch, split->rows);
-    if (split->slices.size)
-        args->columns = wm__bring_columns(lane, split, any_long);
-    if (split->rows)
-        return wm__ok(lane) ? split->rows : 0;
     args->is_framed = format->is_framed;
     args->is_escaped = format->is_escaped;
     args->ending_bytes =
         wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
     if (!wm__is_lines(format)) {
-        if (!split->starts.size)
+        if (!split->text.starts.size)
             WM__DO(lane, find_records_on_host(format, split));
-        void *starts = wm__unit_memory(lane, split->starts.size);
-        wm__upload(lane, starts, split->starts.data, split->starts.size);
+        void *starts = wm__unit_memory(lane, split->text.starts.size);
+        wm__upload(lane, starts, split->text.starts.data, split->text.starts.size);
         args->starts = starts;
-        count = WM__LENGTH(split->starts, uint32_t) - 1;
+        count = WM__LENGTH(split->text.starts, uint32_t) - 1;
     }
     uint64_t text_bytes = text_bytes_of(split);
     upload_text(lane, split, text_bytes, args);

@@ -1,6 +1,7 @@
 #include "engine/input/location.h"
 
 #include "base/common.h"
+#include "engine/input/kinds.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,22 +28,38 @@ void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__P
 }
 
 const wm__extent *wm__find_extent(const wm__split *split, uint64_t *start) {
-    const wm__extent *extent = (const wm__extent *)split->extents.data;
+    const wm__extent *extent = (const wm__extent *)split->text.extents.data;
     for (; *start >= extent->size + extent->ending; extent++)
         *start -= extent->size + extent->ending;
     return extent;
 }
 
-void wm__describe_place(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
-    if (split->dataset) {
-        snprintf(place, WM__PLACE_BYTES, "%.900s, %s %" PRIu64, split->dataset->name,
-                 split->batch ? "pair" : "row", split->first_row + start);
-    } else if (split->rows) {
-        snprintf(place, WM__PLACE_BYTES, "row %" PRIu64, split->first_row + start);
-    } else {
-        const wm__extent *extent = wm__find_extent(split, &start);
-        wm__describe_byte(extent->input, extent->offset + start, place);
-    }
+void wm__name_byte(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    const wm__extent *extent = wm__find_extent(split, &start);
+    wm__describe_byte(extent->input, extent->offset + start, place);
+}
+
+void wm__name_extents(const wm__split *split, char *text, size_t size) {
+    enum { MOST_NAMED_FILES = 4 };
+    const wm__extent *extents = (const wm__extent *)split->text.extents.data;
+    const size_t count = WM__LENGTH(split->text.extents, wm__extent);
+    size_t used = 0;
+    for (size_t i = 0; i < count && i < MOST_NAMED_FILES && used < size; i++)
+        used += (size_t)snprintf(text + used, size - used, "%s%s, bytes %" PRIu64 " to %" PRIu64,
+                                 i ? " or " : "", extents[i].input->path, extents[i].offset,
+                                 extents[i].offset + extents[i].size);
+    if (count > MOST_NAMED_FILES && used < size)
+        snprintf(text + used, size - used, " or the files up to %s",
+                 extents[count - 1].input->path);
+}
+
+void wm__name_rows(const char *data, const char *noun, uint64_t first, uint64_t count, char *text,
+                   size_t size) {
+    char last[32] = "";
+    if (count)
+        snprintf(last, sizeof last, " to %" PRIu64, first + count - 1);
+    snprintf(text, size, "%.900s%s%s %" PRIu64 "%s", data ? data : "", data ? ", " : "", noun,
+             first, last);
 }
 
 // `end` is the start of a record.
@@ -59,10 +76,10 @@ static wm_status count_lines_in_file(const wm__input *input, uint64_t end, uint6
     return status;
 }
 
-void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
-    const wm__text_format *format = &split->format;
-    wm__describe_place(split, start, place);
-    if (split->rows || format->delimiter_bytes || format->record_bytes)
+void wm__add_line(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    const wm__text_format *format = &split->text.format;
+
+    if (format->delimiter_bytes || format->record_bytes)
         return;
     const wm__extent *extent = wm__find_extent(split, &start);
     uint64_t lines =
@@ -73,4 +90,10 @@ void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__
          count_lines_in_file(extent->input, extent->offset + start, &lines) == WM_OK))
         snprintf(place + strlen(place), WM__PLACE_BYTES - strlen(place), " (%s %" PRIu64 ")",
                  format->is_framed ? "record" : "line", lines + 1);
+}
+
+void wm__describe_record(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
+    split->kind->name_record(split, start, place);
+    if (split->kind->add_line)
+        split->kind->add_line(split, start, place);
 }

@@ -1,7 +1,4 @@
-/* Cuts the inputs into numbered splits of whole records. Small files share a split.
- *
- * Where there are several compressed files, a split is a bundle of whole ones instead. Its worker
- * cuts that with a splitter of its own, so they are decompressed side by side. */
+/* Cuts the inputs into numbered splits of whole records.  Small files share a split. */
 #ifndef WM_ENGINE_INPUT_SPLITS_H
 #define WM_ENGINE_INPUT_SPLITS_H
 
@@ -22,36 +19,52 @@ typedef struct {
     uint64_t lines_before; /* If the input is read in order. */
     char *bytes;           /* NULL if they have yet to be read from the file. */
     wm__buffer head;       /* A table's. */
-    uint64_t title_rows;   /* Above a table's first. */
-    bool is_probe;         /* It is the header of a table with no rows. */
-    uint32_t ending;       /* Bytes that finish an unterminated last record. */
+
+    bool is_probe;   /* It is the header of a table with no rows. */
+    uint32_t ending; /* Bytes that finish an unterminated last record. */
 } wm__extent;
 
-typedef struct wm__split {
-    uint64_t number, size;
-    uint64_t turn; /* Its place among those of this rank. */
-    uint32_t block;
-    uint64_t input_bytes; /* What it took of the files. */
-    wm__text_format format;
-    uint64_t bundle_start, bundle_end; /* In the list of inputs, in place of extents. */
-    uint64_t first_row, rows;          /* For generate or a dataset, in place of extents. */
-    const wm_data *dataset;
-    const wm__batch *batch;
-    uint64_t first_in_batch;
-    wm__buffer slices; /* In place of the batch, if the dataset has columns. */
-    uint32_t map;
-    uint64_t oversize_bytes; /* Not 0 if it is one record that is longer than a split. */
-    wm__buffer extents;
-    wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
+typedef struct wm__input_kind wm__input_kind;
 
+struct wm__split {
+    const wm__input_kind *kind; /* Says which member of the union counts. */
+    uint64_t number, size;
+    uint64_t turn; /* Its place among the splits of this rank. */
+    uint32_t block;
+    uint32_t map;
+    uint32_t holder;          /* One more than the only rank that can read it; or 0. */
+    uint64_t input_bytes;     /* What it took of the inputs, for the progress. */
+    uint64_t oversize_bytes;  /* Not 0 if it is one record that is longer than a split. */
+    uint64_t first_row, rows; /* For the kinds that count their records as they cut. */
+    uint64_t title_rows;      /* Those above the headers of its tables. */
+    uint64_t probes;          /* Records that are only the header of a table with no rows. */
+
+    /* See guesses.h. */
     uint64_t guesses_before;
-    bool ends_in_guess; /* One that is yet to be judged. */
-    uint64_t
-        unfinished_bytes; /* Of its last extent, if the device has found it to end in quotes. */
-    struct {
-        uint64_t input_start, bytes_read;
-    } origin; /* The splitter's, while it cut the last extent. */
-} wm__split;
+    bool ends_in_guess;        /* The guess is yet to be judged. */
+    uint64_t unfinished_bytes; /* At its end, if the device has found that to lie in quotes. */
+
+    union {
+        struct {
+            wm__text_format format;
+            wm__buffer extents;
+            wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
+            uint64_t input_start, bytes_read; /* The splitter's, while it cut the last extent. */
+        } text;
+        struct {
+            uint64_t start, end; /* In the list of inputs. */
+        } bundle;
+        struct {
+            const wm_data *dataset;
+            const wm__batch *batch;
+            uint64_t first_in_batch;
+        } pairs;
+        struct {
+            const wm_data *table;
+            wm__buffer slices;
+        } arrow;
+    };
+};
 
 /* The keys of the run's first JSON, with which a misspelt name is compared. */
 typedef struct {
@@ -59,7 +72,7 @@ typedef struct {
     wm__name_set names;
 } wm__json_keys;
 
-typedef struct {
+typedef struct wm__splitter {
     pthread_mutex_t lock, oversize_lock;
     pthread_cond_t oversize_freed;
     uint64_t oversize_bytes;
@@ -81,18 +94,19 @@ typedef struct {
     wm__guesses guesses;
     wm__table_options table; /* Its strings are the run's. */
 
+    const wm__input_kind *kind; /* Of the open input, or NULL. */
+    uint64_t input_start;       /* The open input's place in the list. */
+    /* If it is text. */
     wm__source source;
     wm__text_format source_format;
     wm__table_start table_start;
-    bool is_for_bundle;   /* The latest input is, and is not opened. */
-    uint64_t input_start; /* Its place in the list. */
-    uint64_t lines;       /* Before its position, if it is read in order. */
+    uint64_t lines; /* Before the source's position, if the source is read in order. */
+    /* If it is a dataset. */
     struct {
-        const wm_data *data; /* In place of the source. */
         const wm__batch *batch;
         uint64_t next, next_in_batch;
     } pairs;
-    const wm_data *columns; /* In place of the source too. */
+
     uint64_t splits, bytes_read, bytes_skipped, bytes_counted;
     bool failed, warned, finished;
 } wm__splitter;
@@ -115,11 +129,18 @@ typedef struct {
 } wm__run_inputs;
 
 /* What a generated row counts as, to size splits and show progress. */
-enum { WM__ROW_BYTES = 100, WM__PLACE_BYTES = 1024 };
+enum { WM__ROW_BYTES = 100 };
+/* What a compressed file is taken to expand by. */
+enum { WM__USUAL_COMPRESSION = 4 };
+enum { WM__PLACE_BYTES = 1024 };
 
 /* What --limit allows of the latest input, or WM__UNSET. */
 static inline uint64_t wm__records_left(const wm__splitter *splitter) {
     return splitter->inputs.input.is_unlimited ? WM__UNSET : splitter->records_left;
+}
+
+static inline void wm__count_against_limit(wm__splitter *splitter, uint64_t records) {
+    splitter->records_left -= wm__records_left(splitter) == WM__UNSET ? 0 : records;
 }
 
 /* From any thread. At the end or a pause, the split is empty. Sets its number even if it fails. */
@@ -132,7 +153,8 @@ void wm__splitter_close(wm__splitter *splitter);
 /* After the assigner's sample, while no worker is in it: starts again from the first split. */
 void wm__splitter_rewind(wm__splitter *splitter);
 void wm__splitter_free(wm__splitter *splitter);
-void wm__open_bundle(const wm__splitter *outer, const wm__split *bundle, wm__splitter *inner);
+/* Waits until the budget has room for a split that is one long record. */
+void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes);
 void wm__split_free(wm__splitter *splitter, wm__split *split);
 
 #endif

@@ -1,6 +1,7 @@
-#include "engine/input/text_splits.h"
-
+/* Opens an input of text for the splitter, and cuts it into extents of whole records. */
 #include "engine/exec/exec.h"
+#include "engine/input/feed.h"
+#include "engine/input/kinds.h"
 #include "engine/input/location.h"
 #include "format/boundary_prefetch.h"
 #include "format/cut.h"
@@ -11,6 +12,7 @@
 
 // What is read in order waits in host memory.
 enum { MOST_HELD_BYTES = 8 << 20 };
+enum { MOST_EXTENTS = 4096 };
 
 // A wrong guess is mended by reading again, which some inputs and options rule out. Ranks cannot,
 // and stop instead.
@@ -68,7 +70,7 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     return exec->info.reads_tables ? open_table(splitter) : WM_OK;
 }
 
-wm_status wm__open_text(wm__splitter *splitter) {
+static wm_status open_text(wm__splitter *splitter) {
     const wm__input *input = &splitter->inputs.input;
     wm__exec *exec = splitter->exec;
     const wm__port *port = &exec->info.inputs[splitter->map];
@@ -83,8 +85,10 @@ wm_status wm__open_text(wm__splitter *splitter) {
     // A file is skipped whole or not at all, so it is read once before any of it is used.
     if (exec->settings.skip_bad_files && !input->is_stream) {
         wm_status status = wm__read_through(input, how, NULL, NULL);
-        if (status != WM_OK)
+        if (status != WM_OK) {
+            wm__splitter_close(splitter);
             return status == WM_EINPUT ? wm__skip_file(splitter->skipped, input) : status;
+        }
     }
     WM__TRY(wm__source_open(&splitter->source, input, how));
     return settle_format(splitter, port);
@@ -109,11 +113,8 @@ static bool is_held(const wm__splitter *splitter) {
 
 static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
     wm__source *source = &splitter->source;
-    wm__extent extent = {NULL,
-                         source->position,
-                         end - source->position,
-                         splitter->lines,
-                         .title_rows = splitter->table_start.title_rows,
+    wm__extent extent = {NULL, source->position, end - source->position, splitter->lines,
+
                          .is_probe = splitter->table_start.probe_bytes};
     const wm__buffer *head = &splitter->table_start.head;
     const char *text;
@@ -128,13 +129,15 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
     }
     if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
         !(extent.input = wm__copy_input(source->input)) ||
-        !wm__append(&split->extents, &extent, sizeof extent)) {
+        !wm__append(&split->text.extents, &extent, sizeof extent)) {
         free(extent.input);
         free(extent.bytes);
         wm__buffer_free(&extent.head);
         return wm__fail_memory();
     }
     split->size += extent.size;
+    split->title_rows += splitter->table_start.title_rows;
+    split->probes += extent.is_probe;
     splitter->table_start.title_rows = 0;
     source->position = end;
     return WM_OK;
@@ -160,17 +163,6 @@ static wm_status fit_fixed_records(wm__splitter *splitter, const wm__split *spli
     return WM_OK;
 }
 
-// Together, such splits get the room of the longest record. Those that hold some came earlier, so
-// they never wait for this one.
-void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes) {
-    pthread_mutex_lock(&splitter->oversize_lock);
-    while (splitter->oversize_bytes &&
-           splitter->oversize_bytes + bytes > splitter->exec->record_bytes)
-        pthread_cond_wait(&splitter->oversize_freed, &splitter->oversize_lock);
-    splitter->oversize_bytes += split->oversize_bytes = bytes;
-    pthread_mutex_unlock(&splitter->oversize_lock);
-}
-
 static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint64_t *end) {
     wm__source *source = &splitter->source;
     char place[WM__PLACE_BYTES];
@@ -184,7 +176,7 @@ static wm_status take_long_record(wm__splitter *splitter, wm__split *split, uint
     return wm__refuse_long_record(splitter->exec, place);
 }
 
-wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
+static wm_status add_some(wm__splitter *splitter, wm__split *split, bool *full) {
     wm__source *source = &splitter->source;
     const wm__text_format *format = &splitter->source_format;
     uint64_t capacity = splitter->split_bytes - split->size;
@@ -225,11 +217,77 @@ wm_status wm__add_text(wm__splitter *splitter, wm__split *split, bool *full) {
         WM__TRY(add_extent(splitter, split, end));
     if (is_guess && !splitter->exec->comm) {
         split->ends_in_guess = true;
-        split->origin.input_start = splitter->input_start;
-        split->origin.bytes_read = splitter->bytes_read;
+        split->text.input_start = splitter->input_start;
+        split->text.bytes_read = splitter->bytes_read;
         splitter->guesses.made++;
     }
     if (!*full || is_last)
         wm__splitter_close(splitter);
     return WM_OK;
 }
+
+static wm_status add_text(wm__splitter *splitter, wm__split *split, bool *full) {
+    if (!split->size)
+        split->text.format = splitter->source_format;
+    WM__TRY(add_some(splitter, split, full));
+    *full |= WM__LENGTH(split->text.extents, wm__extent) == MOST_EXTENTS;
+    return WM_OK;
+}
+
+static bool takes_any(const wm__splitter *splitter, const wm__input *input) {
+    (void)splitter;
+    (void)input;
+    return true;
+}
+
+static bool has_same_format(const wm__splitter *splitter, const wm__split *split) {
+    const wm__text_format *next = &splitter->source_format, *own = &split->text.format;
+    return next->is_framed == own->is_framed && next->csv.separator == own->csv.separator &&
+           next->csv.quoting == own->csv.quoting && wm__has_objects(next) == wm__has_objects(own) &&
+           next->is_escaped == own->is_escaped && next->delimiter_bytes == own->delimiter_bytes;
+}
+
+static void free_text(wm__split *split) {
+    WM__EACH (wm__extent, extent, split->text.extents) {
+        free(extent->input);
+        free(extent->bytes);
+        wm__buffer_free(&extent->head);
+    }
+    wm__buffer_free(&split->text.extents);
+    wm__buffer_free(&split->text.starts);
+}
+
+static bool skip_record(wm__lane *lane, wm__bad_records *list, const wm__attempt_args *args,
+                        const char *cause) {
+    uint32_t edges[2];
+    bool skipped = false;
+    wm__read(lane, edges, args->starts + args->first, sizeof edges);
+    const uint32_t size = edges[1] - edges[0];
+    char *text = wm__ok(lane) ? malloc(size) : NULL;
+    if (WM__DO(lane, wm__allocated(text)))
+        wm__read(lane, text, args->text + edges[0], size);
+    if (text && wm__ok(lane)) {
+        uint64_t start = edges[0];
+        const wm__extent *extent = wm__find_extent(lane->worker->split, &start);
+        const wm__pair *pair = (const wm__pair *)text;
+        const char *record = args->is_framed ? (const char *)wm__pair_value(pair) : text;
+        const size_t bytes =
+            args->is_framed ? pair->value_bytes
+                            : wm__record_bytes(text, (uint32_t[]){0, size}, args->ending_bytes);
+        WM__DO(lane, wm__skip_record(list, extent->input, extent->offset + start, cause, record,
+                                     bytes, &skipped));
+    }
+    free(text);
+    return skipped;
+}
+
+const wm__input_kind wm__text_input = {.takes = takes_any,
+                                       .open = open_text,
+                                       .can_join = has_same_format,
+                                       .cut = add_text,
+                                       .feed = wm__feed_text,
+                                       .name_record = wm__name_byte,
+                                       .name_split = wm__name_extents,
+                                       .add_line = wm__add_line,
+                                       .skip_record = skip_record,
+                                       .free = free_text};

@@ -1,7 +1,5 @@
 #include "engine/output/commit.h"
 
-#include "storage/age/age.h"
-
 #include <string.h>
 
 uint64_t wm__upload_memory(const wm__exec *exec) {

@@ -2,8 +2,7 @@
 
 #include "engine/core/parameters.h"
 #include "engine/data/pair_type.h"
-#include "engine/exec/exec.h"
-#include "engine/output/parts.h"
+#include "engine/output/kinds.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -49,10 +48,10 @@ wm_status wm__choose_encoding(wm__run_output *output) {
         codec || settings->is_sequence || output->exec->info.names_outputs || output->only_appends;
     encoding->codec = settings->is_sequence ? NULL : codec;
     encoding->suffix = encoding->codec ? wm__codec_suffix(codec) : "";
-    if (output->exec->info.names_outputs && output->target != WM__TO_FOLDER)
+    if (output->exec->info.names_outputs && !output->kind->has_parts)
         return wm__fail(WM_EARGUMENT, "%s writes into subfolders, so its output must be a folder",
                         output->exec->job->name);
-    if (encoding->is_used && output->target == WM__TO_PAIRS)
+    if (encoding->is_used && output->kind->keeps_pairs)
         return wm__fail(WM_EARGUMENT,
                         "a dataset is not compressed or a SequenceFile; leave out those options");
     return settings->is_sequence
@@ -62,9 +61,10 @@ wm_status wm__choose_encoding(wm__run_output *output) {
 
 static wm_status add_folder(wm__buffer *encoded, const char *name, size_t size) {
     wm__encoded added = {strndup(name, size), {0}};
-    return added.folder && wm__append(encoded, &added, sizeof added)
-               ? WM_OK
-               : (free(added.folder), wm__fail_memory());
+    if (added.folder && wm__append(encoded, &added, sizeof added))
+        return WM_OK;
+    free(added.folder);
+    return wm__fail_memory();
 }
 
 typedef struct {
@@ -80,12 +80,15 @@ static int by_name(const void *a, const void *b) {
 
 static wm_status find_folder(void **tree, folder_key key, wm__buffer *encoded,
                              wm__encoded **folder) {
-    folder_key **known = tfind(&key, tree, by_name), *added;
+    folder_key **known = tfind(&key, tree, by_name);
     if (!known) {
         key.index = WM__LENGTH(*encoded, wm__encoded);
         WM__TRY(add_folder(encoded, key.name, key.name_bytes));
-        if (!(added = malloc(sizeof key)) ||
-            (*added = key, !(known = tsearch(added, tree, by_name)))) {
+        folder_key *added = malloc(sizeof key);
+        WM__TRY(wm__allocated(added));
+        *added = key;
+        known = tsearch(added, tree, by_name);
+        if (!known) {
             free(added);
             return wm__fail_memory();
         }

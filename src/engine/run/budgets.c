@@ -52,7 +52,7 @@ void wm__set_lasting_budgets(wm__device *device) {
 
 // What the device's datasets and side data leave. A flow's next step will want their spare memory.
 static uint64_t budget_of(const wm_run *run, wm__device *device) {
-    bool collects = run->output.target == WM__TO_PAIRS;
+    bool collects = run->output.kind->keeps_pairs;
     uint64_t lasting = device->lent_bytes +
                        claim_for(&device->datasets, collects || run->exec.parent) +
                        claim_for(&device->lookups, run->exec.info.nsides || run->exec.parent);
@@ -115,7 +115,7 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     *tuning = device->backend->tuning;
     // A range becomes one batch of a dataset, and each costs every later step some launches. So
     // there are only enough for the device's steps, and large, unless a fold needs the memory.
-    const bool collects = run->output.target == WM__TO_PAIRS;
+    const bool collects = run->output.kind->keeps_pairs;
     executor->least_ranges = 2 * (collects ? streams : run->exec.nworkers);
     if (is_gpu && collects && !run->exec.info.combines)
         tuning->range_bytes *= 3;

@@ -11,16 +11,17 @@ static bool is_last(const wm_flow *flow, char *const *link) {
 }
 
 // A link's result stays pairs if the next may take them.
-static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job, wm__target *target) {
+static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job,
+                           const wm__output_kind **kind) {
     wm_job *chain = flow->run->exec.job, *next;
-    *target = flow->run->output.target;
+    *kind = flow->run->output.kind;
     WM__TRY(wm__step_job(chain, *link, &flow->macros, job));
     if (is_last(flow, link))
         return WM_OK;
     WM__TRY(wm__step_job(chain, link[1], &flow->macros, &next));
     WM__TRY(next->place.is_flow ? WM_OK : wm__job_read(next));
-    *target = strstr(wm__buffer_text(&next->source.own_text), "WM__AN_INPUT") ? WM__TO_PAIRS
-                                                                              : WM__TO_TEXT;
+    *kind = strstr(wm__buffer_text(&next->source.own_text), "WM__AN_INPUT") ? &wm__to_pairs
+                                                                            : &wm__to_text;
     return WM_OK;
 }
 
@@ -30,13 +31,13 @@ static wm_status compile_links(wm_flow *flow) {
     bool gets_pairs = false;
     WM__EACH (char *const, link, *links) {
         wm_job *job;
-        wm__target target;
+        const wm__output_kind *kind;
         const wm__programs *programs = NULL;
-        WM__TRY(plan_link(flow, link, &job, &target));
+        WM__TRY(plan_link(flow, link, &job, &kind));
         wm__variant variant = wm__choose_variant(
             is_last(flow, link) ? &flow->run->exec.settings
                                 : &(wm__run_settings){.reducers = WM__UNSET},
-            target, gets_pairs,
+            kind, gets_pairs,
             (const char *)link == links->data && wm__any_has_columns(&flow->run->sources));
         variant.writes_escaped = !is_last(flow, link) || flow->run->output.is_for_step;
         WM__TRY(job->place.is_flow ? wm__load_flow(job) : wm__job_load(job, variant, &programs));
@@ -51,11 +52,11 @@ wm_status wm__run_chain(wm_flow *flow) {
     WM__TRY(compile_links(flow));
     WM__EACH (char *const, link, *links) {
         wm_job *job;
-        wm__target target;
-        WM__TRY(plan_link(flow, link, &job, &target));
+        const wm__output_kind *kind;
+        WM__TRY(plan_link(flow, link, &job, &kind));
         WM__TRY(is_last(flow, link) ? wm__format_path(to, WM__OUTPUT_NAME)
                                     : wm__format_path(to, "the result of %s", *link));
-        if (!wm__run_step(flow, job, (const char *[]){from, to, NULL}, target))
+        if (!wm__run_step(flow, job, (const char *[]){from, to, NULL}, kind))
             break;
         if (strcmp(from, to) != 0 && strcmp(from, WM__INPUT_NAME) != 0)
             wm_flow_drop(flow, from);

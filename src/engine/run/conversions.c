@@ -42,12 +42,12 @@ wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool rea
 }
 
 // Destroys the step.
-static wm_status convert(wm_run *step, wm_status status, wm_data *from, wm__target target,
+static wm_status convert(wm_run *step, wm_status status, wm_data *from, const wm__output_kind *kind,
                          wm_data **to) {
     if (status == WM_OK)
         status = wm_run_add_data(step, from);
     if (status == WM_OK)
-        status = wm__execute_step(step, target);
+        status = wm__execute_step(step, kind);
     if (status == WM_OK && (status = wm__rename_data(step->output.result, from->name)) == WM_OK) {
         wm_data_destroy(*to);
         *to = step->output.result;
@@ -91,7 +91,7 @@ static wm_status parse(wm_run *run, wm_data *text, const wm__pair_type *type, co
     wm_status status = wm__create_step(run, job, &step);
     if (status == WM_OK)
         status = set_up_parsing(step, columns);
-    return convert(step, status, text, WM__TO_PAIRS, &text->parsed);
+    return convert(step, status, text, &wm__to_pairs, &text->parsed);
 }
 
 static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *type,
@@ -139,7 +139,7 @@ wm_status wm__print_dataset(wm_run *run, wm_data **data) {
     const wm_status status = wm__create_step(run, job, &step);
     if (status == WM_OK)
         step->output.is_for_step = true;
-    return convert(step, status, *data, WM__TO_TEXT, data);
+    return convert(step, status, *data, &wm__to_text, data);
 }
 
 static wm_status add_unescaped(void *context, const wm__source *source, const char *text,

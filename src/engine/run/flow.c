@@ -3,6 +3,7 @@
 
 #include "engine/core/parameters.h"
 #include "engine/exec/failure.h"
+#include "engine/output/standard_output.h"
 #include "engine/run/conversions.h"
 #include "engine/run/inputs.h"
 #include "engine/run/main_calls.h"
@@ -117,7 +118,7 @@ static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
 
 // `words` are the inputs, and then the result.
 static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words,
-                           wm__target target) {
+                           const wm__output_kind *kind) {
     wm_run *parent = flow->run;
     for (; words[1]; words++)
         WM__TRY(add_input(flow, step, *words));
@@ -126,7 +127,7 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
     WM__TRY(offer_side_data(flow, step));
     if (strcmp(*words, WM__OUTPUT_NAME) != 0) {
         step->output.is_for_step = true;
-        WM__TRY(wm__execute_step(step, target));
+        WM__TRY(wm__execute_step(step, kind));
         WM__TRY(wm__store_dataset(flow, *words, step->output.result));
         wm_data_destroy(step->output.result);
         step->output.result = NULL;
@@ -142,11 +143,12 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
     return wm__add_to_summary(parent, step);
 }
 
-bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__target target) {
+bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words,
+                  const wm__output_kind *kind) {
     wm_run_destroy(flow->latest_step);
     flow->latest_step = NULL;
     return DO(flow, wm__create_step(flow->run, job, &flow->latest_step)) &&
-           DO(flow, take_step(flow, flow->latest_step, words, target));
+           DO(flow, take_step(flow, flow->latest_step, words, kind));
 }
 
 static void repeat_step(wm_flow *flow, const wm__main_call *call) {
@@ -160,7 +162,7 @@ bool wm_flow_step(wm_flow *flow, const char *const *words) {
         return wm_flow_fail(flow, "a step needs a job and a result, as in wm_step(flow, \"job.c\", "
                                   "\"input\", \"output\")");
     return DO(flow, wm__step_job(flow->run->exec.job, words[0], &flow->macros, &job)) &&
-           wm__run_step(flow, job, words + 1, WM__TO_PAIRS);
+           wm__run_step(flow, job, words + 1, &wm__to_pairs);
 }
 
 static void repeat_output(wm_flow *flow, const wm__main_call *call) {
@@ -179,7 +181,7 @@ bool wm_flow_output(wm_flow *flow, const char *dataset) {
             flow, "the dataset %s is text; give its step the result \"output\" instead", dataset);
     return DO(flow, wm__copying_job(data->engine, &data->type, reducers && reducers != WM__UNSET,
                                     "printing a dataset", &job)) &&
-           wm__run_step(flow, job, (const char *[]){dataset, WM__OUTPUT_NAME, NULL}, WM__TO_PAIRS);
+           wm__run_step(flow, job, (const char *[]){dataset, WM__OUTPUT_NAME, NULL}, &wm__to_pairs);
 }
 
 static void repeat_drop(wm_flow *flow, const wm__main_call *call) {
@@ -354,7 +356,7 @@ static wm_status run_main(wm_flow *flow) {
     if (flow->queue)
         flow->close_queue(flow);
     if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->exec.parent &&
-        run->output.target == WM__TO_STANDARD_OUTPUT && !wm__rank_info_of(run->exec.comm).rank)
+        run->output.kind->is_in_order && !wm__rank_info_of(run->exec.comm).rank)
         return wm__write_standard_output(&run->output, "", 0, true);
     return flow->has_output || flow->has_arrays || flow->status != WM_OK
                ? WM_OK

@@ -2,7 +2,7 @@
 #ifndef WM_ENGINE_RUN_FLOW_H
 #define WM_ENGINE_RUN_FLOW_H
 
-#include "engine/output/parts.h"
+#include "engine/output/kinds.h"
 
 #define WM__INPUT_NAME "input"
 #define WM__OUTPUT_NAME "output"
@@ -32,7 +32,8 @@ bool wm__names_input(const char *name, unsigned long *number);
 wm_status wm__check_input_count(const wm_flow *flow, unsigned long least);
 
 /* `words` are the inputs, the result and NULL. A failure sticks to the flow. */
-bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words, wm__target target);
+bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words,
+                  const wm__output_kind *kind);
 /* Runs a flow's or a chain's steps. */
 wm_status wm__run_steps(wm_run *run);
 wm_status wm__run_chain(wm_flow *flow);

@@ -165,11 +165,11 @@ static bool all_are_pairs(const wm__buffer *sources) {
     return sources->size > 0;
 }
 
-wm__variant wm__choose_variant(const wm__run_settings *settings, wm__target target, bool only_pairs,
-                               bool reads_columns) {
+wm__variant wm__choose_variant(const wm__run_settings *settings, const wm__output_kind *kind,
+                               bool only_pairs, bool reads_columns) {
     return (wm__variant){settings->reducers == 0 && !settings->stage ? WM__MAP_ONLY
                                                                      : settings->stage,
-                         target == WM__TO_PAIRS || settings->is_sequence, .only_pairs = only_pairs,
+                         kind->keeps_pairs || settings->is_sequence, .only_pairs = only_pairs,
                          .reads_columns = reads_columns};
 }
 
@@ -185,7 +185,7 @@ wm_status wm__check_stage(const wm_job *job, wm__stage stage, const wm__job_info
 static wm_status load_job(wm_run *run, const wm__programs **programs) {
     uint64_t reducers = run->exec.settings.reducers;
     wm__variant variant =
-        wm__choose_variant(&run->exec.settings, run->output.target, all_are_pairs(&run->sources),
+        wm__choose_variant(&run->exec.settings, run->output.kind, all_are_pairs(&run->sources),
                            wm__any_has_columns(&run->sources));
     variant.writes_escaped = run->output.is_for_step;
     WM__TRY(wm__job_load(run->exec.job, variant, programs));
@@ -248,8 +248,7 @@ static wm_status take_keys(wm_run *run) {
     if (run->exec.parent)
         return WM_OK;
     run->exec.recipients = settings->recipients.size ? &settings->recipients : NULL;
-    if (run->exec.recipients && run->output.target != WM__TO_FOLDER &&
-        run->output.target != WM__TO_STANDARD_OUTPUT)
+    if (run->exec.recipients && run->output.kind->make_result)
         return wm__fail(WM_EARGUMENT,
                         "a collected result is not encrypted; leave out the recipient");
     // Whoever could read the input may read what was skipped of it.
@@ -267,31 +266,20 @@ wm_status wm__prepare_run(wm_run *run) {
 }
 
 static wm_status begin_output(wm_run *run, const char *output) {
-    if (!output || run->output.target != WM__TO_FOLDER ||
-        run->output.folder == &run->output.own_folder)
+    if (!output || !run->output.kind->has_parts || run->output.folder == &run->output.own_folder)
         return WM_OK;
     run->output.folder = &run->output.own_folder;
     return wm__begin_output_together(&run->exec, &run->output.own_folder, output, &run->input.list,
                                      run->exec.recipients, !run->exec.parent);
 }
 
-static wm_status begin_result(wm_run *run) {
-    char name[PATH_MAX];
-    wm_engine *engine = run->exec.job->engine;
-    if (run->output.target == WM__TO_PAIRS && !run->exec.info.output.spell_key)
-        run->output.target = WM__TO_TEXT;
+static wm_status begin_result(wm__run_output *output) {
+    const wm__exec *exec = output->exec;
     // The ranks' texts come together on rank 0, which prints them.
-    if ((run->output.prints = run->exec.comm && run->output.target == WM__TO_STANDARD_OUTPUT))
-        run->output.target = WM__TO_TEXT;
-    WM__TRY(wm__format_path(name, "the result of %.1000s", run->exec.job->name));
-    const bool is_text = run->output.target == WM__TO_TEXT;
-    if (!is_text && run->output.target != WM__TO_PAIRS)
-        return WM_OK;
-    WM__TRY(is_text ? wm__create_text(engine, name, wm__temp_dir(&run->exec), &run->output.result)
-                    : wm__data_create(engine, WM__PAIRS, name, &run->output.result));
-    run->output.result->disk.is_secret = run->exec.disk.is_secret;
-    WM__TRY(wm__add_strings(&run->output.result->disk.folders, &run->exec.disk.folders));
-    return is_text ? WM_OK : wm__spell_type(&run->exec.info.output, &run->output.result->type);
+    output->prints = exec->comm && output->kind->is_in_order;
+    if (output->prints || (output->kind->keeps_pairs && !exec->info.output.spell_key))
+        output->kind = &wm__to_text;
+    return output->kind->make_result ? output->kind->make_result(output) : WM_OK;
 }
 
 static wm_status commit(wm_run *run) {
@@ -331,7 +319,7 @@ static wm_status run_job(wm_run *run, const char *output) {
         return WM_OK;
     }
     WM__TRY(begin_output(run, output));
-    WM__TRY(begin_result(run));
+    WM__TRY(begin_result(&run->output));
     WM__TRY(wm__bind_side_data(run));
     WM__TRY(wm__set_up_executors(run, programs));
     WM__TRY(wm__agree(&run->input, &run->output, run->exec.nworkers));
@@ -342,7 +330,7 @@ static wm_status run_job(wm_run *run, const char *output) {
     WM__TRY(wm__parts_finish(&run->output));
     WM__TRY(wm__conclude(&run->output, run->input.splitter.skipped));
     WM__TRY(run->exec.comm ? wm__check_json_names(&run->exec, &run->input.json_keys.names) : WM_OK);
-    if (run->output.target == WM__TO_TEXT) {
+    if (run->output.kind == &wm__to_text) {
         run->output.result->is_from_step = run->output.is_for_step;
         run->output.result->is_escaped = run->exec.totals.escaping_attempts > 0;
     }
@@ -392,15 +380,15 @@ static void stop_for_comm(void *exec, wm_status status) {
     wm__record_failure(exec, 0, status);
 }
 
-wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
+wm_status wm__execute(wm_run *run, const wm__output_kind *kind, const char *output) {
     if (run->executed)
         return wm__fail(WM_EARGUMENT, "a run executes once; create another");
     WM__TRY(wm__take_engine_back(run->exec.job->engine));
     run->executed = true;
-    run->output.target = target;
+    run->output.kind = kind;
     if (!run->exec.parent)
         wm__watch_parameters(run);
-    run->skipped.folder = target == WM__TO_FOLDER ? &run->output.own_folder : NULL;
+    run->skipped.folder = kind->has_parts ? &run->output.own_folder : NULL;
     run->sorted.saved_to = run->exec.settings.checkpoint.size ? &run->checkpoint.disk : NULL;
     run->exec.comm = run->exec.parent ? run->exec.comm : run->exec.job->engine->comm;
     wm_status status = wm__begin_work(
@@ -413,7 +401,7 @@ wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
     wm__use_track(earlier);
     wm__close_timeline(&run->exec.timeline);
     wm__shuffle_close(&run->shuffle);
-    const bool has_committed = status == WM_OK && target == WM__TO_FOLDER && !run->exec.parent &&
+    const bool has_committed = status == WM_OK && kind->has_parts && !run->exec.parent &&
                                !wm__rank_info_of(run->exec.comm).rank;
     if ((status = wm__end_work(run->exec.comm, status)) != WM_OK && has_committed)
         wm__describe("%s; the output is complete all the same", wm_last_error());
@@ -430,12 +418,12 @@ wm_status wm__execute(wm_run *run, wm__target target, const char *output) {
 }
 
 wm_status wm_run_execute(wm_run *run, const char *output) {
-    return wm__execute(run, strcmp(output, "-") == 0 ? WM__TO_STANDARD_OUTPUT : WM__TO_FOLDER,
+    return wm__execute(run, strcmp(output, "-") == 0 ? &wm__to_standard_output : &wm__to_folder,
                        output);
 }
 
 wm_status wm_run_collect(wm_run *run, wm_form form, wm_data **result) {
-    wm_status status = wm__execute(run, form == WM_AS_PAIRS ? WM__TO_PAIRS : WM__TO_TEXT, NULL);
+    wm_status status = wm__execute(run, form == WM_AS_PAIRS ? &wm__to_pairs : &wm__to_text, NULL);
     *result = run->output.result;
     run->output.result = NULL;
     return status;

@@ -42,12 +42,12 @@ static inline wm_run *wm__run_of(wm__exec *exec) {
     return (wm_run *)exec;
 }
 
-wm__variant wm__choose_variant(const wm__run_settings *settings, wm__target target, bool only_pairs,
-                               bool reads_columns);
+wm__variant wm__choose_variant(const wm__run_settings *settings, const wm__output_kind *kind,
+                               bool only_pairs, bool reads_columns);
 wm_status wm__check_stage(const wm_job *job, wm__stage stage, const wm__job_info *info);
 /* Takes the run's keys, starts its engine, and chooses its temporary folders. */
 wm_status wm__prepare_run(wm_run *run);
 /* `output` is NULL for a result, and for a step that has no folder of its own. */
-wm_status wm__execute(wm_run *run, wm__target target, const char *output);
+wm_status wm__execute(wm_run *run, const wm__output_kind *kind, const char *output);
 
 #endif

@@ -26,21 +26,21 @@ static void set_step(wm__exec *parent, wm__exec *step) {
     pthread_mutex_unlock(&parent->lock);
 }
 
-static wm_status execute_inside(wm_run *step, wm__target target, const char *output) {
+static wm_status execute_inside(wm_run *step, const wm__output_kind *kind, const char *output) {
     set_step(step->exec.parent, &step->exec);
     wm_status status = wm__run_status(step->exec.parent);
     if (status == WM_OK)
-        status = wm__execute(step, target, output);
+        status = wm__execute(step, kind, output);
     set_step(step->exec.parent, NULL);
     return status;
 }
 
-wm_status wm__execute_step(wm_run *step, wm__target target) {
-    return execute_inside(step, target, NULL);
+wm_status wm__execute_step(wm_run *step, const wm__output_kind *kind) {
+    return execute_inside(step, kind, NULL);
 }
 
 wm_status wm__execute_step_into(wm_run *step, const char *folder) {
-    return execute_inside(step, WM__TO_FOLDER, folder);
+    return execute_inside(step, &wm__to_folder, folder);
 }
 
 wm_status wm__execute_last_step(wm_run *step) {
@@ -51,7 +51,7 @@ wm_status wm__execute_last_step(wm_run *step) {
     step->output.is_for_step = parent->output.is_for_step;
     step->output.has_old_names = parent->output.has_old_names;
     WM__TRY(wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP));
-    WM__TRY(wm__execute_step(step, parent->output.target));
+    WM__TRY(wm__execute_step(step, parent->output.kind));
     parent->output.result = step->output.result;
     step->output.result = NULL;
     return WM_OK;

@@ -2,10 +2,10 @@
 #ifndef WM_ENGINE_RUN_STEPS_H
 #define WM_ENGINE_RUN_STEPS_H
 
-#include "engine/output/parts.h"
+#include "engine/output/kinds.h"
 
 wm_status wm__create_step(wm_run *parent, wm_job *job, wm_run **step);
-wm_status wm__execute_step(wm_run *step, wm__target target);
+wm_status wm__execute_step(wm_run *step, const wm__output_kind *kind);
 /* Into a folder of the step's own. */
 wm_status wm__execute_step_into(wm_run *step, const char *folder);
 /* Into the parent's output, or else the parent's `result`. */

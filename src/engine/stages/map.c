@@ -2,7 +2,8 @@
 
 #include "engine/exec/counters.h"
 #include "engine/exec/worker.h"
-#include "engine/input/feed.h"
+#include "engine/input/kinds.h"
+#include "engine/output/unit_writer.h"
 
 // The context of the attempts of one unit that is not printed at once.
 typedef struct {
@@ -51,11 +52,8 @@ static void save_text(wm__attempt *attempt) {
 
 static void count_records(wm__worker *worker, const wm__split *split, uint64_t records) {
     wm__exec *exec = worker->exec;
-    wm__counter titles = {"Title rows", 0};
-    WM__EACH (const wm__extent, extent, split->extents) {
-        records -= records && extent->is_probe;
-        titles.value += (int64_t)extent->title_rows;
-    }
+    const wm__counter titles = {"Title rows", (int64_t)split->title_rows};
+    records -= wm__min(records, split->probes);
     exec->totals.records += records;
     if (!titles.value || worker->status != WM_OK)
         return;
@@ -75,7 +73,7 @@ static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split
     for (int first = for_fallback ? WM__CPU_FALLBACK : WM__PRIMARY, role = first; role < WM__ROLES;
          role++) {
         attempt.lane = wm__lane_of(worker, role);
-        attempt.end = wm__feed(attempt.lane, split, &attempt.args, &for_fallback);
+        attempt.end = split->kind->feed(attempt.lane, split, &attempt.args, &for_fallback);
         if (role == first && !wm__confirm_split(&stage->input->splitter, split, &worker->status))
             return;
         if (!for_fallback && !wm__make_calls(&attempt))
@@ -89,7 +87,7 @@ static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split
 static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split *bundle,
                        wm__attempt attempt) {
     wm__splitter splitter;
-    wm__open_bundle(&stage->input->splitter, bundle, &splitter);
+    bundle->kind->open_inner(&stage->input->splitter, bundle, &splitter);
     for (bool more = true; more && worker->status == WM_OK;) {
         wm__split split;
         worker->status = wm__next_split(&splitter, &split);
@@ -108,7 +106,7 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
                               .worker = worker,
                               .turn = split->turn,
                               .block = split->block,
-                              .wants_own_part = split->bundle_end && !stage->exec->comm};
+                              .wants_own_part = split->kind->open_inner && !stage->exec->comm};
     bool prints = !stage->exec->info.groups && !stage->exec->settings.checkpoint.size;
     unit_state unit = {stage, 0};
     wm__attempt attempt = {.entry = WM__MAP,
@@ -118,7 +116,7 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
                                                                    : save_text,
                            .context = prints ? (void *)&writer : &unit,
                            .inputs = stage->inputs};
-    if (!split->bundle_end)
+    if (!split->kind->open_inner)
         map_split(stage, worker, split, attempt);
     else if (wm__confirm_split(&stage->input->splitter, split, &worker->status))
         map_bundle(stage, worker, split, attempt);

@@ -2,6 +2,7 @@
 
 #include "engine/batch/merge.h"
 #include "engine/exec/worker.h"
+#include "engine/output/unit_writer.h"
 
 #include <stdlib.h>
 

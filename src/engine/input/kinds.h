@@ -1,0 +1,43 @@
+/* What each kind of input must do: cut a split, bring it to a device, and name its records. */
+#ifndef WM_ENGINE_INPUT_KINDS_H
+#define WM_ENGINE_INPUT_KINDS_H
+
+#include "engine/input/splits.h"
+
+struct wm__input_kind {
+    /* The splitter's lock is held for these four. The first kind that takes an input gets it. */
+    bool (*takes)(const wm__splitter *splitter, const wm__input *input);
+    /* May be NULL. It closes the splitter to pass over the input. */
+    wm_status (*open)(wm__splitter *splitter);
+    /* Whether the open input can share a split of its own kind. If NULL, it never can. */
+    bool (*can_join)(const wm__splitter *splitter, const wm__split *split);
+    /* Adds what fits of the open input, and closes the splitter at the input's end. `*full` says
+     * that nothing more will fit. */
+    wm_status (*cut)(wm__splitter *splitter, wm__split *split, bool *full);
+
+    /* A kind with this has none of the functions after it. Its split is whole inputs, which the
+     * worker cuts with the inner splitter. */
+    void (*open_inner)(const wm__splitter *outer, const wm__split *split, wm__splitter *inner);
+
+    /* With the stream released: fills in map's part of `args`, in the lane's unit memory, and
+     * returns the number of records. `*any_long` says that one is over the lane's long_bytes. */
+    uint64_t (*feed)(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long);
+    /* A signal handler may call these two. `start` is the record's first byte in the split's text,
+     * or without text the record's index. */
+    void (*name_record)(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
+    void (*name_split)(const wm__split *split, char *text, size_t size);
+    /* May be NULL. Adds to the record's name what takes work to find, such as its line. */
+    void (*add_line)(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
+    /* With the stream held: lists record `args->first` as bad. False if the run has skipped all
+     * that it may. NULL if this kind's records cannot be skipped. */
+    bool (*skip_record)(wm__lane *lane, wm__bad_records *list, const wm__attempt_args *args,
+                        const char *cause);
+    /* May be NULL. */
+    void (*free)(wm__split *split);
+};
+
+extern const wm__input_kind wm__arrow_input, wm__dataset_input, wm__bundle_input, wm__text_input;
+/* Has no entry in the list of inputs, and so no `takes`. */
+extern const wm__input_kind wm__generated_input;
+
+#endif

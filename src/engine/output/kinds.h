@@ -1,0 +1,79 @@
+/* Where a run's result goes: a folder of parts, standard output, a text or a dataset. */
+#ifndef WM_ENGINE_OUTPUT_KINDS_H
+#define WM_ENGINE_OUTPUT_KINDS_H
+
+#include "engine/data/data.h"
+#include "engine/output/encoding.h"
+#include "storage/age/age.h"
+#include "storage/output.h"
+
+/* The place of some bytes in the output. */
+typedef struct {
+    wm__run_output *output;
+    const char *subfolder; /* May be empty. */
+    uint32_t part;
+    int64_t offset; /* Or WM__AT_END. */
+    int fd;
+    char path[PATH_MAX];
+} wm__destination;
+
+/* A kind that keeps pairs gets no text, and has no `write` or `append`. */
+typedef struct {
+    const char *name;
+    bool has_parts;
+    bool is_in_order; /* It ignores offsets, so a unit keeps its turn while it writes. */
+    bool keeps_pairs;
+    /* NULL unless the run collects a result. */
+    wm_status (*make_result)(wm__run_output *output);
+    /* From any worker, side by side, at an offset that it has reserved. `open` and `close` may be
+     * NULL. */
+    wm_status (*open)(wm__destination *to);
+    wm_status (*write)(wm__destination *to, const char *bytes, size_t size);
+    wm_status (*close)(wm__destination *to, wm_status status);
+    /* For encoded bytes, from the worker whose turn it is. */
+    wm_status (*append)(wm__destination *to, const char *bytes, size_t size);
+    /* After the last unit. */
+    wm_status (*finish)(wm__run_output *output);
+} wm__output_kind;
+
+extern const wm__output_kind wm__to_folder, wm__to_standard_output, wm__to_text, wm__to_pairs;
+
+/* The units that fill one part, or several parts in a row. */
+typedef struct {
+    uint64_t turn, part_bytes;
+    uint32_t part, block;
+} wm__part_series;
+
+/* A segment of a rank's text. Segments with lower numbers come first. */
+typedef struct {
+    uint64_t number, start, end;
+} wm__text_segment;
+
+struct wm__run_output {
+    wm__exec *exec;
+    const wm__output_kind *kind;
+    wm__encoding encoding;
+    wm_data *result; /* If the run collects one. */
+    wm__output own_folder;
+    wm__output *folder;     /* For a folder: the run's own, or its flow's. */
+    bool only_appends;      /* Its files are remote or encrypted. */
+    bool is_for_step;       /* Only a later step reads the result. */
+    bool has_old_names;     /* part-00000, as Streaming has them. */
+    wm__scratch **held;     /* If not NULL, takes each reducer's text in place of its file. */
+    uint64_t held_bytes;    /* What those may take of the host's budget. */
+    wm__sealer sealer;      /* For standard output. */
+    wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
+    wm__catalog side_files; /* Those that a Streaming job has appended. */
+    wm__buffer all_series;
+    atomic_uint_fast64_t own_parts;
+    /* On several ranks: this rank's parts by number, or its blocks in the result's text. */
+    wm__buffer segments;
+    bool prints; /* That text is for standard output. */
+};
+
+void wm__run_output_free(wm__run_output *output);
+/* Fills a PATH_MAX array. `folder` may be empty. */
+wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
+                        char *name);
+
+#endif

@@ -1,0 +1,253 @@
+#include "engine/output/unit_writer.h"
+
+#include "engine/data/collect.h"
+#include "engine/exec/failure.h"
+
+#include <stdlib.h>
+
+enum { TURN_BITS = 40 };
+// A bundle's own part may be short, so these get only the numbers that the doubling leaves over.
+// Until its turn it has a number of six digits, since only names of parts are tidied away.
+enum { MOST_OWN_PARTS = 30000, FIRST_UNPLACED_PART = 100000 };
+
+typedef struct {
+    wm__lane *lane;
+    const char *bytes;
+    uint64_t size;
+    wm__block owned;
+} chunk;
+
+wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    uint64_t pieces = attempt->outcome.entries;
+    wm__text text = {.lane = lane};
+    if (!pieces)
+        return text;
+    wm__log log = wm__scan_log(attempt);
+    const void **sources = WM__STREAM_ARRAY(lane, const void *, pieces);
+    bool are_pairs = output->kind->keeps_pairs;
+    if (are_pairs)
+        text.batch.offsets.block = wm__dataset_memory(lane, (pieces + 1) * sizeof(uint64_t));
+    uint64_t *sizes = are_pairs ? (uint64_t *)text.batch.offsets.block.at
+                                : WM__STREAM_ARRAY(lane, uint64_t, pieces + 1);
+    WM__LAUNCH(lane, arrange_text, pieces, {log, sources, sizes});
+    lane->worker->exec->totals.lines +=
+        are_pairs && !attempt->args.flusher
+            ? pieces
+            : wm__read_number(lane, log.counts, attempt->args.calls) >> 32;
+    text.batch.count = pieces;
+    text.batch.pairs.block = wm__concatenate(lane, sources, sizes, pieces, &text.batch.bytes,
+                                             are_pairs ? wm__dataset_memory : wm__own_memory);
+    text.counts = log.counts;
+    text.offsets = sizes;
+    return text;
+}
+
+wm__position wm__text_before_call(const wm__text *text, uint32_t call) {
+    if (!text->batch.bytes)
+        return (wm__position){0};
+    uint32_t pieces = (uint32_t)wm__read_number(text->lane, text->counts, call);
+    return (wm__position){pieces, wm__read_number(text->lane, text->offsets, pieces)};
+}
+
+static wm__part_series *series_of(const wm__unit_writer *writer) {
+    wm__part_series *shared = (wm__part_series *)writer->output->all_series.data + writer->series;
+    return writer->own_series ? writer->own_series : shared;
+}
+
+static void pass_turn(const wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    pthread_mutex_lock(&output->exec->lock);
+    series_of(writer)->turn++;
+    pthread_cond_broadcast(&output->exec->changed);
+    pthread_mutex_unlock(&output->exec->lock);
+}
+
+wm_status wm__wait_for_turn(const wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    wm_status status;
+    pthread_mutex_lock(&output->exec->lock);
+    while ((status = wm__check_wanted(writer->worker)) == WM_OK &&
+           series_of(writer)->turn != writer->turn)
+        pthread_cond_wait(&output->exec->changed, &output->exec->lock);
+    pthread_mutex_unlock(&output->exec->lock);
+    return status;
+}
+
+static void choose_part(wm__unit_writer *writer) {
+    wm__choose_part(writer->output, series_of(writer), writer->block, !writer->begun);
+    writer->begun = true;
+}
+
+// Waits for the writer's turn, and sets aside room for what it holds.
+static wm_status claim_place(wm__unit_writer *writer, uint32_t *part, int64_t *offset) {
+    wm__part_series *own = series_of(writer);
+    WM__TRY(wm__wait_for_turn(writer));
+    if (!writer->held_bytes)
+        return WM_OK;
+    choose_part(writer);
+    *part = own->part;
+    *offset = (int64_t)own->part_bytes;
+    own->part_bytes += writer->held_bytes;
+    return WM_OK;
+}
+
+static wm_status write_next(void *context, const char *bytes, size_t size) {
+    WM__DOING(WM__WRITING);
+    wm__destination *to = context;
+    WM__TRY(to->output->kind->write(to, bytes, size));
+    to->offset += (int64_t)size;
+    return WM_OK;
+}
+
+static void write_chunks(wm__lane *lane, const wm__unit_writer *writer, uint32_t part,
+                         int64_t offset) {
+    wm__run_output *output = writer->output;
+    const wm__output_kind *kind = output->kind;
+    wm__destination to = {output, "", part, .offset = offset};
+    if (kind->open && !WM__DO(lane, kind->open(&to)))
+        return;
+    WM__EACH (const chunk, each, writer->chunks)
+        wm__download(each->lane, each->bytes, each->size, write_next, &to);
+    if (kind->close)
+        wm__keep_status(lane, kind->close(&to, lane->worker->status));
+    output->exec->totals.bytes_written += writer->held_bytes;
+}
+
+static wm_status append_to_buffer(void *buffer, const char *bytes, size_t size) {
+    return wm__allocated(wm__append(buffer, bytes, size));
+}
+
+static wm_status choose_part_to_append(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    const wm__part_series *own = series_of(writer), before = *own;
+    char name[PATH_MAX];
+    choose_part(writer);
+    if (own->part == before.part || !before.part_bytes || !output->only_appends ||
+        !output->kind->has_parts)
+        return WM_OK;
+    WM__TRY(wm__name_part(output, "", before.part, name));
+    return wm__output_end(output->folder, name);
+}
+
+// Encoding takes longer than writing, so only that happens side by side.
+static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    wm__buffer text = {0}, encoded = {0};
+    WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
+    WM__EACH (const chunk, each, writer->chunks)
+        wm__download(each->lane, each->bytes, each->size, append_to_buffer, &text);
+    WM__DO(lane, wm__encode(output, &text, &encoded));
+    WM__DO(lane, wm__wait_for_turn(writer));
+    WM__DO(lane, choose_part_to_append(writer));
+    WM__EACH (const wm__encoded, each, encoded)
+        WM__DO(lane, wm__append_encoded(output, series_of(writer), each->folder, &each->bytes));
+    wm__buffer_free(&text);
+    wm__encoded_free(&encoded);
+    writer->held_bytes = 0;
+}
+
+static void flush(wm__unit_writer *writer, bool last) {
+    wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
+    bool in_order = writer->output->kind->is_in_order;
+    uint32_t part = 0;
+    int64_t offset = 0;
+    if (writer->output->encoding.is_used && writer->held_bytes)
+        write_encoded(lane, writer);
+    if (WM__DO(lane, claim_place(writer, &part, &offset))) {
+        if (last && !in_order)
+            pass_turn(writer);
+        if (writer->held_bytes)
+            write_chunks(lane, writer, part, offset);
+        if (last && in_order && wm__ok(lane))
+            pass_turn(writer);
+    }
+    WM__EACH (chunk, each, writer->chunks)
+        wm__give_back(&each->owned);
+    wm__resize(&writer->chunks, 0);
+    writer->held_bytes = 0;
+}
+
+// Alone in a series, the writer always has the turn.
+static wm_status begin_own_part(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    if (!writer->wants_own_part || writer->begun || !wm__cuts_parts(output) || output->exec->comm ||
+        output->only_appends)
+        return WM_OK;
+    uint64_t number = output->own_parts++;
+    if (number >= MOST_OWN_PARTS)
+        return WM_OK;
+    if (!(writer->own_series = malloc(sizeof(wm__part_series))))
+        return wm__fail_memory();
+    *writer->own_series =
+        (wm__part_series){writer->turn, 0, FIRST_UNPLACED_PART + (uint32_t)number, 0};
+    return WM_OK;
+}
+
+// Makes it the latest part of the writer's series.
+static wm_status place_own_part(const wm__unit_writer *writer, const wm__part_series *written) {
+    const wm__run_output *output = writer->output;
+    wm__part_series *shared = series_of(writer);
+    char from[PATH_MAX], to[PATH_MAX];
+    WM__TRY(wm__wait_for_turn(writer));
+    shared->part += shared->part_bytes > 0;
+    shared->part_bytes = written->part_bytes;
+    WM__TRY(wm__name_part(output, "", written->part, from));
+    WM__TRY(wm__name_part(output, "", shared->part, to));
+    return wm__output_rename(output->folder, from, to);
+}
+
+static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, uint64_t to,
+                      bool last) {
+    wm__lane *lane = text->lane;
+    wm__block *block = &text->batch.pairs.block;
+    chunk added = {lane, to > from ? block->at : NULL, to - from, {0}};
+    if (last) {
+        added.owned = *block;
+        *block = (wm__block){0};
+    }
+    if (wm__ok(lane) && added.size) {
+        added.bytes += from;
+        writer->held_bytes += added.size;
+    }
+    if (!WM__DO(lane, wm__allocated(wm__append(&writer->chunks, &added, sizeof added))))
+        wm__give_back(&added.owned);
+    if (writer->held_bytes > lane->executor->tuning.range_bytes * 3 / 2) {
+        WM__DO(lane, begin_own_part(writer));
+        flush(writer, false);
+    }
+}
+
+void wm__write_text(wm__unit_writer *writer, wm__text *text, wm__position from,
+                    const wm__position *to) {
+    wm__position end = to ? *to : (wm__position){text->batch.count, text->batch.bytes};
+    if (!writer->output->kind->keeps_pairs) {
+        hold_text(writer, text, from.byte, end.byte, !to);
+        return;
+    }
+    text->batch.split = (uint64_t)writer->block << TURN_BITS | writer->turn;
+
+    text->batch.sequence = writer->batches_kept++;
+    wm__keep_pairs(writer->output->result, text->lane, &text->batch, from, end, !to);
+    if (!to)
+        wm__batch_free(&text->batch);
+}
+
+void wm__print_log(wm__attempt *attempt) {
+    const wm__unit_writer *writer = attempt->context;
+    wm__text text = wm__collect_text(writer->output, attempt);
+    wm__release_stream(attempt->lane);
+    wm__write_text(attempt->context, &text, (wm__position){0}, NULL);
+}
+
+void wm__unit_writer_finish(wm__unit_writer *writer) {
+    wm__part_series *written = writer->own_series;
+    if (written) {
+        flush(writer, false);
+        writer->own_series = NULL;
+        WM__DO(wm__lane_of(writer->worker, WM__PRIMARY), place_own_part(writer, written));
+        free(written);
+    }
+    flush(writer, true);
+    wm__buffer_free(&writer->chunks);
+}
