@@ -8,8 +8,6 @@
 #endif
 #define WM__WRITES_ESCAPED 1
 #define WM__READS_ESCAPED 1
-#define WM__WITH_REGEX 1
-#define WM__WITH_TABLES 1
 namespace wm__libc {
 #include <cpu.h>
 #include <libc.h>

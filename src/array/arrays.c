@@ -24,7 +24,7 @@ const wm__element_type wm__element_types[WM_FLOAT64 + 1] = {
     [WM_FLOAT64] = {"float64", {8, true, .is_signed = true}},
 };
 
-const char *wm__spell_numbers(const int64_t *numbers, int count, char *text) {
+const char *wm__print_numbers(const int64_t *numbers, int count, char *text) {
     char *end = text;
     *end = '\0';
     for (int i = 0; i < count && i < WM__AXES; i++)
@@ -46,7 +46,7 @@ wm_status wm__check_array(wm_type type, wm_shape shape) {
                : wm__fail(WM_EARGUMENT,
                           "an array cannot have the shape (%s); sizes are from 0, and the whole "
                           "is up to 1 PiB",
-                          wm__spell_numbers(shape.size, shape.dimensions, sizes));
+                          wm__print_numbers(shape.size, shape.dimensions, sizes));
 }
 
 void wm__release_array(wm_array *array) {

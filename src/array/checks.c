@@ -47,11 +47,11 @@ static wm_status report_stray(const wm__task *task, const wm__stray_access *stra
     return wm__fail(
         WM_EJOB, "%s:%u: thread (%s) of the kernel %s touches %s[%s], %s(%s)%s\n    %s",
         stray->file, stray->line,
-        wm__spell_numbers(stray->global, source->annotation.dimensions, thread), source->name,
+        wm__print_numbers(stray->global, source->annotation.dimensions, thread), source->name,
         source->annotation.parameters[stray->parameter].name,
-        wm__spell_numbers(stray->index + wm__first_axis(array), array->shape.dimensions, index),
+        wm__print_numbers(stray->index + wm__first_axis(array), array->shape.dimensions, index),
         is_in_array ? "of an array of the shape " : "outside that array's shape ",
-        wm__spell_numbers(array->shape.size, array->shape.dimensions, shape),
+        wm__print_numbers(array->shape.size, array->shape.dimensions, shape),
         !is_in_array          ? "; test the index first"
         : operand->is_reduced ? ", outside its annotation or without wm_reduce; mend one of them"
                               : ", outside its annotation; mend the kernel, or widen that",
@@ -77,7 +77,7 @@ static wm_status find_untouched(wm__array_worker *worker, const wm__task *task, 
             "it never writes %s[%s]; write every element that the annotation names, or "
             "say readwrite to keep the others",
             source_of(task)->annotation.parameters[parameter].name,
-            wm__spell_numbers(index + wm__first_axis(array), array->shape.dimensions, text));
+            wm__print_numbers(index + wm__first_axis(array), array->shape.dimensions, text));
         return wm__blame_kernel(source_of(task), WM_EJOB);
     }
     return WM_OK;

@@ -1,6 +1,7 @@
 /* Loading a kernel, and calling it for a piece. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "compile/compilers.h"
 #include "engine/call/crash.h"
 
 #include <inttypes.h>
@@ -12,9 +13,10 @@ static wm_status find_file(wm_queue *queue, const char *path, wm_job **file) {
     if (queue->flow)
         return wm__step_job(queue->exec->job, path, &queue->flow->macros, file);
     WM__TRY(wm_job_create(queue->engine, path, file));
-    return wm__append(&queue->files, file, sizeof(wm_job *))
-               ? WM_OK
-               : (wm_job_destroy(*file), wm__fail_memory());
+    if (wm__append(&queue->files, file, sizeof(wm_job *)))
+        return WM_OK;
+    wm_job_destroy(*file);
+    return wm__fail_memory();
 }
 
 static wm_status load(wm_kernel *kernel, const char *path, const char *name) {
@@ -32,10 +34,8 @@ static wm_status load(wm_kernel *kernel, const char *path, const char *name) {
     const wm__kernel_target target = {device->info.architecture, queue->checks,
                                       queue->engine->settings.debug};
     wm_status status = wm__compile_kernel(&file->source, &kernel->source, target, &binary);
-    const wm__job_code code = {binary.path,
-                               {binary.bytes.data},
-                               wm__is_on_gpu(queue) && wm__may_recurse(&binary.bytes),
-                               true};
+    wm__job_code code = device->backend->compiler->code_of(&binary, status == WM_OK);
+    code.is_kernel = true;
     if (status == WM_OK)
         status = device->backend->load(device->handle, &code, &kernel->program);
     wm__buffer_free(&binary.bytes);

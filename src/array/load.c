@@ -188,7 +188,7 @@ static wm_status convert_box(const loading *self, const wm__box *box, const char
         wm__index_in(box, (uint64_t)i, index);
         return wm__fail(WM_EINPUT, "%s: the element [%s] does not fit %s; load it as a wider type",
                         self->input->path,
-                        wm__spell_numbers(index + wm__first_axis(self->array),
+                        wm__print_numbers(index + wm__first_axis(self->array),
                                           self->array->shape.dimensions, text),
                         type->name);
     }
@@ -223,7 +223,7 @@ static wm_status check_size(const loading *self) {
                           "%s has %" PRIu64 " bytes of elements, but the shape (%s) of %s needs "
                           "%.0f; it is cut short, or holds something else",
                           self->input->path, self->input->size - stored->header_bytes,
-                          wm__spell_numbers(stored->shape.size, stored->shape.dimensions, shape),
+                          wm__print_numbers(stored->shape.size, stored->shape.dimensions, shape),
                           is_float16(stored) ? "float16" : wm__element_types[type_of(stored)].name,
                           bytes);
 }

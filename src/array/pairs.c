@@ -129,7 +129,7 @@ static wm_status create_data(const wm_array *array, wm_data **data) {
     for (unsigned i = 0; i < queue->nworkers; i++)
         queue->workers[i].data_writer = (wm__disk_writer){.folder = i};
     WM__TRY(wm__add_strings(&(*data)->disk.folders, &queue->cache.disk.folders));
-    return wm__allocated(wm__appendf(&(*data)->type.key, "uint64_t"));
+    return wm__make_plain_type(WM__UNSIGNED_TYPE, sizeof(uint64_t), &(*data)->type.key);
 }
 
 static void repeat_to_data(wm_flow *flow, const wm__main_call *call) {

@@ -62,7 +62,7 @@ wm_status wm_queue_set(wm_queue *queue, const char *option, const char *value) {
     if (strcmp(option, "check") == 0 || strcmp(option, "temp-dir") == 0 ||
         strcmp(option, "identity") == 0)
         return wm_run_set(queue->run, option, value);
-    if (strncmp(option, "warpmill.test.", strlen("warpmill.test.")) == 0)
+    if (wm__starts_with(option, "warpmill.test."))
         return wm_run_define(queue->run, option, value);
     return wm__fail(WM_EARGUMENT,
                     "a queue has the options check, temp-dir and identity, but no %.100s", option);

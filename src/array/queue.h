@@ -132,7 +132,7 @@ void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__e
 bool wm__collect(wm_array *array, const wm__place *to, unsigned rank);
 /* Fills a text of WM__SHAPE_BYTES with so many numbers, between commas. */
 enum { WM__SHAPE_BYTES = 72 };
-const char *wm__spell_numbers(const int64_t *numbers, int count, char *text);
+const char *wm__print_numbers(const int64_t *numbers, int count, char *text);
 
 /* ---- kernels.c ---- */
 

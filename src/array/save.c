@@ -49,7 +49,7 @@ static wm_status open_output(wm_flow *flow, destination *to) {
 }
 
 static wm_status open_destination(wm_queue *queue, destination *to) {
-    if (queue->flow && strncmp(to->path, IN_OUTPUT, strlen(IN_OUTPUT)) == 0)
+    if (queue->flow && wm__starts_with(to->path, IN_OUTPUT))
         return open_output(queue->flow, to);
     if (wm__is_url(to->path))
         return wm__fail(

@@ -55,8 +55,15 @@ typedef void wm__describer(const char *format, ...) __attribute__((format(printf
 
 typedef enum { WM__UP, WM__DOWN, WM__WITHIN } wm__direction;
 
+/* See compile/compilers.h. */
+typedef struct wm__compiler wm__compiler;
+extern const wm__compiler wm__cpu_compiler, wm__cuda_compiler;
+
 typedef struct wm__backend {
     wm__tuning tuning;
+    bool is_host; /* Its memory is the host's, and the job's code runs on the calling thread. */
+    /* A plug-in leaves this NULL, since a job compiles where the plug-in cannot be loaded. */
+    const wm__compiler *compiler;
     /* Only allocates: host memory that the device copies from and to at the link's speed. */
     const struct wm__backend *pinned;
 
@@ -118,8 +125,9 @@ extern const wm__backend wm__cpu_backend;
 /* The CPU's program is the one that says what kind of job it is. */
 const wm__job_info *wm__cpu_job_info(const void *program);
 
-/* The plug-in lies beside the library. The first fills a PATH_MAX array. */
+/* The plug-in lies beside the library. The first fills a PATH_MAX array, and the second a copy of
+ * the plug-in's table. */
 wm_status wm__find_cuda_backend(char *path);
-wm_status wm__load_cuda_backend(const wm__backend **backend);
+wm_status wm__load_cuda_backend(wm__backend *backend);
 
 #endif

@@ -19,13 +19,17 @@ wm_status wm__find_cuda_backend(char *path) {
     return WM_OK;
 }
 
-wm_status wm__load_cuda_backend(const wm__backend **backend) {
+wm_status wm__load_cuda_backend(wm__backend *backend) {
     char path[PATH_MAX];
     WM__TRY(wm__find_cuda_backend(path));
     // CUDA cannot be unloaded, so the plug-in stays.
     void *plugin = dlopen(path, RTLD_LAZY);
-    if (plugin && (*backend = dlsym(plugin, "wm__cuda_backend")))
+    const wm__backend *table = plugin ? dlsym(plugin, "wm__cuda_backend") : NULL;
+    if (table) {
+        *backend = *table;
+        backend->compiler = &wm__cuda_compiler;
         return WM_OK;
+    }
     const char *cause = dlerror();
     if (strstr(cause, "libcuda.so"))
         return wm__fail(WM_EDEVICE, "no NVIDIA driver is installed (libcuda.so.1 is missing); "

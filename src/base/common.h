@@ -33,8 +33,12 @@ static inline int wm__order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
 
+static inline bool wm__bytes_start_with(const char *bytes, size_t size, const char *prefix) {
+    return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool wm__starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return wm__bytes_start_with(text, strnlen(text, strlen(prefix)), prefix);
 }
 
 /* Moves `*text` past `prefix`, if it starts so. */

@@ -8,7 +8,7 @@ bool wm__find_line(const char *path, const char *prefix, char *rest, size_t size
     char line[PATH_MAX];
     bool found = false;
     while (file && !found && fgets(line, sizeof line, file))
-        found = strncmp(line, prefix, strlen(prefix)) == 0;
+        found = wm__starts_with(line, prefix);
     if (found)
         snprintf(rest, size, "%.*s", (int)strcspn(line + strlen(prefix), "\n"),
                  line + strlen(prefix));

@@ -21,7 +21,7 @@ wm_status wm__own_library(const char **path) {
 
 static bool is_wanted(const char *name, const wm__buffer *paths) {
     for (size_t i = 0; i < WM__COUNT(parts_of_libc); i++)
-        if (strncmp(name, parts_of_libc[i], strlen(parts_of_libc[i])) == 0)
+        if (wm__starts_with(name, parts_of_libc[i]))
             return false;
     WM__EACH (char *const, path, *paths)
         if (strcmp(wm__base_name(*path), name) == 0)

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/common.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@
 static wm_status make_environment(wm__buffer *environment) {
     const char *locale = "LC_ALL=C", *end = NULL;
     for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, "LC_ALL=", 7) != 0)
+        if (!wm__starts_with(*entry, "LC_ALL="))
             wm__append(environment, entry, sizeof *entry);
     // PySpark's pipe passes on no variables, and GCC finds its own parts through the PATH.
     const char *path = "PATH=/bin:/usr/bin";

@@ -134,7 +134,7 @@ static void remove_old_temporaries(const char *path) {
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat file;
         if (strlen(entry->d_name) == strlen(WM__UNFINISHED "XXXXXX") &&
-            strncmp(entry->d_name, WM__UNFINISHED, strlen(WM__UNFINISHED)) == 0 &&
+            wm__starts_with(entry->d_name, WM__UNFINISHED) &&
             fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && file.st_mtime < an_hour_ago)
             unlinkat(dirfd(folder), entry->d_name, 0);
     }

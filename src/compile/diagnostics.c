@@ -1,9 +1,8 @@
 /* Reads the logs of GCC, Clang and NVRTC. An error inside warpmill's headers is moved to the line
  * of the user's that led there, and one about C that is not C++ gains the rewrite. */
-#include "compile/compile.h"
-
 #include "base/common.h"
 #include "base/files.h"
+#include "compile/compile.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -114,7 +113,7 @@ typedef struct {
 static bool is_users_file(const wm__job_source *source, const char *path) {
     size_t size = strlen(source->cache->sources);
     return *path != '<' && (strncmp(path, source->cache->sources, size) != 0 ||
-                            strncmp(path + size, "/examples/", 10) == 0);
+                            wm__starts_with(path + size, "/examples/"));
 }
 
 // Reads "FILE:12:3: ", "FILE:12: " or "FILE(12): ". `rest` is the whole line if there is none.
@@ -139,7 +138,7 @@ static const char *error_text(place at) {
     static const char *const starts[] = {
         "error: ", "fatal error: ", "catastrophic error: ", "sorry, unimplemented: "};
     for (size_t i = 0; at.file && i < WM__COUNT(starts); i++)
-        if (strncmp(at.rest, starts[i], strlen(starts[i])) == 0)
+        if (wm__starts_with(at.rest, starts[i]))
             return at.rest + strlen(starts[i]);
     return strstr(at.rest, UNDEFINED);
 }
@@ -182,7 +181,7 @@ static void add_error(wm__buffer *report, const wm__job_source *source, place at
     bool quoted = read_source_line(at, quote);
     const char *reworded = find_advice(rewordings, WM__COUNT(rewordings), text);
     // What the compiler expected there is about the macro's expansion.
-    if (strncmp(quote, "WM_JOB", 6) == 0 && strncmp(text, "expected", 8) == 0)
+    if (wm__starts_with(quote, "WM_JOB") && wm__starts_with(text, "expected"))
         reworded = "this line or the one before it is not well formed; write "
                    "`WM_JOB(.map = f, .combine = g);` with its dots, commas and semicolon";
     const char *advice = reworded ? NULL : find_advice(hints, WM__COUNT(hints), text);
@@ -208,7 +207,7 @@ static bool next_line(const wm__job_source *source, cursor *at) {
     while (source->text.size && *(at->line = at->end ? at->end + 1 : source->text.data)) {
         at->end = strchr(at->line, '\n');
         at->number++;
-        if (strncmp(at->line, "#line ", 6) != 0)
+        if (!wm__starts_with(at->line, "#line "))
             return true;
         char *name, *copy = at->file;
         at->number = strtol(at->line + 6, &name, 10) - 1;
@@ -289,7 +288,7 @@ static void add_errors(wm__buffer *report, const wm__job_source *source, char **
         if (!text)
             continue;
         cursor declaration = {0};
-        if (strncmp(text, UNDEFINED, strlen(UNDEFINED)) == 0)
+        if (wm__starts_with(text, UNDEFINED))
             at = find_declaration(source, text + strlen(UNDEFINED), &declaration);
         else if (!at.is_users)
             at = find_users_place(source, lines, count, i);

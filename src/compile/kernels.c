@@ -1,5 +1,6 @@
 #include "compile/kernels.h"
 
+#include "base/common.h"
 #include "base/files.h"
 #include "compile/tokens.h"
 
@@ -44,7 +45,7 @@ static wm_status find_place(const char *text, const char *at, char *place) {
     const char *file = "\"", *line_start = text;
     long line = 1;
     for (const char *end; (end = strchr(line_start, '\n')) && end < at; line_start = end + 1)
-        line = strncmp(line_start, "#line ", 6) == 0 ? strtol(line_start + 6, (char **)&file, 10)
+        line = wm__starts_with(line_start, "#line ") ? strtol(line_start + 6, (char **)&file, 10)
                                                      : line + 1;
     file += strcspn(file, "\"") + 1;
     return wm__format_path(place, "%.*s:%ld", (int)strcspn(file, "\""), file, line);

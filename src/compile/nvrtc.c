@@ -76,7 +76,8 @@ wm_status wm__check_nvrtc(unsigned architecture, int *major, int *minor) {
                         "cannot load NVRTC (%s); install the CUDA toolkit, or set WARPMILL_NVRTC "
                         "to the path of libnvrtc.so",
                         nvrtc.problem);
-    *major = nvrtc.major, *minor = nvrtc.minor;
+    *major = nvrtc.major;
+    *minor = nvrtc.minor;
     if (architecture && !supports(architecture))
         return wm__fail(WM_EDEVICE,
                         "NVRTC %d.%d cannot compile for sm_%u; install a CUDA toolkit that knows "

@@ -14,7 +14,7 @@
 #define TARGETS "targets cpu"
 
 unsigned wm__parse_architecture(const char *text) {
-    size_t digits = strncmp(text, "sm_", 3) == 0 ? strspn(text + 3, "0123456789") : 0;
+    size_t digits = wm__starts_with(text, "sm_") ? strspn(text + 3, "0123456789") : 0;
     return digits && digits < 5 && !text[3 + digits] ? (unsigned)strtoul(text + 3, NULL, 10) : 0;
 }
 

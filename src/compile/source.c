@@ -25,15 +25,14 @@ static wm_status rewrite_line_marks(const char *text, wm__job_source *source) {
     for (bool is_own = false; *text;) {
         size_t size = strcspn(text, "\n"), indent = strspn(text, " ");
         const char *last_quote = memrchr(text, '"', size);
-        if (strncmp(text, "# ", 2) != 0 || !last_quote) {
+        if (!wm__starts_with(text, "# ") || !last_quote) {
             wm__appendf(&source->text, "%.*s\n", (int)size, text);
             if (is_own && indent < size)
                 wm__appendf(&source->own_text, "%.*s\n", (int)(size - indent), text + indent);
         } else if (text[2] != '0') {
             const char *file = strchr(text, '"') + 1;
-            is_own = strncmp(file, ours, strlen(ours)) != 0 ||
-                     wm__starts_with(file, source->path) ||
-                     strncmp(file + strlen(ours), "/" WM__EXAMPLES, strlen("/" WM__EXAMPLES)) == 0;
+            is_own = !wm__starts_with(file, ours) || wm__starts_with(file, source->path) ||
+                     wm__starts_with(file + strlen(ours), "/" WM__EXAMPLES);
             wm__appendf(&source->text, "#line %.*s\n", (int)(last_quote - text - 1), text + 2);
         }
         text += size + (text[size] != '\0');
@@ -76,35 +75,21 @@ wm_status wm__check_is_job(const wm__job_source *source) {
                           source->path);
 }
 
-// Every job waits for its runtime to be parsed, so it gets the larger parts only if it may use
-// them.
-static bool mentions(const wm__job_source *source, const char *const *words) {
-    while (*words && !strstr(wm__buffer_text(&source->own_text), *words))
-        words++;
-    return *words;
-}
-
 wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__variant variant,
                         wm__buffer *unit) {
-    wm__appendf(
-        unit,
-        "#define WM__STAGE %d\n"
-        "#define WM__KEEP_PAIRS %d\n"
-        "#define WM__ONLY_PAIRS %d\n"
-        "#define WM__READS_COLUMNS %d\n"
-        "#define WM__WRITES_ESCAPED %d\n"
-        "#define WM__READS_ESCAPED %d\n"
-        "#define WM__WITH_REGEX %d\n"
-        "#define WM__WITH_TABLES %d\n"
-        "namespace wm__libc {\n"
-        "#include <%s.h>\n"
-        "#include <libc.h>\n"
-        "namespace wm__job {\n",
-        variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
-        variant.writes_escaped, variant.reads_escaped,
-        mentions(source, (const char *[]){"wm_regex", "wm_match", "WM__A_REGEX", NULL}),
-        mentions(source, (const char *[]){"wm_json", "wm_field", "wm_next_column", "table", NULL}),
-        target);
+    wm__appendf(unit,
+                "#define WM__STAGE %d\n"
+                "#define WM__KEEP_PAIRS %d\n"
+                "#define WM__ONLY_PAIRS %d\n"
+                "#define WM__READS_COLUMNS %d\n"
+                "#define WM__WRITES_ESCAPED %d\n"
+                "#define WM__READS_ESCAPED %d\n"
+                "namespace wm__libc {\n"
+                "#include <%s.h>\n"
+                "#include <libc.h>\n"
+                "namespace wm__job {\n",
+                variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
+                variant.writes_escaped, variant.reads_escaped, target);
     if (strcmp(target, "gpu") == 0)
         wm__append_for_nvrtc(unit, source->text.data);
     else

@@ -1,4 +1,5 @@
 /* What the symbols of a compiled job say about it. The ELF files come from the compilers. */
+#include "base/common.h"
 #include "compile/compile.h"
 
 #include <ctype.h>
@@ -47,7 +48,7 @@ static symbol find_symbol(const wm__buffer *elf, const char *part, bool (*wanted
 
 static bool is_mutable(symbol found) {
     return found.writable && (found.type == STT_OBJECT || found.type == STT_TLS) &&
-           strncmp(found.name, "_ZGV", 4) != 0;
+           !wm__starts_with(found.name, "_ZGV");
 }
 
 // A mangled variable ends in its name's size and its name, then E or a number to tell twins apart.

@@ -1,5 +1,6 @@
-#include "format/codecs/codecs.h"
+#include "format/codec.h"
 
+#include "format/codecs/codecs.h"
 #include "storage/age/age.h"
 
 #include <strings.h>
@@ -10,7 +11,7 @@ static const wm__codec *const codecs[] = {
 };
 
 const wm__codec *wm__codec_named(const char *name) {
-    if (strncmp(name, WM__HADOOP_CODECS, strlen(WM__HADOOP_CODECS)) == 0)
+    if (wm__starts_with(name, WM__HADOOP_CODECS))
         name += strlen(WM__HADOOP_CODECS);
     for (size_t i = 0; i < WM__COUNT(codecs); i++) {
         const wm__codec *codec = codecs[i];

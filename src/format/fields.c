@@ -39,14 +39,14 @@ wm_status wm__add_fields(const wm_value_field *fields, size_t count, size_t valu
     return wm__buffer_status(layout);
 }
 
-wm_status wm__add_spelled_fields(const char *spelling, wm__buffer *layout) {
+wm_status wm__add_fields_of_type(const wm__type *of, wm__buffer *layout) {
     static const char kinds[] = {[WM__TEXT_CELLS] = 'S',
                                  [WM__BOOL_CELLS] = 'b',
                                  [WM__FLOAT_CELLS] = 'f',
                                  [WM__UNSIGNED_CELLS] = 'u',
                                  [WM__SIGNED_CELLS] = 'i'};
     wm__leaves type = {0};
-    const wm_status status = wm__list_leaves(spelling, 64 * WM__MIB, &type);
+    const wm_status status = wm__list_leaves(of, 64 * WM__MIB, &type);
     WM__EACH (const wm__leaf, leaf, type.leaves)
         wm__append(layout, &(wm_value_field){kinds[leaf->kind], leaf->width, leaf->offset, 1},
                    sizeof(wm_value_field));

@@ -4,11 +4,12 @@
 #define WM_FORMAT_FIELDS_H
 
 #include "base/buffer.h"
+#include "format/types.h"
 
 /* Both append to a layout. */
 wm_status wm__add_fields(const wm_value_field *fields, size_t count, size_t value_bytes,
                          wm__buffer *layout);
-wm_status wm__add_spelled_fields(const char *spelling, wm__buffer *layout);
+wm_status wm__add_fields_of_type(const wm__type *of, wm__buffer *layout);
 
 /* Fails unless some field has the size of `wanted`, and both or neither are floating. */
 wm_status wm__find_field(const wm__buffer *layout, wm_value_field wanted);

@@ -9,46 +9,17 @@ typedef struct {
     uint64_t size, alignment;
 } extent;
 
-static uint64_t take_number(const char **text) {
-    char *end;
-    const uint64_t number = strtoull(*text, &end, 10);
-    *text = end;
-    return number;
+static wm__leaf leaf_of(wm__type_node node) {
+    static const wm__cell_kind kinds[] = {
+        [WM__SIGNED_TYPE] = WM__SIGNED_CELLS, [WM__UNSIGNED_TYPE] = WM__UNSIGNED_CELLS,
+        [WM__FLOAT_TYPE] = WM__FLOAT_CELLS,   [WM__BOOL_TYPE] = WM__BOOL_CELLS,
+        [WM__CHAR_TYPE] = WM__TEXT_CELLS,     [WM__BYTES_TYPE] = WM__TEXT_CELLS};
+    return (wm__leaf){kinds[node.kind], node.size, .is_char = node.kind == WM__CHAR_TYPE};
 }
 
-static wm__leaf take_plain_type(const char **text) {
-    const bool is_unsigned = wm__take_prefix(text, "uint");
-    if (is_unsigned || wm__take_prefix(text, "int")) {
-        const uint32_t bits = take_number(text);
-        wm__take_prefix(text, "_t");
-        return (wm__leaf){is_unsigned ? WM__UNSIGNED_CELLS : WM__SIGNED_CELLS, .width = bits / 8};
-    }
-    return wm__take_prefix(text, "double")  ? (wm__leaf){WM__FLOAT_CELLS, .width = 8}
-           : wm__take_prefix(text, "float") ? (wm__leaf){WM__FLOAT_CELLS, .width = 4}
-           : wm__take_prefix(text, "bool")  ? (wm__leaf){WM__BOOL_CELLS, .width = 1}
-           : wm__take_prefix(text, "char")  ? (wm__leaf){WM__TEXT_CELLS, 1, .is_char = true}
-           : wm__take_prefix(text, "wm_bytes")
-               ? (wm__leaf){WM__TEXT_CELLS, .width = 0}
-               : (wm__take_prefix(text, "wm_none"), (wm__leaf){WM__OTHER_CELLS, .width = 1});
-}
-
-static wm_status take_type(const char **text, size_t most, wm__buffer *leaves, extent *whole);
-
-// Adds the field to its struct. `own` is empty, and gains the leaves of one element.
-static wm_status take_field(const char **text, size_t most, wm__buffer *own, wm__buffer *leaves,
-                            extent *whole) {
-    const bool is_char = strncmp(*text, "char", 4) == 0;
-    uint64_t count = 1, last = 0;
-    extent element;
-    WM__TRY(take_type(text, most, own, &element));
-    const uint32_t field = (wm__take_prefix(text, " f"), take_number(text)) - 1;
-    for (; wm__take_prefix(text, "["); wm__take_prefix(text, "]"))
-        count *= last = take_number(text);
-    wm__take_prefix(text, "; ");
-    if (is_char && last) {
-        *(wm__leaf *)own->data = (wm__leaf){WM__TEXT_CELLS, .width = element.size = last};
-        count /= last;
-    }
+// Adds `count` elements to what holds them. `own` are the leaves of one.
+static wm_status place(const wm__buffer *own, extent element, uint64_t count, uint32_t field,
+                       size_t most, wm__buffer *leaves, extent *whole) {
     if (leaves->size + count * own->size > most * sizeof(wm__leaf))
         return wm__fail(WM_EARGUMENT,
                         "a key or value of over %zu numbers and texts cannot become columns; fetch "
@@ -67,28 +38,47 @@ static wm_status take_field(const char **text, size_t most, wm__buffer *own, wm_
     return wm__buffer_status(leaves);
 }
 
-static wm_status take_type(const char **text, size_t most, wm__buffer *leaves, extent *whole) {
-    if (!wm__take_prefix(text, "struct { ")) {
-        const wm__leaf leaf = take_plain_type(text);
+// Moves `*next` past the type.
+static wm_status take_type(const wm__type_node **next, size_t most, wm__buffer *leaves,
+                           extent *whole) {
+    const wm__type_node node = *(*next)++;
+    const bool is_array = node.kind == WM__ARRAY_TYPE;
+    if (is_array && (*next)->kind == WM__CHAR_TYPE) {
+        ++*next;
+        *whole = (extent){node.size, 1};
+        return wm__allocated(
+            wm__append(leaves, &(wm__leaf){WM__TEXT_CELLS, .width = node.size}, sizeof(wm__leaf)));
+    }
+    if (node.kind == WM__NO_TYPE) {
+        *whole = (extent){1, 1};
+        return WM_OK;
+    }
+    if (!is_array && node.kind != WM__STRUCT_TYPE) {
+        const wm__leaf leaf = leaf_of(node);
         // A type with a wm_bytes is stored leaf after leaf, so its layout does not matter.
         *whole = (extent){leaf.width, wm__max(leaf.width, 1)};
-        return wm__allocated(leaf.kind == WM__OTHER_CELLS ||
-                             wm__append(leaves, &leaf, sizeof leaf));
+        return wm__allocated(wm__append(leaves, &leaf, sizeof leaf));
     }
     wm_status status = WM_OK;
-    for (*whole = (extent){0, 1}; status == WM_OK && **text && !wm__take_prefix(text, "}");) {
+    *whole = (extent){0, 1};
+    for (uint32_t field = 0; status == WM_OK && field < (is_array ? 1 : node.size); field++) {
         wm__buffer own = {0};
-        status = take_field(text, most, &own, leaves, whole);
+        extent element;
+        status = take_type(next, most, &own, &element);
+        if (status == WM_OK)
+            status = place(&own, element, is_array ? node.size : 1, field, most, leaves, whole);
         wm__buffer_free(&own);
     }
     whole->size = wm__round_up(whole->size, whole->alignment);
     return status;
 }
 
-wm_status wm__list_leaves(const char *spelling, size_t most, wm__leaves *type) {
-    type->is_bytes = strcmp(spelling, "wm_bytes") == 0;
-    type->has_bytes = strstr(spelling, "wm_bytes") != NULL;
-    return take_type(&spelling, most, &type->leaves, &(extent){0});
+wm_status wm__list_leaves(const wm__type *of, size_t most, wm__leaves *type) {
+    const wm__type_node *first = (const wm__type_node *)of->nodes.data;
+    type->is_bytes = first->kind == WM__BYTES_TYPE;
+    WM__EACH (const wm__type_node, node, of->nodes)
+        type->has_bytes |= node->kind == WM__BYTES_TYPE;
+    return take_type(&first, most, &type->leaves, &(extent){0});
 }
 
 static bool take_key_text(char invert, wm__leaf_cursor *key, wm__buffer *to) {

@@ -1,9 +1,10 @@
-/* Reads keys and values on the host, by the spelling of their types (see job/ports.h and pairs.h).
+/* Reads keys and values on the host, by their types (see job/pairs.h).
  * A leaf is one number or text of a type. */
 #ifndef WM_FORMAT_LEAVES_H
 #define WM_FORMAT_LEAVES_H
 
 #include "base/buffer.h"
+#include "format/types.h"
 #include "job/cells.h"
 
 enum { WM__MOST_LEAVES = 4096 };
@@ -22,7 +23,7 @@ typedef struct {
 } wm__leaves;
 
 /* Free the leaves even after a failure. */
-wm_status wm__list_leaves(const char *spelling, size_t most, wm__leaves *type);
+wm_status wm__list_leaves(const wm__type *of, size_t most, wm__leaves *type);
 
 typedef struct {
     const char *start, *next, *end;

@@ -24,7 +24,7 @@ static bool find_from_here(const char *name, char *path) {
 }
 
 static bool find_shipped(const wm__workspace *workspace, const char *name, char *path) {
-    return *name != '/' && strncmp(name, "../", 3) != 0 &&
+    return *name != '/' && !wm__starts_with(name, "../") &&
            wm__format_path(path, "%s/" WM__SHIPPED "/%s", workspace->path, name) == WM_OK &&
            is_file(path);
 }
@@ -59,7 +59,7 @@ static wm_status refuse_missing(const wm__command *command, const char *name) {
 // The kernel would do this only for an executable file, with no byte order mark and no CR.
 static wm_status add_interpreter(const wm__command *command, char *head, wm__buffer *words) {
     head += wm__utf8_mark_size(head);
-    if (strncmp(head, "#!", 2) != 0)
+    if (!wm__starts_with(head, "#!"))
         return wm__add_string(words, "/bin/sh");
     char *name = head + 2 + strspn(head + 2, " \t"), *end = name + strcspn(name, "\r\n");
     while (end > name && isblank((unsigned char)end[-1]))
@@ -87,7 +87,7 @@ static wm_status add_own_program(const wm__workspace *workspace, const wm__comma
     wm_status status = wm__read_all(fd, path, head, sizeof head - 1, 0, &got);
     close(fd);
     WM__TRY(status);
-    if (strncmp(head, "\177ELF", 4) != 0) {
+    if (!wm__starts_with(head, "\177ELF")) {
         WM__TRY(add_interpreter(command, head, words));
     } else if (access(path, X_OK) != 0) {
         WM__TRY(wm__format_path(copy, "%s/%s", workspace->path, command->flag + 1));
@@ -113,7 +113,7 @@ static wm_status add_words(const wm__workspace *workspace, const wm__command *co
     for (size_t i = 1; i < WM__LENGTH(command->words, char *); i++)
         WM__TRY(wm__add_string(
             words,
-            strncmp(given[i], "../", 3) == 0 && find_from_here(given[i], path) ? path : given[i]));
+            wm__starts_with(given[i], "../") && find_from_here(given[i], path) ? path : given[i]));
     return wm__allocated(wm__append(words, &(char *){NULL}, sizeof(char *)));
 }
 

@@ -78,7 +78,7 @@ static wm_status put_uri(wm__buffer *variables, const char *name, const char *pa
     }
     if (*path != '/' && !getcwd(here, sizeof here))
         return wm__fail_errno("find the folder of", path);
-    path += strncmp(path, "./", 2) == 0 ? 2 : 0;
+    path += wm__starts_with(path, "./") ? 2 : 0;
     WM__TRY(wm__format_path(uri, "file:%s%s%s", here, *here && here[1] ? "/" : "", path));
     put_setting(variables, name, uri);
     return WM_OK;
@@ -129,7 +129,7 @@ static void put_asked_for(const wm__task_attempt *attempt, const wm__definition 
     const char *own = is_map(attempt) ? "mapreduce.map.env" : "mapreduce.reduce.env";
     const char *name = wm__modern_name(setting->name), *list = setting->value;
     bool is_yarns = strcmp(name, own) == 0 || strcmp(name, "mapred.child.env") == 0;
-    if (strncmp(name, own, strlen(own)) == 0 && name[strlen(own)] == '.')
+    if (wm__starts_with(name, own) && name[strlen(own)] == '.')
         put_named(variables, name + strlen(own) + 1, list);
     const char *marks = is_yarns                                     ? ","
                         : strcmp(name, "stream.addenvironment") == 0 ? " "

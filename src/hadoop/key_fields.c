@@ -64,7 +64,7 @@ static wm_status read_specs(const wm__exec *exec, const char *name, spec_list *l
     spec whole = {.start = {1, 1}};
     for (const char *at = options; *(at += strspn(at, BLANKS));) {
         size_t size = strcspn(at, BLANKS);
-        if (strncmp(at, "-k", 2) == 0) {
+        if (wm__starts_with(at, "-k")) {
             if (at += 2, list->count == MOST_SPECS || !take_spec(&at, &list->specs[list->count++]))
                 return wm__fail(
                     WM_EARGUMENT,

@@ -54,7 +54,7 @@ wm_status wm__qualify_paths(wm_run *run, const char **output) {
         WM__TRY(wm__open_hdfs(&run->exec.access, &hdfs));
         given = wm__default_file_system(hdfs);
     }
-    if (!given || !*given || strcmp(given, "local") == 0 || strncmp(given, "file:", 5) == 0)
+    if (!given || !*given || strcmp(given, "local") == 0 || wm__starts_with(given, "file:"))
         return WM_OK;
     if (!wm__is_url(given))
         return wm__fail(WM_EARGUMENT, "fs.defaultFS is %s, which is no URL; write hdfs://%s", given,

@@ -47,7 +47,7 @@ static wm_status ship(const wm__workspace *workspace, const char *path, const ch
     if (!alias[strspn(alias, ".")] || strchr(alias, '/'))
         return wm__fail(WM_EARGUMENT, "cannot ship %s as \"%s\"; add #NAME, with no / in NAME",
                         path, alias);
-    if (strncmp(workspace->path, real, strlen(real)) == 0 &&
+    if (wm__starts_with(workspace->path, real) &&
         (workspace->path[strlen(real)] == '/' || !real[1]))
         return wm__fail(WM_EARGUMENT,
                         "cannot ship %s, which holds the temporary folder; give "
@@ -105,8 +105,8 @@ static wm_status ship_url(shipment *all, const char *url) {
     wm_status status = wm__list_inputs(url, WM__REFUSE_FOLDERS, &files);
     wm__input_cursor first = wm__all_inputs(&files);
     if (status == WM_OK && (status = wm__next_input(&first)) == WM_OK &&
-        (!first.input.path || (strncmp(first.input.path, url, strlen(url)) == 0 &&
-                               first.input.path[strlen(url)] == '/')))
+        (!first.input.path ||
+         (wm__starts_with(first.input.path, url) && first.input.path[strlen(url)] == '/')))
         status =
             wm__fail(WM_EARGUMENT, "cannot ship the remote folder %s; pack it for -archives", url);
     if (status == WM_OK)
@@ -181,8 +181,8 @@ static wm_status copy_mentioned(const wm__workspace *workspace, const char *name
 static bool is_written(const char *command, const char *name) {
     while ((command = strchr(command, '>'))) {
         command += strspn(command, BETWEEN);
-        command += strncmp(command, "./", 2) == 0 ? 2 : 0;
-        if (strcspn(command, BETWEEN) == strlen(name) && strncmp(command, name, strlen(name)) == 0)
+        command += wm__starts_with(command, "./") ? 2 : 0;
+        if (strcspn(command, BETWEEN) == strlen(name) && wm__starts_with(command, name))
             return true;
     }
     return false;
@@ -192,7 +192,7 @@ static bool is_written(const char *command, const char *name) {
 wm_status wm__ship_mentioned(const char *command, const wm__workspace *workspace) {
     for (const char *at = command; *(at += strspn(at, BETWEEN)); at += strcspn(at, BETWEEN)) {
         char name[PATH_MAX];
-        at += strncmp(at, "./", 2) == 0 ? 2 : 0;
+        at += wm__starts_with(at, "./") ? 2 : 0;
         if (strcspn(at, BETWEEN) >= sizeof name)
             continue;
         WM__TRY(wm__format_path(name, "%.*s", (int)strcspn(at, BETWEEN), at));

@@ -395,15 +395,15 @@ static unsigned choose_workers(const wm_engine *engine) {
     return (unsigned)wm__max(wm__min(threads, most), 1);
 }
 
-static void spell_text(const wm__speller *to) {
-    to->add(to->text, "wm_bytes", 0);
+static void list_text(void (*add)(void *list, wm__type_node node), void *list) {
+    add(list, (wm__type_node){WM__BYTES_TYPE, 0});
 }
 
 static wm_status prepare_output(wm_run *run) {
     if (!run->output.kind->has_parts)
         return wm__fail(WM_EARGUMENT, "a Streaming job writes a folder; name one that is new");
     run->output.has_old_names = true;
-    run->exec.info.output = (wm__port){.spell_key = spell_text, .spell_value = spell_text};
+    run->exec.info.output = (wm__port){.key_type = list_text, .value_type = list_text};
     return wm__choose_encoding(&run->output);
 }
 

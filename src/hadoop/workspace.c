@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 static wm_status remove_if_stale(void *prefix, int parent, const char *name) {
-    int folder = strncmp(name, prefix, strlen(prefix)) == 0 ? wm__lock_stale(parent, name) : -1;
+    int folder = wm__starts_with(name, prefix) ? wm__lock_stale(parent, name) : -1;
     if (folder >= 0) {
         wm__remove_tree(parent, name, folder);
         close(folder);

@@ -311,19 +311,32 @@ typedef struct {
     wm__carries *carries; /* NULL unless the job combines with wm_sum. */
 } wm__combine_args;
 
-/* Appends to a text. The format takes one uint64_t at most. */
+typedef enum {
+    WM__NO_TYPE,
+    WM__SIGNED_TYPE,
+    WM__UNSIGNED_TYPE,
+    WM__FLOAT_TYPE,
+    WM__BOOL_TYPE,
+    WM__CHAR_TYPE,
+    WM__BYTES_TYPE,
+    WM__ARRAY_TYPE, /* The type of its elements follows. */
+    WM__STRUCT_TYPE /* The types of its fields follow. */
+} wm__type_kind;
+
 typedef struct {
-    void (*add)(void *text, const char *format, uint64_t number);
-    void *text;
-} wm__speller;
+    wm__type_kind kind;
+    uint32_t size; /* A number's bytes, an array's length, or a struct's number of fields. */
+} wm__type_node;
+
+/* Gives the nodes of a type to `add`, one by one. */
+typedef void wm__type_lister(void (*add)(void *list, wm__type_node node), void *list);
 
 #define WM__VARYING_BYTES UINT32_MAX
 
 /* A place where records enter or leave a job. */
 typedef struct {
     const char *name;
-    /* These write the types in C, with names of their own. NULL for text. */
-    void (*spell_key)(const wm__speller *to), (*spell_value)(const wm__speller *to);
+    wm__type_lister *key_type, *value_type; /* NULL for text. */
     uint32_t value_bytes;
 } wm__port;
 

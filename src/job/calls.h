@@ -9,12 +9,8 @@
 #if WM__READS_COLUMNS
 #include "columns.h"
 #endif
-#if WM__WITH_REGEX
 #include "regex.h"
-#endif
-#if WM__WITH_TABLES
 #include "table.h"
-#endif
 
 template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
     wm__slot entry = {};
@@ -196,20 +192,16 @@ template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
     if (task->args->is_escaped)
         record = wm__unescape_record(*task, record);
 #endif
-#if WM__WITH_TABLES
     if constexpr (WM__FIELDS.table)
         wm__map_row<WM__FIELDS.table>(task, record, [&](wm_bytes row) { wm__map_alone(row, map); });
     else
-#endif
         wm__map_alone(record, map);
 }
 
 template <class Key, class Value>
 static inline bool wm__pair_in_line(wm_task *task, wm_bytes line, Key *key, Value *value) {
-#if WM__WITH_TABLES
     if constexpr (WM__FIELDS.table)
         return wm__pair_in_row(task, line, key, value);
-#endif
     return wm__parse_pair(task, line, key, value);
 }
 
@@ -219,7 +211,6 @@ template <class Input> static inline void wm__map_input(wm_task *task) {
         const wm__attempt_args *args = task->args;
         typename Input::wm__types::key key;
         typename Input::wm__types::value value;
-#if WM__WITH_TABLES
         if constexpr (WM__FIELDS.table && WM__FIELDS.header_param && !WM__ONLY_PAIRS)
             if (wm_bytes names = wm_param(task, WM__FIELDS.header_param, {});
                 names.data && !args->dataset.offsets)
@@ -227,7 +218,6 @@ template <class Input> static inline void wm__map_input(wm_task *task) {
                     wm__pair_in_named_columns(task, names, &key, &value);
                     map(task, key, value);
                 });
-#endif
 #if WM__READS_COLUMNS
         if (wm__has_columns(task))
             return wm__pair_in_columns(task, &key, &value), map(task, key, value);

@@ -62,7 +62,7 @@ static inline int wm__trailing_zeros(uint64_t word) { return __builtin_ctzll(wor
 
 static inline uint32_t wm__block_index() { return 0; }
 static inline uint32_t wm__blocks() { return 1; }
-static inline uint32_t wm__thread_index() { return 0; }
+static inline uint32_t wm__thread_in_block() { return 0; }
 static inline uint32_t wm__block_threads() { return 1; }
 static inline void wm__sync_block() {}
 template <class... Args> static inline bool wm__lead_peers(const Args &...) { return true; }

@@ -160,8 +160,8 @@ static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry
         // Every fourth refusal doubles the slots to choose from, up to 64.
         refusals++, probe = 0;
         uint32_t choices = 1u << (refusals < 24 ? refusals / 4 : 6);
-        uint64_t thread =
-            (uint64_t)args->outcome + wm__block_index() * wm__block_threads() + wm__thread_index();
+        uint64_t thread = (uint64_t)args->outcome + wm__block_index() * wm__block_threads() +
+                          wm__thread_in_block();
         uint32_t choice = (wm__slot_state(thread + ((uint64_t)refusals << 48)) >> 8) % choices;
         entry.state = choice ? wm__slot_state((uint64_t)choice << 32 | home) : home;
     }
@@ -215,21 +215,21 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
     if constexpr (Folds) {
         auto cached = [&](uint32_t index) { return wm__slot_at(cache, wm__slot_bytes, index); };
         auto logged = [&](uint64_t i) { return wm__slot_at(args->entries, wm__slot_bytes, i); };
-        for (uint32_t i = wm__thread_index(); i < wm__cache_slots; i += wm__block_threads())
+        for (uint32_t i = wm__thread_in_block(); i < wm__cache_slots; i += wm__block_threads())
             cached(i)->state = WM__SLOT_EMPTY;
         wm__sync_block();
 
         wm__table_queue table = {args};
         for (uint64_t row = (uint64_t)wm__block_index() * wm__block_threads(); row < count;
              row += (uint64_t)wm__blocks() * wm__block_threads()) {
-            uint64_t i = row + wm__thread_index();
+            uint64_t i = row + wm__thread_in_block();
             const wm__slot *source = logged(i < count ? i : row);
             const wm__slot entry = *source;
             wm__value value;
             wm__copy_field(value, *wm__slot_value(source));
             // Threads past the end get labels that no state has, so they are nobody's peers.
             if (!wm__lead_peers(
-                    i < count ? entry.state : wm__thread_index() * 4, entry,
+                    i < count ? entry.state : wm__thread_in_block() * 4, entry,
                     [&](const wm__slot &other) { return wm__same_key(&other, entry); }, &value,
                     [&](wm__value *into, const wm__value *from) {
                         wm__combine_values(&args->outcome->carries, entry, into, from);
@@ -246,7 +246,7 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
         }
 
         wm__sync_block();
-        for (uint32_t i = wm__thread_index(); i < wm__cache_slots; i += wm__block_threads())
+        for (uint32_t i = wm__thread_in_block(); i < wm__cache_slots; i += wm__block_threads())
             if (cached(i)->state != WM__SLOT_EMPTY)
                 table.send(*cached(i), *wm__slot_value(cached(i)));
         table.flush();

@@ -54,7 +54,7 @@ static inline void wm__prefetch_to_write(const void *) {}
 // The threads of a block share a cache.
 static inline uint32_t wm__block_index() { return blockIdx.x; }
 static inline uint32_t wm__blocks() { return gridDim.x; }
-static inline uint32_t wm__thread_index() { return threadIdx.x; }
+static inline uint32_t wm__thread_in_block() { return threadIdx.x; }
 static inline uint32_t wm__block_threads() { return blockDim.x; }
 static inline void wm__sync_block() { __syncthreads(); }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }

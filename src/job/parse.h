@@ -47,12 +47,16 @@ static inline bool wm_parse_fixed(wm_bytes text, int places, int64_t *number) {
     return places >= 0 && wm__parse_scaled(text, places, number);
 }
 
+static inline int wm__big_bits(wm__big big) {
+    return 32 * (big.used + 1) - wm__leading_zeros(big.limbs[big.used - 1]);
+}
+
 // The double nearest to `digits` (which may hold a point, to be ignored) times 10^exponent.
 WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t exponent) {
     // No tie between two doubles has more digits, so the rest only count as more than nothing.
     constexpr int deciding_digits = 768;
-    wm__big<120> top, bottom;
-    top.set(0), bottom.set(1);
+    uint32_t limbs[2][120];
+    wm__big top = wm__make_big(limbs[0], 0), bottom = wm__make_big(limbs[1], 1);
     int kept = 0;
     bool inexact = false;
     for (size_t i = 0; i < digits.size; i++) {
@@ -61,7 +65,7 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
         if (kept == deciding_digits) {
             exponent++, inexact |= digits.data[i] != '0';
         } else {
-            top.multiply(10, (uint8_t)(digits.data[i] - '0'));
+            wm__big_multiply(&top, 10, (uint8_t)(digits.data[i] - '0'));
             kept += top.used > 0;
         }
     }
@@ -69,17 +73,21 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
         return 0;
     if (kept + exponent > 309)
         return wm__same_bits<double>(0x7fful << 52);
-    top.scale(10, (int)exponent), bottom.scale(10, (int)-exponent);
+    wm__big_scale(&top, 10, (int)exponent);
+    wm__big_scale(&bottom, 10, (int)-exponent);
 
     // Scale the fraction into [1, 2), then take one bit at a time.
-    int power = top.bits() - bottom.bits();
-    top.scale(2, -power), bottom.scale(2, power);
-    if (top.compare(bottom) < 0)
-        top.multiply(2), power--;
+    int power = wm__big_bits(top) - wm__big_bits(bottom);
+    wm__big_scale(&top, 2, -power);
+    wm__big_scale(&bottom, 2, power);
+    if (wm__big_compare(&top, &bottom, nullptr) < 0) {
+        wm__big_multiply(&top, 2, 0);
+        power--;
+    }
     int precision = power >= -1022 ? 53 : 53 + 1022 + power;
     uint64_t bits = 0;
-    for (int i = 0; i <= precision; i++, top.multiply(2))
-        bits = bits * 2 + top.divide(bottom);
+    for (int i = 0; i <= precision; i++, wm__big_multiply(&top, 2, 0))
+        bits = bits * 2 + wm__big_divide(&top, &bottom);
     bool round_up = bits & 1 && (bits & 2 || inexact || top.used);
     return wm__libc::ldexp((double)((bits >> 1) + round_up), power - precision + 1);
 }

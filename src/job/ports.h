@@ -5,21 +5,14 @@
 
 #include "calls.h"
 
-template <class T> static void wm__spell(const wm__speller *to);
+using wm__node_adder = void(void *list, wm__type_node node);
 
-template <class T> static void wm__spell_lengths(const wm__speller *to) {
-    if constexpr (wm__array_size < T >> 0) {
-        to->add(to->text, "[%lu]", wm__array_size<T>);
-        wm__spell_lengths<wm__plain<decltype(wm__any_value<T>()[0])>>(to);
-    }
-}
+template <class T> static void wm__list_type(wm__node_adder *add, void *list);
 
 template <class... Field> struct wm__field_list {
-    static void spell(const wm__speller *to) {
-        uint64_t number = 0;
-        ((wm__spell<Field>(to), to->add(to->text, " f%lu", ++number), wm__spell_lengths<Field>(to),
-          to->add(to->text, "; ", 0)),
-         ...);
+    static void list_type(wm__node_adder *add, void *list) {
+        add(list, {WM__STRUCT_TYPE, sizeof...(Field)});
+        (wm__list_type<Field>(add, list), ...);
     }
 };
 
@@ -29,31 +22,27 @@ struct wm__list_fields {
     }
 };
 
-template <class T> static void wm__spell(const wm__speller *to) {
-    if constexpr (wm__array_size < T >> 0) {
-        wm__spell<wm__plain<decltype(wm__any_value<T>()[0])>>(to);
+template <class T> static void wm__list_type(wm__node_adder *add, void *list) {
+    if constexpr (wm__array_size<T> != 0) {
+        add(list, {WM__ARRAY_TYPE, wm__array_size<T>});
+        wm__list_type<wm__plain<decltype(wm__any_value<T>()[0])>>(add, list);
     } else if constexpr (wm__is_struct<T>) {
-        to->add(to->text, "struct { ", 0);
-        decltype(wm__with_fields(wm__any_value<T>(), wm__list_fields{}))::spell(to);
-        to->add(to->text, "}", 0);
+        decltype(wm__with_fields(wm__any_value<T>(), wm__list_fields{}))::list_type(add, list);
     } else if constexpr (wm__is_integer<T> && !wm__one_of<T, bool, char>) {
-        to->add(to->text, wm__is_signed<T>() ? "int%lu_t" : "uint%lu_t", 8 * sizeof(T));
+        add(list, {wm__is_signed<T>() ? WM__SIGNED_TYPE : WM__UNSIGNED_TYPE, sizeof(T)});
+    } else if constexpr (wm__one_of<T, float, double>) {
+        add(list, {WM__FLOAT_TYPE, sizeof(T)});
+    } else if constexpr (wm__one_of<T, wm_bytes, wm_none>) {
+        add(list, {wm__same<T, wm_bytes> ? WM__BYTES_TYPE : WM__NO_TYPE, 0});
     } else {
-        to->add(to->text,
-                wm__same<T, wm_bytes>  ? "wm_bytes"
-                : wm__same<T, wm_none> ? "wm_none"
-                : wm__same<T, double>  ? "double"
-                : wm__same<T, float>   ? "float"
-                : wm__same<T, bool>    ? "bool"
-                                       : "char",
-                0);
+        add(list, {wm__same<T, bool> ? WM__BOOL_TYPE : WM__CHAR_TYPE, 1});
     }
 }
 
 template <class Types, bool IsPairs> constexpr wm__port wm__describe_port(const char *name) {
     using Value = typename Types::value;
     if constexpr (IsPairs)
-        return {name, wm__spell<typename Types::key>, wm__spell<Value>,
+        return {name, wm__list_type<typename Types::key>, wm__list_type<Value>,
                 wm__is_fixed<Value> ? wm__size_of<Value> : WM__VARYING_BYTES};
     else
         return {name, nullptr, nullptr, 0};

@@ -129,7 +129,7 @@ bool wm__re_property(wm__buffer *all, const char *name, bool any_case, wm__buffe
     }
     static const char *const prefixes[] = {"Is", "sc=", "script=", "gc=", "general_category="};
     for (size_t i = 0; i < WM__COUNT(prefixes); i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (wm__starts_with(name, prefixes[i]))
             name += strlen(prefixes[i]);
     static const char *const cased[] = {"Ll",        "Lt",    "Lu",       "Lower",
                                         "Lowercase", "Upper", "Uppercase"};

@@ -111,11 +111,10 @@ static wm_status add_named_path(listing *list, const char *path) {
 }
 
 const char *wm__local_path(const char *name) {
-    if (strncmp(name, "file:///", strlen("file:///")) == 0)
+    if (wm__starts_with(name, "file:///"))
         return name + strlen("file://");
-    return strncmp(name, "file:/", strlen("file:/")) == 0 && name[strlen("file:/")] != '/'
-               ? name + strlen("file:")
-               : name;
+    return wm__starts_with(name, "file:/") && name[strlen("file:/")] != '/' ? name + strlen("file:")
+                                                                            : name;
 }
 
 static bool is_missing(int error) {
@@ -220,7 +219,7 @@ void wm__qualify_name(const char *name, size_t size, const char *root, const cha
                       wm__buffer *whole) {
     if (size && !wm__is_url(name) && wm__local_path(name) == name && strcmp(name, "-") != 0) {
         wm__appendf(whole, "%s%s%s", root, *name == '/' ? "" : home, *name == '/' ? "" : "/");
-        for (; size > 2 && strncmp(name, "./", 2) == 0; size -= 2)
+        for (; size > 2 && wm__starts_with(name, "./"); size -= 2)
             name += 2;
     }
     wm__append(whole, name, size);

@@ -1,12 +1,11 @@
 /* An output on a local file system. It is written under a hidden name beside its place, and renamed
  * when whole. */
-#include "storage/old_output.h"
-
 #include "base/common.h"
 #include "base/files.h"
 #include "base/permissions.h"
 #include "base/sync.h"
 #include "base/tree.h"
+#include "storage/old_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +18,7 @@
 
 // Such a folder may be an old output, whose replacement must reach the disk first.
 static wm_status remove_if_stale(void *prefix, int parent, const char *name) {
-    int folder = strncmp(name, prefix, strlen(prefix)) == 0 ? wm__lock_stale(parent, name) : -1;
+    int folder = wm__starts_with(name, prefix) ? wm__lock_stale(parent, name) : -1;
     if (folder < 0)
         return WM_OK;
     if (wm__sync(parent, name) == WM_OK)
@@ -228,7 +227,7 @@ static wm_status swap_into_place(const wm__output *output, char *old_path) {
 static wm_status finish(wm__output *output) {
     char prefix[PREFIX_BYTES];
     WM__TRY(make_prefix(output, prefix));
-    const bool is_here = strncmp(wm__base_name(output->staging.path), prefix, strlen(prefix)) == 0;
+    const bool is_here = wm__starts_with(wm__base_name(output->staging.path), prefix);
     if (output->options.sync && !is_here && syncfs(output->staging_fd) != 0)
         return wm__fail_errno("sync", output->path);
     return WM_OK;

@@ -1,11 +1,12 @@
 /* What is the same for every kind of output: names, encryption and the order of things. */
-#include "storage/outputs.h"
+#include "storage/output.h"
 
 #include "base/common.h"
 #include "base/files.h"
 #include "base/trace.h"
 #include "storage/age/age.h"
 #include "storage/listing.h"
+#include "storage/outputs.h"
 
 #include <string.h>
 
@@ -18,8 +19,8 @@ typedef struct {
 } sealed_file;
 
 static bool take_suffix(const char *name, size_t *size, const char *suffix) {
-    const bool has = *size >= strlen(suffix) &&
-                     strncmp(name + *size - strlen(suffix), suffix, strlen(suffix)) == 0;
+    const bool has =
+        *size >= strlen(suffix) && wm__starts_with(name + *size - strlen(suffix), suffix);
     *size -= has ? strlen(suffix) : 0;
     return has;
 }
@@ -44,7 +45,7 @@ bool wm__is_output_name(const char *name) {
         return true;
     for (size_t i = 0; i < WM__COUNT(codecs) && !take_suffix(name, &size, codecs[i]); i++)
         continue;
-    if (strncmp(name, "part-", 5) != 0)
+    if (!wm__starts_with(name, "part-"))
         return false;
     if (take_suffix(name, &size, ".npy"))
         return true;

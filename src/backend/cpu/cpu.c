@@ -21,8 +21,10 @@ static wm_status open_device(wm__describer *describe, unsigned index, wm__device
                              void **device) {
     (void)describe;
     (void)index;
-    *info =
-        (wm__device_info){.name = "the CPU", .free_bytes = wm__host_memory(), .most_workers = 256};
+    *info = (wm__device_info){.name = "the CPU",
+
+                              .free_bytes = wm__host_memory(),
+                              .most_workers = 256};
     *device = NULL;
     return WM_OK;
 }
@@ -224,6 +226,8 @@ const wm__backend wm__cpu_backend = {
                .least_batch_bytes = WM__MIB / 2,
                .long_bytes = UINT32_MAX,
                .slab_bytes = 64 * WM__MIB},
+    .is_host = true,
+    .compiler = &wm__cpu_compiler,
     .pinned = &wm__cpu_backend,
     .open = open_device,
     .close = close_nothing,

@@ -40,7 +40,7 @@ bool wm_describe_crash(char *text, size_t size) {
         snprintf(text, size, "the kernel %s crashed", running_kernel);
         return true;
     }
-    if (!lane || lane->backend != &wm__cpu_backend)
+    if (!lane || !lane->backend->is_host)
         return false;
     char place[WM__WORK_TEXT_BYTES];
     describe_work(lane, true, place, sizeof place);

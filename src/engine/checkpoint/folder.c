@@ -42,7 +42,7 @@ wm_status wm__checkpoint_lock_folder(wm__checkpoint *checkpoint, const char *giv
 
 static bool is_runs_file(const char *name, unsigned long *number) {
     char *end;
-    if (strncmp(name, "runs-", 5) != 0 || name[5] < '0' || name[5] > '9')
+    if (!wm__starts_with(name, "runs-") || name[5] < '0' || name[5] > '9')
         return false;
     *number = strtoul(name + 5, &end, 10);
     return !*end && *number <= UINT32_MAX;

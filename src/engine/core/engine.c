@@ -117,6 +117,7 @@ static wm_status open_device(const wm_engine *engine, wm__device *device,
                         engine->settings.device, devices);
     }
     device->backend = backend;
+    wm__name_target(device->info.architecture, device->target);
     wm__pool *pools[] = {&device->work, &device->kept, &device->tables, &device->datasets,
                          &device->lookups};
     for (size_t i = 0; i < WM__COUNT(pools); i++)
@@ -149,11 +150,10 @@ void wm__note_gpu_budget(wm_engine *engine) {
 
 static wm_status open_gpu(void *context) {
     wm_engine *engine = context;
-    const wm__backend *backend;
     if (engine->gpu.backend)
         return WM_OK;
-    WM__TRY(wm__load_cuda_backend(&backend));
-    return open_device(engine, &engine->gpu, backend);
+    WM__TRY(wm__load_cuda_backend(&engine->gpu_backend));
+    return open_device(engine, &engine->gpu, &engine->gpu_backend);
 }
 
 static bool wants_gpu(const wm_engine *engine) {
@@ -280,8 +280,8 @@ static wm_status inspect_cpu(wm_engine *engine, wm__buffer *text) {
 static wm_status inspect_gpu(wm_engine *engine, wm__buffer *text) {
     const wm__device_info *info = &engine->gpu.info;
     WM__TRY(finish_opening_gpu(engine));
-    wm__appendf(text, "%s, sm_%u, %.1f GiB free; driver for CUDA %u.%u", info->name,
-                info->architecture, (double)info->free_bytes / WM__GIB, info->driver_version / 1000,
+    wm__appendf(text, "%s, %s, %.1f GiB free; driver for CUDA %u.%u", info->name,
+                engine->gpu.target, (double)info->free_bytes / WM__GIB, info->driver_version / 1000,
                 info->driver_version % 1000 / 10);
     return WM_OK;
 }

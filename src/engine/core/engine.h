@@ -4,6 +4,7 @@
 
 #include "base/threads.h"
 #include "cluster/comm.h"
+#include "compile/compilers.h"
 #include "compile/pack.h"
 #include "engine/core/options.h"
 #include "memory/pool.h"
@@ -12,6 +13,7 @@ typedef struct {
     const wm__backend *backend; /* NULL until it is open. */
     void *handle;
     wm__device_info info;
+    char target[WM__TARGET_BYTES];
     uint64_t budget;
     uint64_t lent_bytes;           /* Of that, what arrays hold. */
     wm__pool work, kept, tables;   /* For workers, for runs, and for a fold's table. */
@@ -25,6 +27,7 @@ struct wm_engine {
     wm__job_pack pack;
     wm__comm *comm; /* NULL if the engine works alone. */
     wm__device cpu, gpu;
+    wm__backend gpu_backend;
     wm__thread gpu_starter;
     bool started;
     unsigned cores; /* Once started: this rank's share of those on its node. */

@@ -82,7 +82,7 @@ void wm__note_hadoop_names(wm__name_set *names) {
 bool wm__is_hadoop_class(const char *given, const char *name) {
     const char *dot = strrchr(given, '.');
     return strcmp(dot ? dot + 1 : given, name) == 0 &&
-           (!dot || strncmp(given, "org.apache.hadoop.", strlen("org.apache.hadoop.")) == 0);
+           (!dot || wm__starts_with(given, "org.apache.hadoop."));
 }
 
 #define NO_JAVA "warpmill runs no Java; "

@@ -42,10 +42,10 @@ wm_status wm__job_read(wm_job *job);
 wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **programs);
 /* Loads it for the CPU alone, to learn what kind of job it is. */
 wm_status wm__job_inspect(wm_job *job, wm__variant variant, const wm__job_info **info);
-/* From the pack, or compiled. Architecture 0 is the CPU, with one binary. The caller frees them. */
-wm_status wm__job_binaries(wm_job *job, wm__variant variant, unsigned architecture,
-                           wm__binary binaries[WM__GPU_HALVES]);
-wm_status wm__parse_target(const char *target, unsigned *architecture);
+/* From the pack, or compiled. The caller frees the binaries. */
+wm_status wm__job_binaries(wm_job *job, wm__variant variant, const wm__compiler *compiler,
+                           const char *target, wm__binary binaries[WM__GPU_HALVES]);
+
 wm_status wm__load_flow(wm_job *job);
 
 wm_status wm__set_constant(wm__buffer *macros, const char *name, int64_t value);

@@ -1,6 +1,7 @@
 /* Compiles and loads a job for the engine's devices, or a flow for the host. */
 #include "base/files.h"
 #include "base/trace.h"
+#include "compile/compilers.h"
 #include "compile/kernels.h"
 #include "engine/core/job.h"
 
@@ -55,49 +56,44 @@ static wm_status prepare(wm_job *job, wm__variant variant) {
     return wm__engine_start(job->engine);
 }
 
-wm_status wm__job_binaries(wm_job *job, wm__variant variant, unsigned architecture,
-                           wm__binary binaries[WM__GPU_HALVES]) {
+wm_status wm__job_binaries(wm_job *job, wm__variant variant, const wm__compiler *compiler,
+                           const char *target, wm__binary binaries[WM__GPU_HALVES]) {
     const wm__job_pack *pack = &job->engine->pack;
     wm__pack_entry entry;
     WM__TRY(prepare(job, variant));
     if (!is_in_pack(job, variant, &entry))
-        return architecture ? wm__compile_for_gpu(&job->source, variant, architecture, binaries)
-                            : wm__compile_for_cpu(&job->source, variant, binaries);
-    if ((entry.architecture = architecture))
-        WM__TRY(wm__pack_match(pack, &entry.architecture));
-    for (; entry.half < (architecture ? WM__GPU_HALVES : 1); entry.half++)
+        return compiler->compile_job(&job->source, variant, target, binaries);
+    entry.architecture = wm__parse_architecture(target);
+    WM__TRY(entry.architecture ? wm__pack_match(pack, &entry.architecture) : WM_OK);
+    for (; entry.half < compiler->binaries; entry.half++)
         WM__TRY(wm__pack_load(pack, entry, &binaries[entry.half]));
     return WM_OK;
 }
 
-static wm_status load_on_cpu(void *context) {
-    const job_variant *wanted = context;
-    wm__device *cpu = &wanted->job->engine->cpu;
-    void **program = &programs_of(*wanted)->cpu;
-    if (*program)
-        return WM_OK;
-    wm__binary binaries[WM__GPU_HALVES] = {0};
-    wm_status status = wm__job_binaries(wanted->job, wanted->variant, 0, binaries);
-    wm__buffer_free(&binaries->bytes);
-    WM__TRY(status);
-    return cpu->backend->load(cpu->handle, &(wm__job_code){.library = binaries->path}, program);
+static void free_binaries(wm__binary binaries[WM__GPU_HALVES]) {
+    for (int half = 0; half < WM__GPU_HALVES; half++)
+        wm__buffer_free(&binaries[half].bytes);
 }
 
-// With no program to fill in, this only compiles.
-static wm_status load_on_gpu(job_variant wanted, unsigned architecture, void **program) {
-    wm__device *gpu = &wanted.job->engine->gpu;
-    wm__binary halves[WM__GPU_HALVES] = {0};
-    wm_status status = wm__job_binaries(wanted.job, wanted.variant, architecture, halves);
-    wm__job_code code = {0};
-    for (int half = 0; status == WM_OK && half < WM__GPU_HALVES; half++) {
-        code.images[half] = halves[half].bytes.data;
-        code.needs_deep_stack |= wm__may_recurse(&halves[half].bytes);
+static wm_status load(job_variant wanted, const wm__device *device, void **program) {
+    wm__binary binaries[WM__GPU_HALVES] = {0};
+    if (*program)
+        return WM_OK;
+    WM__TRY(prepare(wanted.job, wanted.variant));
+    const wm__compiler *compiler = device->backend->compiler;
+    wm_status status =
+        wm__job_binaries(wanted.job, wanted.variant, compiler, device->target, binaries);
+    if (status == WM_OK) {
+        const wm__job_code code = compiler->code_of(binaries, compiler->binaries);
+        status = device->backend->load(device->handle, &code, program);
     }
-    if (status == WM_OK && program)
-        status = gpu->backend->load(gpu->handle, &code, program);
-    for (int half = 0; half < WM__GPU_HALVES; half++)
-        wm__buffer_free(&halves[half].bytes);
+    free_binaries(binaries);
     return status;
+}
+
+static wm_status load_on_cpu(void *context) {
+    const job_variant *wanted = context;
+    return load(*wanted, &wanted->job->engine->cpu, &programs_of(*wanted)->cpu);
 }
 
 wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **programs) {
@@ -114,8 +110,8 @@ wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **pr
     wm__thread cpu_loader;
     WM__TRY(wm__thread_start(&cpu_loader, load_on_cpu, &wanted));
     wm_status status = wm__engine_choose(engine);
-    if (status == WM_OK && engine->chosen == &engine->gpu && !*on_gpu)
-        status = load_on_gpu(wanted, engine->gpu.info.architecture, on_gpu);
+    if (status == WM_OK && engine->chosen == &engine->gpu)
+        status = load(wanted, &engine->gpu, on_gpu);
     // A mistake gets the system compiler's message, whatever the back end.
     WM__TRY(wm__thread_join(&cpu_loader, WM_OK));
     return status;
@@ -150,19 +146,19 @@ wm_status wm__load_flow(wm_job *job) {
     return WM_OK;
 }
 
-static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture);
+static wm_status compile(wm_job *job, wm__variant variant, const char *target);
 
-static wm_status compile_step(wm_job *parent, const char *name, unsigned architecture) {
+static wm_status compile_step(wm_job *parent, const char *name, const char *target) {
     wm_job *job;
     WM__TRY(wm__step_job(parent, name, &parent->macros, &job));
     return compile(job,
                    (wm__variant){.keeps_pairs = parent->place.is_flow,
                                  .writes_escaped = parent->place.is_flow},
-                   architecture);
+                   target);
 }
 
 // Which jobs a flow uses is known only as it runs, so this takes those in its folder.
-static wm_status compile_flow(wm_job *job, unsigned architecture) {
+static wm_status compile_flow(wm_job *job, const char *target) {
     char path[PATH_MAX];
     WM__TRY(wm__load_flow(job));
     WM__TRY(wm__job_path(&job->engine->cache, &job->place, path));
@@ -175,35 +171,32 @@ static wm_status compile_flow(wm_job *job, unsigned architecture) {
         const char *name = entry->d_name, *suffix = strrchr(name, '.');
         if (suffix && (strcmp(suffix, ".c") == 0 || wm__is_cuda_file(name)) && *name != '.' &&
             strcmp(name, "main.c") != 0)
-            status = compile_step(job, name, architecture);
+            status = compile_step(job, name, target);
     }
     closedir(folder);
     return status;
 }
 
-static wm_status compile(wm_job *job, wm__variant variant, unsigned architecture) {
+static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
     WM__EACH (char *, link, job->links)
-        WM__TRY(compile_step(job, *link, architecture));
+        WM__TRY(compile_step(job, *link, target));
     if (wm__has_steps(job))
-        return job->place.is_flow ? compile_flow(job, architecture) : WM_OK;
+        return job->place.is_flow ? compile_flow(job, target) : WM_OK;
     variant.debug = job->engine->settings.debug;
     WM__TRY(job->is_packed ? WM_OK : wm__read_source(job));
     if (wm__has_kernels(&job->source))
-        return wm__compile_all_kernels(&job->source, architecture);
+        return wm__compile_all_kernels(&job->source, wm__parse_architecture(target));
     job_variant wanted = {job, variant};
     WM__TRY(load_on_cpu(&wanted));
-    return architecture ? load_on_gpu(wanted, architecture, NULL) : WM_OK;
-}
-
-wm_status wm__parse_target(const char *target, unsigned *architecture) {
-    if (!(*architecture = wm__parse_architecture(target)) && strcmp(target, "cpu") != 0)
-        return wm__fail(WM_EARGUMENT, "a target is cpu or an architecture such as sm_90, not %s",
-                        target);
-    return WM_OK;
+    const wm__compiler *compiler;
+    wm__binary binaries[WM__GPU_HALVES] = {0};
+    WM__TRY(wm__find_compiler(target, &compiler));
+    const wm_status status = wm__job_binaries(job, variant, compiler, target, binaries);
+    free_binaries(binaries);
+    return status;
 }
 
 wm_status wm_job_compile(wm_job *job, const char *target) {
-    unsigned architecture;
-    WM__TRY(wm__parse_target(target, &architecture));
-    return compile(job, (wm__variant){0}, architecture);
+    WM__TRY(wm__find_compiler(target, &(const wm__compiler *){NULL}));
+    return compile(job, (wm__variant){0}, target);
 }

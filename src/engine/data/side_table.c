@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static bool has_keys(const wm_data *data) {
-    return strcmp(data->type.key.data, "wm_none") != 0;
+    return wm__kind_of_type(&data->type.key) != WM__NO_TYPE;
 }
 
 // Under two thirds of the slots are used.

@@ -43,7 +43,7 @@ wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArra
     if (data->is_spread)
         return wm__fail(WM_EARGUMENT, "%s is spread over the ranks; collect it as text",
                         data->name);
-    if (data->kind == WM__PAIRS && !data->type.value.size)
+    if (data->kind == WM__PAIRS && !data->type.value.name.size)
         return wm__fail(
             WM_EARGUMENT,
             "an array's values have no type to become columns of; fetch them as an array");
@@ -58,5 +58,7 @@ wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArra
         wm__scratch_close(copy);
         return status;
     }
-    return wm__write_arrow(copy, data->type.key.data, data->type.value.data, as_binary, stream);
+    const bool has_pairs = data->kind == WM__PAIRS;
+    return wm__write_arrow(copy, has_pairs ? &data->type.key : NULL,
+                           has_pairs ? &data->type.value : NULL, as_binary, stream);
 }

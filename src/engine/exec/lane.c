@@ -154,7 +154,7 @@ static wm_status copy_next(void *context, char *to, size_t size) {
 
 // The CPU has no link, and copies only within its memory.
 static wm__activity copying(const wm__lane *lane) {
-    return lane->backend == &wm__cpu_backend ? WM__ARRANGING : WM__COPYING;
+    return lane->backend->is_host ? WM__ARRANGING : WM__COPYING;
 }
 
 bool wm__upload_from(wm__lane *lane, void *to, size_t size, wm__fill *fill, void *context) {

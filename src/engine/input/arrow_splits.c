@@ -39,7 +39,7 @@ wm_status wm__fit_columns(const wm__exec *exec, const wm_data *data, const wm__p
                         "each row of %s is one record, but %s is set to cut records out of bytes; "
                         "give it a file",
                         data->name, exec->job->name);
-    if (port->spell_key || exec->info.reads_tables ||
+    if (port->key_type || exec->info.reads_tables ||
         (WM__LENGTH(*columns, wm__arrow_column) == 1 &&
          ((const wm__arrow_column *)columns->data)->type.kind == WM__TEXT_CELLS))
         return WM_OK;

@@ -58,7 +58,7 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
                         "%s is a SequenceFile, but %s reads lines of text; pipe it through "
                         "`warpmill cat` to the input -",
                         source->input->path, exec->job->name);
-    if (source->key_type && port->spell_key)
+    if (source->key_type && port->key_type)
         WM__TRY(wm__check_sequence_types(exec->job, source, port));
     if (source->looks_like_utf16 && !splitter->warned && !splitter->format.delimiter_bytes) {
         splitter->warned = true;
@@ -76,7 +76,7 @@ static wm_status open_text(wm__splitter *splitter) {
     const wm__port *port = &exec->info.inputs[splitter->map];
     wm__reading how = {input->is_plain                 ? wm__plain_reading(input)
                        : splitter->format.record_bytes ? WM__READ_BINARY
-                       : port->spell_key               ? WM__READ_PAIRS
+                       : port->key_type                ? WM__READ_PAIRS
                                                        : WM__READ_TEXT,
                        splitter->is_inner ? 1 : exec->nworkers, 0, splitter->exec->record_bytes,
                        &exec->stop};

@@ -11,7 +11,7 @@
 
 static wm_status choose_sequence(wm__run_output *output, const wm__codec *codec) {
     wm__sequence_format *format = &output->encoding.sequence;
-    if (!output->exec->info.output.spell_key)
+    if (!output->exec->info.output.key_type)
         return wm__fail(WM_EARGUMENT,
                         "a SequenceFile holds pairs, but %s writes only text; declare them with "
                         "WM_OUTPUT, or leave out --format",
@@ -21,15 +21,15 @@ static wm_status choose_sequence(wm__run_output *output, const wm__codec *codec)
     if (getrandom(format->sync, sizeof format->sync, 0) != sizeof format->sync)
         return wm__fail_errno("choose a sync mark for", "the output");
     wm__pair_type type = {0};
-    wm_status status = wm__spell_type(&output->exec->info.output, &type);
+    wm_status status = wm__read_pair_type(&output->exec->info.output, &type);
     if (status == WM_OK)
         status = wm__choose_writable(
-            type.key.data,
+            type.key.name.data,
             wm__find_parameter(&output->exec->settings, "mapreduce.job.output.key.class"),
             &format->key);
     if (status == WM_OK)
         status = wm__choose_writable(
-            type.value.data,
+            type.value.name.data,
             wm__find_parameter(&output->exec->settings, "mapreduce.job.output.value.class"),
             &format->value);
     wm__pair_type_free(&type);

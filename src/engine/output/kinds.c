@@ -114,7 +114,7 @@ const wm__output_kind wm__to_text = {.name = "text",
 
 static wm_status make_dataset(wm__run_output *output) {
     WM__TRY(make_result(output, WM__PAIRS));
-    return wm__spell_type(&output->exec->info.output, &output->result->type);
+    return wm__read_pair_type(&output->exec->info.output, &output->result->type);
 }
 
 static wm_status finish_dataset(wm__run_output *output) {

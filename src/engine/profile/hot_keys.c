@@ -165,15 +165,15 @@ static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves
 }
 
 wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all) {
-    wm__pair_type spelled = {0};
+    wm__pair_type emitted = {0};
     wm__leaves type = {0};
     if (!all->samples.size)
         return WM_OK;
-    wm_status status = wm__spell_type(&exec->info.emitted, &spelled);
+    wm_status status = wm__read_pair_type(&exec->info.emitted, &emitted);
     // A key of too many fields is no reason to fail the job.
-    if (status == WM_OK && wm__list_leaves(spelled.key.data, WM__MOST_LEAVES, &type) == WM_OK)
+    if (status == WM_OK && wm__list_leaves(&emitted.key, WM__MOST_LEAVES, &type) == WM_OK)
         status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.hot_keys);
-    wm__pair_type_free(&spelled);
+    wm__pair_type_free(&emitted);
     wm__buffer_free(&type.leaves);
     wm__buffer_free(&all->samples);
     return status;

@@ -10,18 +10,33 @@ static bool is_last(const wm_flow *flow, char *const *link) {
     return (const char *)(link + 1) == wm__buffer_end(&flow->run->exec.job->links);
 }
 
-// A link's result stays pairs if the next may take them.
+static wm__variant variant_of(const wm_flow *flow, char *const *link, const wm__output_kind *kind,
+                              bool gets_pairs) {
+    const wm_run *run = flow->run;
+    const bool is_first = (const char *)link == run->exec.job->links.data;
+    wm__variant variant = wm__choose_variant(
+        is_last(flow, link) ? &run->exec.settings : &(wm__run_settings){.reducers = WM__UNSET},
+        kind, gets_pairs, is_first && wm__any_has_columns(&run->sources));
+    variant.writes_escaped = !is_last(flow, link) || run->output.is_for_step;
+    variant.debug = run->exec.job->engine->settings.debug;
+    return variant;
+}
+
+// A link's result stays pairs if the next link takes pairs.
 static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job,
                            const wm__output_kind **kind) {
-    wm_job *chain = flow->run->exec.job, *next;
-    *kind = flow->run->output.kind;
-    WM__TRY(wm__step_job(chain, *link, &flow->macros, job));
+    wm_job *next;
+    const wm__output_kind *next_kind;
+    const wm__job_info *info;
+    WM__TRY(wm__step_job(flow->run->exec.job, *link, &flow->macros, job));
+    *kind = is_last(flow, link) ? flow->run->output.kind : &wm__to_text;
     if (is_last(flow, link))
         return WM_OK;
-    WM__TRY(wm__step_job(chain, link[1], &flow->macros, &next));
-    WM__TRY(next->place.is_flow ? WM_OK : wm__job_read(next));
-    *kind = strstr(wm__buffer_text(&next->source.own_text), "WM__AN_INPUT") ? &wm__to_pairs
-                                                                            : &wm__to_text;
+    WM__TRY(plan_link(flow, link + 1, &next, &next_kind));
+    if (next->place.is_flow)
+        return WM_OK;
+    WM__TRY(wm__job_inspect(next, variant_of(flow, link + 1, next_kind, false), &info));
+    *kind = info->inputs[0].key_type ? &wm__to_pairs : &wm__to_text;
     return WM_OK;
 }
 
@@ -34,14 +49,9 @@ static wm_status compile_links(wm_flow *flow) {
         const wm__output_kind *kind;
         const wm__programs *programs = NULL;
         WM__TRY(plan_link(flow, link, &job, &kind));
-        wm__variant variant = wm__choose_variant(
-            is_last(flow, link) ? &flow->run->exec.settings
-                                : &(wm__run_settings){.reducers = WM__UNSET},
-            kind, gets_pairs,
-            (const char *)link == links->data && wm__any_has_columns(&flow->run->sources));
-        variant.writes_escaped = !is_last(flow, link) || flow->run->output.is_for_step;
+        const wm__variant variant = variant_of(flow, link, kind, gets_pairs);
         WM__TRY(job->place.is_flow ? wm__load_flow(job) : wm__job_load(job, variant, &programs));
-        gets_pairs = programs && wm__cpu_job_info(programs->cpu)->output.spell_key;
+        gets_pairs = programs && wm__cpu_job_info(programs->cpu)->output.key_type;
     }
     return WM_OK;
 }

@@ -13,13 +13,13 @@
 static wm_status make_copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
                                   bool reads_table, const char *shown, wm_job **job) {
     wm__buffer macros = {0};
-    if (!type->value.size)
+    if (!type->value.name.size)
         return wm__fail(
             WM_EARGUMENT,
             "an array's values have no type to be printed as; read them with a job's WM_INPUT");
-    wm_status status = wm__set_macro(&macros, "KEY", type->key.data);
+    wm_status status = wm__set_macro(&macros, "KEY", type->key.name.data);
     if (status == WM_OK)
-        status = wm__set_macro(&macros, "VALUE", type->value.data);
+        status = wm__set_macro(&macros, "VALUE", type->value.name.data);
     if (status == WM_OK)
         status = wm__set_constant(&macros, "SORTED", sorts);
     if (status == WM_OK && reads_table)
@@ -37,7 +37,7 @@ wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sor
 
 wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool reads_table,
                           wm_job **job) {
-    const bool sorts = strcmp(type->key.data, "wm_none") != 0;
+    const bool sorts = wm__kind_of_type(&type->key) != WM__NO_TYPE;
     return make_copying_job(engine, type, sorts, reads_table, "reading side data", job);
 }
 
@@ -98,7 +98,7 @@ static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *typ
                             const char *side) {
     const char *columns = columns_of(run, side);
     wm__buffer how = {0};
-    wm__appendf(&how, "%s, %s, %s, %" PRIx64 ", ", type->key.data, type->value.data,
+    wm__appendf(&how, "%s, %s, %s, %" PRIx64 ", ", type->key.name.data, type->value.name.data,
                 columns ? columns : "",
                 wm__hash_table_options(&wm__outermost(&run->exec)->settings));
     wm__append(&how, run->exec.settings.separator.data, run->exec.settings.separator.size);
@@ -117,11 +117,11 @@ static wm_status parse_once(wm_run *run, wm_data *text, const wm__pair_type *typ
 
 wm_status wm__fit_to_port(wm_run *run, wm_data **data, const wm__port *port) {
     wm__pair_type wanted = {0};
-    wm_status status = wm__spell_type(port, &wanted);
+    wm_status status = wm__read_pair_type(port, &wanted);
     if (status == WM_OK && (*data)->type.fields.size && wanted.value_bytes != WM__VARYING_BYTES &&
         (status = wm__fit_array(data, &wanted)) == WM_EARGUMENT)
         wm__describe("%s declares the values of %s as %s, but %s", run->exec.job->name, port->name,
-                     wanted.value.data, wm_last_error());
+                     wanted.value.name.data, wm_last_error());
     if (status == WM_OK)
         status = (*data)->kind == WM__PAIRS
                      ? wm__check_pair_type(run->exec.job, (*data)->name, &(*data)->type, port->name,
@@ -190,7 +190,7 @@ wm_status wm_data_from_values(wm_engine *engine, const void *values, size_t size
         (status = wm_run_create(job, &run)) == WM_OK &&
         (status = wm_run_add_data(run, bytes)) == WM_OK &&
         (status = wm_run_collect(run, WM_AS_PAIRS, data)) == WM_OK)
-        wm__buffer_free(&(*data)->type.value);
+        wm__type_free(&(*data)->type.value);
     wm_run_destroy(run);
     wm_data_destroy(bytes);
     wm__strings_free(&macros);

@@ -62,7 +62,7 @@ static void drop(wm_flow *flow, const char *name) {
 
 bool wm__names_input(const char *name, unsigned long *number) {
     char *end;
-    if (strncmp(name, WM__INPUT_NAME, strlen(WM__INPUT_NAME)) != 0)
+    if (!wm__starts_with(name, WM__INPUT_NAME))
         return false;
     name += strlen(WM__INPUT_NAME);
     *number = strtoul(name, &end, 10);

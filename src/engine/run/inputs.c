@@ -234,8 +234,8 @@ static wm_status fit_source(wm_run *run, wm_data **source, const wm__port *port)
     if ((*source)->kind == WM__COLUMNS)
         return wm__fit_columns(&run->exec, *source, port);
     if ((*source)->kind == WM__PAIRS)
-        WM__TRY(port->spell_key ? wm__fit_to_port(run, source, port)
-                                : wm__print_dataset(run, source));
+        WM__TRY(port->key_type ? wm__fit_to_port(run, source, port)
+                               : wm__print_dataset(run, source));
     // These cut records of their own out of the text.
     const bool needs_text =
         run->exec.info.reads_tables || format->record_bytes || format->lines_per_record > 1;

@@ -1,6 +1,7 @@
 /* Compiles a job for all that its tasks may meet, and archives it with the runtime. */
 #include "base/files.h"
 #include "base/libraries.h"
+#include "compile/compilers.h"
 #include "engine/run/conversions.h"
 #include "engine/run/run.h"
 #include "format/tar.h"
@@ -37,8 +38,8 @@ static wm_status add_target(packer *work, unsigned architecture) {
 
 static wm_status choose_targets(packer *work, const char *const *targets) {
     for (const char *const *target = targets; *target; target++) {
-        unsigned architecture;
-        WM__TRY(wm__parse_target(*target, &architecture));
+        WM__TRY(wm__find_compiler(*target, &(const wm__compiler *){NULL}));
+        const unsigned architecture = wm__parse_architecture(*target);
         WM__TRY(architecture ? add_target(work, architecture) : WM_OK);
     }
     // Those that this NVRTC cannot make are left out.
@@ -51,7 +52,11 @@ static wm_status choose_targets(packer *work, const char *const *targets) {
 
 static wm_status add_binaries(packer *work, wm_job *job, wm__pack_entry entry) {
     wm__binary binaries[WM__GPU_HALVES] = {0};
-    wm_status status = wm__job_binaries(job, entry.variant, entry.architecture, binaries);
+    const wm__compiler *compiler;
+    char target[WM__TARGET_BYTES];
+    wm__name_target(entry.architecture, target);
+    WM__TRY(wm__find_compiler(target, &compiler));
+    wm_status status = wm__job_binaries(job, entry.variant, compiler, target, binaries);
     for (; entry.half < WM__GPU_HALVES; entry.half++) {
         char name[WM__ENTRY_BYTES];
         wm__name_entry(entry, name);
@@ -74,7 +79,7 @@ static wm_status add_side_readers(packer *work, const wm__job_info *info) {
     wm_job *readers[WM__MOST_PORTS];
     for (uint32_t side = 0, earlier; side < info->nsides; side++) {
         wm__pair_type type = {0};
-        wm_status status = wm__spell_type(&info->sides[side], &type);
+        wm_status status = wm__read_pair_type(&info->sides[side], &type);
         if (status == WM_OK)
             status = wm__parsing_job(work->engine, &type, true, &readers[side]);
         wm__pair_type_free(&type);

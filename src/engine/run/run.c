@@ -277,7 +277,7 @@ static wm_status begin_result(wm__run_output *output) {
     const wm__exec *exec = output->exec;
     // The ranks' texts come together on rank 0, which prints them.
     output->prints = exec->comm && output->kind->is_in_order;
-    if (output->prints || (output->kind->keeps_pairs && !exec->info.output.spell_key))
+    if (output->prints || (output->kind->keeps_pairs && !exec->info.output.key_type))
         output->kind = &wm__to_text;
     return output->kind->make_result ? output->kind->make_result(output) : WM_OK;
 }

@@ -47,7 +47,7 @@ static wm_status convert(wm_data *data, const wm__buffer *from, const wm__buffer
 wm_status wm__fit_array(wm_data **array, const wm__pair_type *type) {
     wm__buffer to = {0};
     wm_data *converted = NULL;
-    wm_status status = wm__add_spelled_fields(type->value.data, &to);
+    wm_status status = wm__add_fields_of_type(&type->value, &to);
     if (status == WM_OK)
         status = convert(*array, &(*array)->type.fields, &to, type->value_bytes, &converted);
     wm__buffer_free(&to);
@@ -59,13 +59,13 @@ wm_status wm__fit_array(wm_data **array, const wm__pair_type *type) {
 
 wm_status wm__check_has_field(const wm_data *data, wm_value_field wanted) {
     const wm__pair_type *type = &data->type;
-    wm__buffer spelled = {0};
-    const wm__buffer *layout = type->value.size ? &spelled : &type->fields;
+    wm__buffer declared = {0};
+    const wm__buffer *layout = type->value.name.size ? &declared : &type->fields;
     wm_status status =
-        type->value.size ? wm__add_spelled_fields(type->value.data, &spelled) : WM_OK;
+        type->value.name.size ? wm__add_fields_of_type(&type->value, &declared) : WM_OK;
     if (status == WM_OK && layout->size && wanted.bytes > 1)
         status = wm__find_field(layout, wanted);
-    wm__buffer_free(&spelled);
+    wm__buffer_free(&declared);
     return status == WM_EARGUMENT ? wm__fail(status, "%s %s", data->name, wm_last_error()) : status;
 }
 
@@ -73,7 +73,7 @@ wm_status wm__check_has_field(const wm_data *data, wm_value_field wanted) {
 static wm_status convert_to_fields(wm_data *data, const wm__buffer *from,
                                    const wm_value_field *fields, size_t nfields, size_t size,
                                    wm__buffer *to, wm_data **converted) {
-    const bool is_known = from->size || data->type.value.size;
+    const bool is_known = from->size || data->type.value.name.size;
     wm_value_field repeated;
     if (!size && nfields == 1 && fields->bytes) {
         repeated = (wm_value_field){fields->kind, fields->bytes, 0,
@@ -95,24 +95,24 @@ static wm_status convert_to_fields(wm_data *data, const wm__buffer *from,
 wm_status wm_data_convert(wm_data *data, const wm_value_field *fields, size_t nfields, size_t size,
                           wm_data **converted) {
     const wm__pair_type *type = &data->type;
-    wm__buffer spelled = {0}, to = {0};
+    wm__buffer declared = {0}, to = {0};
     *converted = NULL;
     if (data->engine->main)
         return wm__fail(WM_EARGUMENT, "a flow on several ranks cannot convert data; use a step");
     WM__TRY(wm__check_has_values(data));
     wm_status status =
-        type->value.size ? wm__add_spelled_fields(type->value.data, &spelled) : WM_OK;
+        type->value.name.size ? wm__add_fields_of_type(&type->value, &declared) : WM_OK;
     if (status == WM_OK)
-        status = convert_to_fields(data, type->value.size ? &spelled : &type->fields, fields,
+        status = convert_to_fields(data, type->value.name.size ? &declared : &type->fields, fields,
                                    nfields, size, &to, converted);
-    wm__buffer_free(&spelled);
+    wm__buffer_free(&declared);
     wm__buffer_free(&to);
     if (status == WM_OK)
         return WM_OK;
     wm_data_destroy(*converted);
     *converted = NULL;
-    return status == WM_EARGUMENT && type->value.size
-               ? wm__fail(status, "%s holds values of %s, and %s", data->name, type->value.data,
-                          wm_last_error())
+    return status == WM_EARGUMENT && type->value.name.size
+               ? wm__fail(status, "%s holds values of %s, and %s", data->name,
+                          type->value.name.data, wm_last_error())
                : status;
 }

@@ -16,7 +16,7 @@ typedef struct {
 wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *slices, char decimal,
                             wm__arrow_layout *layout);
 /* Copies the layout's next bytes. */
-wm_status wm__read_arrow_layout(void *layout, char *to, size_t size);
+wm_status wm__read_arrow_layout(void *context, char *to, size_t size);
 void wm__arrow_layout_free(wm__arrow_layout *layout);
 
 #endif

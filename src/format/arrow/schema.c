@@ -52,12 +52,12 @@ static wm__arrow_type decimal_type(const char *format) {
 
 static wm__arrow_type type_of(const char *format) {
     static const char units[] = "smun";
-    if (strncmp(format, "d:", 2) == 0)
+    if (wm__starts_with(format, "d:"))
         return decimal_type(format);
-    if (strncmp(format, "w:", 2) == 0)
+    if (wm__starts_with(format, "w:"))
         return (wm__arrow_type){WM__TEXT_CELLS, WM__IN_A_ROW, strtoul(format + 2, NULL, 10), 0};
     for (size_t i = 0; i < WM__COUNT(types); i++) {
-        if (strncmp(format, types[i].format, strlen(types[i].format)) != 0)
+        if (!wm__starts_with(format, types[i].format))
             continue;
         wm__arrow_type type = types[i].type;
         if (*format != 't' || type.kind == WM__DATE_CELLS)

@@ -205,7 +205,7 @@ static void release(ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
-wm_status wm__write_arrow(wm__scratch *file, const char *key_type, const char *value_type,
+wm_status wm__write_arrow(wm__scratch *file, const wm__type *key_type, const wm__type *value_type,
                           bool as_binary, ArrowArrayStream *stream) {
     writer *self = malloc(sizeof *self);
     if (!self) {
@@ -214,8 +214,11 @@ wm_status wm__write_arrow(wm__scratch *file, const char *key_type, const char *v
     }
     *self = (writer){file, .has_lines = !key_type, .as_binary = as_binary};
     *stream = (ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
-    wm_status status =
-        wm__list_leaves(key_type ? key_type : "wm_bytes", WM__MOST_LEAVES, &self->types[KEY]);
+    wm__type line = {0};
+    wm_status status = wm__make_plain_type(WM__BYTES_TYPE, 0, &line);
+    if (status == WM_OK)
+        status = wm__list_leaves(key_type ? key_type : &line, WM__MOST_LEAVES, &self->types[KEY]);
+    wm__type_free(&line);
     if (status == WM_OK && value_type)
         status = wm__list_leaves(value_type, WM__MOST_LEAVES, &self->types[VALUE]);
     self->columns = count_leaves(self, KEY) + count_leaves(self, VALUE);

@@ -4,9 +4,10 @@
 
 #include "base/scratch.h"
 #include "format/arrow/abi.h"
+#include "format/types.h"
 
-/* Takes the file over, also if it fails. The types are spelled, or NULL for lines. */
-wm_status wm__write_arrow(wm__scratch *file, const char *key_type, const char *value_type,
+/* Takes the file over, also if it fails. The types are NULL for lines. */
+wm_status wm__write_arrow(wm__scratch *file, const wm__type *key_type, const wm__type *value_type,
                           bool as_binary, ArrowArrayStream *stream);
 
 #endif

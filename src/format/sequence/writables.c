@@ -24,7 +24,7 @@ static const wm__writable writables[] = {
 wm_status wm__choose_writable(const char *type, const char *class_name,
                               const wm__writable **writable) {
     const char *name = class_name, *usual = NULL;
-    if (name && strncmp(name, WM__HADOOP_WRITABLES, strlen(WM__HADOOP_WRITABLES)) == 0)
+    if (name && wm__starts_with(name, WM__HADOOP_WRITABLES))
         name += strlen(WM__HADOOP_WRITABLES);
     for (size_t i = 0; i < WM__COUNT(writables); i++) {
         if (strcmp(type, writables[i].type) != 0)

@@ -1,6 +1,5 @@
-#include "storage/age/age.h"
-
 #include "base/common.h"
+#include "storage/age/age.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -23,10 +22,6 @@ typedef struct {
     size_t size; // Without its ending.
 } line;
 
-static bool starts_with(line text, const char *prefix) {
-    return text.size >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
-}
-
 bool wm__has_age_suffix(const char *path) {
     const char *suffix = strrchr(path, '.');
     return suffix && strcasecmp(suffix, WM__AGE_SUFFIX) == 0;
@@ -34,14 +29,14 @@ bool wm__has_age_suffix(const char *path) {
 
 bool wm__starts_like_age(const char *text, size_t size) {
     const size_t first = wm__min(size, sizeof VERSION);
-    return starts_with((line){text, size}, VERSION "\n") ||
-           (starts_with((line){text, size}, "age-") &&
-            starts_with((line){text + first, size - first}, "-> ")) ||
-           starts_with((line){text + first, size - first}, X25519_STANZA);
+    return wm__bytes_start_with(text, size, VERSION "\n") ||
+           (wm__bytes_start_with(text, size, "age-") &&
+            wm__bytes_start_with(text + first, size - first, "-> ")) ||
+           wm__bytes_start_with(text + first, size - first, X25519_STANZA);
 }
 
 bool wm__is_armored_age(const char *text, size_t size) {
-    return starts_with((line){text, size}, "-----BEGIN AGE ENCRYPTED FILE-----");
+    return wm__bytes_start_with(text, size, "-----BEGIN AGE ENCRYPTED FILE-----");
 }
 
 // ---- Parsing ----
@@ -83,7 +78,7 @@ static bool has_arguments(line text) {
     for (size_t i = strlen("-> "); i < text.size; i++)
         if (text.at[i] < ' ' || text.at[i] > '~' || (text.at[i] == ' ' && text.at[i - 1] == ' '))
             return false;
-    return starts_with(text, "-> ") && text.at[text.size - 1] != ' ';
+    return wm__bytes_start_with(text.at, text.size, "-> ") && text.at[text.size - 1] != ' ';
 }
 
 // Leaves `*is_whole` false if the text ends first.
@@ -99,9 +94,9 @@ static wm_status parse_stanza(line head, line *rest, wm__age_header *header, boo
         if (lines++, !is_base64(body))
             return refuse("a recipient's key is not base64");
     } while (body.size == LINE_LETTERS);
-    header->has_passphrase |= starts_with(head, "-> scrypt ");
-    if (!starts_with(head, X25519_STANZA) &&
-        !starts_with((line){head.at, head.size + 1}, "-> X25519\n"))
+    header->has_passphrase |= wm__bytes_start_with(head.at, head.size, "-> scrypt ");
+    if (!wm__bytes_start_with(head.at, head.size, X25519_STANZA) &&
+        !wm__bytes_start_with(head.at, head.size + 1, "-> X25519\n"))
         return WM_OK;
     if (lines > 1 || !decode_bits(head, strlen(X25519_STANZA), &found.share) ||
         !decode_bits(body, 0, &found.wrapped))
@@ -113,11 +108,11 @@ static wm_status parse_lines(const char *text, line rest, wm__age_header *header
     line next;
     if (!take_line(&rest, &next))
         return WM_OK;
-    if (next.size != strlen(VERSION) || !starts_with(next, VERSION))
+    if (next.size != strlen(VERSION) || !wm__bytes_start_with(next.at, next.size, VERSION))
         return refuse("its first line is not " VERSION);
     for (size_t stanzas = 0; take_line(&rest, &next); stanzas++) {
         bool is_whole;
-        if (starts_with(next, "--- ")) {
+        if (wm__bytes_start_with(next.at, next.size, "--- ")) {
             if (!stanzas || !decode_bits(next, strlen("--- "), &header->mac))
                 return refuse("its last line has the wrong form");
             header->signed_bytes = (size_t)(next.at - text) + strlen("---");

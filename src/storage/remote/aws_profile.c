@@ -1,10 +1,9 @@
 /* Variables come first, then ~/.aws/credentials, then ~/.aws/config. No metadata service is asked.
  */
-#include "storage/remote/aws.h"
-
 #include "base/common.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "storage/remote/aws.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -45,7 +44,7 @@ static char *clean_value(const char *name, char *value) {
 static bool is_section(char *line, const char *name, bool is_config) {
     line[strcspn(line, "]")] = '\0';
     line = trim(line + 1);
-    if (is_config && strncmp(line, "profile ", strlen("profile ")) == 0)
+    if (is_config && wm__starts_with(line, "profile "))
         return strcmp(trim(line + strlen("profile ")), name) == 0;
     return strcmp(line, name) == 0 && (!is_config || strcmp(name, "default") == 0);
 }
@@ -247,8 +246,8 @@ bool wm__is_region(const char *text) {
 }
 
 static wm_status set_endpoint(wm__aws *aws, const char *url) {
-    const char *host = strncmp(url, "https://", 8) == 0  ? url + 8
-                       : strncmp(url, "http://", 7) == 0 ? url + 7
+    const char *host = wm__starts_with(url, "https://")  ? url + 8
+                       : wm__starts_with(url, "http://") ? url + 7
                                                          : "";
     const size_t size = strcspn(host, "/");
     if (!size || !wm__is_authority(host, size) || host[size + strspn(host + size, "/")])

@@ -146,7 +146,7 @@ wm_status wm__find_name_node(const wm__hdfs *hdfs, const wm__url *url, unsigned 
     const bool is_secure = is_rpc ? policy && strcasestr(policy, "HTTPS") : *url->scheme == 's';
     const char *protocol = is_secure ? "https" : "http";
     char name[sizeof url->authority];
-    usual = usual && strncmp(usual, "hdfs://", 7) == 0 ? usual + 7 : "";
+    usual = usual && wm__starts_with(usual, "hdfs://") ? usual + 7 : "";
     snprintf(name, sizeof name, "%.*s", (int)strcspn(*url->authority ? url->authority : usual, "/"),
              *url->authority ? url->authority : usual);
     const char *address = find_service(hdfs, protocol, name, failovers);

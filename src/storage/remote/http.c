@@ -59,7 +59,7 @@ wm_status wm__fail_call(const wm__call *call, wm_status status, const char *form
 
 static size_t secret_at(const char *text, const char *const *secrets) {
     for (; *secrets; secrets++)
-        if (**secrets && strncmp(text, *secrets, strlen(*secrets)) == 0)
+        if (**secrets && wm__starts_with(text, *secrets))
             return strlen(*secrets);
     return 0;
 }

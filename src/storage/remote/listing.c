@@ -94,7 +94,7 @@ static wm_status add_if_there(listing *list, const char *url, bool is_named) {
     wm__remote_file entry;
     size_t size = strlen(url);
     WM__TRY(list->store->find(client_of(list), url, &entry));
-    while (url[size - 1] == '/' && strncmp(url + size - 3, "://", 3) != 0)
+    while (url[size - 1] == '/' && !wm__starts_with(url + size - 3, "://"))
         size--;
     WM__TRY(wm__format_path(path, "%.*s", (int)size, url));
     if (entry.kind == WM__NOTHING || (!is_named && wm__is_hidden(wm__base_name(path))))

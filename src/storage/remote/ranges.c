@@ -1,3 +1,4 @@
+#include "base/common.h"
 #include "storage/remote/store.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ bool wm__take_probe(const wm__call *call, wm__remote_file *entry) {
     if (call->code == BEYOND_END || (wm__is_success(call) && !call->got))
         return true;
     wm__find_header(call, "Content-Range", range, sizeof range);
-    if (call->code == PARTIAL && strncmp(range, expected, strlen(expected)) == 0)
+    if (call->code == PARTIAL && wm__starts_with(range, expected))
         entry->size = strtoull(range + strlen(expected), &end, 10);
     if (!entry->size || *end || !*entry->version)
         *entry = (wm__remote_file){.kind = WM__STREAM};

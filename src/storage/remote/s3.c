@@ -63,7 +63,7 @@ static bool unescape(char *text) {
 }
 
 static bool is_inside(const listing *all, const listed *each) {
-    if (!each->key || strncmp(each->key, all->start, strlen(all->start)) != 0)
+    if (!each->key || !wm__starts_with(each->key, all->start))
         return false;
     const char *slash = strchr(each->key + all->folder_bytes, '/');
     return each->entry.kind == WM__FOLDER ? slash && !slash[1] : !slash && *each->entry.version;

@@ -1,6 +1,5 @@
-#include "storage/remote/store.h"
-
 #include "base/common.h"
+#include "storage/remote/store.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +16,7 @@ static const struct {
 
 bool wm__is_url(const char *name) {
     size_t scheme = strspn(name, LETTERS_AND_DIGITS "+");
-    return scheme > 0 && strncmp(name + scheme, "://", 3) == 0;
+    return scheme > 0 && wm__starts_with(name + scheme, "://");
 }
 
 bool wm__is_link(const char *name) {

@@ -1,8 +1,7 @@
 /* HDFS through its REST interface. The NameNode sends reads and writes on to a DataNode. */
-#include "storage/remote/hdfs.h"
-
 #include "base/common.h"
 #include "base/files.h"
+#include "storage/remote/hdfs.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -271,7 +270,7 @@ static wm_status visit_page(operation *self, const char *prefix, wm__visit_entry
         if (!take_entry(json_array_get(statuses, i), &entry) || strchr(name, '/'))
             return wm__refuse_nonsense(&self->call, "a listing of that folder alone");
         // A file lists as itself, with no name.
-        if (*name && strncmp(name, prefix, strlen(prefix)) == 0)
+        if (*name && wm__starts_with(name, prefix))
             WM__TRY(visit(context, name, &entry));
     }
     const bool has_more =
