@@ -79,9 +79,12 @@ add_custom_command(
     DEPENDS ${embedded} cmake/embed.cmake
     VERBATIM)
 
-file(GLOB library_sources CONFIGURE_DEPENDS
-     src/hadoop/*.c src/array/*.c src/engine/*/*.c src/cluster/*.c src/memory/*.c src/backend/*.c src/backend/cpu/*.c src/compile/*.c
-     src/format/*.c src/format/*/*.c src/regex/*.c src/report/*.c src/storage/*.c src/storage/*/*.c src/base/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+     src/array/*.c src/backend/cpu/*.c src/base/*.c src/compile/*.c src/engine/*.c src/format/*.c
+     src/hadoop/*.c src/memory/*.c src/regex/*.c src/report/*.c src/storage/*.c)
+# Their subfolders hold plug-ins.
+file(GLOB loaders CONFIGURE_DEPENDS src/backend/*.c src/cluster/*.c)
+list(APPEND library_sources ${loaders})
 add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_include_directories(warpmill_objects PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(warpmill_objects PRIVATE

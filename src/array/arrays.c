@@ -11,27 +11,6 @@ enum { CHUNKS_PER_BUDGET = 32 };
 // So that several workers share one chunk's copying.
 #define MOST_MOVE_BYTES (32 * WM__MIB)
 
-const wm__element_type wm__element_types[WM_FLOAT64 + 1] = {
-    [WM_INT8] = {"int8", {1, .is_signed = true}},
-    [WM_INT16] = {"int16", {2, .is_signed = true}},
-    [WM_INT32] = {"int32", {4, .is_signed = true}},
-    [WM_INT64] = {"int64", {8, .is_signed = true}},
-    [WM_UINT8] = {"uint8", {.bytes = 1}},
-    [WM_UINT16] = {"uint16", {.bytes = 2}},
-    [WM_UINT32] = {"uint32", {.bytes = 4}},
-    [WM_UINT64] = {"uint64", {.bytes = 8}},
-    [WM_FLOAT32] = {"float32", {4, true, .is_signed = true}},
-    [WM_FLOAT64] = {"float64", {8, true, .is_signed = true}},
-};
-
-const char *wm__print_numbers(const int64_t *numbers, int count, char *text) {
-    char *end = text;
-    *end = '\0';
-    for (int i = 0; i < count && i < WM__AXES; i++)
-        end += sprintf(end, "%s%" PRId64, i ? ", " : "", numbers[i]);
-    return text;
-}
-
 wm_status wm__check_array(wm_type type, wm_shape shape) {
     char sizes[WM__SHAPE_BYTES];
     if (type < WM_INT8 || type > WM_FLOAT64)
@@ -47,17 +26,6 @@ wm_status wm__check_array(wm_type type, wm_shape shape) {
                           "an array cannot have the shape (%s); sizes are from 0, and the whole "
                           "is up to 1 PiB",
                           wm__print_numbers(shape.size, shape.dimensions, sizes));
-}
-
-void wm__release_array(wm_array *array) {
-    if (--array->holders)
-        return;
-    for (wm__chunk *chunk = array->chunks; chunk && chunk->element_bytes; chunk++)
-        wm__blank_chunk(&array->queue->cache, chunk, 0);
-    for (int axis = 0; axis < WM__AXES; axis++)
-        free(array->edges[axis]);
-    free(array->chunks);
-    free(array);
 }
 
 wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution) {
@@ -79,7 +47,7 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
     const wm__layout_limits limits = {queue->rank_info.ranks,
                                       queue->agreed.budget / CHUNKS_PER_BUDGET};
     if (wm__keep(queue, wm__lay_out(array, distribution, limits)) &&
-        wm__keep(queue, wm__allocated(wm__append(&queue->arrays, &array, sizeof(wm_array *)))))
+        wm__keep(queue, wm__allocated(WM__PUSH(queue->arrays, array))))
         return array;
     wm__release_array(array);
     return NULL;
@@ -103,12 +71,11 @@ void wm_array_destroy(wm_array *array) {
     WM__MAIN_CALL(wm__engine_of_array(array), repeat_destroy, .numbers = {wm__array_number(array)});
     if (!array)
         return;
-    wm__buffer *all = &array->queue->arrays;
-    wm_array **found = (wm_array **)all->data, **last = found + WM__LENGTH(*all, wm_array *) - 1;
+    wm_queue *queue = array->queue;
+    wm_array **found = queue->arrays.items;
     while (*found != array)
         found++;
-    *found = *last;
-    all->size -= sizeof(wm_array *);
+    *found = WM__POP(queue->arrays);
     wm__release_array(array);
 }
 

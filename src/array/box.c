@@ -2,6 +2,9 @@
 
 #include "base/common.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 uint64_t wm__volume(const wm__box *box) {
     return (uint64_t)wm__width(box, 0) * (uint64_t)wm__width(box, 1) * (uint64_t)wm__width(box, 2);
 }
@@ -97,4 +100,12 @@ wm_status wm__read_rows(const wm__box *stored, const wm__box *box, uint32_t elem
                          (uintptr_t)from.first + plane * from.pitches[0] + row * from.pitches[1],
                          to, from.widths[2]));
     return WM_OK;
+}
+
+const char *wm__print_numbers(const int64_t *numbers, int count, char *text) {
+    char *end = text;
+    *end = '\0';
+    for (int i = 0; i < count && i < WM__AXES; i++)
+        end += sprintf(end, "%s%" PRId64, i ? ", " : "", numbers[i]);
+    return text;
 }

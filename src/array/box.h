@@ -46,4 +46,8 @@ typedef wm_status wm__read_at(void *context, uint64_t offset, char *to, size_t s
 wm_status wm__read_rows(const wm__box *stored, const wm__box *box, uint32_t element_bytes, char *to,
                         wm__read_at *read, void *context);
 
+/* Fills a text of WM__SHAPE_BYTES with so many numbers, between commas. */
+enum { WM__SHAPE_BYTES = 72 };
+const char *wm__print_numbers(const int64_t *numbers, int count, char *text);
+
 #endif

@@ -221,3 +221,14 @@ void wm__blank_chunk(wm__chunk_cache *cache, wm__chunk *chunk, uint64_t bits) {
     chunk->blank_bits = bits;
     pthread_mutex_unlock(&cache->lock);
 }
+
+void wm__release_array(wm_array *array) {
+    if (--array->references)
+        return;
+    for (wm__chunk *chunk = array->chunks; chunk && chunk->element_bytes; chunk++)
+        wm__blank_chunk(&array->queue->cache, chunk, 0);
+    for (int axis = 0; axis < WM__AXES; axis++)
+        free(array->edges[axis]);
+    free(array->chunks);
+    free(array);
+}

@@ -222,9 +222,8 @@ static wm_status add_piece(const cutter *self, wm__grid_piece piece, uint64_t sh
                         "arrays is %" PRIu64 "; narrow the annotation, launch on parts of the "
                         "arrays in turn, or raise %s",
                         bytes, budget, wm__is_on_gpu(work->queue) ? "--gpu-memory" : "--memory");
-    return WM__LENGTH(work->pieces, wm__grid_piece) < MOST_PIECES
-               ? wm__allocated(wm__append(&work->pieces, &piece, sizeof piece))
-               : refuse_count();
+    return WM__SIZE(work->pieces) < MOST_PIECES ? wm__allocated(WM__PUSH(work->pieces, piece))
+                                                : refuse_count();
 }
 
 static wm_status make_pieces(cutter *self) {
@@ -265,7 +264,7 @@ wm_status wm__cut(wm__work *work) {
     for (int d = 0; d < WM__AXES; d++)
         self.may_cut[d] = may_cut(work, d);
     wm_status status = make_pieces(&self);
-    wm__buffer_sort(&work->pieces, sizeof(wm__grid_piece), by_first_thread);
+    WM__SORT(work->pieces, by_first_thread);
     for (int d = 0; d < WM__AXES; d++)
         wm__buffer_free(&self.edges[d]);
     return status;

@@ -13,7 +13,7 @@ static wm_status find_file(wm_queue *queue, const char *path, wm_job **file) {
     if (queue->flow)
         return wm__step_job(queue->exec->job, path, &queue->flow->macros, file);
     WM__TRY(wm_job_create(queue->engine, path, file));
-    if (wm__append(&queue->files, file, sizeof(wm_job *)))
+    if (WM__PUSH(queue->files, *file))
         return WM_OK;
     wm_job_destroy(*file);
     return wm__fail_memory();
@@ -51,24 +51,14 @@ wm_kernel *wm_kernel_create(wm_queue *queue, const char *path, const char *name)
     if (!wm__use(queue))
         return NULL;
     wm_kernel *kernel = calloc(1, sizeof *kernel);
-    if (!kernel || !wm__append(&queue->kernels, &kernel, sizeof(wm_kernel *))) {
+    if (!kernel || !WM__PUSH(queue->kernels, kernel)) {
         free(kernel);
         wm__keep(queue, wm__fail_memory());
         return NULL;
     }
     kernel->queue = queue;
-    kernel->index = WM__LENGTH(queue->kernels, wm_kernel *) - 1;
+    kernel->index = WM__SIZE(queue->kernels) - 1;
     return wm__keep(queue, load(kernel, path, name)) ? kernel : NULL;
-}
-
-void wm__free_kernels(wm_queue *queue) {
-    WM__EACH (wm_kernel *, kernel, queue->kernels) {
-        if ((*kernel)->program)
-            queue->device->backend->unload(queue->device->handle, (*kernel)->program);
-        free(*kernel);
-    }
-    wm__buffer_free(&queue->kernels);
-    wm__destroy_jobs(&queue->files);
 }
 
 static wm_status set_block(wm_kernel *kernel, wm_shape block) {

@@ -227,3 +227,16 @@ wm__chunk *wm__next_chunk(const wm_array *array, const wm__box *box, wm__chunk *
     }
     return last ? NULL : array->chunks + index;
 }
+
+const wm__element_type wm__element_types[WM_FLOAT64 + 1] = {
+    [WM_INT8] = {"int8", {1, .is_signed = true}},
+    [WM_INT16] = {"int16", {2, .is_signed = true}},
+    [WM_INT32] = {"int32", {4, .is_signed = true}},
+    [WM_INT64] = {"int64", {8, .is_signed = true}},
+    [WM_UINT8] = {"uint8", {.bytes = 1}},
+    [WM_UINT16] = {"uint16", {.bytes = 2}},
+    [WM_UINT32] = {"uint32", {.bytes = 4}},
+    [WM_UINT64] = {"uint64", {.bytes = 8}},
+    [WM_FLOAT32] = {"float32", {4, true, .is_signed = true}},
+    [WM_FLOAT64] = {"float64", {8, true, .is_signed = true}},
+};

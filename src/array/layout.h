@@ -15,7 +15,7 @@ extern const wm__element_type wm__element_types[WM_FLOAT64 + 1];
 
 struct wm_array {
     wm_queue *queue;
-    atomic_uint holders; /* The program, and launches that have not ended. */
+    atomic_uint references; /* The program, and launches that have not ended. */
     wm_type type;
     uint32_t element_bytes;
     wm_shape shape;

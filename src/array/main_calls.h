@@ -22,7 +22,7 @@ static inline uint64_t wm__array_number(const wm_array *array) {
 
 static inline wm_array *wm__twin_array(wm_flow *flow, uint64_t number) {
     if (flow->queue)
-        WM__EACH (wm_array *, array, flow->queue->arrays)
+        WM__FOR (array, flow->queue->arrays)
             if ((*array)->number == number)
                 return *array;
     return NULL;
@@ -30,9 +30,7 @@ static inline wm_array *wm__twin_array(wm_flow *flow, uint64_t number) {
 
 static inline wm_kernel *wm__twin_kernel(wm_flow *flow, uint64_t index) {
     const wm_queue *queue = flow->queue;
-    return queue && index < WM__LENGTH(queue->kernels, wm_kernel *)
-               ? ((wm_kernel **)queue->kernels.data)[index]
-               : NULL;
+    return queue && index < WM__SIZE(queue->kernels) ? queue->kernels.items[index] : NULL;
 }
 
 #endif

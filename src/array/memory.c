@@ -14,7 +14,7 @@ static void fit_pool(wm__pool *pool, wm__device *device, uint64_t most, bool pre
     pthread_mutex_unlock(&pool->lock);
 }
 
-// The rest of the host's budget is for messages, the exchange and the trays.
+// The rest of the host's budget is for messages, the exchange and the staging buffers.
 static uint64_t host_share(const wm_queue *queue) {
     return queue->engine->cpu.budget / 4 * 3;
 }

@@ -74,8 +74,7 @@ static wm__tier choose_tier(wm_queue *queue, wm__batch *batch) {
 
 static wm_status pack(wm__array_worker *worker, const wm__task *task, const wm__place *places) {
     wm_data *data = task->work->context;
-    wm__batch *batch = (wm__batch *)data->batches.data +
-                       (task->piece - (const wm__grid_piece *)task->work->pieces.data);
+    wm__batch *batch = data->batches.items + (task->piece - task->work->pieces.items);
     const uint64_t sizes[] = {batch->bytes, (batch->count + 1) * sizeof(uint64_t)};
     wm__spill *spills[] = {&batch->pairs, &batch->offsets};
     batch->tier = choose_tier(worker->queue, batch);
@@ -97,18 +96,18 @@ static wm_status pack(wm__array_worker *worker, const wm__task *task, const wm__
 }
 
 static wm_status list_batches(const wm__work *work, wm_data *data) {
-    WM__EACH (const wm__grid_piece, piece, work->pieces) {
+    WM__FOR (piece, work->pieces) {
         const uint64_t count = (uint64_t)wm__width(&piece->threads, 0);
         const wm__batch batch = {.count = count,
                                  .bytes =
                                      count * wm__pair_bytes(sizeof count, data->type.value_bytes),
-                                 .split = WM__LENGTH(data->batches, wm__batch),
+                                 .split = WM__SIZE(data->batches),
                                  .rank = piece->rank};
-        wm__append(&data->batches, &batch, sizeof batch);
+        WM__PUSH(data->batches, batch);
         data->count += batch.count;
         data->bytes += batch.bytes;
     }
-    return wm__buffer_status(&data->batches);
+    return wm__buffer_status(&data->batches.buffer);
 }
 
 static wm_status create_data(const wm_array *array, wm_data **data) {
@@ -162,7 +161,7 @@ wm_data *wm_array_to_data(wm_array *array) {
 
 // The batch that has the row, which then counts from that one's first.
 static const wm__batch *find_batch(const wm_data *data, uint64_t *row) {
-    const wm__batch *batch = (const wm__batch *)data->batches.data;
+    const wm__batch *batch = data->batches.items;
     for (; *row >= batch->count; batch++)
         *row -= batch->count;
     return batch;
@@ -203,16 +202,16 @@ static wm_status unpack(wm__array_worker *worker, const wm__task *task, const wm
 // Data that is not spread is whole on every rank, and rank 0's serves.
 static wm_status cut_batches(wm__work *work, const wm_data *data) {
     int64_t row = 0;
-    WM__EACH (const wm__batch, batch, data->batches) {
+    WM__FOR (batch, data->batches) {
         for (const int64_t end = row + (int64_t)batch->count; row < end;) {
             const wm__grid_piece piece = {
                 {{row}, {wm__lesser(row + (int64_t)work->most_threads, end), 1, 1}},
                 data->is_spread ? batch->rank : 0};
-            wm__append(&work->pieces, &piece, sizeof piece);
+            WM__PUSH(work->pieces, piece);
             row = piece.threads.to[0];
         }
     }
-    WM__TRY(wm__buffer_status(&work->pieces));
+    WM__TRY(wm__buffer_status(&work->pieces.buffer));
     wm__plan_pieces(work);
     return WM_OK;
 }

@@ -16,7 +16,7 @@ static wm__task *add_task(wm__work *work, int shares) {
 }
 
 static void add_move(wm__task *task, wm__move move) {
-    task->work->lacks_memory |= !wm__append(&task->moves, &move, sizeof move);
+    task->work->lacks_memory |= !WM__PUSH(task->moves, move);
     task->work->has_messages |= move.from.kind == WM__BY_MESSAGE;
 }
 
@@ -27,7 +27,7 @@ void wm__plan_move(wm__work *work, wm__move move) {
 }
 
 static uint64_t number_of(const wm__work *work, const wm__grid_piece *piece) {
-    return (uint64_t)(piece - (const wm__grid_piece *)work->pieces.data) + 1;
+    return (uint64_t)(piece - work->pieces.items) + 1;
 }
 
 static wm__end source_of(const wm__work *work, wm__chunk *chunk) {
@@ -51,7 +51,7 @@ static int by_bytes(const void *a, const void *b) {
 static void plan_sends(wm__work *work, int operand) {
     const unsigned rank = work->queue->rank_info.rank;
     wm__buffer wanted = {0};
-    WM__EACH (const wm__grid_piece, piece, work->pieces) {
+    WM__FOR (piece, work->pieces) {
         if (piece->rank == rank)
             continue;
         const wm__box needed = wm__share_of(work, operand, &piece->threads).needed;
@@ -72,7 +72,7 @@ static void plan_sends(wm__work *work, int operand) {
 
 static void plan_receipts(wm__work *work, int operand) {
     const unsigned rank = work->queue->rank_info.rank;
-    WM__EACH (const wm__grid_piece, piece, work->pieces) {
+    WM__FOR (piece, work->pieces) {
         if (piece->rank == rank)
             continue;
         const wm__box written = wm__share_of(work, operand, &piece->threads).written;
@@ -102,7 +102,7 @@ static wm__chunk *find_home(const wm__work *work, int index, const wm__share_of_
 static uint64_t count_readers(const wm__work *work, int index, const wm__grid_piece *piece,
                               const wm__box *box) {
     uint64_t readers = 1;
-    while ((const char *)++piece != wm__buffer_end(&work->pieces)) {
+    while ((const char *)++piece != wm__buffer_end(&work->pieces.buffer)) {
         if (piece->rank != work->queue->rank_info.rank)
             continue;
         const wm__box needed = wm__share_of(work, index, &piece->threads).needed;
@@ -126,7 +126,7 @@ static uint64_t gather_if_shared(wm__work *work, int index, const wm__grid_piece
     if (readers < 2 || !wm__volume(&share.needed) || find_home(work, index, &share))
         return readers;
     wm__chunk *made = malloc(sizeof *made);
-    if (!made || !wm__append(&work->gathered, &made, sizeof(wm__chunk *))) {
+    if (!made || !WM__PUSH(work->gathered, made)) {
         free(made);
         work->lacks_memory = true;
         return UINT64_MAX;
@@ -170,7 +170,7 @@ static void plan_share(wm__task *task, int index, wm__chunk *gathered) {
 static void plan_own_pieces(wm__work *work) {
     wm__chunk *gathered[WM__MOST_PARAMETERS] = {0};
     uint64_t settled[WM__MOST_PARAMETERS] = {0};
-    WM__EACH (const wm__grid_piece, piece, work->pieces) {
+    WM__FOR (piece, work->pieces) {
         if (piece->rank != work->queue->rank_info.rank)
             continue;
         for (int i = 0; i < work->noperands; i++)

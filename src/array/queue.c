@@ -3,6 +3,7 @@
 #include "array/queue.h"
 
 #include "array/main_calls.h"
+#include "engine/exec/counters.h"
 #include "engine/run/run.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ static wm_status create_own_run(wm_queue *queue) {
     return status;
 }
 
-wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
+static wm_status create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
     if (!(*queue = malloc(sizeof **queue)))
         return wm__fail_memory();
     **queue = (wm_queue){engine,
@@ -52,7 +53,7 @@ wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue) {
 }
 
 wm_status wm_queue_create(wm_engine *engine, wm_queue **queue) {
-    return wm__create_queue(engine, NULL, queue);
+    return create_queue(engine, NULL, queue);
 }
 
 wm_status wm_queue_set(wm_queue *queue, const char *option, const char *value) {
@@ -75,21 +76,11 @@ int64_t wm_queue_counter(const wm_queue *queue, const char *name) {
     return 0;
 }
 
-// ---- Failures ----
-
 static wm_status status_of(const wm_queue *queue) {
     const wm_status status = queue->flow ? queue->flow->status : queue->status;
     return status == WM_OK
                ? status
                : wm__fail(status, "%s", queue->flow ? queue->flow->error : queue->error);
-}
-
-bool wm__keep_in_queue(wm_queue *queue, wm_status status) {
-    if (queue->flow)
-        return wm__keep_in_flow(queue->flow, status);
-    if (queue->status == WM_OK && (queue->status = status) != WM_OK)
-        strcpy(queue->error, wm_last_error());
-    return queue->status == WM_OK;
 }
 
 // ---- Busy and idle ----
@@ -192,6 +183,16 @@ wm_status wm_queue_wait(wm_queue *queue) {
     return status;
 }
 
+static void free_kernels(wm_queue *queue) {
+    WM__FOR (kernel, queue->kernels) {
+        if ((*kernel)->program)
+            queue->device->backend->unload(queue->device->handle, (*kernel)->program);
+        free(*kernel);
+    }
+    wm__buffer_free(&queue->kernels.buffer);
+    wm__destroy_jobs(&queue->files);
+}
+
 void wm_queue_destroy(wm_queue *queue) {
     if (!queue || (queue->flow && queue->flow->queue == queue))
         return;
@@ -199,10 +200,10 @@ void wm_queue_destroy(wm_queue *queue) {
     if (queue->engine->user.context == queue)
         queue->engine->user.context = NULL;
     wm__stop_array_workers(queue);
-    WM__EACH (wm_array *, array, queue->arrays)
+    WM__FOR (array, queue->arrays)
         wm__release_array(*array);
-    wm__buffer_free(&queue->arrays);
-    wm__free_kernels(queue);
+    wm__buffer_free(&queue->arrays.buffer);
+    free_kernels(queue);
     wm__close_chunk_cache(queue);
     if (!queue->flow) {
         wm_job *job = queue->exec->job;
@@ -212,4 +213,39 @@ void wm_queue_destroy(wm_queue *queue) {
         wm_job_destroy(job);
     }
     free(queue);
+}
+
+// ---- A flow's queue ----
+
+// Each rank adds its own, and the summary is the same on all.
+static wm_status add_counts(wm_queue *queue) {
+    wm_run *run = queue->run;
+    uint64_t own[WM__ARRAY_COUNTS];
+    wm__gathered all = {0};
+    for (int i = 0; i < WM__ARRAY_COUNTS; i++)
+        own[i] = i == WM__LAUNCHES && queue->rank_info.rank ? 0 : queue->counts[i];
+    WM__TRY(run->exec.comm ? wm__allgather(run->exec.comm, own, sizeof own, &all) : WM_OK);
+    for (unsigned rank = 0; rank < queue->rank_info.ranks; rank++)
+        for (int i = 0; i < WM__ARRAY_COUNTS; i++)
+            wm__add_row(&run->exec, "Arrays", wm__array_count_names[i],
+                        run->exec.comm ? ((const uint64_t *)wm__payload_of(&all, rank).bytes)[i]
+                                       : own[i]);
+    wm__gathered_free(&all);
+    run->exec.executors[WM__PRIMARY].device = queue->device;
+    return wm__buffer_status(&run->exec.summary.buffer);
+}
+
+static void close_queue(wm_flow *flow) {
+    wm_queue *queue = flow->queue;
+    if (wm__finish(queue) && queue->is_started)
+        wm__keep(queue, add_counts(queue));
+    flow->queue = NULL;
+    wm_queue_destroy(queue);
+}
+
+wm_queue *wm_flow_queue(wm_flow *flow) {
+    if (!flow->queue)
+        wm__keep_in_flow(flow, create_queue(flow->run->exec.job->engine, flow, &flow->queue));
+    flow->close_queue = close_queue;
+    return flow->queue;
 }

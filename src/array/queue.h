@@ -31,7 +31,9 @@ struct wm_queue {
     bool checks, is_started, is_busy, leaves_room;
     wm_status status; /* Unless it has a flow. */
     char error[WM__ERROR_BYTES];
-    wm__buffer arrays, kernels, files; /* Pointers. The files are jobs. */
+    wm__jobs files;
+    WM__ARRAY(wm_kernel *) kernels;
+    WM__ARRAY(wm_array *) arrays;
     uint64_t works;
     uint64_t handles; /* How many arrays and data it has made, which numbers them. */
 
@@ -75,13 +77,19 @@ static inline bool wm__is_on_gpu(const wm_queue *queue) {
 
 /* ---- queue.c ---- */
 
-wm_status wm__create_queue(wm_engine *engine, wm_flow *flow, wm_queue **queue);
 bool wm__begin_call(wm_queue *queue);
-bool wm__keep_in_queue(wm_queue *queue, wm_status status);
 
 /* Begins a call. False if the queue has failed, or is NULL. */
 static inline bool wm__use(wm_queue *queue) {
     return queue && wm__begin_call(queue);
+}
+
+static inline bool wm__keep_in_queue(wm_queue *queue, wm_status status) {
+    if (queue->flow)
+        return wm__keep_in_flow(queue->flow, status);
+    if (queue->status == WM_OK && (queue->status = status) != WM_OK)
+        strcpy(queue->error, wm_last_error());
+    return queue->status == WM_OK;
 }
 
 /* Keeps the first failure. True if there is none. */
@@ -93,6 +101,10 @@ static inline bool wm__keep(wm_queue *queue, wm_status status) {
 bool wm__finish(wm_queue *queue);
 /* After that, leaves half of the device's memory to jobs. */
 bool wm__make_way(wm_queue *queue);
+
+/* ---- chunks.c ---- */
+
+void wm__release_array(wm_array *array);
 
 /* ---- memory.c ---- */
 
@@ -125,18 +137,14 @@ bool wm__submit(wm__work *work, wm_status status);
 wm_status wm__check_array(wm_type type, wm_shape shape);
 /* In a call that has begun. */
 wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution);
-void wm__release_array(wm_array *array);
+
 /* Plans filling a box, on the ranks that have it. */
 void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from);
 /* Brings the place's box to the host's memory of one rank, or of WM__EVERY_RANK, and waits. */
 bool wm__collect(wm_array *array, const wm__place *to, unsigned rank);
-/* Fills a text of WM__SHAPE_BYTES with so many numbers, between commas. */
-enum { WM__SHAPE_BYTES = 72 };
-const char *wm__print_numbers(const int64_t *numbers, int count, char *text);
 
 /* ---- kernels.c ---- */
 
-void wm__free_kernels(wm_queue *queue);
 /* The `run` of a work whose context is a kernel. */
 wm_status wm__call_kernel(wm__array_worker *worker, const wm__task *task, const wm__place *places);
 

@@ -2,7 +2,7 @@
 #include "array/main_calls.h"
 #include "array/queue.h"
 #include "base/files.h"
-#include "base/replace.h"
+#include "base/fs/replace.h"
 #include "engine/output/standard_output.h"
 #include "engine/run/run.h"
 #include "format/npy.h"

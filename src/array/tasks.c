@@ -118,7 +118,7 @@ static wm_status place_share(wm__array_worker *worker, const wm__task *task, int
 
 static wm_status move_operands(wm__array_worker *worker, const wm__task *task,
                                const wm__place *places, bool inwards) {
-    WM__EACH (const wm__move, each, task->moves) {
+    WM__FOR (each, task->moves) {
         wm__move move = *each;
         wm__end *end = inwards ? &move.to : &move.from;
         if (end->kind != WM__IN_OPERAND)
@@ -154,7 +154,7 @@ static wm_status run_piece(wm__array_worker *worker, const wm__task *task) {
 // It pins one chunk at a time to write to, and may bring a box as large to combine with that.
 static uint64_t bytes_to_claim(const wm__task *task) {
     uint64_t bytes = 0;
-    WM__EACH (const wm__move, move, task->moves)
+    WM__FOR (move, task->moves)
         if (move->to.kind == WM__IN_CHUNK)
             bytes = wm__max(bytes, (task->piece ? 1 : 2) * wm__chunk_bytes(move->to.at.chunk));
     for (int i = 0; task->piece && i < task->work->noperands; i++)
@@ -164,14 +164,14 @@ static uint64_t bytes_to_claim(const wm__task *task) {
 
 wm_status wm__run_task(wm__array_worker *worker, const wm__task *task) {
     const wm__work *work = task->work;
-    const wm__move *first = (const wm__move *)task->moves.data;
+    const wm__move *first = task->moves.items;
     if (task->blanked) {
         wm__blank_chunk(&worker->queue->cache, task->blanked,
                         identity_of(&work->operands[first->operand]));
         return WM_OK;
     }
     WM__TRY(wm__open_lane(worker->queue->device, worker->index, &worker->lane));
-    WM__EACH (const wm__move, move, task->moves) {
+    WM__FOR (move, task->moves) {
         const wm__address address = address_of(work, move, &move->from);
         WM__TRY(move->from.kind == WM__BY_MESSAGE ? wm__await_box(worker, &address) : WM_OK);
     }

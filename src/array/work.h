@@ -35,8 +35,8 @@ struct wm__work {
     int nranges;
     int operand_of[WM__MOST_PARAMETERS];
     uint64_t most_threads; /* Of a piece, or 0. */
-    wm__buffer pieces;
-    wm__buffer gathered; /* Pointers to chunks of its own. */
+    WM__ARRAY(wm__grid_piece) pieces;
+    WM__ARRAY(wm__chunk *) gathered; /* Pointers to chunks of its own. */
     /* Runs a piece. There is a place on the device for each operand. */
     wm_status (*run)(wm__array_worker *worker, const wm__task *task, const wm__place *places);
     wm__supply *supply;
@@ -74,7 +74,8 @@ struct wm__task {
     wm__task *next;
     wm__work *work;
     uint64_t number;
-    wm__buffer moves, turns;
+    wm__buffer turns;
+    WM__ARRAY(wm__move) moves;
     wm__chunk *blanked;
     const wm__grid_piece *piece;
     wm__share_of_operand shares[]; /* For a piece. */

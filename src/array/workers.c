@@ -12,7 +12,7 @@ typedef struct {
 } awaited_turn;
 
 static void free_task(wm__task *task) {
-    wm__buffer_free(&task->moves);
+    wm__buffer_free(&task->moves.buffer);
     wm__buffer_free(&task->turns);
     free(task);
 }
@@ -21,14 +21,14 @@ static void free_work(wm__work *work) {
     wm_queue *queue = work->queue;
     for (int i = 0; i < work->noperands; i++)
         wm__release_array(work->operands[i].array);
-    WM__EACH (wm__chunk *, chunk, work->gathered) {
+    WM__FOR (chunk, work->gathered) {
         wm__blank_chunk(&queue->cache, *chunk, 0);
         free(*chunk);
     }
     if (work->has_messages)
         wm__empty_inbox(&queue->inbox, work->number);
-    wm__buffer_free(&work->pieces);
-    wm__buffer_free(&work->gathered);
+    wm__buffer_free(&work->pieces.buffer);
+    wm__buffer_free(&work->gathered.buffer);
     free(work);
 }
 
@@ -54,7 +54,7 @@ wm__work *wm__begin_work_on(wm_queue *queue) {
 }
 
 int wm__add_operand(wm__work *work, wm_array *array) {
-    array->holders++;
+    array->references++;
     work->operands[work->noperands].array = array;
     return work->noperands++;
 }
@@ -74,7 +74,7 @@ static void note_uses(wm__task *task) {
     const wm__work *work = task->work;
     if (task->blanked)
         note_use(task, &task->blanked->turns, work->number + 1);
-    WM__EACH (const wm__move, move, task->moves) {
+    WM__FOR (move, task->moves) {
         wm__chunk *home = move->to.kind == WM__IN_OPERAND ? task->shares[move->operand].home : NULL;
         if (move->from.kind == WM__IN_CHUNK)
             note_use(task, &move->from.at.chunk->turns, key_of(work, move->operand));

@@ -60,24 +60,24 @@ void wm__buffer_free(wm__buffer *buffer) {
     *buffer = (wm__buffer){0};
 }
 
-wm_status wm__add_string(wm__buffer *strings, const char *text) {
+wm_status wm__add_string(wm__strings *strings, const char *text) {
     char *copy = strdup(text);
-    if (copy && wm__append(strings, &copy, sizeof copy))
+    if (copy && WM__PUSH(*strings, copy))
         return WM_OK;
     free(copy);
     return wm__fail_memory();
 }
 
-wm_status wm__add_strings(wm__buffer *strings, const wm__buffer *more) {
-    WM__EACH (char *const, text, *more)
+wm_status wm__add_strings(wm__strings *strings, const wm__strings *more) {
+    WM__FOR (text, *more)
         WM__TRY(wm__add_string(strings, *text));
     return WM_OK;
 }
 
-void wm__strings_free(wm__buffer *strings) {
-    WM__EACH (char *, text, *strings)
+void wm__strings_free(wm__strings *strings) {
+    WM__FOR (text, *strings)
         free(*text);
-    wm__buffer_free(strings);
+    wm__buffer_free(&strings->buffer);
 }
 
 int wm__compare_strings(const void *a, const void *b) {

@@ -7,7 +7,7 @@
 enum { WM__ERROR_BYTES = 8192 };
 
 /* The arguments may include wm_last_error(). */
-void wm__describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void wm__describe(const char *format, ...);
 
 /* "cannot ACTION PATH", with errno's text and a remedy. */
 void wm__describe_errno(const char *action, const char *path);

@@ -49,8 +49,7 @@ static inline int64_t wm__nanoseconds(struct timespec time) {
 wm_status wm__check_private(const char *real_path, const char *what, const char *alternative);
 
 /* Fills a PATH_MAX array. */
-wm_status wm__format_path(char *path, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+wm_status wm__format_path(char *path, const char *format, ...);
 
 const char *wm__base_name(const char *path);
 

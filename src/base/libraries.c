@@ -19,11 +19,11 @@ wm_status wm__own_library(const char **path) {
     return WM_OK;
 }
 
-static bool is_wanted(const char *name, const wm__buffer *paths) {
+static bool is_wanted(const char *name, const wm__strings *paths) {
     for (size_t i = 0; i < WM__COUNT(parts_of_libc); i++)
         if (wm__starts_with(name, parts_of_libc[i]))
             return false;
-    WM__EACH (char *const, path, *paths)
+    WM__FOR (path, *paths)
         if (strcmp(wm__base_name(*path), name) == 0)
             return false;
     return true;
@@ -38,7 +38,7 @@ static const char *strings_of(const struct link_map *library) {
     return (const char *)(address < library->l_addr ? address + library->l_addr : address);
 }
 
-static wm_status add_with_needs(const char *name, wm__buffer *paths) {
+static wm_status add_with_needs(const char *name, wm__strings *paths) {
     struct link_map *library;
     void *handle = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     bool found = handle && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0;
@@ -54,7 +54,7 @@ static wm_status add_with_needs(const char *name, wm__buffer *paths) {
     return WM_OK;
 }
 
-wm_status wm__list_libraries(wm__buffer *paths) {
+wm_status wm__list_libraries(wm__strings *paths) {
     const char *own;
     WM__TRY(wm__own_library(&own));
     return add_with_needs(own, paths);

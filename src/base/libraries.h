@@ -9,6 +9,6 @@ wm_status wm__own_library(const char **path);
 
 /* Adds the paths of that and of all it needs, apart from the C library's. Each ends in the name by
  * which it is looked for. */
-wm_status wm__list_libraries(wm__buffer *paths);
+wm_status wm__list_libraries(wm__strings *paths);
 
 #endif

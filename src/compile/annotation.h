@@ -57,7 +57,6 @@ typedef struct {
 wm_status wm__parse_annotation(wm__annotation *annotation);
 
 /* Describes a mistake, over the annotation and a caret under that column. */
-void wm__point_at(const wm__annotation *annotation, size_t column, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void wm__point_at(const wm__annotation *annotation, size_t column, const char *format, ...);
 
 #endif

@@ -50,7 +50,7 @@ wm_status wm__job_path(const wm__cache *cache, const wm__job_place *place, char 
 
 /* `macros` are strings such as -DNAME=1. */
 wm_status wm__preprocess(const wm__cache *cache, const wm__job_place *place,
-                         const wm__buffer *macros, wm__job_source *source);
+                         const wm__strings *macros, wm__job_source *source);
 wm_status wm__check_is_job(const wm__job_source *source);
 /* All that is compiled for `target`, which is "cpu" or "gpu". */
 wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__variant variant,

@@ -18,9 +18,9 @@ unsigned wm__parse_architecture(const char *text) {
     return digits && digits < 5 && !text[3 + digits] ? (unsigned)strtoul(text + 3, NULL, 10) : 0;
 }
 
-uint64_t wm__hash_helper(const wm__job_place *place, const wm__buffer *macros) {
+uint64_t wm__hash_helper(const wm__job_place *place, const wm__strings *macros) {
     uint64_t hash = wm__hash(place->path, strlen(place->path), 0);
-    WM__EACH (char *const, macro, *macros)
+    WM__FOR (macro, *macros)
         wm__mix_text(&hash, *macro);
     return hash | 1;
 }
@@ -113,7 +113,7 @@ static wm_status read_definition(wm__job_pack *pack) {
          at += strlen(file.bytes.data + at) + 1)
         status = wm__add_string(&pack->definition, file.bytes.data + at);
     wm__buffer_free(&file.bytes);
-    if (status == WM_OK && WM__LENGTH(pack->definition, char *) % 2 == 0)
+    if (status == WM_OK && WM__SIZE(pack->definition) % 2 == 0)
         return refuse_damage(pack, WM__PACK_DEFINITION);
     return status;
 }

@@ -12,7 +12,7 @@ enum { WM__MOST_ARCHITECTURES = 32, WM__ENTRY_BYTES = 128 };
 typedef struct {
     char folder[PATH_MAX];                              /* Empty if there is no pack. */
     unsigned architectures[WM__MOST_ARCHITECTURES + 1]; /* They end with 0. */
-    wm__buffer definition; /* Strings: the job's name, then each parameter's name and value. */
+    wm__strings definition; /* Strings: the job's name, then each parameter's name and value. */
 } wm__job_pack;
 
 /* One binary of a pack. */
@@ -26,7 +26,7 @@ typedef struct {
 
 /* 90 for sm_90, and 0 for anything that is not of that form. */
 unsigned wm__parse_architecture(const char *text);
-uint64_t wm__hash_helper(const wm__job_place *place, const wm__buffer *macros);
+uint64_t wm__hash_helper(const wm__job_place *place, const wm__strings *macros);
 /* Its path within the pack. */
 void wm__name_entry(wm__pack_entry entry, char name[WM__ENTRY_BYTES]);
 /* The text of WM_PACK_FILE. */

@@ -42,7 +42,7 @@ static wm_status rewrite_line_marks(const char *text, wm__job_source *source) {
 }
 
 wm_status wm__preprocess(const wm__cache *cache, const wm__job_place *place,
-                         const wm__buffer *macros, wm__job_source *source) {
+                         const wm__strings *macros, wm__job_source *source) {
     source->cache = cache;
     WM__TRY(wm__job_path(cache, place, source->path));
     WM__TRY(check_readable(source->path));
@@ -53,7 +53,7 @@ wm_status wm__preprocess(const wm__cache *cache, const wm__job_place *place,
     const char *flags[WM__MOST_MACROS + 5] = {"-E", include, source->path}, **next = flags + 3;
     if (wm__is_cuda_file(source->path))
         *next++ = "-DWM__CUDA";
-    WM__EACH (char *const, macro, *macros)
+    WM__FOR (macro, *macros)
         *next++ = *macro;
     wm_status status = wm__run_cxx(source, flags, "", &output);
     if (status == WM_OK)

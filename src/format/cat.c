@@ -1,7 +1,7 @@
 /* Prints inputs as `hadoop fs -text` does. */
 #include "base/common.h"
 #include "base/files.h"
-#include "base/host.h"
+#include "base/host/host.h"
 #include "format/source.h"
 #include "format/text.h"
 #include "job/abi.h"

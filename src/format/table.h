@@ -1,7 +1,8 @@
 /* Works out how a table is written, from its first rows: CSV and its like, or JSON.
  *
  * Each way to read those rows is tried. Where two fit and give different rows, that is an error
- * which names the flag. Jobs hold every later row to the way that was found: see job/table.h. */
+ * which names the flag. Jobs hold every later row to the way that was found: see job/table/table.h.
+ */
 #ifndef WM_FORMAT_TABLE_H
 #define WM_FORMAT_TABLE_H
 
@@ -17,7 +18,7 @@ typedef struct {
     uint8_t repeated_header; /* A wm__repeated_header. */
     uint8_t json;            /* A wm__json_layout. */
     bool has_row_names, has_trailing_separator, fills_rows;
-    wm__buffer missing; /* Strings. */
+    wm__strings missing;
 
     /* No flag sets this: rows are lines of any width, with no header, and tabs unless there are
      * none. Such is a job's own output. */

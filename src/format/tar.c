@@ -2,7 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
-#include "base/replace.h"
+#include "base/fs/replace.h"
 #include "format/codec.h"
 
 #include <string.h>

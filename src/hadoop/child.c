@@ -66,7 +66,7 @@ static wm_status make_pipes(pump *state, int theirs[WM__STREAMS]) {
 
 static wm_status start(wm__children *children, unsigned worker, pump *state) {
     const wm__child *child = state->child;
-    const char *const *argv = (const char *const *)child->command->words.data;
+    const char *const *argv = (const char *const *)child->command->words.items;
     int theirs[WM__STREAMS] = {-1, -1, -1};
     wm_status status = make_pipes(state, theirs);
     pthread_mutex_lock(&children->lock);

@@ -1,7 +1,7 @@
 /* Finds what -mapper, -combiner and -reducer name. */
 #include "base/common.h"
 #include "base/files.h"
-#include "base/tree.h"
+#include "base/fs/tree.h"
 #include "hadoop/shipping.h"
 
 #include <ctype.h>
@@ -57,7 +57,7 @@ static wm_status refuse_missing(const wm__command *command, const char *name) {
 }
 
 // The kernel would do this only for an executable file, with no byte order mark and no CR.
-static wm_status add_interpreter(const wm__command *command, char *head, wm__buffer *words) {
+static wm_status add_interpreter(const wm__command *command, char *head, wm__strings *words) {
     head += wm__utf8_mark_size(head);
     if (!wm__starts_with(head, "#!"))
         return wm__add_string(words, "/bin/sh");
@@ -78,7 +78,7 @@ static wm_status add_interpreter(const wm__command *command, char *head, wm__buf
 
 // Hadoop makes a shipped program executable. The user's own file stays as it is.
 static wm_status add_own_program(const wm__workspace *workspace, const wm__command *command,
-                                 const char *path, wm__buffer *words) {
+                                 const char *path, wm__strings *words) {
     char head[512] = "", copy[PATH_MAX];
     size_t got;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -98,9 +98,9 @@ static wm_status add_own_program(const wm__workspace *workspace, const wm__comma
 }
 
 static wm_status add_words(const wm__workspace *workspace, const wm__command *command,
-                           wm__buffer *words) {
+                           wm__strings *words) {
     char path[PATH_MAX];
-    char *const *given = (char *const *)command->words.data;
+    char *const *given = command->words.items;
     bool is_own = find_shipped(workspace, *given, path) ||
                   (find_from_here(*given, path) && access(path, X_OK) == 0);
     if (!is_own && find_on_path(*given, path))
@@ -110,16 +110,16 @@ static wm_status add_words(const wm__workspace *workspace, const wm__command *co
     else
         return refuse_missing(command, *given);
     // A copy in the task's folder cannot stand for what lies above the current one.
-    for (size_t i = 1; i < WM__LENGTH(command->words, char *); i++)
+    for (size_t i = 1; i < WM__SIZE(command->words); i++)
         WM__TRY(wm__add_string(
             words,
             wm__starts_with(given[i], "../") && find_from_here(given[i], path) ? path : given[i]));
-    return wm__allocated(wm__append(words, &(char *){NULL}, sizeof(char *)));
+    return wm__allocated(wm__append(&words->buffer, &(char *){NULL}, sizeof(char *)));
 }
 
 static wm_status find_c_job(wm_job *whole, const wm__workspace *workspace, wm__command *command) {
     char path[PATH_MAX], real[PATH_MAX];
-    const char *name = *(char **)command->words.data;
+    const char *name = *command->words.items;
     // Its headers lie beside the file itself.
     if (*name != '/' && !strstr(name, "../") &&
         wm__format_path(path, "%s/" WM__ORIGINALS "/%s", workspace->path, name) == WM_OK &&
@@ -133,7 +133,7 @@ static wm_status find_c_job(wm_job *whole, const wm__workspace *workspace, wm__c
 wm_status wm__find_command(wm_job *whole, const wm__workspace *workspace, wm__command *command) {
     if (command->kind != WM__PROGRAM)
         return command->kind == WM__C_JOB ? find_c_job(whole, workspace, command) : WM_OK;
-    wm__buffer words = {0};
+    wm__strings words = {0};
     wm_status status = add_words(workspace, command, &words);
     wm__strings_free(&command->words);
     command->words = words;

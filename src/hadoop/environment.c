@@ -34,21 +34,21 @@ void wm__name_attempt(wm__task_attempt *attempt) {
 }
 
 // Takes over NAME=VALUE, which is NULL if there was no memory for it.
-static void put(wm__buffer *variables, char *variable) {
-    WM__EACH (char *, each, *variables) {
+static void put(wm__strings *variables, char *variable) {
+    WM__FOR (each, *variables) {
         if (variable && strncmp(*each, variable, strcspn(variable, "=") + 1) == 0) {
             free(*each);
             *each = variable;
             return;
         }
     }
-    if (!variable || !wm__append(variables, &variable, sizeof variable)) {
+    if (!variable || !WM__PUSH(*variables, variable)) {
         free(variable);
-        variables->failed = true;
+        variables->buffer.failed = true;
     }
 }
 
-static void put_named(wm__buffer *variables, const char *name, const char *value) {
+static void put_named(wm__strings *variables, const char *name, const char *value) {
     char *variable;
     if (asprintf(&variable, "%s=%s", name, value) < 0)
         variable = NULL;
@@ -57,20 +57,20 @@ static void put_named(wm__buffer *variables, const char *name, const char *value
     put(variables, variable);
 }
 
-static void put_setting(wm__buffer *variables, const char *name, const char *value) {
+static void put_setting(wm__strings *variables, const char *name, const char *value) {
     const char *modern = wm__modern_name(name), *other;
     put_named(variables, modern, value);
     for (size_t i = 0; (other = wm__other_name(modern, i)); i++)
         put_named(variables, other, value);
 }
 
-static void put_number(wm__buffer *variables, const char *name, uint64_t number) {
+static void put_number(wm__strings *variables, const char *name, uint64_t number) {
     char text[32];
     snprintf(text, sizeof text, "%" PRIu64, number);
     put_setting(variables, name, text);
 }
 
-static wm_status put_uri(wm__buffer *variables, const char *name, const char *path) {
+static wm_status put_uri(wm__strings *variables, const char *name, const char *path) {
     char here[PATH_MAX] = "", uri[PATH_MAX];
     if (wm__is_url(path)) {
         put_setting(variables, name, path);
@@ -84,7 +84,7 @@ static wm_status put_uri(wm__buffer *variables, const char *name, const char *pa
     return WM_OK;
 }
 
-static wm_status describe_task(const wm__task_attempt *attempt, wm__buffer *variables) {
+static wm_status describe_task(const wm__task_attempt *attempt, wm__strings *variables) {
     const wm__streaming *job = attempt->tasks->job;
     const wm__share *share = (const wm__share *)attempt->tasks->shares.data + attempt->index;
     char name[WM__ID_BYTES];
@@ -125,7 +125,7 @@ static char *expand(const char *text, const char *end) {
 }
 
 static void put_asked_for(const wm__task_attempt *attempt, const wm__definition *setting,
-                          wm__buffer *variables) {
+                          wm__strings *variables) {
     const char *own = is_map(attempt) ? "mapreduce.map.env" : "mapreduce.reduce.env";
     const char *name = wm__modern_name(setting->name), *list = setting->value;
     bool is_yarns = strcmp(name, own) == 0 || strcmp(name, "mapred.child.env") == 0;
@@ -140,16 +140,16 @@ static void put_asked_for(const wm__task_attempt *attempt, const wm__definition 
             put(variables, is_yarns ? expand(list, list + size) : strndup(list, size));
 }
 
-wm_status wm__make_environment(const wm__task_attempt *attempt, wm__buffer *variables) {
-    const wm__buffer *parameters = &attempt->tasks->job->exec->settings.parameters;
+wm_status wm__make_environment(const wm__task_attempt *attempt, wm__strings *variables) {
+    const wm__definitions *parameters = &attempt->tasks->job->exec->settings.parameters;
     for (char **inherited = environ; *inherited; inherited++)
         WM__TRY(wm__add_string(variables, *inherited));
-    WM__EACH (const wm__definition, each, *parameters)
+    WM__FOR (each, *parameters)
         put_setting(variables, each->name, each->value);
     WM__TRY(describe_task(attempt, variables));
-    WM__EACH (const wm__definition, each, *parameters)
+    WM__FOR (each, *parameters)
         put_asked_for(attempt, each, variables);
     put_named(variables, "PWD", attempt->folders.work);
     put_named(variables, "TMPDIR", attempt->folders.temporary);
-    return wm__allocated(wm__append(variables, &(char *){NULL}, sizeof(char *)));
+    return wm__allocated(wm__append(&variables->buffer, &(char *){NULL}, sizeof(char *)));
 }

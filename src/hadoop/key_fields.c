@@ -94,7 +94,7 @@ static wm_status read_specs(const wm__exec *exec, const char *name, spec_list *l
 }
 
 // Frees the text.
-static wm_status define(wm__buffer *macros, const char *name, wm__buffer *text) {
+static wm_status define(wm__strings *macros, const char *name, wm__buffer *text) {
     wm_status status = wm__buffer_status(text);
     if (status == WM_OK)
         status = wm__set_macro(macros, name, wm__buffer_text(text));
@@ -102,7 +102,7 @@ static wm_status define(wm__buffer *macros, const char *name, wm__buffer *text) 
     return status;
 }
 
-static wm_status define_specs(wm__buffer *macros, const char *name, const spec_list *list) {
+static wm_status define_specs(wm__strings *macros, const char *name, const spec_list *list) {
     wm__buffer text = {0};
     for (const spec *each = list->specs; each < list->specs + list->count; each++)
         wm__appendf(&text, "{%lu,%lu,%lu,%lu,%d,%d},", each->start.field, each->start.byte,
@@ -110,7 +110,7 @@ static wm_status define_specs(wm__buffer *macros, const char *name, const spec_l
     return list->count ? define(macros, name, &text) : WM_OK;
 }
 
-static wm_status define_text(wm__buffer *macros, const char *name, const char *bytes) {
+static wm_status define_text(wm__strings *macros, const char *name, const char *bytes) {
     wm__buffer text = {0};
     wm__appendf(&text, "\"");
     for (; *bytes; bytes++)
@@ -131,7 +131,7 @@ static wm_status choose_class(const wm__exec *exec, const char *name, const char
                           usual, by_fields);
 }
 
-static wm_status describe_partitioner(const wm__exec *exec, wm__buffer *macros) {
+static wm_status describe_partitioner(const wm__exec *exec, wm__strings *macros) {
     spec_list list = {0};
     uint64_t fields = 0;
     WM__TRY(wm__number_setting(&exec->settings, "num.key.fields.for.partition", 0, &fields));
@@ -143,7 +143,7 @@ static wm_status describe_partitioner(const wm__exec *exec, wm__buffer *macros) 
     return define_specs(macros, "PARTITION_SPECS", &list);
 }
 
-wm_status wm__describe_keys(const wm__exec *exec, wm__cut cut, wm__buffer *macros) {
+wm_status wm__describe_keys(const wm__exec *exec, wm__cut cut, wm__strings *macros) {
     bool partitions, compares;
     const char *separator = "\t";
     spec_list order = {0};

@@ -5,6 +5,6 @@
 
 #include "hadoop/plan.h"
 
-wm_status wm__describe_keys(const wm__exec *exec, wm__cut cut, wm__buffer *macros);
+wm_status wm__describe_keys(const wm__exec *exec, wm__cut cut, wm__strings *macros);
 
 #endif

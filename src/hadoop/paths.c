@@ -4,13 +4,13 @@
 #include "engine/core/parameters.h"
 #include "engine/run/run.h"
 #include "hadoop/tasks.h"
-#include "storage/remote/hdfs.h"
+#include "storage/remote/hdfs/hdfs.h"
 
 #include <string.h>
 
 static wm_status qualify(wm_run *run, const char *root, const char *home, const char **output) {
     wm__buffer *url = &run->output_url;
-    WM__EACH (wm_data *, source, run->sources) {
+    WM__FOR (source, run->sources) {
         if ((*source)->kind != WM__FILES)
             continue;
         wm__resize(url, 0);
@@ -31,7 +31,7 @@ static bool has_bare_path(const wm_run *run, const char *output) {
     wm__buffer marked = {0};
     size_t size = output ? strlen(output) : 0;
     wm__qualify_name(output ? output : "", size, "/", "", &marked);
-    WM__EACH (wm_data *const, source, run->sources) {
+    WM__FOR (source, run->sources) {
         if ((*source)->kind == WM__FILES) {
             size += strlen((*source)->name);
             wm__qualify_names((*source)->name, "/", "", &marked);

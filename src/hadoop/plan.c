@@ -9,11 +9,11 @@
 #include <string.h>
 
 // Hadoop's rules: a quote also ends a word, and nothing is escaped.
-static wm_status split_words(const char *text, wm__buffer *words) {
+static wm_status split_words(const char *text, wm__strings *words) {
     for (char quote = 0; *text; text += *text != '\0') {
         size_t size = strcspn(text, quote ? (char[]){quote, 0} : " '\"");
         char *word = size ? strndup(text, size) : NULL;
-        if (size && (!word || !wm__append(words, &word, sizeof word))) {
+        if (size && (!word || !WM__PUSH(*words, word))) {
             free(word);
             return wm__fail_memory();
         }
@@ -25,13 +25,13 @@ static wm_status split_words(const char *text, wm__buffer *words) {
 
 static wm_status choose_kind(wm__command *command, const char *identity) {
     WM__TRY(split_words(command->text, &command->words));
-    if (!command->words.size || wm__is_hadoop_class(command->text, identity)) {
+    if (!command->words.buffer.size || wm__is_hadoop_class(command->text, identity)) {
         command->kind = WM__IDENTITY;
         return WM_OK;
     }
-    const char *first = *(char **)command->words.data, *suffix = strrchr(first, '.');
+    const char *first = *command->words.items, *suffix = strrchr(first, '.');
     command->kind = suffix && strcmp(suffix, ".c") == 0 ? WM__C_JOB : WM__PROGRAM;
-    return command->kind == WM__C_JOB && WM__LENGTH(command->words, char *) > 1
+    return command->kind == WM__C_JOB && WM__SIZE(command->words) > 1
                ? wm__fail(WM_EARGUMENT, "%s %s: a C job takes no arguments; give it -D NAME=VALUE",
                           command->flag, command->text)
                : WM_OK;
@@ -166,7 +166,7 @@ static wm_status check_c_jobs(const wm__run_settings *settings, wm__streaming_pl
 
 // Hadoop puts one setting's value in the place of ${its.name} in another.
 static wm_status refuse_references(const wm__run_settings *settings) {
-    WM__EACH (const wm__definition, each, settings->parameters) {
+    WM__FOR (each, settings->parameters) {
         bool is_for_shell = strstr(each->name, "streamprocessor") || strstr(each->name, "cmdenv");
         for (const char *at = each->value; !is_for_shell && (at = strstr(at, "${")); at++) {
             char name[256];

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *flag, *text;
     wm__command_kind kind;
-    wm__buffer words; /* Strings. Once the program is found, NULL follows them. */
+    wm__strings words; /* Strings. Once the program is found, NULL follows them. */
     wm_job *job;
     const char *input_separator;
     wm__cut output;
@@ -39,7 +39,7 @@ typedef struct {
     uint64_t timeout_ms;              /* 0 for none. */
     bool exit_is_failure, may_leave_input;
     const char *reporter_prefix;
-    wm__buffer shuffle_macros; /* For job/builtin/streaming.h. */
+    wm__strings shuffle_macros; /* For job/builtin/streaming.h. */
 } wm__streaming_plan;
 
 /* Also settles the number of reducers in the run's settings. Free the plan even after a failure. */

@@ -1,6 +1,6 @@
 /* What a Streaming run needs when it has several ranks. Each function also serves one rank. */
 #include "base/files.h"
-#include "base/tree.h"
+#include "base/fs/tree.h"
 #include "engine/distributed/agree.h"
 #include "engine/exec/counters.h"
 #include "hadoop/tasks.h"

@@ -1,8 +1,8 @@
 #include "hadoop/shipping.h"
 
 #include "base/files.h"
+#include "base/fs/tree.h"
 #include "base/process.h"
-#include "base/tree.h"
 #include "engine/core/hadoop_options.h"
 #include "format/source.h"
 
@@ -152,7 +152,7 @@ static wm_status ship_list(shipment *all, const char *list) {
 wm_status wm__ship_files(const wm__run_settings *settings, wm__access *access,
                          const wm__workspace *workspace) {
     shipment all = {workspace, access, .fetched = 0};
-    WM__EACH (const wm__definition, each, settings->parameters) {
+    WM__FOR (each, settings->parameters) {
         const char *name = wm__modern_name(each->name);
         all.are_archives = strcmp(name, "mapreduce.job.cache.archives") == 0;
         if (all.are_archives || strcmp(name, "mapreduce.job.cache.files") == 0)

@@ -1,6 +1,6 @@
 /* The files that a task writes beside its part. */
 #include "base/files.h"
-#include "base/tree.h"
+#include "base/fs/tree.h"
 #include "hadoop/tasks.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
  * Each stage leaves its text in a folder for the next, so a failed task can be given its input
  * again, and leaves nothing of its output. */
 #include "base/files.h"
-#include "base/host.h"
+#include "base/host/host.h"
 #include "engine/distributed/agree.h"
 #include "engine/exec/counters.h"
 #include "engine/output/commit.h"
@@ -187,10 +187,10 @@ static wm_status give_text(wm_run *step, const stage_text *text) {
     const wm_run *parent = wm__run_of(step->exec.parent);
     if (*text->path) {
         WM__TRY(wm_run_add_input(step, text->path));
-        (*(wm_data **)step->sources.data)->is_plain = true;
+        (*step->sources.items)->is_plain = true;
         return WM_OK;
     }
-    WM__EACH (wm_data *const, source, parent->sources)
+    WM__FOR (source, parent->sources)
         WM__TRY(wm_run_add_data(step, *source));
     return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__READING_STEPS);
 }
@@ -198,7 +198,7 @@ static wm_status give_text(wm_run *step, const stage_text *text) {
 static void count_step(wm_run *run, const wm_run *step, bool is_shuffle, bool is_last) {
     uint64_t records = step->exec.totals.records;
     run->exec.executors[WM__PRIMARY].device = step->exec.executors[WM__PRIMARY].device;
-    WM__EACH (const wm__summary_row, row, step->exec.summary)
+    WM__FOR (row, step->exec.summary)
         if (row->group == step->exec.job->name ||
             (strcmp(row->group, WM__INPUT_COUNTERS) == 0 && !step->exec.settings.reducers) ||
             (strcmp(row->group, WM__OUTPUT_COUNTERS) == 0 && is_last))
@@ -420,18 +420,18 @@ static wm_status prepare_commands(wm__streaming *job) {
 
 // A task may have to read its share again, which a pipe does not allow.
 static wm_status prepare_inputs(wm_run *run) {
-    if (!run->sources.size || run->input.reads_datasets)
+    if (!run->sources.buffer.size || run->input.reads_datasets)
         return wm__fail(WM_EARGUMENT, "a Streaming job reads files or text; add -input PATH");
     return wm__save_pipes(run);
 }
 
 static wm_status add_reported_rows(const wm__streaming *job) {
-    wm__buffer *names = &job->run->exec.group_names;
+    wm__strings *names = &job->run->exec.group_names;
     WM__EACH (const wm__reported, each, job->reported) {
         WM__TRY(wm__add_string(names, each->group));
-        wm__add_row(&job->run->exec, ((char **)wm__buffer_end(names))[-1], each->name, each->value);
+        wm__add_row(&job->run->exec, (*WM__LAST(*names)), each->name, each->value);
     }
-    return wm__buffer_status(&job->run->exec.summary);
+    return wm__buffer_status(&job->run->exec.summary.buffer);
 }
 
 static void abandon(void *context) {

@@ -1,6 +1,6 @@
 #include "hadoop/tasks.h"
 
-#include "base/tree.h"
+#include "base/fs/tree.h"
 #include "engine/exec/failure.h"
 #include "engine/exec/progress.h"
 #include "storage/remote/tree.h"
@@ -43,21 +43,17 @@ static wm_status pass_lines(streams *open) {
 static wm_status run_program(const worker *self, wm__task_attempt *attempt, streams *open) {
     wm__tasks *tasks = self->tasks;
     wm__streaming *job = tasks->job;
-    wm__buffer environment = {0};
+    wm__strings environment = {0};
     wm__name_attempt(attempt);
     wm_status status = wm__make_attempt_folders(&job->workspace, attempt->name, &attempt->folders);
     if (status == WM_OK)
         status = wm__make_environment(attempt, &environment);
     // As in Hadoop, what a reducer prints without any input is dropped.
     bool drops = !tasks->reads_inputs && !open->feeder.source.input->size;
-    open->child = (wm__child){&job->plan,
-                              tasks->command,
-                              (char *const *)environment.data,
-                              attempt->folders.work,
-                              &open->feeder,
-                              drops ? NULL : &open->writer,
-                              &open->reporter,
-                              ""};
+    open->child = (wm__child){&job->plan,        tasks->command,
+                              environment.items, attempt->folders.work,
+                              &open->feeder,     drops ? NULL : &open->writer,
+                              &open->reporter,   ""};
     if (status == WM_OK)
         status = wm__run_child(&job->children, self->index, &open->child);
     if (status == WM_OK && !*open->child.cause)

@@ -73,7 +73,7 @@ typedef struct {
 
 void wm__name_attempt(wm__task_attempt *attempt);
 /* Strings, and NULL after them. */
-wm_status wm__make_environment(const wm__task_attempt *attempt, wm__buffer *variables);
+wm_status wm__make_environment(const wm__task_attempt *attempt, wm__strings *variables);
 
 /* ---- paths.c ---- */
 

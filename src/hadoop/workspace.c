@@ -2,7 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
-#include "base/tree.h"
+#include "base/fs/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

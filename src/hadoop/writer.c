@@ -27,13 +27,14 @@ static bool encodes(const wm__writer *writer) {
 }
 
 static wm_status flush(wm__writer *writer) {
-    wm__buffer *held = &writer->held, encoded = {0};
+    wm__buffer *held = &writer->held;
+    wm__encoded_list encoded = {0};
     WM__TRY(wm__buffer_status(held));
     if (!held->size)
         return WM_OK;
     wm_status status = encodes(writer) ? wm__encode(writer->output, held, &encoded)
                                        : put(writer, held->data, held->size);
-    WM__EACH (const wm__encoded, each, encoded)
+    WM__FOR (each, encoded)
         status = status == WM_OK ? put(writer, each->bytes.data, each->bytes.size) : status;
     wm__encoded_free(&encoded);
     wm__resize(held, 0);

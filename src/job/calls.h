@@ -7,10 +7,10 @@
 #include "fold.h"
 #include "parse_pair.h"
 #if WM__READS_COLUMNS
-#include "columns.h"
+#include "table/columns.h"
 #endif
 #include "regex.h"
-#include "table.h"
+#include "table/table.h"
 
 template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
     wm__slot entry = {};

@@ -2,10 +2,10 @@
 #ifndef WM_JOB_FORMAT_H
 #define WM_JOB_FORMAT_H
 
-#include "calendar.h"
-#include "decimal.h"
 #include "escapes.h"
 #include "fields.h"
+#include "numbers/calendar.h"
+#include "numbers/decimal.h"
 
 // At least `least` digits. `letter` is the digit after 9.
 WM__OUT_OF_LINE static void wm__put_unsigned(wm__sink *sink, uint64_t number, uint32_t base = 10,

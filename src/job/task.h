@@ -4,8 +4,8 @@
 
 #include "cells.h"
 #include "format.h"
+#include "numbers/parse.h"
 #include "pairs.h"
-#include "parse.h"
 
 // What it prints are pairs for a reduce task to read.
 constexpr bool wm__hands_on = wm__this_stage == WM__MAP_TASK && WM__FIELDS.groups();

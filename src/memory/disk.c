@@ -48,7 +48,7 @@ static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, u
         return wm__fail_errno("open", path);
     wm__spill_file *file = malloc(sizeof *file);
     char *name = strdup(path);
-    if (!file || !name || !wm__append(&disk->files, &file, sizeof(wm__spill_file *))) {
+    if (!file || !name || !WM__PUSH(disk->files, file)) {
         free(file);
         free(name);
         close(fd);
@@ -61,13 +61,13 @@ static wm_status add_file(wm__disk *disk, const char *folder, uint32_t number, u
 }
 
 wm_status wm__disk_reopen(wm__disk *disk, uint32_t number, uint32_t salt, wm__spill_file **file) {
-    WM__EACH (wm__spill_file *, open_file, disk->files) {
+    WM__FOR (open_file, disk->files) {
         if ((*open_file)->number == number) {
             *file = *open_file;
             return WM_OK;
         }
     }
-    return add_file(disk, *(char **)disk->folders.data, number, salt, O_RDONLY, file);
+    return add_file(disk, *disk->folders.items, number, salt, O_RDONLY, file);
 }
 
 static uint64_t room_for(const wm__spill_file *file, const wm__spill *spill) {
@@ -95,11 +95,10 @@ static wm_status make_space(wm__spill_file *file, uint64_t end) {
 
 static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__spill *spill) {
     if (!writer->file) {
-        char **folders = (char **)disk->folders.data;
+        char **folders = disk->folders.items;
         pthread_mutex_lock(&disk->lock);
-        wm_status status =
-            add_file(disk, folders[writer->folder % WM__LENGTH(disk->folders, char *)],
-                     disk->files_made, 0, O_RDWR | O_CREAT | O_TRUNC, &writer->file);
+        wm_status status = add_file(disk, folders[writer->folder % WM__SIZE(disk->folders)],
+                                    disk->files_made, 0, O_RDWR | O_CREAT | O_TRUNC, &writer->file);
         disk->files_made += 1 + disk->numbers_skipped;
         pthread_mutex_unlock(&disk->lock);
         WM__TRY(status);
@@ -121,7 +120,7 @@ wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t byt
     wm_status status =
         wm__fail(WM_ENOMEM, "the job's pairs do not fit in memory, and its temporary folders "
                             "are in memory too (tmpfs); give a --temp-dir on a disk");
-    for (size_t tries = WM__LENGTH(disk->folders, char *); tries > 0; tries--) {
+    for (size_t tries = WM__SIZE(disk->folders); tries > 0; tries--) {
         if ((status = reserve_in_folder(disk, writer, spill)) == WM_OK)
             return WM_OK;
         writer->file = NULL;
@@ -132,7 +131,7 @@ wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t byt
 }
 
 wm_status wm__disk_sync(const wm__disk *disk) {
-    WM__EACH (wm__spill_file *const, file, disk->files)
+    WM__FOR (file, disk->files)
         if ((*file)->end && fdatasync((*file)->fd) != 0)
             return wm__fail_errno("sync", (*file)->path);
     return WM_OK;
@@ -145,12 +144,12 @@ void wm__disk_discard(const wm__disk_writer *writer) {
 }
 
 void wm__disk_free(wm__disk *disk) {
-    WM__EACH (wm__spill_file *, file, disk->files) {
+    WM__FOR (file, disk->files) {
         close((*file)->fd);
         free((*file)->path);
         free(*file);
     }
-    wm__buffer_free(&disk->files);
+    wm__buffer_free(&disk->files.buffer);
     wm__strings_free(&disk->folders);
 }
 

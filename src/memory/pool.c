@@ -14,16 +14,16 @@ void wm__pool_init(wm__pool *pool, const wm__backend *backend, void *device, uin
                        .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void remove_at(wm__buffer *blocks, wm__block *block) {
-    memmove(block, block + 1, (size_t)(wm__buffer_end(blocks) - (char *)(block + 1)));
-    blocks->size -= sizeof *block;
+static void remove_at(wm__blocks *blocks, wm__block *block) {
+    memmove(block, block + 1, (size_t)(wm__buffer_end(&blocks->buffer) - (char *)(block + 1)));
+    blocks->buffer.size -= sizeof *block;
 }
 
 static bool remove_empty_slab(wm__pool *pool, wm__block *removed) {
-    WM__EACH (wm__block, gap, pool->gaps) {
+    WM__FOR (gap, pool->gaps) {
         if (gap->at != gap->slab)
             continue;
-        wm__block *slab = (wm__block *)pool->slabs.data;
+        wm__block *slab = pool->slabs.items;
         while (slab->at != gap->at)
             slab++;
         if (slab->bytes == gap->bytes) {
@@ -54,8 +54,8 @@ void wm__pool_trim(wm__pool *pool, uint64_t bytes_to_hold) {
 
 void wm__pool_free(wm__pool *pool) {
     release_empty_slabs(pool);
-    wm__buffer_free(&pool->slabs);
-    wm__buffer_free(&pool->gaps);
+    wm__buffer_free(&pool->slabs.buffer);
+    wm__buffer_free(&pool->gaps.buffer);
 }
 
 static wm_status allocate(wm__pool *pool, size_t bytes, wm__block *block) {
@@ -73,8 +73,8 @@ static wm_status allocate(wm__pool *pool, size_t bytes, wm__block *block) {
 
 // Joins the block to the gaps on either side of it. The room for one more has been reserved.
 static void add_gap(wm__pool *pool, wm__block block) {
-    wm__block *first = (wm__block *)pool->gaps.data, *next = first;
-    wm__block *end = (wm__block *)wm__buffer_end(&pool->gaps);
+    wm__block *first = pool->gaps.items, *next = first;
+    wm__block *end = WM__END(pool->gaps);
     while (next < end && (uintptr_t)next->at < (uintptr_t)block.at)
         next++;
     if (next < end && next->slab == block.slab && next->at == block.at + block.bytes) {
@@ -87,13 +87,13 @@ static void add_gap(wm__pool *pool, wm__block block) {
     } else {
         memmove(next + 1, next, (size_t)(end - next) * sizeof *next);
         *next = block;
-        pool->gaps.size += sizeof block;
+        pool->gaps.buffer.size += sizeof block;
     }
 }
 
 static wm__block *find_tightest_gap(wm__pool *pool, size_t bytes) {
     wm__block *tightest = NULL;
-    WM__EACH (wm__block, gap, pool->gaps)
+    WM__FOR (gap, pool->gaps)
         if (gap->bytes >= bytes && (!tightest || gap->bytes < tightest->bytes))
             tightest = gap;
     return tightest;
@@ -101,17 +101,17 @@ static wm__block *find_tightest_gap(wm__pool *pool, size_t bytes) {
 
 // Every gap is followed by a live block or ends a slab, so giving back needs no allocation.
 static wm_status make_room_in_lists(wm__pool *pool) {
-    size_t most_gaps = pool->live_blocks + WM__LENGTH(pool->slabs, wm__block) + 2;
-    pool->gaps.failed = pool->slabs.failed = false;
-    return wm__allocated(wm__reserve(&pool->gaps, most_gaps * sizeof(wm__block)) &&
-                         wm__reserve(&pool->slabs, sizeof(wm__block)));
+    size_t most_gaps = pool->live_blocks + WM__SIZE(pool->slabs) + 2;
+    pool->gaps.buffer.failed = pool->slabs.buffer.failed = false;
+    return wm__allocated(wm__reserve(&pool->gaps.buffer, most_gaps * sizeof(wm__block)) &&
+                         wm__reserve(&pool->slabs.buffer, sizeof(wm__block)));
 }
 
 static wm_status add_slab(wm__pool *pool, size_t bytes) {
     wm__block slab;
     WM__TRY(allocate(pool, wm__round_up(bytes, ALIGNMENT), &slab));
     slab.slab = slab.at;
-    wm__append(&pool->slabs, &slab, sizeof slab);
+    WM__PUSH(pool->slabs, slab);
     add_gap(pool, slab);
     return WM_OK;
 }

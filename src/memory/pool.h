@@ -17,6 +17,8 @@ typedef struct {
     wm__pool *pool; /* NULL if it lies inside another block. */
 } wm__block;
 
+typedef WM__ARRAY(wm__block) wm__blocks;
+
 struct wm__pool {
     const wm__backend *backend;
     void *device;
@@ -25,7 +27,8 @@ struct wm__pool {
     uint64_t slab_bytes; /* 0 allocates each block alone, so that sanitizers see its edges. */
 
     pthread_mutex_t lock;
-    wm__buffer slabs, gaps; /* Of wm__block; the gaps by address. */
+    wm__blocks gaps;
+    wm__blocks slabs; /* By address. */
     uint64_t held_bytes, live_blocks;
 };
 

@@ -36,11 +36,11 @@ typedef struct {
  * at a time. */
 typedef struct {
     pthread_mutex_t lock;
-    wm__buffer folders; /* Strings. */
-    bool named;         /* For a checkpoint: the files are runs-0, runs-1 and so on. */
+    wm__strings folders;
+    bool named; /* For a checkpoint: the files are runs-0, runs-1 and so on. */
     bool is_secret;
-    wm__bits256 key;            /* For a secret checkpoint. Other files get random ones. */
-    wm__buffer files;           /* Pointers. */
+    wm__bits256 key; /* For a secret checkpoint. Other files get random ones. */
+    WM__ARRAY(wm__spill_file *) files;
     uint32_t files_made;        /* The next one's number. */
     uint32_t numbers_skipped;   /* After each, for the other ranks. */
     atomic_uint_fast64_t bytes; /* All that has been set aside. */

@@ -58,7 +58,7 @@ typedef struct {
     uint64_t nanoseconds;
     const wm__time_share *shares; /* One for each activity, the largest first. */
     wm__buffer counters;
-    wm__buffer input_names; /* The first few. */
+    wm__strings input_names; /* The first few. */
     uint64_t inputs;
     wm__buffer keys; /* The largest first. */
     bool hides_keys;

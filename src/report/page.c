@@ -90,12 +90,13 @@ static void put_heading(const wm__facts *facts, wm__buffer *page) {
         wm__appendf(page, " meanwhile.");
     }
     wm__appendf(page, "\n<p id=inputs class=note>%s", facts->inputs ? "Read" : "No input");
-    WM__EACH (char *const, name, facts->input_names) {
-        wm__appendf(page, "%s <code>", (const char *)name == facts->input_names.data ? "" : ",");
+    WM__FOR (name, facts->input_names) {
+        wm__appendf(page, "%s <code>",
+                    (const char *)name == facts->input_names.buffer.data ? "" : ",");
         wm__put_string(page, *name);
         wm__appendf(page, "</code>");
     }
-    const uint64_t more = facts->inputs - WM__LENGTH(facts->input_names, char *);
+    const uint64_t more = facts->inputs - WM__SIZE(facts->input_names);
     if (more) {
         wm__appendf(page, " and ");
         wm__put_count(page, (int64_t)more);

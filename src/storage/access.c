@@ -1,8 +1,8 @@
 #include "storage/access.h"
 
 #include "base/crypto.h"
-#include "storage/remote/aws.h"
-#include "storage/remote/hdfs.h"
+#include "storage/remote/hdfs/hdfs.h"
+#include "storage/remote/s3/aws.h"
 
 void wm__access_free(wm__access *access) {
     wm__close_connections(access);

@@ -13,7 +13,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* For what follows, which is made on first use. */
     wm__buffer idle_connections;
-    wm__buffer links; /* Strings: whole https URLs, whose queries may be secret. */
+    wm__strings links; /* Strings: whole https URLs, whose queries may be secret. */
     struct wm__aws *aws;
     struct wm__hdfs *hdfs;
     atomic_bool has_reached_server;

@@ -2,8 +2,8 @@
 #include "storage/outputs.h"
 
 #include "base/files.h"
+#include "base/fs/tree.h"
 #include "base/hash.h"
-#include "base/tree.h"
 #include "storage/remote/tree.h"
 
 #include <errno.h>

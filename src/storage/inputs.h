@@ -3,7 +3,7 @@
 #define WM_STORAGE_INPUTS_H
 
 #include "base/crypto.h"
-#include "base/scratch.h"
+#include "base/fs/scratch.h"
 #include "storage/access.h"
 
 #include <sys/types.h>

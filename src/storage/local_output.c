@@ -2,9 +2,9 @@
  * when whole. */
 #include "base/common.h"
 #include "base/files.h"
-#include "base/permissions.h"
-#include "base/sync.h"
-#include "base/tree.h"
+#include "base/fs/permissions.h"
+#include "base/fs/sync.h"
+#include "base/fs/tree.h"
 #include "storage/old_output.h"
 
 #include <errno.h>

@@ -21,6 +21,7 @@ WM_JOB(.map = wm_map, .combine = wm_sum);
 
 def test_every_name_of_the_runtime(warpmill):
     headers = [*ROOT.glob("src/job/*.h"), *ROOT.glob("include/warpmill/job*.h")]
+    headers += [*ROOT.glob("src/job/numbers/*.h"), *ROOT.glob("src/job/table/*.h")]
     code = "".join(header.read_text() for header in headers)
     code = re.sub(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"', "", code)
     standard = r"wm_|WM_|WARPMILL_|u?int(\d+|ptr)_t|.*_M(AX|IN)$|NULL|NAN|HUGE_VAL"

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/sort.h"
 #include "base/error.h"
-#include "base/host.h"
+#include "base/host/host.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 #include "base/error.h"
-#include "base/host.h"
+#include "base/host/host.h"
 
 #include <stdlib.h>
 

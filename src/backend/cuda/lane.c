@@ -3,7 +3,7 @@
 #include "backend/cuda/cuda_backend.h"
 
 #include "base/error.h"
-#include "base/host.h"
+#include "base/host/host.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -117,11 +117,11 @@ void wm__batch_free(wm__batch *batch) {
     wm__spill_free(&batch->offsets);
 }
 
-void wm__free_batches(wm__buffer *runs) {
-    WM__EACH (wm__batch, batch, *runs)
+void wm__free_batches(wm__batches *runs) {
+    WM__FOR (batch, *runs)
         if (batch->tier != WM__ON_DISK)
             wm__batch_free(batch);
-    wm__buffer_free(runs);
+    wm__buffer_free(&runs->buffer);
 }
 
 static int by_input_order(const void *a, const void *b) {

@@ -14,6 +14,8 @@ typedef struct {
     uint32_t rank;            /* In a dataset that is spread: the one that has the pairs. */
 } wm__batch;
 
+typedef WM__ARRAY(wm__batch) wm__batches;
+
 /* The device, unless a test has each run take a lower tier, or the next. */
 wm__tier wm__highest_tier(wm__exec *exec);
 
@@ -52,7 +54,7 @@ wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__bat
 bool wm__lies_in(const wm__batch *batch, const wm__pool *pool);
 void wm__batch_free(wm__batch *batch);
 /* Those on disk are left for closing their files, which frees their space at once. */
-void wm__free_batches(wm__buffer *runs);
+void wm__free_batches(wm__batches *runs);
 void wm__sort_batches(wm__batch *runs, size_t count);
 
 #endif

@@ -15,7 +15,7 @@ static uint64_t fan_in_for(const wm__exec *exec, uint64_t piece_bytes) {
 }
 
 static uint64_t runs_in_pass(const wm__sorted_runs *runs) {
-    return WM__LENGTH(runs->list, wm__batch) - runs->passes.first;
+    return WM__SIZE(runs->batches) - runs->passes.first;
 }
 
 static uint64_t divide_pass(wm__sorted_runs *runs, uint64_t wanted_sets, uint64_t fan_in) {
@@ -44,7 +44,7 @@ void wm__note_sorted_run(wm__sorted_runs *runs, const wm__batch *batch) {
 }
 
 uint64_t wm__plan_early_pass(wm__sorted_runs *runs) {
-    wm__sort_batches((wm__batch *)runs->list.data + runs->passes.first, runs_in_pass(runs));
+    wm__sort_batches(runs->batches.items + runs->passes.first, runs_in_pass(runs));
     return divide_pass(runs, runs->exec->nworkers,
                        fan_in_for(runs->exec, least_piece_bytes[WM__ON_HOST]));
 }
@@ -53,7 +53,7 @@ uint64_t wm__plan_merge_pass(wm__sorted_runs *runs) {
     uint64_t spilled = 0, cost = 0, weight = 0;
     runs->passes.early = false;
     runs->passes.first = 0;
-    WM__EACH (const wm__batch, batch, runs->list) {
+    WM__FOR (batch, runs->batches) {
         spilled += batch->tier != WM__ON_DEVICE;
         cost += least_piece_bytes[batch->tier];
         weight += wm__weight((wm__size){batch->count, batch->bytes});
@@ -100,18 +100,18 @@ void wm__merge_sets(wm__worker *worker, void *context) {
     while (wm__take_unit(worker, wm__divide_up(nbatches, each))) {
         uint64_t first = worker->unit * each;
         merge_set(wm__lane_of(worker, WM__PRIMARY),
-                  (wm__batch *)runs->list.data + runs->passes.first + first,
-                  wm__min(each, nbatches - first), runs->passes.early);
+                  runs->batches.items + runs->passes.first + first, wm__min(each, nbatches - first),
+                  runs->passes.early);
         wm__end_unit(worker);
     }
 }
 
 void wm__finish_merge_pass(wm__sorted_runs *runs) {
-    wm__batch *kept = (wm__batch *)runs->list.data;
-    WM__EACH (const wm__batch, batch, runs->list)
+    wm__batch *kept = runs->batches.items;
+    WM__FOR (batch, runs->batches)
         if (batch->bytes)
             *kept++ = *batch;
-    wm__resize(&runs->list, (size_t)((char *)kept - runs->list.data));
-    runs->passes.first = runs->passes.on_disk = WM__LENGTH(runs->list, wm__batch);
+    wm__resize(&runs->batches.buffer, (size_t)((char *)kept - runs->batches.buffer.data));
+    runs->passes.first = runs->passes.on_disk = WM__SIZE(runs->batches);
     runs->passes.early = false;
 }

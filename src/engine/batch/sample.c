@@ -11,9 +11,9 @@ static uint64_t weight_of(const wm__batch *batch) {
     return wm__weight((wm__size){batch->count, batch->bytes});
 }
 
-uint64_t wm__weigh_batches(const wm__buffer *runs) {
+uint64_t wm__weigh_batches(const wm__batches *runs) {
     uint64_t weight = 0;
-    WM__EACH (const wm__batch, batch, *runs)
+    WM__FOR (batch, *runs)
         weight += weight_of(batch);
     return weight;
 }
@@ -43,25 +43,24 @@ static void pick_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stri
 }
 
 void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
-                      wm__buffer *samples) {
+                      wm__samples *samples) {
     wm__buffer places = {0};
     size_t size = count * sizeof(wm__sample), places_size = count * sizeof(wm__batch_view);
-    if (WM__DO(lane,
-               wm__allocated(wm__reserve(samples, size) && wm__reserve(&places, places_size)))) {
-        memset(samples->data, 0, size);
-        wm__resize(samples, size);
-        pick_samples(lane, set, stride, (wm__sample *)samples->data, (wm__batch_view *)places.data,
-                     count);
+    if (WM__DO(lane, wm__allocated(wm__reserve(&samples->buffer, size) &&
+                                   wm__reserve(&places, places_size)))) {
+        memset(samples->buffer.data, 0, size);
+        wm__resize(&samples->buffer, size);
+        pick_samples(lane, set, stride, samples->items, (wm__batch_view *)places.data, count);
     }
     if (set->views.at && wm__ok(lane)) {
         wm__sample *on_device = wm__unit_memory(lane, size);
         wm__batch_view *where = wm__unit_memory(lane, places_size);
-        wm__upload(lane, on_device, samples->data, size);
+        wm__upload(lane, on_device, samples->buffer.data, size);
         wm__upload(lane, where, places.data, places_size);
         wm__acquire_stream(lane);
         WM__LAUNCH(lane, sample_batches, count,
                    {where, lane->worker->exec->info.has_group_fields, on_device});
-        wm__read(lane, samples->data, on_device, size);
+        wm__read(lane, samples->buffer.data, on_device, size);
         wm__release_stream(lane);
     }
     wm__buffer_free(&places);

@@ -4,10 +4,12 @@
 
 #include "engine/batch/key_search.h"
 
-uint64_t wm__weigh_batches(const wm__buffer *runs);
+typedef WM__ARRAY(wm__sample) wm__samples;
+
+uint64_t wm__weigh_batches(const wm__batches *runs);
 /* With the stream released: `count` samples, one from each `stride` of the runs' weight. */
 void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
-                      wm__buffer *samples);
+                      wm__samples *samples);
 int wm__compare_samples(const void *a, const void *b);
 
 #endif

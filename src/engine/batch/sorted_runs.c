@@ -26,8 +26,7 @@ void wm__keep_sorted_run(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch
     if (batch->bytes && wm__ok(lane))
         place(runs, lane, batch);
     pthread_mutex_lock(&runs->exec->lock);
-    bool kept =
-        batch->bytes && WM__DO(lane, wm__allocated(wm__append(&runs->list, batch, sizeof *batch)));
+    bool kept = batch->bytes && WM__DO(lane, wm__allocated(WM__PUSH(runs->batches, *batch)));
     if (kept) {
         wm__note_sorted_run(runs, batch);
         runs->exec->totals.runs_in_tier[batch->tier]++;

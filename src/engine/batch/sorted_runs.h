@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     wm__exec *exec;
-    wm__buffer list;    /* Under the execution's lock. */
-    wm__disk *saved_to; /* A checkpoint's disk, which takes every sorted run; or NULL. */
+    wm__batches batches; /* Under the execution's lock. */
+    wm__disk *saved_to;  /* A checkpoint's disk, which takes every sorted run; or NULL. */
     wm__merge_passes passes;
 } wm__sorted_runs;
 

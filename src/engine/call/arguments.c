@@ -15,16 +15,16 @@ static wm__span add_text(wm__buffer *block, const char *text, size_t size) {
 // A job takes the first parameter with a name, so the last one given goes first.
 wm_status wm__pack_settings(wm__call_inputs *inputs) {
     wm__buffer *block = &inputs->packed_settings;
-    char *const *strings = (char *const *)inputs->exec->settings.parameters.data;
-    size_t count = inputs->nparameters =
-        (uint32_t)(WM__LENGTH(inputs->exec->settings.parameters, char *) / 2);
+    const wm__definitions *given = &inputs->exec->settings.parameters;
+    const size_t count = WM__SIZE(*given);
+    inputs->nparameters = (uint32_t)count;
     if (!wm__reserve(block, count * sizeof(wm__parameter)))
         return wm__fail_memory();
     wm__resize(block, count * sizeof(wm__parameter));
     for (size_t i = 0; i < count; i++) {
         wm__parameter parameter;
-        parameter.name = add_text(block, strings[2 * i], strlen(strings[2 * i]));
-        parameter.value = add_text(block, strings[2 * i + 1], strlen(strings[2 * i + 1]));
+        parameter.name = add_text(block, given->items[i].name, strlen(given->items[i].name));
+        parameter.value = add_text(block, given->items[i].value, strlen(given->items[i].value));
         ((wm__parameter *)block->data)[count - 1 - i] = parameter;
     }
     inputs->separator = add_text(block, inputs->exec->settings.separator.data,

@@ -2,6 +2,7 @@
 #ifndef WM_ENGINE_CALL_ARGUMENTS_H
 #define WM_ENGINE_CALL_ARGUMENTS_H
 
+#include "engine/data/data.h"
 #include "engine/exec/exec.h"
 #include "engine/input/bad_records.h"
 #include "regex/regex.h"
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
     wm__exec *exec;
     wm__bad_records *skipped; /* The outermost run's. */
-    wm__buffer side_data;     /* The pairs for each WM_SIDE. */
+    wm__data_list side_data;  /* The pairs for each WM_SIDE. */
     wm__buffer packed_settings;
     uint32_t nparameters;
     wm__span separator, regex_spans[WM__MOST_PORTS];

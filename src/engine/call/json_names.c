@@ -40,12 +40,12 @@ static const char *nearest_key(const wm__name_set *keys, const char *path) {
 }
 
 wm_status wm__check_json_names(wm__exec *exec, const wm__name_set *keys) {
-    WM__EACH (const wm__counter, counter, exec->counters)
+    WM__FOR (counter, exec->counters)
         if (wm__is_hidden_counter(counter) && !counter->name[1])
             return WM_OK;
     wm__buffer text = {0};
     wm__sort_counters(exec);
-    WM__EACH (const wm__counter, counter, exec->counters) {
+    WM__FOR (counter, exec->counters) {
         if (!wm__is_hidden_counter(counter) || counter->value)
             continue;
         const char *nearest = nearest_key(keys, counter->name + 1);

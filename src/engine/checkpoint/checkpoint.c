@@ -66,13 +66,13 @@ static wm_status take_share_of_batches(wm__checkpoint *checkpoint, const saved_s
             wm__disk_reopen(disk, saved->offsets_file.number, saved->offsets_file.salt,
                             &batch.offsets.file) != WM_OK)
             return wm__checkpoint_refuse(checkpoint, wm_last_error());
-        wm__append(&checkpoint->runs->list, &batch, sizeof batch);
+        WM__PUSH(checkpoint->runs->batches, batch);
     }
-    return wm__buffer_status(&checkpoint->runs->list);
+    return wm__buffer_status(&checkpoint->runs->batches.buffer);
 }
 
 wm_status wm__checkpoint_redistribute(wm__checkpoint *checkpoint) {
-    wm__free_batches(&checkpoint->runs->list);
+    wm__free_batches(&checkpoint->runs->batches);
     return take_share_of_batches(checkpoint, (const saved_state *)checkpoint->saved.data);
 }
 
@@ -104,7 +104,7 @@ static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
         const saved_counter *from = (const saved_counter *)(runs + state->nbatches) + i;
         wm__counter counter = {.value = from->value};
         memcpy(counter.name, from->name, sizeof from->name);
-        wm__append(&checkpoint->exec->counters, &counter, sizeof counter);
+        WM__PUSH(checkpoint->exec->counters, counter);
     }
     checkpoint->exec->totals.records = state->records;
     checkpoint->exec->totals.pairs = state->pairs;
@@ -112,7 +112,7 @@ static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
     wm__add_carries(&checkpoint->exec->sums, &state->carries);
     wm__engine_say(checkpoint->exec->job->engine, WM_NOTICE,
                    "resuming from the checkpoint, after %" PRIu64 " records", state->records);
-    return wm__buffer_status(&checkpoint->exec->counters);
+    return wm__buffer_status(&checkpoint->exec->counters.buffer);
 }
 
 static wm_status note_output(wm__exec *exec, const char *folder, saved_state *state) {
@@ -280,12 +280,12 @@ wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
                          .records = checkpoint->exec->totals.records,
                          .pairs = checkpoint->exec->totals.pairs,
                          .lines = checkpoint->exec->totals.lines,
-                         .nbatches = WM__LENGTH(checkpoint->runs->list, wm__batch),
-                         .ncounters = WM__LENGTH(checkpoint->exec->counters, wm__counter),
+                         .nbatches = WM__SIZE(checkpoint->runs->batches),
+                         .ncounters = WM__SIZE(checkpoint->exec->counters),
                          .carries = wm__carries_so_far(&checkpoint->exec->sums)};
     wm__resize(saved, 0);
     wm__append(saved, &state, sizeof state);
-    WM__EACH (const wm__batch, batch, checkpoint->runs->list) {
+    WM__FOR (batch, checkpoint->runs->batches) {
         saved_batch each = {{batch->pairs.file->number, batch->pairs.file->salt},
                             batch->pairs.start,
                             {batch->offsets.file->number, batch->offsets.file->salt},
@@ -296,7 +296,7 @@ wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
                             batch->sequence};
         wm__append(saved, &each, sizeof each);
     }
-    WM__EACH (const wm__counter, counter, checkpoint->exec->counters) {
+    WM__FOR (counter, checkpoint->exec->counters) {
         saved_counter each = {.value = counter->value};
         memcpy(each.name, counter->name, sizeof each.name);
         wm__append(saved, &each, sizeof each);

@@ -1,7 +1,7 @@
 #include "engine/checkpoint/folder.h"
 
 #include "base/files.h"
-#include "base/sync.h"
+#include "base/fs/sync.h"
 #include "engine/exec/exec.h"
 
 #include <dirent.h>

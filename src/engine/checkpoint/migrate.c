@@ -27,11 +27,13 @@ static uint64_t hash_settings(const wm__checkpoint *checkpoint) {
     uint64_t hash = wm__hash(counts, sizeof counts, 0);
     wm__mix(&hash, settings->delimiter.data, settings->delimiter.size);
     wm__mix(&hash, settings->separator.data, settings->separator.size);
-    WM__EACH (char *, text, settings->parameters)
-        wm__mix_text(&hash, *text);
+    WM__FOR (each, settings->parameters) {
+        wm__mix_text(&hash, each->name);
+        wm__mix_text(&hash, each->value);
+    }
     if (memcmp(if_given, none, sizeof none) != 0)
         wm__mix(&hash, if_given, sizeof if_given);
-    WM__EACH (char *, name, checkpoint->input->side_names)
+    WM__FOR (name, checkpoint->input->side_names)
         wm__mix_text(&hash, *name);
     if (settings->recipients.size)
         wm__mix(&hash, settings->recipients.data, settings->recipients.size);
@@ -43,7 +45,7 @@ static bool has_later_option(const wm__run_settings *settings) {
     const wm__table_options *table = &settings->table;
     return table->quoting || table->blanks || table->repeated_header || table->json ||
            table->has_row_names || table->has_trailing_separator || table->fills_rows ||
-           table->missing.size || settings->side_columns.size;
+           table->missing.buffer.size || settings->side_columns.buffer.size;
 }
 
 wm_status wm__checkpoint_migrate(const wm__checkpoint *checkpoint, wm__buffer *file) {

@@ -1,7 +1,7 @@
 #include "engine/core/engine.h"
 
 #include "base/common.h"
-#include "base/host.h"
+#include "base/host/host.h"
 #include "engine/core/job.h"
 
 #include <inttypes.h>

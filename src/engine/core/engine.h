@@ -21,6 +21,8 @@ typedef struct {
     void *lanes[WM__MOST_WORKERS]; /* Opened on first use, and kept for later runs. */
 } wm__device;
 
+typedef WM__ARRAY(wm_job *) wm__jobs;
+
 struct wm_engine {
     wm__engine_settings settings;
     wm__cache cache; /* Opened when something is to be compiled. */
@@ -32,7 +34,7 @@ struct wm_engine {
     bool started;
     unsigned cores; /* Once started: this rank's share of those on its node. */
     wm__device *chosen;
-    wm__buffer builtin_jobs;
+    wm__jobs builtin_jobs;
     struct {
         wm_status (*give_back)(void *context);
         void *context; /* The queue that has used the engine last, or NULL. */

@@ -130,7 +130,7 @@ wm_status wm__refuse_unhonoured(const wm__run_settings *settings, bool is_stream
             return wm__fail(WM_EARGUMENT, "cannot honour %s=%s: %s", unhonoured[i].name, value,
                             unhonoured[i].remedy);
     }
-    WM__EACH (const wm__definition, each, settings->parameters)
+    WM__FOR (each, settings->parameters)
         if (names_foreign_class(each))
             return wm__fail(WM_EARGUMENT, "cannot honour %s=%s: " NO_JAVA "leave it out",
                             each->name, each->value);

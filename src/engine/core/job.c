@@ -50,7 +50,7 @@ static wm_status take_pack(wm_engine *engine, const char *folder) {
 static wm_status create_packed(wm_engine *engine, const char *folder, wm_job **job) {
     *job = NULL;
     WM__TRY(take_pack(engine, folder));
-    wm_status status = wm__job_create(engine, *(char **)engine->pack.definition.data, job);
+    wm_status status = wm__job_create(engine, *engine->pack.definition.items, job);
     if (status != WM_OK) {
         wm_job_destroy(*job);
         *job = NULL;
@@ -75,13 +75,13 @@ wm_status wm_job_create(wm_engine *engine, const char *name, wm_job **job) {
     return status;
 }
 
-wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text) {
+wm_status wm__set_macro(wm__strings *macros, const char *name, const char *text) {
     wm__buffer flag = {0};
     if (!wm__appendf(&flag, "-D%s=%s", name, text)) {
         wm__buffer_free(&flag);
         return wm__fail_memory();
     }
-    WM__EACH (char *, macro, *macros) {
+    WM__FOR (macro, *macros) {
         if (strncmp(*macro, flag.data, strlen("-D=") + strlen(name)) == 0) {
             free(*macro);
             *macro = flag.data;
@@ -89,7 +89,7 @@ wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text) 
         }
     }
     wm_status status =
-        WM__LENGTH(*macros, char *) < WM__MOST_MACROS
+        WM__SIZE(*macros) < WM__MOST_MACROS
             ? wm__add_string(macros, flag.data)
             : wm__fail(WM_EARGUMENT, "a job takes up to %d constants; pass %s as a parameter",
                        WM__MOST_MACROS, name);
@@ -97,7 +97,7 @@ wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text) 
     return status;
 }
 
-wm_status wm__set_constant(wm__buffer *macros, const char *name, int64_t value) {
+wm_status wm__set_constant(wm__strings *macros, const char *name, int64_t value) {
     char text[32];
     const char *end = name;
     while (isalnum((unsigned char)*end) || *end == '_')
@@ -118,16 +118,16 @@ wm_status wm_job_constant(wm_job *job, const char *name, int64_t value) {
     return wm__set_constant(&job->macros, name, value);
 }
 
-static bool are_same_strings(const wm__buffer *a, const wm__buffer *b) {
-    bool same = a->size == b->size;
-    for (size_t at = 0; same && at < a->size; at += sizeof(char *))
-        same = wm__compare_strings(a->data + at, b->data + at) == 0;
+static bool are_same_strings(const wm__strings *a, const wm__strings *b) {
+    bool same = WM__SIZE(*a) == WM__SIZE(*b);
+    for (size_t i = 0; same && i < WM__SIZE(*a); i++)
+        same = strcmp(a->items[i], b->items[i]) == 0;
     return same;
 }
 
-static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *shown,
-                             const wm__job_place *place, const wm__buffer *macros, wm_job **job) {
-    WM__EACH (wm_job *, known, *jobs) {
+static wm_status find_or_add(wm__jobs *jobs, wm_engine *engine, const char *shown,
+                             const wm__job_place *place, const wm__strings *macros, wm_job **job) {
+    WM__FOR (known, *jobs) {
         if (strcmp((*known)->name, shown) == 0 && strcmp((*known)->place.path, place->path) == 0 &&
             are_same_strings(&(*known)->macros, macros)) {
             *job = *known;
@@ -140,7 +140,7 @@ static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *sh
         status = wm__add_strings(&(*job)->macros, macros);
     }
     if (status == WM_OK)
-        status = wm__allocated(wm__append(jobs, job, sizeof(wm_job *)));
+        status = wm__allocated(WM__PUSH(*jobs, *job));
     if (status != WM_OK) {
         wm_job_destroy(*job);
         *job = NULL;
@@ -148,7 +148,7 @@ static wm_status find_or_add(wm__buffer *jobs, wm_engine *engine, const char *sh
     return status;
 }
 
-wm_status wm__step_job(wm_job *parent, const char *name, const wm__buffer *macros, wm_job **job) {
+wm_status wm__step_job(wm_job *parent, const char *name, const wm__strings *macros, wm_job **job) {
     char shown[PATH_MAX];
     wm__job_place place;
     WM__TRY(wm__find_job(name, parent->place.is_flow ? &parent->place : NULL, &place));
@@ -159,16 +159,16 @@ wm_status wm__step_job(wm_job *parent, const char *name, const wm__buffer *macro
 }
 
 wm_status wm__builtin_job(wm_engine *engine, const char *file, const char *shown,
-                          const wm__buffer *macros, wm_job **job) {
+                          const wm__strings *macros, wm_job **job) {
     wm__job_place place = {.is_embedded = true};
     WM__TRY(wm__format_path(place.path, "src/job/builtin/%s", file));
     return find_or_add(&engine->builtin_jobs, engine, shown, &place, macros, job);
 }
 
-void wm__destroy_jobs(wm__buffer *jobs) {
-    WM__EACH (wm_job *, job, *jobs)
+void wm__destroy_jobs(wm__jobs *jobs) {
+    WM__FOR (job, *jobs)
         wm_job_destroy(*job);
-    wm__buffer_free(jobs);
+    wm__buffer_free(&jobs->buffer);
 }
 
 static void unload(const wm__device *device, void *program) {

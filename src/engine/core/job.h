@@ -15,22 +15,22 @@ struct wm_job {
     wm_engine *engine;
     char *name;
     wm__job_place place;
-    bool is_packed;    /* It is that of the engine's pack, and has no place. */
-    wm__buffer macros; /* Strings. */
+    bool is_packed; /* It is that of the engine's pack, and has no place. */
+    wm__strings macros;
     wm__job_source source;
     wm__programs programs[32 * WM__STAGES]; /* By variant. */
 
-    wm__buffer links; /* A chain's names. */
-    void *library;    /* A flow's. */
+    wm__strings links; /* A chain's names. */
+    void *library;     /* A flow's. */
     void (*main)(wm_flow *flow);
     wm_status (*run_streaming)(wm_run *run); /* Runs a Streaming job's steps. */
     /* If so: makes bare paths those of the default file system. */
     wm_status (*qualify)(wm_run *run, const char **output);
-    wm__buffer steps; /* Jobs. */
+    wm__jobs steps;
 };
 
 static inline bool wm__has_steps(const wm_job *job) {
-    return job->place.is_flow || job->links.size || job->run_streaming;
+    return job->place.is_flow || job->links.buffer.size || job->run_streaming;
 }
 
 /* A job with nothing but its name. Destroy it even after a failure. */
@@ -48,13 +48,13 @@ wm_status wm__job_binaries(wm_job *job, wm__variant variant, const wm__compiler 
 
 wm_status wm__load_flow(wm_job *job);
 
-wm_status wm__set_constant(wm__buffer *macros, const char *name, int64_t value);
-wm_status wm__set_macro(wm__buffer *macros, const char *name, const char *text);
+wm_status wm__set_constant(wm__strings *macros, const char *name, int64_t value);
+wm_status wm__set_macro(wm__strings *macros, const char *name, const char *text);
 
 /* These jobs belong to the flow or chain, or to the engine, which keep them for later runs. */
-wm_status wm__step_job(wm_job *parent, const char *name, const wm__buffer *macros, wm_job **job);
+wm_status wm__step_job(wm_job *parent, const char *name, const wm__strings *macros, wm_job **job);
 wm_status wm__builtin_job(wm_engine *engine, const char *file, const char *shown,
-                          const wm__buffer *macros, wm_job **job);
-void wm__destroy_jobs(wm__buffer *jobs);
+                          const wm__strings *macros, wm_job **job);
+void wm__destroy_jobs(wm__jobs *jobs);
 
 #endif

@@ -325,7 +325,7 @@ static wm_status copy_strings(void *to, const void *from) {
 }
 
 static void mix_strings(uint64_t *hash, const void *field) {
-    WM__EACH (char *const, text, *(const wm__buffer *)field)
+    WM__FOR (text, *(const wm__strings *)field)
         wm__mix_text(hash, *text);
 }
 

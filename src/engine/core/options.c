@@ -163,25 +163,33 @@ void wm__run_settings_free(wm__run_settings *settings) {
     EACH_RUN_OPTION (each)
         if (each->type->free)
             each->type->free(field_of(each, settings));
-    wm__strings_free(&settings->parameters);
+    WM__FOR (each, settings->parameters) {
+        free(each->name);
+        free(each->value);
+    }
+    wm__buffer_free(&settings->parameters.buffer);
 }
 
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value) {
     return set_flag(run_options, WM__COUNT(run_options), name, value, settings);
 }
 
-wm_status wm__define(wm__run_settings *settings, const char *name, const char *value) {
-    EACH_RUN_OPTION (each)
-        if (each->define && strcmp(each->define, wm__modern_name(name)) == 0)
-            WM__TRY(set(each, (wm__option_value){false, name, .value = value}, settings));
-    WM__TRY(wm__allocated(wm__reserve(&settings->parameters, sizeof(wm__definition))));
+wm_status wm__add_parameter(wm__run_settings *settings, const char *name, const char *value) {
+    WM__TRY(wm__allocated(wm__reserve(&settings->parameters.buffer, sizeof(wm__definition))));
     const wm__definition added = {strdup(name), strdup(value)};
     if (!added.name || !added.value) {
         free(added.name);
         free(added.value);
         return wm__fail_memory();
     }
-    return wm__allocated(wm__append(&settings->parameters, &added, sizeof added));
+    return wm__allocated(WM__PUSH(settings->parameters, added));
+}
+
+wm_status wm__define(wm__run_settings *settings, const char *name, const char *value) {
+    EACH_RUN_OPTION (each)
+        if (each->define && strcmp(each->define, wm__modern_name(name)) == 0)
+            WM__TRY(set(each, (wm__option_value){false, name, .value = value}, settings));
+    return wm__add_parameter(settings, name, value);
 }
 
 void wm__note_option_names(wm__name_set *names) {
@@ -215,7 +223,9 @@ wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *parent,
     if (scope != WM__EVERY_STEP)
         return WM_OK;
     step->known_parameters = parent->known_parameters;
-    return wm__add_strings(&step->parameters, &parent->parameters);
+    WM__FOR (each, parent->parameters)
+        WM__TRY(wm__add_parameter(step, each->name, each->value));
+    return WM_OK;
 }
 
 static uint64_t hash_value(const option *which, const wm__run_settings *settings) {
@@ -248,7 +258,9 @@ uint64_t wm__hash_settings(const wm__run_settings *settings) {
     EACH_RUN_OPTION (each)
         if (each->effect == SHAPES_OUTPUT)
             hash += hash_value(each, settings) - hash_value(each, &defaults);
-    WM__EACH (char *const, text, settings->parameters)
-        wm__mix_text(&hash, *text);
+    WM__FOR (each, settings->parameters) {
+        wm__mix_text(&hash, each->name);
+        wm__mix_text(&hash, each->value);
+    }
     return hash;
 }

@@ -28,6 +28,8 @@ typedef struct {
     char *name, *value;
 } wm__definition;
 
+typedef WM__ARRAY(wm__definition) wm__definitions;
+
 typedef struct {
     const wm__codec *codec;
     bool is_on;
@@ -60,7 +62,7 @@ typedef struct {
     bool recursive, skip_subfolders, overwrite, mark_success, sync;
     uint64_t lines_per_record; /* 0 leaves it to the job. */
     wm__table_options table;
-    wm__buffer side_columns; /* Strings. */
+    wm__strings side_columns;
     uint64_t most_bad_records;
     bool skip_bad_files;
     bool checks; /* Kernels' accesses to arrays. */
@@ -70,12 +72,12 @@ typedef struct {
     bool is_sequence;
     bool is_lazy; /* A part with no records is left out. */
 
-    wm__buffer temp_dirs; /* Strings. */
+    wm__strings temp_dirs;
     wm__buffer checkpoint, traffic, trace, report;
     wm__buffer identities, recipients; /* As storage/age has them. */
     wm__test_settings test;
 
-    wm__buffer parameters;          /* Definitions, which are also a list of strings. */
+    wm__definitions parameters;
     wm__name_set *known_parameters; /* Those that anything has asked for. Borrowed, or NULL. */
 } wm__run_settings;
 
@@ -94,6 +96,8 @@ wm_status wm__run_settings_init(wm__run_settings *settings);
 void wm__run_settings_free(wm__run_settings *settings);
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value);
 wm_status wm__define(wm__run_settings *settings, const char *name, const char *value);
+/* As wm__define, but it sets no option. */
+wm_status wm__add_parameter(wm__run_settings *settings, const char *name, const char *value);
 /* Adds the names under which -D sets an option. */
 void wm__note_option_names(wm__name_set *names);
 

@@ -9,7 +9,7 @@
 const char *wm__find_parameter(const wm__run_settings *settings, const char *name) {
     const char *value = NULL;
     wm__add_name(settings->known_parameters, name);
-    WM__EACH (const wm__definition, each, settings->parameters)
+    WM__FOR (each, settings->parameters)
         if (strcmp(each->name, name) == 0)
             value = each->value;
     return value;
@@ -18,7 +18,7 @@ const char *wm__find_parameter(const wm__run_settings *settings, const char *nam
 const char *wm__hadoop_setting(const wm__run_settings *settings, const char *modern,
                                const char *fallback) {
     wm__add_name(settings->known_parameters, modern);
-    WM__EACH (const wm__definition, each, settings->parameters)
+    WM__FOR (each, settings->parameters)
         if (strcmp(wm__modern_name(each->name), modern) == 0)
             fallback = each->value;
     return fallback;

@@ -178,7 +178,7 @@ static wm_status compile_flow(wm_job *job, const char *target) {
 }
 
 static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
-    WM__EACH (char *, link, job->links)
+    WM__FOR (link, job->links)
         WM__TRY(compile_step(job, *link, target));
     if (wm__has_steps(job))
         return job->place.is_flow ? compile_flow(job, target) : WM_OK;

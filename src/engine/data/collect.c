@@ -49,7 +49,7 @@ void wm__keep_pairs(wm_data *dataset, wm__lane *lane, wm__batch *batch, wm__posi
     kept.split = split;
     kept.sequence = sequence;
     pthread_mutex_lock(&exec->lock);
-    bool listed = WM__DO(lane, wm__allocated(wm__append(&dataset->batches, &kept, sizeof kept)));
+    bool listed = WM__DO(lane, wm__allocated(WM__PUSH(dataset->batches, kept)));
     dataset->count += kept.count;
     dataset->bytes += kept.bytes;
     pthread_mutex_unlock(&exec->lock);

@@ -70,16 +70,16 @@ void wm__release_data(wm_data *data) {
     free(data);
 }
 
-wm_status wm__hold_data(wm__buffer *list, wm_data *data) {
-    WM__TRY(wm__allocated(wm__append(list, &data, sizeof(wm_data *))));
+wm_status wm__hold_data(wm__data_list *list, wm_data *data) {
+    WM__TRY(wm__allocated(WM__PUSH(*list, data)));
     data->references++;
     return WM_OK;
 }
 
-void wm__release_all(wm__buffer *list) {
-    WM__EACH (wm_data *, data, *list)
+void wm__release_all(wm__data_list *list) {
+    WM__FOR (data, *list)
         wm__release_data(*data);
-    wm__buffer_free(list);
+    wm__buffer_free(&list->buffer);
 }
 
 uint64_t wm_data_count(const wm_data *data) {
@@ -185,8 +185,7 @@ static bool is_here(const wm_data *data, const wm__batch *batch) {
 
 static wm_status copy_own_values(const wm_data *data, char *values, size_t size, uint64_t count) {
     uint64_t done = 0;
-    for (const wm__batch *batch = (const wm__batch *)data->batches.data; done < count;
-         done += batch++->count)
+    for (const wm__batch *batch = data->batches.items; done < count; done += batch++->count)
         if (is_here(data, batch))
             WM__TRY(copy_values(data, batch, values + done * size,
                                 wm__min(batch->count, count - done)));
@@ -194,7 +193,7 @@ static wm_status copy_own_values(const wm_data *data, char *values, size_t size,
 }
 
 static wm_status share_values(const wm_data *data, char *values, size_t size, uint64_t count) {
-    const wm__batch *const first = (const wm__batch *)data->batches.data, *batch = first;
+    const wm__batch *const first = data->batches.items, *batch = first;
     wm__comm *comm = data->engine->comm;
     wm__buffer own = {0};
     wm__gathered all = {0};

@@ -2,7 +2,7 @@
 #ifndef WM_ENGINE_DATA_DATA_H
 #define WM_ENGINE_DATA_DATA_H
 
-#include "base/scratch.h"
+#include "base/fs/scratch.h"
 #include "engine/batch/batch.h"
 #include "engine/data/pair_type.h"
 #include "format/arrow/reader.h"
@@ -18,6 +18,8 @@ typedef struct {
     wm__lookup_table table;
     bool filled;
 } wm__lookup;
+
+typedef WM__ARRAY(wm_data *) wm__data_list;
 
 struct wm_data {
     wm_engine *engine;
@@ -38,9 +40,9 @@ struct wm_data {
 
     /* Pairs. A batch that is WM__ON_DEVICE is on the GPU. */
     wm__pair_type type;
-    wm__buffer batches;
+    wm__batches batches;
     bool is_spread, has_copy; /* Most batches are on other ranks; and all have been copied here. */
-    wm__buffer copy;
+    wm__batches copy;
     wm__disk disk;
     wm__lookup lookups[2]; /* On the CPU, and on the GPU. */
 
@@ -59,8 +61,8 @@ void wm__release_data(wm_data *data);
 wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_t count);
 
 /* Appends one more reference to a list of them. */
-wm_status wm__hold_data(wm__buffer *list, wm_data *data);
-void wm__release_all(wm__buffer *list);
+wm_status wm__hold_data(wm__data_list *list, wm_data *data);
+void wm__release_all(wm__data_list *list);
 
 /* Refuses all but pairs whose values have one size. */
 wm_status wm__check_has_values(const wm_data *data);

@@ -25,10 +25,10 @@ static uint64_t bytes_for(const wm_data *data) {
     return data->bytes + (data->count + 1 + count_slots(data)) * sizeof(uint64_t);
 }
 
-bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__buffer *side_data) {
+bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__data_list *side_data) {
     bool fit = !exec->info.nsides || !exec->settings.test.side_tier;
     for (uint32_t i = 0; i < exec->info.nsides && fit; i++) {
-        wm_data *data = ((wm_data **)side_data->data)[i];
+        wm_data *data = side_data->items[i];
         wm__block *block = &data->lookups[1].block;
         fit = block->at ||
               wm__pool_take(&exec->job->engine->gpu.lookups, bytes_for(data), block) == WM_OK;
@@ -88,8 +88,8 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
     lookup->table =
         (wm__lookup_table){{pairs, offsets, data->count}, offsets + data->count + 1, slots - 1};
     wm__place_pairs_args next = {.pairs = pairs, .offsets = offsets};
-    const wm__buffer *batches = data->is_spread ? &data->copy : &data->batches;
-    WM__EACH (const wm__batch, batch, *batches) {
+    const wm__batches *batches = data->is_spread ? &data->copy : &data->batches;
+    WM__FOR (batch, *batches) {
         place_batch(lane, batch, next);
         next.offsets += batch->count;
         next.shift += batch->bytes;
@@ -102,10 +102,10 @@ static void fill(wm__lane *lane, const wm_data *data, wm__lookup *lookup) {
     lookup->filled = wm__ok(lane);
 }
 
-void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_table *tables) {
+void wm__fill_lookups(wm__lane *lane, const wm__data_list *side_data, wm__lookup_table *tables) {
     wm__exec *exec = lane->worker->exec;
     for (uint32_t i = 0; i < exec->info.nsides; i++) {
-        wm_data *data = ((wm_data **)side_data->data)[i];
+        wm_data *data = side_data->items[i];
         wm__lookup *lookup = &data->lookups[lane->executor->device == &exec->job->engine->gpu];
         if (!lookup->block.at && !lookup->mapped)
             WM__DO(lane, reserve_on_host(exec, data, lookup));

@@ -6,8 +6,8 @@
 #include "engine/data/data.h"
 
 /* False if the GPU has no room for the run's side data, which the host always has. */
-bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__buffer *side_data);
+bool wm__reserve_lookups_on_gpu(wm__exec *exec, const wm__data_list *side_data);
 /* With the stream released, and one lane at a time. */
-void wm__fill_lookups(wm__lane *lane, const wm__buffer *side_data, wm__lookup_table *tables);
+void wm__fill_lookups(wm__lane *lane, const wm__data_list *side_data, wm__lookup_table *tables);
 
 #endif

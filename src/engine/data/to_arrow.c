@@ -23,15 +23,15 @@ static wm_status copy_part(const wm_data *data, const wm__batch *batch, char *sp
 }
 
 static wm_status copy_all(const wm_data *data, wm__scratch **copy) {
-    const bool to_disk = data->bytes > MOST_BYTES_IN_MEMORY && data->disk.folders.size;
+    const bool to_disk = data->bytes > MOST_BYTES_IN_MEMORY && data->disk.folders.buffer.size;
     char *space = malloc(wm__min(data->bytes, COPY_BYTES) + 1);
     wm_status status = wm__allocated(space);
     if (status == WM_OK)
-        status = wm__scratch_open(to_disk ? *(char **)data->disk.folders.data : NULL,
+        status = wm__scratch_open(to_disk ? *data->disk.folders.items : NULL,
                                   data->engine->has_secrets, copy);
     if (status == WM_OK && data->kind == WM__TEXT)
         status = copy_part(data, NULL, space, *copy);
-    WM__EACH (const wm__batch, batch, data->batches)
+    WM__FOR (batch, data->batches)
         status = status == WM_OK ? copy_part(data, batch, space, *copy) : status;
     free(space);
     return status;

@@ -45,7 +45,7 @@ static wm_status keep(wm__batch_channel *channel, wm__batch *batch, const wm__me
     batch->split = tag->split;
     batch->sequence = tag->sequence;
     if (!WM__DO(&(wm__lane){.worker = &channel->receiver},
-                wm__allocated(wm__append(&channel->batches, batch, sizeof *batch))))
+                wm__allocated(WM__PUSH(channel->batches, *batch))))
         wm__batch_free(batch);
     // The next message may come on another thread, which would not have this failure's description.
     const wm_status status = channel->receiver.status;

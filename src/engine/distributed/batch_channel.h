@@ -11,7 +11,7 @@ typedef struct {
     wm__worker receiver; /* For its status and its files. It has no thread. */
     wm__placement placement;
     wm__receive_allocator receive_allocator; /* Empty if the link cannot reach the run's device. */
-    wm__buffer batches; /* What has come. Sorted, they are in the order of what was sent. */
+    wm__batches batches; /* What has come. Sorted, they are in the order of what was sent. */
 } wm__batch_channel;
 
 wm_status wm__batch_channel_open(wm__exec *exec, wm__placement placement, bool are_runs,

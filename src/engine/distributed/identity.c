@@ -43,7 +43,7 @@ static wm__identity_hashes identify_without_inputs(const wm__run_inputs *input) 
                                     .settings = wm__hash_settings(&input->exec->settings)};
     // The settings also have recipients when only the lists of what was skipped are encrypted.
     wm__mix_number(&identity.settings, input->exec->recipients != NULL);
-    WM__EACH (char *, name, input->side_names)
+    WM__FOR (name, input->side_names)
         wm__mix_text(&identity.settings, *name);
     return identity;
 }

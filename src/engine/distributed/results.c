@@ -14,13 +14,13 @@ static int by_number(const void *a, const void *b) {
 // Each rank has numbered its parts from a range of its own, which leaves gaps. They stay where
 // files cannot be renamed yet.
 static wm_status renumber_parts(wm__run_output *output, const wm__payload *payloads) {
-    wm__buffer parts = {0};
+    wm__text_segments parts = {0};
     for (unsigned rank = 0; rank < wm__rank_info_of(output->exec->comm).ranks; rank++)
-        wm__append(&parts, payloads[rank].bytes, payloads[rank].size);
-    wm__buffer_sort(&parts, sizeof(wm__text_segment), by_number);
-    wm_status status = wm__buffer_status(&parts);
+        wm__append(&parts.buffer, payloads[rank].bytes, payloads[rank].size);
+    WM__SORT(parts, by_number);
+    wm_status status = wm__buffer_status(&parts.buffer);
     uint32_t next = 0;
-    WM__EACH (const wm__text_segment, part, parts) {
+    WM__FOR (part, parts) {
         char from[PATH_MAX], to[PATH_MAX];
         if (status == WM_OK && part->number != next && !output->exec->info.names_outputs &&
             !output->only_appends &&
@@ -29,9 +29,8 @@ static wm_status renumber_parts(wm__run_output *output, const wm__payload *paylo
             status = wm__output_rename(output->folder, from, to);
         next++;
     }
-    const bool has_first =
-        parts.size && (!output->only_appends || !((wm__text_segment *)parts.data)->number);
-    wm__buffer_free(&parts);
+    const bool has_first = parts.buffer.size && (!output->only_appends || !parts.items->number);
+    wm__buffer_free(&parts.buffer);
     return status == WM_OK && !output->exec->reducers ? wm__ensure_first_part(output, has_first)
                                                       : status;
 }
@@ -91,7 +90,7 @@ wm_status wm__conclude(wm__run_output *output, wm__bad_records *skipped) {
     if (output->kind->keeps_pairs)
         wm__give_batches(output->result, &payload);
     else if (output->kind->has_parts)
-        wm__append(&payload, output->segments.data, output->segments.size);
+        wm__append(&payload, output->segments.buffer.data, output->segments.buffer.size);
     wm_status status = wm__buffer_status(&payload);
     if (status == WM_OK &&
         (status = wm__allgather(output->exec->comm, payload.data, payload.size, &all)) == WM_OK)

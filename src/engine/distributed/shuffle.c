@@ -32,17 +32,17 @@ wm_status wm__shuffle_open(wm__shuffle *shuffle) {
          shuffle->exec->reducers && rank < wm__rank_info_of(shuffle->exec->comm).ranks; rank++) {
         uint64_t part = wm__first_part_of(shuffle->exec, rank);
         wm__sample edge = {WM__PARTITION_BYTES, {wm__swap(part << (64 - 8 * WM__PARTITION_BYTES))}};
-        wm__append(&shuffle->edges, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
+        wm__append(&shuffle->edges.buffer, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
     }
     shuffle->has_edges = shuffle->has_sent_samples = shuffle->exec->reducers > 0;
-    WM__TRY(wm__buffer_status(&shuffle->edges));
+    WM__TRY(wm__buffer_status(&shuffle->edges.buffer));
     return wm__batch_channel_open(shuffle->exec, wm__for_sorted_runs(shuffle->exec), true,
                                   &shuffle->channel);
 }
 
 void wm__shuffle_close(wm__shuffle *shuffle) {
     wm__batch_channel_close(&shuffle->channel);
-    wm__buffer_free(&shuffle->edges);
+    wm__buffer_free(&shuffle->edges.buffer);
 }
 
 void wm__send_samples(wm__worker *worker, void *context) {
@@ -50,23 +50,24 @@ void wm__send_samples(wm__worker *worker, void *context) {
     if (!shuffles(shuffle) || shuffle->has_sent_samples)
         return;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
-    wm__batch_set set = wm__open_batches(lane, (const wm__batch *)shuffle->runs->list.data,
-                                         WM__LENGTH(shuffle->runs->list, wm__batch));
+    wm__batch_set set =
+        wm__open_batches(lane, shuffle->runs->batches.items, WM__SIZE(shuffle->runs->batches));
     uint64_t wanted = wm__min(wm__max(USUAL_SAMPLES / wm__rank_info_of(shuffle->exec->comm).ranks,
                                       LEAST_SAMPLES_PER_RANK),
                               MOST_SAMPLES_PER_RANK);
-    uint64_t weight = wm__weigh_batches(&shuffle->runs->list), count = wm__min(wanted, weight);
-    wm__buffer samples = {0}, payload = {0};
+    uint64_t weight = wm__weigh_batches(&shuffle->runs->batches), count = wm__min(wanted, weight);
+    wm__buffer payload = {0};
+    wm__samples samples = {0};
     if (count)
         wm__take_samples(lane, &set, weight / count, count, &samples);
-    WM__EACH (const wm__sample, sample, samples) {
+    WM__FOR (sample, samples) {
         weighed_sample weighed = {weight / count, *sample};
         wm__append(&payload, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
     }
     WM__DO(lane, wm__buffer_status(&payload));
     shuffle->has_sent_samples =
         WM__DO(lane, wm__begin_allgather(shuffle->exec->comm, payload.data, payload.size));
-    wm__buffer_free(&samples);
+    wm__buffer_free(&samples.buffer);
     wm__buffer_free(&payload);
     wm__give_back(&set.views);
 }
@@ -77,30 +78,30 @@ static int by_key(const void *a, const void *b) {
 }
 
 // Equal keys may be in any order, but the same ones get the same edges on every rank.
-static wm_status choose_edges(const wm__gathered *all, unsigned ranks, wm__buffer *edges) {
-    wm__buffer sorted = {0};
+static wm_status choose_edges(const wm__gathered *all, unsigned ranks, wm__samples *edges) {
+    WM__ARRAY(const weighed_sample *) sorted = {0};
     uint64_t total = 0, passed = 0, next = 1;
     for (unsigned rank = 0; rank < ranks; rank++) {
         const wm__payload payload = wm__payload_of(all, rank);
         for (const char *at = payload.bytes; at < payload.bytes + payload.size;) {
             const weighed_sample *each = (const weighed_sample *)at;
-            wm__append(&sorted, &each, sizeof(weighed_sample *));
+            WM__PUSH(sorted, each);
             total += each->weight;
             at += bytes_of(each);
         }
     }
-    wm__buffer_sort(&sorted, sizeof(weighed_sample *), by_key);
-    WM__EACH (const weighed_sample *const, each, sorted) {
+    WM__SORT(sorted, by_key);
+    WM__FOR (each, sorted) {
         wm__sample edge = {(*each)->sample.bytes, {0}};
         passed += (*each)->weight;
         for (; next < ranks && passed > total / ranks * next; next++) {
             memcpy(edge.key, (*each)->sample.key, edge.bytes);
-            wm__append(edges, &edge, sizeof edge);
+            WM__PUSH(*edges, edge);
         }
     }
-    edges->failed |= sorted.failed;
-    wm__buffer_free(&sorted);
-    return wm__buffer_status(edges);
+    edges->buffer.failed |= sorted.buffer.failed;
+    wm__buffer_free(&sorted.buffer);
+    return wm__buffer_status(&edges->buffer);
 }
 
 wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
@@ -129,8 +130,8 @@ static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
 
 // Each rank begins with its own range, so that they do not all send to the same one at once.
 static void send_batch(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *batch) {
-    const wm__sample *edges = (const wm__sample *)shuffle->edges.data;
-    const size_t ranges = WM__LENGTH(shuffle->edges, wm__sample) + 1;
+    const wm__sample *edges = shuffle->edges.items;
+    const size_t ranges = WM__SIZE(shuffle->edges) + 1;
     wm__batch_set set = wm__open_batches(lane, batch, 1);
     wm__position *cuts = calloc(ranges + 1, sizeof *cuts);
     if (WM__DO(lane, wm__allocated(cuts)) && cuts)
@@ -149,11 +150,9 @@ static void send_batch(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *ba
 
 static bool take_batch(wm__shuffle *shuffle, wm__batch *batch) {
     pthread_mutex_lock(&shuffle->exec->lock);
-    bool has = shuffle->runs->list.size;
-    if (has) {
-        shuffle->runs->list.size -= sizeof *batch;
-        *batch = *(wm__batch *)wm__buffer_end(&shuffle->runs->list);
-    }
+    bool has = shuffle->runs->batches.buffer.size;
+    if (has)
+        *batch = WM__POP(shuffle->runs->batches);
     pthread_mutex_unlock(&shuffle->exec->lock);
     return has;
 }
@@ -175,9 +174,9 @@ wm_status wm__shuffle_finish(wm__shuffle *shuffle) {
     if (!shuffles(shuffle))
         return WM_OK;
     WM__TRY(wm__exchange_finish(channel->exchange));
-    wm__buffer_free(&shuffle->runs->list);
-    shuffle->runs->list = channel->batches;
-    channel->batches = (wm__buffer){0};
+    wm__buffer_free(&shuffle->runs->batches.buffer);
+    shuffle->runs->batches = channel->batches;
+    channel->batches = (wm__batches){0};
     wm__batch_channel_close(channel);
     return WM_OK;
 }

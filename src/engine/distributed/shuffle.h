@@ -4,6 +4,7 @@
 #ifndef WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 #define WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 
+#include "engine/batch/sample.h"
 #include "engine/batch/sorted_runs.h"
 #include "engine/distributed/batch_channel.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     pthread_mutex_t lock;
     bool has_sent_samples;
     atomic_bool has_edges;
-    wm__buffer edges; /* A wm__sample where each rank but the first starts. */
+    wm__samples edges; /* A wm__sample where each rank but the first starts. */
 } wm__shuffle;
 
 /* These do nothing for a run that has one rank, or no groups. */

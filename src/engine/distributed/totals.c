@@ -24,7 +24,7 @@ static atomic_uint_fast64_t *totals_of(wm__exec *exec) {
 }
 
 void wm__add_rank_totals(wm__exec *exec, wm__buffer *skipped, wm__buffer *payload) {
-    rank_totals own = {.counter_bytes = exec->counters.size,
+    rank_totals own = {.counter_bytes = exec->counters.buffer.size,
                        .skipped_bytes = skipped->size,
                        .carries = wm__carries_so_far(&exec->sums),
                        .parameters_read = exec->parameters_read};
@@ -36,7 +36,7 @@ void wm__add_rank_totals(wm__exec *exec, wm__buffer *skipped, wm__buffer *payloa
     for (int i = 0; i < TOTALS; i++)
         own.totals[i] = totals_of(exec)[i];
     wm__append(payload, &own, sizeof own);
-    wm__append(payload, exec->counters.data, exec->counters.size);
+    wm__append(payload, exec->counters.buffer.data, exec->counters.buffer.size);
     wm__append(payload, skipped->data, skipped->size);
     wm__append(payload, &(uint64_t){0}, -payload->size % 8);
     wm__resize(skipped, 0);
@@ -63,7 +63,7 @@ static void add_shares(wm__exec *exec, unsigned rank, const rank_totals *given) 
 wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const wm__gathered *all) {
     for (int i = 0; i < TOTALS; i++)
         totals_of(exec)[i] = 0;
-    wm__resize(&exec->counters, 0);
+    wm__resize(&exec->counters.buffer, 0);
     exec->sums = (wm__sums){0};
     for (unsigned rank = 0; rank < wm__rank_info_of(exec->comm).ranks; rank++) {
         const rank_totals *given = (const rank_totals *)wm__payload_of(all, rank).bytes;
@@ -78,5 +78,5 @@ wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const w
         add_shares(exec, rank, given);
     }
     WM__TRY(wm__check_sums(&exec->sums, exec->job->name));
-    return wm__buffer_status(&exec->summary);
+    return wm__buffer_status(&exec->summary.buffer);
 }

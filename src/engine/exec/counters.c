@@ -5,28 +5,28 @@
 
 // A new row follows the last of its group.
 void wm__add_row(wm__exec *exec, const char *group, const char *name, uint64_t value) {
-    size_t at = exec->summary.size;
-    WM__EACH (wm__summary_row, row, exec->summary) {
+    size_t at = exec->summary.buffer.size;
+    WM__FOR (row, exec->summary) {
         if (strcmp(row->group, group) != 0)
             continue;
         if (strcmp(row->name, name) == 0) {
             row->value = (int64_t)((uint64_t)row->value + value);
             return;
         }
-        at = (size_t)((char *)(row + 1) - exec->summary.data);
+        at = (size_t)((char *)(row + 1) - exec->summary.buffer.data);
     }
     wm__summary_row added = {group, .value = (int64_t)value};
     snprintf(added.name, sizeof added.name, "%s", name);
-    if (!wm__append(&exec->summary, &added, sizeof added))
+    if (!WM__PUSH(exec->summary, added))
         return;
-    memmove(exec->summary.data + at + sizeof added, exec->summary.data + at,
-            exec->summary.size - sizeof added - at);
-    memcpy(exec->summary.data + at, &added, sizeof added);
+    memmove(exec->summary.buffer.data + at + sizeof added, exec->summary.buffer.data + at,
+            exec->summary.buffer.size - sizeof added - at);
+    memcpy(exec->summary.buffer.data + at, &added, sizeof added);
 }
 
 wm_status wm__add_to_counter(wm__exec *exec, const wm__counter *added) {
     size_t shown = 0;
-    WM__EACH (wm__counter, counter, exec->counters) {
+    WM__FOR (counter, exec->counters) {
         shown += !wm__is_hidden_counter(counter);
         if (strcmp(counter->name, added->name) == 0) {
             counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)added->value);
@@ -36,7 +36,7 @@ wm_status wm__add_to_counter(wm__exec *exec, const wm__counter *added) {
     if (shown == WM__MOST_COUNTERS && !wm__is_hidden_counter(added))
         return wm__fail(WM_EJOB, "%s has over %d counters; emit pairs to count more things",
                         exec->job->name, WM__MOST_COUNTERS);
-    return wm__allocated(wm__append(&exec->counters, added, sizeof *added));
+    return wm__allocated(WM__PUSH(exec->counters, *added));
 }
 
 static int by_name(const void *a, const void *b) {
@@ -44,5 +44,5 @@ static int by_name(const void *a, const void *b) {
 }
 
 void wm__sort_counters(wm__exec *exec) {
-    wm__buffer_sort(&exec->counters, sizeof(wm__counter), by_name);
+    WM__SORT(exec->counters, by_name);
 }

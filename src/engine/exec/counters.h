@@ -4,11 +4,6 @@
 
 #include "engine/exec/exec.h"
 
-typedef struct {
-    char name[WM__COUNTER_NAME_BYTES + 1];
-    int64_t value;
-} wm__counter;
-
 /* A job's own counters have printable names, so none starts with this. */
 enum { WM__HIDDEN_COUNTER = 1 };
 

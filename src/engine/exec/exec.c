@@ -16,8 +16,8 @@ void wm__exec_free(wm__exec *exec) {
     wm__access_free(&exec->access);
     wm__buffer_free(&exec->inputs_name);
     wm__buffer_free(&exec->failure.suspects);
-    wm__buffer_free(&exec->counters);
-    wm__buffer_free(&exec->summary);
+    wm__buffer_free(&exec->counters.buffer);
+    wm__buffer_free(&exec->summary.buffer);
     wm__strings_free(&exec->group_names);
     free(exec->traffic);
 }
@@ -29,7 +29,7 @@ wm__exec *wm__outermost(wm__exec *exec) {
 }
 
 const char *wm__temp_dir(const wm__exec *exec) {
-    return exec->disk.folders.size ? *(char **)exec->disk.folders.data : NULL;
+    return exec->disk.folders.buffer.size ? *exec->disk.folders.items : NULL;
 }
 
 wm__track *wm__track_of(wm__exec *exec, unsigned worker) {

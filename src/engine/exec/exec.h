@@ -23,6 +23,11 @@ typedef struct {
     atomic_uint_fast64_t escaping_attempts, runs_in_tier[WM__ON_DISK + 1];
 } wm__totals;
 
+typedef struct {
+    char name[WM__COUNTER_NAME_BYTES + 1];
+    int64_t value;
+} wm__counter;
+
 /* Under the execution's lock, but for `unit`. */
 typedef struct {
     wm_status status;
@@ -48,7 +53,7 @@ typedef struct {
     uint64_t start;
     wm__time_share shares[WM__ACTIVITIES]; /* The largest first. */
     wm__gauges gauges;
-    wm__buffer hot_keys;
+    WM__ARRAY(wm__hot_key) hot_keys;
 } wm__timeline;
 
 /* The track of the thread that runs the job, after those of the workers. */
@@ -87,9 +92,10 @@ struct wm__exec {
     wm__timeline timeline;
     wm__totals totals;
     wm__sums sums;
-    wm__buffer counters, summary;
-    wm__buffer group_names; /* Strings that the summary borrows. */
-    uint64_t *traffic;      /* The bytes sent to each rank, steps included. */
+    WM__ARRAY(wm__counter) counters;
+    WM__ARRAY(wm__summary_row) summary;
+    wm__strings group_names; /* Strings that the summary borrows. */
+    uint64_t *traffic;       /* The bytes sent to each rank, steps included. */
     atomic_uint_fast64_t messages_shown;
     atomic_uint_fast32_t parameters_read; /* As in wm__call_status. */
 };

@@ -7,7 +7,7 @@
 typedef struct wm__exec wm__exec;
 
 typedef struct {
-    wm__buffer readings;
+    WM__ARRAY(wm__gauge_reading) readings;
     uint64_t interval_ns;
     bool has_seen_gpu;
     uint64_t first_millijoules;

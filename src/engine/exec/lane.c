@@ -23,9 +23,9 @@ wm__lane *wm__lane_of(wm__worker *worker, int role) {
     return lane;
 }
 
-void wm__give_back_since(wm__buffer *list, size_t mark) {
-    for (; list->size > mark; list->size -= sizeof(wm__block))
-        wm__give_back((wm__block *)wm__buffer_end(list) - 1);
+void wm__give_back_since(wm__blocks *list, size_t mark) {
+    for (; list->buffer.size > mark; list->buffer.size -= sizeof(wm__block))
+        wm__give_back(WM__END(*list) - 1);
 }
 
 bool wm__has_fallback(const wm__lane *lane) {
@@ -41,8 +41,8 @@ void wm__worker_free(wm__worker *worker) {
     wm__finish_unit(worker);
     for (wm__lane *lane = worker->lanes; lane < worker->lanes + WM__ROLES; lane++) {
         wm__give_back(&lane->notes);
-        wm__buffer_free(&lane->stream_blocks);
-        wm__buffer_free(&lane->unit_blocks);
+        wm__buffer_free(&lane->stream_blocks.buffer);
+        wm__buffer_free(&lane->unit_blocks.buffer);
     }
 }
 
@@ -123,11 +123,11 @@ wm__block wm__dataset_memory(wm__lane *lane, size_t bytes) {
     return prefer(lane, &lane->executor->device->datasets, bytes);
 }
 
-void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes) {
+void *wm__listed_memory(wm__lane *lane, wm__blocks *list, size_t bytes) {
     wm__block block = {0};
-    if (WM__DO(lane, wm__allocated(wm__reserve(list, sizeof block))) &&
+    if (WM__DO(lane, wm__allocated(wm__reserve(&list->buffer, sizeof block))) &&
         (block = wm__own_memory(lane, bytes)).at)
-        wm__append(list, &block, sizeof block);
+        WM__PUSH(*list, block);
     return block.at;
 }
 

@@ -24,7 +24,8 @@ typedef struct {
     void *handle;
     bool holds_stream;
     wm__activity queued; /* What the device has been given since it was last waited for. */
-    wm__buffer stream_blocks, unit_blocks;
+    wm__blocks unit_blocks;
+    wm__blocks stream_blocks;
 
     /* The job's code that has been started and not seen to finish. */
     bool calling;
@@ -84,11 +85,11 @@ wm__block wm__own_memory(wm__lane *lane, size_t bytes);
 wm__block wm__kept_memory(wm__lane *lane, size_t bytes);
 wm__block wm__dataset_memory(wm__lane *lane, size_t bytes);
 /* Memory that a list of blocks owns, such as the lane's own two. */
-void *wm__listed_memory(wm__lane *lane, wm__buffer *list, size_t bytes);
-static inline size_t wm__mark(const wm__buffer *list) {
-    return list->size;
+void *wm__listed_memory(wm__lane *lane, wm__blocks *list, size_t bytes);
+static inline size_t wm__mark(const wm__blocks *list) {
+    return list->buffer.size;
 }
-void wm__give_back_since(wm__buffer *list, size_t mark);
+void wm__give_back_since(wm__blocks *list, size_t mark);
 #define WM__STREAM_ARRAY(lane, Type, count)                                                        \
     ((Type *)wm__stream_memory(lane, sizeof(Type) * (count)))
 #define WM__UNIT_ARRAY(lane, Type, count) ((Type *)wm__unit_memory(lane, sizeof(Type) * (count)))

@@ -22,8 +22,8 @@ wm_status wm_data_from_arrow(wm_engine *engine, const char *name, struct ArrowAr
     return status;
 }
 
-bool wm__any_has_columns(const wm__buffer *sources) {
-    WM__EACH (wm_data *const, source, *sources)
+bool wm__any_has_columns(const wm__data_list *sources) {
+    WM__FOR (source, *sources)
         if ((*source)->kind == WM__COLUMNS)
             return true;
     return false;

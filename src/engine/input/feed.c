@@ -20,8 +20,8 @@ static wm_status read_whole(wm__extent *extent) {
 // Which matches of a delimiter count can depend on every byte before them, so the host finds them.
 static wm_status find_records_on_host(const wm__text_format *format, wm__split *split) {
     uint32_t start = 0;
-    wm__append(&split->text.starts, &start, sizeof start);
-    WM__EACH (wm__extent, extent, split->text.extents) {
+    WM__PUSH(split->text.starts, start);
+    WM__FOR (extent, split->text.extents) {
         if (!extent->bytes && !format->record_bytes)
             WM__TRY(read_whole(extent));
         for (size_t at = 0, size; at < extent->size; at += size) {
@@ -31,15 +31,15 @@ static wm_status find_records_on_host(const wm__text_format *format, wm__split *
                 size = extent->size - at + extent->ending;
             }
             start += (uint32_t)size;
-            wm__append(&split->text.starts, &start, sizeof start);
+            WM__PUSH(split->text.starts, start);
         }
     }
-    return wm__buffer_status(&split->text.starts);
+    return wm__buffer_status(&split->text.starts.buffer);
 }
 
 static uint64_t text_bytes_of(const wm__split *split) {
     uint64_t bytes = 0;
-    WM__EACH (const wm__extent, extent, split->text.extents)
+    WM__FOR (extent, split->text.extents)
         bytes += extent->size + extent->ending;
     return bytes;
 }
@@ -50,15 +50,15 @@ static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint6
     static const char zeros[2 * WM__CHUNK_BYTES];
     wm__append(trailer, zeros, segments_at - text_bytes);
     uint64_t start = 0;
-    uint64_t next = segments_at + WM__LENGTH(split->text.extents, wm__extent) * sizeof(wm__segment);
-    WM__EACH (const wm__extent, extent, split->text.extents) {
+    uint64_t next = segments_at + WM__SIZE(split->text.extents) * sizeof(wm__segment);
+    WM__FOR (extent, split->text.extents) {
         wm__span name = {(uint32_t)(next + extent->head.size),
                          (uint32_t)strlen(extent->input->path)};
         wm__append(trailer, &(wm__segment){start, extent->offset, name, next}, sizeof(wm__segment));
         start += extent->size + extent->ending;
         next = wm__round_up(name.start + name.bytes, 8);
     }
-    WM__EACH (const wm__extent, extent, split->text.extents) {
+    WM__FOR (extent, split->text.extents) {
         size_t size = extent->head.size + strlen(extent->input->path);
         wm__append(trailer, extent->head.data, extent->head.size);
         wm__append(trailer, extent->input->path, strlen(extent->input->path));
@@ -109,13 +109,12 @@ static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_by
     wm__buffer trailer = {0};
     WM__DO(lane, make_trailer(split, text_bytes, segments_at, &trailer));
     char *text = wm__unit_memory(lane, text_bytes + trailer.size);
-    reader from = {(const wm__extent *)split->text.extents.data,
-                   (const wm__extent *)wm__buffer_end(&split->text.extents), trailer.data,
+    reader from = {split->text.extents.items, WM__END(split->text.extents), trailer.data,
                    .done = 0};
     if (wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from)) {
         args->text = text;
         args->segments = (const wm__segment *)(text + segments_at);
-        args->nsegments = (uint32_t)WM__LENGTH(split->text.extents, wm__extent);
+        args->nsegments = (uint32_t)WM__SIZE(split->text.extents);
     }
     wm__reader_close(&from.file);
     wm__buffer_free(&trailer);
@@ -190,12 +189,12 @@ uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args,
     args->ending_bytes =
         wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
     if (!wm__is_lines(format)) {
-        if (!split->text.starts.size)
+        if (!split->text.starts.buffer.size)
             WM__DO(lane, find_records_on_host(format, split));
-        void *starts = wm__unit_memory(lane, split->text.starts.size);
-        wm__upload(lane, starts, split->text.starts.data, split->text.starts.size);
+        void *starts = wm__unit_memory(lane, split->text.starts.buffer.size);
+        wm__upload(lane, starts, split->text.starts.buffer.data, split->text.starts.buffer.size);
         args->starts = starts;
-        count = WM__LENGTH(split->text.starts, uint32_t) - 1;
+        count = WM__SIZE(split->text.starts) - 1;
     }
     uint64_t text_bytes = text_bytes_of(split);
     upload_text(lane, split, text_bytes, args);

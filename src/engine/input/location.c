@@ -28,7 +28,7 @@ void wm__describe_byte(const wm__input *input, uint64_t offset, char place[WM__P
 }
 
 const wm__extent *wm__find_extent(const wm__split *split, uint64_t *start) {
-    const wm__extent *extent = (const wm__extent *)split->text.extents.data;
+    const wm__extent *extent = split->text.extents.items;
     for (; *start >= extent->size + extent->ending; extent++)
         *start -= extent->size + extent->ending;
     return extent;
@@ -41,8 +41,8 @@ void wm__name_byte(const wm__split *split, uint64_t start, char place[WM__PLACE_
 
 void wm__name_extents(const wm__split *split, char *text, size_t size) {
     enum { MOST_NAMED_FILES = 4 };
-    const wm__extent *extents = (const wm__extent *)split->text.extents.data;
-    const size_t count = WM__LENGTH(split->text.extents, wm__extent);
+    const wm__extent *extents = split->text.extents.items;
+    const size_t count = WM__SIZE(split->text.extents);
     size_t used = 0;
     for (size_t i = 0; i < count && i < MOST_NAMED_FILES && used < size; i++)
         used += (size_t)snprintf(text + used, size - used, "%s%s, bytes %" PRIu64 " to %" PRIu64,

@@ -8,7 +8,7 @@ static bool is_dataset(const wm__splitter *splitter, const wm__input *input) {
 }
 
 static wm_status open_dataset(wm__splitter *splitter) {
-    splitter->pairs.batch = (const wm__batch *)splitter->inputs.input.pairs->batches.data;
+    splitter->pairs.batch = splitter->inputs.input.pairs->batches.items;
     splitter->pairs.next = splitter->pairs.next_in_batch = 0;
     return WM_OK;
 }

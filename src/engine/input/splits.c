@@ -138,7 +138,7 @@ wm_status wm__next_split(wm__splitter *splitter, wm__split *split) {
 }
 
 static wm_status go_back(wm__splitter *splitter, const wm__split *split) {
-    const wm__extent *last = (const wm__extent *)wm__buffer_end(&split->text.extents) - 1;
+    const wm__extent *last = WM__END(split->text.extents) - 1;
     wm__splitter_close(splitter);
     splitter->guesses.made = split->guesses_before;
     splitter->guesses.are_over = true;
@@ -157,7 +157,7 @@ static wm_status go_back(wm__splitter *splitter, const wm__split *split) {
 static wm_status refuse_unfinished(const wm__split *split) {
     char place[WM__PLACE_BYTES];
     uint64_t bytes = 0;
-    WM__EACH (const wm__extent, extent, split->text.extents)
+    WM__FOR (extent, split->text.extents)
         bytes += extent->size + extent->ending;
     wm__describe_record(split, bytes - split->unfinished_bytes, place);
     return wm__fail(

@@ -47,8 +47,8 @@ struct wm__split {
     union {
         struct {
             wm__text_format format;
-            wm__buffer extents;
-            wm__buffer starts; /* Of each record, as uint32_t, when the host has found them. */
+            WM__ARRAY(wm__extent) extents;
+            WM__ARRAY(uint32_t) starts;       /* Of each record, when the host has found them. */
             uint64_t input_start, bytes_read; /* The splitter's, while it cut the last extent. */
         } text;
         struct {
@@ -122,7 +122,7 @@ typedef struct wm__splitter {
 typedef struct {
     wm__exec *exec;
     wm__input_list list; /* The inputs, and after them the side data's files. */
-    wm__buffer side_names;
+    wm__strings side_names;
     bool reads_datasets;
     wm__splitter splitter;
     wm__json_keys json_keys;

@@ -128,8 +128,7 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
         splitter->lines += wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);
     }
     if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
-        !(extent.input = wm__copy_input(source->input)) ||
-        !wm__append(&split->text.extents, &extent, sizeof extent)) {
+        !(extent.input = wm__copy_input(source->input)) || !WM__PUSH(split->text.extents, extent)) {
         free(extent.input);
         free(extent.bytes);
         wm__buffer_free(&extent.head);
@@ -230,7 +229,7 @@ static wm_status add_text(wm__splitter *splitter, wm__split *split, bool *full) 
     if (!split->size)
         split->text.format = splitter->source_format;
     WM__TRY(add_some(splitter, split, full));
-    *full |= WM__LENGTH(split->text.extents, wm__extent) == MOST_EXTENTS;
+    *full |= WM__SIZE(split->text.extents) == MOST_EXTENTS;
     return WM_OK;
 }
 
@@ -248,13 +247,13 @@ static bool has_same_format(const wm__splitter *splitter, const wm__split *split
 }
 
 static void free_text(wm__split *split) {
-    WM__EACH (wm__extent, extent, split->text.extents) {
+    WM__FOR (extent, split->text.extents) {
         free(extent->input);
         free(extent->bytes);
         wm__buffer_free(&extent->head);
     }
-    wm__buffer_free(&split->text.extents);
-    wm__buffer_free(&split->text.starts);
+    wm__buffer_free(&split->text.extents.buffer);
+    wm__buffer_free(&split->text.starts.buffer);
 }
 
 static bool skip_record(wm__lane *lane, wm__bad_records *list, const wm__attempt_args *args,

@@ -59,9 +59,9 @@ wm_status wm__choose_encoding(wm__run_output *output) {
                : WM_OK;
 }
 
-static wm_status add_folder(wm__buffer *encoded, const char *name, size_t size) {
+static wm_status add_folder(wm__encoded_list *encoded, const char *name, size_t size) {
     wm__encoded added = {strndup(name, size), {0}};
-    if (added.folder && wm__append(encoded, &added, sizeof added))
+    if (added.folder && WM__PUSH(*encoded, added))
         return WM_OK;
     free(added.folder);
     return wm__fail_memory();
@@ -78,11 +78,11 @@ static int by_name(const void *a, const void *b) {
                                           : memcmp(x->name, y->name, x->name_bytes);
 }
 
-static wm_status find_folder(void **tree, folder_key key, wm__buffer *encoded,
+static wm_status find_folder(void **tree, folder_key key, wm__encoded_list *encoded,
                              wm__encoded **folder) {
     folder_key **known = tfind(&key, tree, by_name);
     if (!known) {
-        key.index = WM__LENGTH(*encoded, wm__encoded);
+        key.index = WM__SIZE(*encoded);
         WM__TRY(add_folder(encoded, key.name, key.name_bytes));
         folder_key *added = malloc(sizeof key);
         WM__TRY(wm__allocated(added));
@@ -93,11 +93,11 @@ static wm_status find_folder(void **tree, folder_key key, wm__buffer *encoded,
             return wm__fail_memory();
         }
     }
-    *folder = (wm__encoded *)encoded->data + (*known)->index;
+    *folder = encoded->items + (*known)->index;
     return WM_OK;
 }
 
-static wm_status sort_into_folders(const wm__buffer *text, wm__buffer *encoded) {
+static wm_status sort_into_folders(const wm__buffer *text, wm__encoded_list *encoded) {
     void *tree = NULL;
     wm_status status = WM_OK;
     wm__output_label label;
@@ -114,7 +114,7 @@ static wm_status sort_into_folders(const wm__buffer *text, wm__buffer *encoded) 
     return status;
 }
 
-wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer *encoded) {
+wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__encoded_list *encoded) {
     WM__DOING(WM__ENCODING);
     const wm__encoding *encoding = &output->encoding;
     if (output->exec->info.names_outputs && !output->exec->settings.is_sequence) {
@@ -122,12 +122,12 @@ wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer 
         wm__buffer_free(text);
     } else {
         WM__TRY(add_folder(encoded, "", 0));
-        ((wm__encoded *)encoded->data)->bytes = *text;
+        encoded->items->bytes = *text;
         *text = (wm__buffer){0};
     }
     if (!encoding->codec && !output->exec->settings.is_sequence)
         return WM_OK;
-    WM__EACH (wm__encoded, each, *encoded) {
+    WM__FOR (each, *encoded) {
         wm__buffer plain = each->bytes;
         each->bytes = (wm__buffer){0};
         wm_status status =
@@ -140,12 +140,12 @@ wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer 
     return WM_OK;
 }
 
-void wm__encoded_free(wm__buffer *encoded) {
-    WM__EACH (wm__encoded, each, *encoded) {
+void wm__encoded_free(wm__encoded_list *encoded) {
+    WM__FOR (each, *encoded) {
         free(each->folder);
         wm__buffer_free(&each->bytes);
     }
-    wm__buffer_free(encoded);
+    wm__buffer_free(&encoded->buffer);
 }
 
 wm_status wm__encode_nothing(const wm__run_output *output, wm__buffer *bytes) {

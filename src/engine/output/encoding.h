@@ -21,10 +21,12 @@ typedef struct {
     wm__buffer bytes;
 } wm__encoded;
 
+typedef WM__ARRAY(wm__encoded) wm__encoded_list;
+
 wm_status wm__choose_encoding(wm__run_output *output);
 /* Appends a wm__encoded for each folder that gets some of the text, and empties the text. */
-wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__buffer *encoded);
-void wm__encoded_free(wm__buffer *encoded);
+wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__encoded_list *encoded);
+void wm__encoded_free(wm__encoded_list *encoded);
 /* Appends what follows the header in a part that has no records. */
 wm_status wm__encode_nothing(const wm__run_output *output, wm__buffer *bytes);
 

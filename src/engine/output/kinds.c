@@ -7,8 +7,8 @@ void wm__run_output_free(wm__run_output *output) {
     wm__release_data(output->result);
     wm__sealer_free(&output->sealer);
     wm__catalog_free(&output->side_files);
-    wm__buffer_free(&output->all_series);
-    wm__buffer_free(&output->segments);
+    wm__buffer_free(&output->all_series.buffer);
+    wm__buffer_free(&output->segments.buffer);
     wm__buffer_free(&output->encoding.header);
 }
 
@@ -118,8 +118,8 @@ static wm_status make_dataset(wm__run_output *output) {
 }
 
 static wm_status finish_dataset(wm__run_output *output) {
-    wm__buffer *batches = &output->result->batches;
-    wm__sort_batches((wm__batch *)batches->data, WM__LENGTH(*batches, wm__batch));
+    wm__batches *batches = &output->result->batches;
+    wm__sort_batches(batches->items, WM__SIZE(*batches));
     return WM_OK;
 }
 

@@ -49,6 +49,8 @@ typedef struct {
     uint64_t number, start, end;
 } wm__text_segment;
 
+typedef WM__ARRAY(wm__text_segment) wm__text_segments;
+
 struct wm__run_output {
     wm__exec *exec;
     const wm__output_kind *kind;
@@ -64,10 +66,10 @@ struct wm__run_output {
     wm__sealer sealer;      /* For standard output. */
     wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
     wm__catalog side_files; /* Those that a Streaming job has appended. */
-    wm__buffer all_series;
+    WM__ARRAY(wm__part_series) all_series;
     atomic_uint_fast64_t own_parts;
     /* On several ranks: this rank's parts by number, or its blocks in the result's text. */
-    wm__buffer segments;
+    wm__text_segments segments;
     bool prints; /* That text is for standard output. */
 };
 

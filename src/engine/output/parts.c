@@ -20,8 +20,8 @@ static bool has_series_per_part(const wm__run_output *output) {
 wm_status wm__parts_init(wm__run_output *output) {
     for (uint32_t part = 0; part < (has_series_per_part(output) ? output->exec->reducers : 1);
          part++)
-        wm__append(&output->all_series, &(wm__part_series){.part = part}, sizeof(wm__part_series));
-    return wm__buffer_status(&output->all_series);
+        WM__PUSH(output->all_series, (wm__part_series){.part = part});
+    return wm__buffer_status(&output->all_series.buffer);
 }
 
 uint32_t wm__series_of(const wm__run_output *output, uint32_t part) {
@@ -66,14 +66,14 @@ wm_status wm__ensure_first_part(wm__run_output *output, bool is_claimed) {
 }
 
 static void end_segment(wm__run_output *output, const wm__part_series *own) {
-    if (output->segments.size)
-        ((wm__text_segment *)wm__buffer_end(&output->segments))[-1].end = own->part_bytes;
+    if (output->segments.buffer.size)
+        (*WM__LAST(output->segments)).end = own->part_bytes;
 }
 
 wm_status wm__parts_finish(wm__run_output *output) {
     const unsigned rank = wm__rank_info_of(output->exec->comm).rank;
 
-    wm__part_series *all_series = (wm__part_series *)output->all_series.data;
+    wm__part_series *all_series = output->all_series.items;
     if (has_series_per_part(output)) {
         for (uint32_t part = wm__first_part_of(output->exec, rank);
              part < wm__first_part_of(output->exec, rank + 1); part++)
@@ -84,7 +84,7 @@ wm_status wm__parts_finish(wm__run_output *output) {
     }
     end_segment(output, all_series);
     WM__TRY(output->kind->finish(output));
-    return wm__buffer_status(&output->segments);
+    return wm__buffer_status(&output->segments.buffer);
 }
 
 bool wm__cuts_parts(const wm__run_output *output) {
@@ -109,15 +109,14 @@ static bool is_full(const wm__run_output *output, const wm__part_series *own) {
 
 void wm__choose_part(wm__run_output *output, wm__part_series *own, uint32_t block, bool may_cut) {
     bool is_noted = output->exec->comm && !has_series_per_part(output);
-    bool begins_block = is_noted && (!output->segments.size || own->block != block);
+    bool begins_block = is_noted && (!output->segments.buffer.size || own->block != block);
     if (begins_block || (may_cut && is_full(output, own))) {
         end_segment(output, own);
         own->block = begins_block ? block : own->block;
         own->part = begins_block ? block : own->part + 1;
         own->part_bytes = is_piece(output) ? own->part_bytes : 0;
         if (is_noted)
-            wm__append(&output->segments, &(wm__text_segment){own->part, own->part_bytes, 0},
-                       sizeof(wm__text_segment));
+            WM__PUSH(output->segments, (wm__text_segment){own->part, own->part_bytes, 0});
     }
 }
 

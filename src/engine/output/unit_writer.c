@@ -10,13 +10,6 @@ enum { TURN_BITS = 40 };
 // Until its turn it has a number of six digits, since only names of parts are tidied away.
 enum { MOST_OWN_PARTS = 30000, FIRST_UNPLACED_PART = 100000 };
 
-typedef struct {
-    wm__lane *lane;
-    const char *bytes;
-    uint64_t size;
-    wm__block owned;
-} chunk;
-
 wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     uint64_t pieces = attempt->outcome.entries;
@@ -51,7 +44,7 @@ wm__position wm__text_before_call(const wm__text *text, uint32_t call) {
 }
 
 static wm__part_series *series_of(const wm__unit_writer *writer) {
-    wm__part_series *shared = (wm__part_series *)writer->output->all_series.data + writer->series;
+    wm__part_series *shared = writer->output->all_series.items + writer->series;
     return writer->own_series ? writer->own_series : shared;
 }
 
@@ -107,7 +100,7 @@ static void write_chunks(wm__lane *lane, const wm__unit_writer *writer, uint32_t
     wm__destination to = {output, "", part, .offset = offset};
     if (kind->open && !WM__DO(lane, kind->open(&to)))
         return;
-    WM__EACH (const chunk, each, writer->chunks)
+    WM__FOR (each, writer->chunks)
         wm__download(each->lane, each->bytes, each->size, write_next, &to);
     if (kind->close)
         wm__keep_status(lane, kind->close(&to, lane->worker->status));
@@ -133,14 +126,15 @@ static wm_status choose_part_to_append(wm__unit_writer *writer) {
 // Encoding takes longer than writing, so only that happens side by side.
 static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
-    wm__buffer text = {0}, encoded = {0};
+    wm__buffer text = {0};
+    wm__encoded_list encoded = {0};
     WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
-    WM__EACH (const chunk, each, writer->chunks)
+    WM__FOR (each, writer->chunks)
         wm__download(each->lane, each->bytes, each->size, append_to_buffer, &text);
     WM__DO(lane, wm__encode(output, &text, &encoded));
     WM__DO(lane, wm__wait_for_turn(writer));
     WM__DO(lane, choose_part_to_append(writer));
-    WM__EACH (const wm__encoded, each, encoded)
+    WM__FOR (each, encoded)
         WM__DO(lane, wm__append_encoded(output, series_of(writer), each->folder, &each->bytes));
     wm__buffer_free(&text);
     wm__encoded_free(&encoded);
@@ -162,9 +156,9 @@ static void flush(wm__unit_writer *writer, bool last) {
         if (last && in_order && wm__ok(lane))
             pass_turn(writer);
     }
-    WM__EACH (chunk, each, writer->chunks)
+    WM__FOR (each, writer->chunks)
         wm__give_back(&each->owned);
-    wm__resize(&writer->chunks, 0);
+    wm__resize(&writer->chunks.buffer, 0);
     writer->held_bytes = 0;
 }
 
@@ -201,7 +195,7 @@ static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, ui
                       bool last) {
     wm__lane *lane = text->lane;
     wm__block *block = &text->batch.pairs.block;
-    chunk added = {lane, to > from ? block->at : NULL, to - from, {0}};
+    wm__held_text added = {lane, to > from ? block->at : NULL, to - from, {0}};
     if (last) {
         added.owned = *block;
         *block = (wm__block){0};
@@ -210,7 +204,7 @@ static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, ui
         added.bytes += from;
         writer->held_bytes += added.size;
     }
-    if (!WM__DO(lane, wm__allocated(wm__append(&writer->chunks, &added, sizeof added))))
+    if (!WM__DO(lane, wm__allocated(WM__PUSH(writer->chunks, added))))
         wm__give_back(&added.owned);
     if (writer->held_bytes > lane->executor->tuning.range_bytes * 3 / 2) {
         WM__DO(lane, begin_own_part(writer));
@@ -249,5 +243,5 @@ void wm__unit_writer_finish(wm__unit_writer *writer) {
         free(written);
     }
     flush(writer, true);
-    wm__buffer_free(&writer->chunks);
+    wm__buffer_free(&writer->chunks.buffer);
 }

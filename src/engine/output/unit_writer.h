@@ -11,6 +11,13 @@
 #include "engine/call/attempt.h"
 #include "engine/output/parts.h"
 
+typedef struct {
+    wm__lane *lane;
+    const char *bytes;
+    uint64_t size;
+    wm__block owned;
+} wm__held_text;
+
 /* One unit's text, held on its devices until it is written. */
 typedef struct {
     wm__run_output *output;
@@ -18,7 +25,7 @@ typedef struct {
     uint32_t series;
     uint64_t turn;
     uint32_t block; /* On several ranks: its place among the other ranks' work. */
-    wm__buffer chunks;
+    WM__ARRAY(wm__held_text) chunks;
     uint64_t held_bytes, batches_kept;
     bool begun, wants_own_part;
     wm__part_series *own_series; /* While it writes that part. */

@@ -14,25 +14,25 @@ enum { MOST_SAMPLES = 1 << 14, SAMPLES_AT_ONCE = 1 << 10, KEPT_KEYS = 64 };
 
 // Keeps one of each two, at random.
 static void halve(wm__key_sample *all) {
-    wm__sample *samples = (wm__sample *)all->samples.data;
+    wm__sample *samples = all->samples.items;
     size_t kept = 0;
-    for (size_t i = 0; i < WM__LENGTH(all->samples, wm__sample); i += 2) {
+    for (size_t i = 0; i < WM__SIZE(all->samples); i += 2) {
         const size_t chosen = i + wm__draw(all->draws++) % 2;
-        if (chosen < WM__LENGTH(all->samples, wm__sample))
+        if (chosen < WM__SIZE(all->samples))
             samples[kept++] = samples[chosen];
     }
-    wm__resize(&all->samples, kept * sizeof *samples);
+    wm__resize(&all->samples.buffer, kept * sizeof *samples);
     all->halvings++;
 }
 
 static void take_samples(wm__lane *lane, wm__sample_log_args args, wm__key_sample *all) {
-    while (WM__LENGTH(all->samples, wm__sample) + (args.count >> all->halvings) > MOST_SAMPLES)
+    while (WM__SIZE(all->samples) + (args.count >> all->halvings) > MOST_SAMPLES)
         halve(all);
     args.stride = (uint64_t)1 << all->halvings;
     for (uint64_t count; args.first < args.count && wm__ok(lane);
          args.first += count * args.stride) {
         count = wm__min(wm__divide_up(args.count - args.first, args.stride), SAMPLES_AT_ONCE);
-        wm__sample *taken = (wm__sample *)wm__reserve(&all->samples, count * sizeof *taken);
+        wm__sample *taken = (wm__sample *)wm__reserve(&all->samples.buffer, count * sizeof *taken);
         if (!WM__DO(lane, wm__allocated(taken)))
             return;
         args.seed = all->draws;
@@ -40,8 +40,8 @@ static void take_samples(wm__lane *lane, wm__sample_log_args args, wm__key_sampl
         WM__LAUNCH(lane, sample_log, count, args);
         wm__read(lane, taken, args.samples, count * sizeof *taken);
         // Only the last can lie past the log's end.
-        wm__resize(&all->samples,
-                   all->samples.size +
+        wm__resize(&all->samples.buffer,
+                   all->samples.buffer.size +
                        (count - (taken[count - 1].bytes == UINT64_MAX)) * sizeof *taken);
     }
 }
@@ -149,10 +149,9 @@ void wm__merge_hot_keys(wm__buffer *keys) {
 
 static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves *type,
                            wm__buffer *keys) {
-    wm__buffer_sort(&all->samples, sizeof(wm__sample), wm__compare_samples);
-    const wm__sample *end = (const wm__sample *)wm__buffer_end(&all->samples), *next;
-    for (const wm__sample *first = (const wm__sample *)all->samples.data; first != end;
-         first = next) {
+    WM__SORT(all->samples, wm__compare_samples);
+    const wm__sample *end = WM__END(all->samples), *next;
+    for (const wm__sample *first = all->samples.items; first != end; first = next) {
         for (next = first; next != end && wm__compare_samples(first, next) == 0;)
             next++;
         wm__hot_key key = {(uint64_t)(next - first) << all->halvings, .samples = next - first};
@@ -167,14 +166,14 @@ static wm_status list_keys(wm__exec *exec, wm__key_sample *all, const wm__leaves
 wm_status wm__note_hot_keys(wm__exec *exec, wm__key_sample *all) {
     wm__pair_type emitted = {0};
     wm__leaves type = {0};
-    if (!all->samples.size)
+    if (!all->samples.buffer.size)
         return WM_OK;
     wm_status status = wm__read_pair_type(&exec->info.emitted, &emitted);
     // A key of too many fields is no reason to fail the job.
     if (status == WM_OK && wm__list_leaves(&emitted.key, WM__MOST_LEAVES, &type) == WM_OK)
-        status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.hot_keys);
+        status = list_keys(exec, all, &type, &wm__outermost(exec)->timeline.hot_keys.buffer);
     wm__pair_type_free(&emitted);
     wm__buffer_free(&type.leaves);
-    wm__buffer_free(&all->samples);
+    wm__buffer_free(&all->samples.buffer);
     return status;
 }

@@ -2,11 +2,12 @@
 #ifndef WM_ENGINE_PROFILE_HOT_KEYS_H
 #define WM_ENGINE_PROFILE_HOT_KEYS_H
 
+#include "engine/batch/sample.h"
 #include "engine/call/attempt.h"
 
 typedef struct {
     pthread_mutex_t lock;
-    wm__buffer samples;
+    wm__samples samples;
     unsigned halvings; /* Each sample stands for 2^halvings pairs. */
     uint64_t draws;
 } wm__key_sample;

@@ -1,8 +1,8 @@
 #include "engine/profile/paths.h"
 
 #include "base/files.h"
+#include "base/fs/replace.h"
 #include "base/hash.h"
-#include "base/replace.h"
 #include "engine/exec/exec.h"
 
 #include <errno.h>

@@ -31,8 +31,8 @@ wm_status wm__open_timeline(wm__exec *exec) {
 void wm__close_timeline(wm__timeline *timeline) {
     for (int i = 0; timeline->tracks && i <= WM__CALLER; i++)
         wm__buffer_free(&timeline->tracks[i].events);
-    wm__buffer_free(&timeline->gauges.readings);
-    wm__buffer_free(&timeline->hot_keys);
+    wm__buffer_free(&timeline->gauges.readings.buffer);
+    wm__buffer_free(&timeline->hot_keys.buffer);
     free(timeline->tracks);
     timeline->tracks = NULL;
 }
@@ -115,9 +115,10 @@ static wm_status make_payload(wm__exec *exec, wm__buffer *payload) {
     if (exec->settings.report.size)
         give_workers(timeline, payload);
     own.ends[WORKERS] = payload->size;
-    wm__append(payload, timeline->gauges.readings.data, timeline->gauges.readings.size);
+    wm__append(payload, timeline->gauges.readings.buffer.data,
+               timeline->gauges.readings.buffer.size);
     own.ends[READINGS] = payload->size;
-    wm__append(payload, timeline->hot_keys.data, timeline->hot_keys.size);
+    wm__append(payload, timeline->hot_keys.buffer.data, timeline->hot_keys.buffer.size);
     own.ends[KEYS] = payload->size;
     WM__TRY(wm__buffer_status(payload));
     *(rank_profile *)payload->data = own;
@@ -170,7 +171,7 @@ static void save_files(const wm__exec *exec, const wm__input_list *inputs,
     wm__facts facts = {exec->job->name,
                        wm__device_name(exec),
                        .shares = exec->timeline.shares,
-                       .counters = exec->summary,
+                       .counters = exec->summary.buffer,
                        .hides_keys = exec->job->engine->has_secrets,
                        .ranks = calloc(ranks, sizeof *facts.ranks),
                        .nranks = ranks};

@@ -1,6 +1,6 @@
 #include "engine/run/budgets.h"
 
-#include "base/host.h"
+#include "base/host/host.h"
 #include "engine/data/side_table.h"
 #include "engine/distributed/agree.h"
 #include "engine/exec/worker.h"

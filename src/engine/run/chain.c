@@ -7,13 +7,13 @@
 #include <string.h>
 
 static bool is_last(const wm_flow *flow, char *const *link) {
-    return (const char *)(link + 1) == wm__buffer_end(&flow->run->exec.job->links);
+    return (const char *)(link + 1) == wm__buffer_end(&flow->run->exec.job->links.buffer);
 }
 
 static wm__variant variant_of(const wm_flow *flow, char *const *link, const wm__output_kind *kind,
                               bool gets_pairs) {
     const wm_run *run = flow->run;
-    const bool is_first = (const char *)link == run->exec.job->links.data;
+    const bool is_first = (const char *)link == run->exec.job->links.buffer.data;
     wm__variant variant = wm__choose_variant(
         is_last(flow, link) ? &run->exec.settings : &(wm__run_settings){.reducers = WM__UNSET},
         kind, gets_pairs, is_first && wm__any_has_columns(&run->sources));
@@ -42,9 +42,9 @@ static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job,
 
 // A mistake in the last job should not wait for the first to finish.
 static wm_status compile_links(wm_flow *flow) {
-    const wm__buffer *links = &flow->run->exec.job->links;
+    const wm__strings *links = &flow->run->exec.job->links;
     bool gets_pairs = false;
-    WM__EACH (char *const, link, *links) {
+    WM__FOR (link, *links) {
         wm_job *job;
         const wm__output_kind *kind;
         const wm__programs *programs = NULL;
@@ -57,10 +57,10 @@ static wm_status compile_links(wm_flow *flow) {
 }
 
 wm_status wm__run_chain(wm_flow *flow) {
-    const wm__buffer *links = &flow->run->exec.job->links;
+    const wm__strings *links = &flow->run->exec.job->links;
     char from[PATH_MAX] = WM__INPUT_NAME, to[PATH_MAX];
     WM__TRY(compile_links(flow));
-    WM__EACH (char *const, link, *links) {
+    WM__FOR (link, *links) {
         wm_job *job;
         const wm__output_kind *kind;
         WM__TRY(plan_link(flow, link, &job, &kind));

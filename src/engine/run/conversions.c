@@ -12,7 +12,7 @@
 
 static wm_status make_copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
                                   bool reads_table, const char *shown, wm_job **job) {
-    wm__buffer macros = {0};
+    wm__strings macros = {0};
     if (!type->value.name.size)
         return wm__fail(
             WM_EARGUMENT,
@@ -60,7 +60,7 @@ static wm_status convert(wm_run *step, wm_status status, wm_data *from, const wm
 // The last that --side-columns has given for it, or NULL.
 static const char *columns_of(const wm_run *run, const char *side) {
     const char *found = NULL;
-    WM__EACH (char *const, given, run->exec.settings.side_columns) {
+    WM__FOR (given, run->exec.settings.side_columns) {
         const char *rest = *given;
         found = wm__take_prefix(&rest, side) && *rest == '=' ? rest + 1 : found;
     }
@@ -176,7 +176,7 @@ wm_status wm__unescape_text(wm_run *run, wm_data **text) {
 
 wm_status wm_data_from_values(wm_engine *engine, const void *values, size_t size, uint64_t count,
                               wm_data **data) {
-    wm__buffer macros = {0};
+    wm__strings macros = {0};
     wm_job *job = NULL;
     wm_data *bytes = NULL;
     wm_run *run = NULL;

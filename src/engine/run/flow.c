@@ -35,7 +35,7 @@ bool wm__keep_in_flow(wm_flow *flow, wm_status status) {
 // ---- Datasets by name ----
 
 static wm_data **find_dataset(const wm_flow *flow, const char *name) {
-    WM__EACH (wm_data *, data, flow->datasets)
+    WM__FOR (data, flow->datasets)
         if (strcmp((*data)->name, name) == 0)
             return data;
     return NULL;
@@ -56,8 +56,7 @@ static void drop(wm_flow *flow, const char *name) {
     if (!found)
         return;
     wm_data_destroy(*found);
-    flow->datasets.size -= sizeof(wm_data *);
-    *found = *(wm_data **)wm__buffer_end(&flow->datasets);
+    *found = WM__POP(flow->datasets);
 }
 
 bool wm__names_input(const char *name, unsigned long *number) {
@@ -82,7 +81,7 @@ wm_status wm__store_dataset(wm_flow *flow, const char *name, wm_data *data) {
 // ---- Steps ----
 
 static wm_status add_source(wm_run *step, wm_data *data, bool is_unlimited) {
-    WM__TRY(wm__allocated(wm__append(&step->unlimited, &(char){is_unlimited}, 1)));
+    WM__TRY(wm__allocated(WM__PUSH(step->unlimited, is_unlimited)));
     return wm_run_add_data(step, data);
 }
 
@@ -105,13 +104,13 @@ static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
     }
     WM__TRY(wm__check_input_count(flow, number));
     for (size_t i = number ? number - 1 : 0; i < (number ? number : count); i++)
-        WM__TRY(add_source(step, ((wm_data **)parent->sources.data)[i], false));
+        WM__TRY(add_source(step, parent->sources.items[i], false));
     return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__READING_STEPS);
 }
 
 static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
     WM__TRY(wm__offer_sides(step));
-    WM__EACH (wm_data *, data, flow->datasets)
+    WM__FOR (data, flow->datasets)
         WM__TRY(wm_run_set_side_data(step, (*data)->name, *data));
     return WM_OK;
 }
@@ -241,7 +240,7 @@ bool wm_flow_put_values(wm_flow *flow, const char *dataset, const void *values, 
 }
 
 size_t wm_flow_input_count(const wm_flow *flow) {
-    return WM__LENGTH(flow->run->sources, wm_data *);
+    return WM__SIZE(flow->run->sources);
 }
 
 const char *wm_flow_param(const wm_flow *flow, const char *name, const char *fallback) {
@@ -282,20 +281,18 @@ int64_t wm_flow_param_int(wm_flow *flow, const char *name, int64_t fallback, int
 }
 
 // A loop may define a name any number of times, so this replaces its value.
-static wm_status define(wm__buffer *parameters, const char *name, const char *value) {
-    char **strings = (char **)parameters->data;
-    for (size_t end = WM__LENGTH(*parameters, char *); end >= 2; end -= 2) {
-        if (strcmp(strings[end - 2], name) != 0)
+static wm_status define(wm__run_settings *settings, const char *name, const char *value) {
+    for (size_t i = WM__SIZE(settings->parameters); i--;) {
+        wm__definition *known = &settings->parameters.items[i];
+        if (strcmp(known->name, name) != 0)
             continue;
         char *copy = strdup(value);
-        if (copy) {
-            free(strings[end - 1]);
-            strings[end - 1] = copy;
-        }
-        return wm__allocated(copy);
+        WM__TRY(wm__allocated(copy));
+        free(known->value);
+        known->value = copy;
+        return WM_OK;
     }
-    WM__TRY(wm__add_string(parameters, name));
-    return wm__add_string(parameters, value);
+    return wm__add_parameter(settings, name, value);
 }
 
 static void repeat_define(wm_flow *flow, const wm__main_call *call) {
@@ -313,7 +310,7 @@ void wm_flow_define(wm_flow *flow, const char *name, const char *format, ...) {
         return;
     }
     WM__MAIN_CALL(flow->run->exec.job->engine, repeat_define, .texts = {name, value});
-    (void)DO(flow, define(&flow->run->exec.settings.parameters, name, value));
+    (void)DO(flow, define(&flow->run->exec.settings, name, value));
     free(value);
 }
 
@@ -367,11 +364,11 @@ static wm_status run_main(wm_flow *flow) {
 }
 
 static void note_unused_sides(const wm_run *run) {
-    for (size_t i = 0; !run->exec.parent && i < WM__LENGTH(run->side_sources, wm_data *); i++) {
-        const wm_data *side = ((wm_data **)run->side_sources.data)[i];
+    for (size_t i = 0; !run->exec.parent && i < WM__SIZE(run->side_sources); i++) {
+        const wm_data *side = run->side_sources.items[i];
         if (side->kind != WM__PAIRS && !side->parsed)
             wm__engine_say(run->exec.job->engine, WM_NOTICE, "no step of %s used the side data %s",
-                           run->exec.job->name, ((char **)run->input.side_names.data)[i]);
+                           run->exec.job->name, run->input.side_names.items[i]);
     }
 }
 

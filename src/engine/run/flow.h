@@ -9,9 +9,9 @@
 
 struct wm_flow {
     wm_run *run;
-    wm__buffer datasets;  /* Data, each under its own name. */
-    wm__buffer twin_data; /* See main_calls.h. */
-    wm__buffer macros;
+    wm__data_list datasets;  /* Data, each under its own name. */
+    wm__data_list twin_data; /* See main_calls.h. */
+    wm__strings macros;
     wm_run *latest_step;
     wm__name_set *asked_counters, *known_counters;
     uint64_t next_limit;

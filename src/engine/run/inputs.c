@@ -32,9 +32,9 @@ wm_status wm_run_add_input(wm_run *run, const char *input) {
 }
 
 static wm_data **find_side(const wm_run *run, const char *name) {
-    for (size_t i = 0; i < WM__LENGTH(run->side_sources, wm_data *); i++)
-        if (strcmp(((char **)run->input.side_names.data)[i], name) == 0)
-            return (wm_data **)run->side_sources.data + i;
+    for (size_t i = 0; i < WM__SIZE(run->side_sources); i++)
+        if (strcmp(run->input.side_names.items[i], name) == 0)
+            return run->side_sources.items + i;
     return NULL;
 }
 
@@ -47,7 +47,7 @@ wm_status wm_run_set_side_data(wm_run *run, const char *name, wm_data *data) {
         *earlier = data;
         return WM_OK;
     }
-    WM__TRY(wm__allocated(wm__reserve(&run->side_sources, sizeof(wm_data *))));
+    WM__TRY(wm__allocated(wm__reserve(&run->side_sources.buffer, sizeof(wm_data *))));
     WM__TRY(wm__add_string(&run->input.side_names, name));
     return wm__hold_data(&run->side_sources, data);
 }
@@ -62,9 +62,9 @@ wm_status wm_run_set_side(wm_run *run, const char *name, const char *input) {
 
 wm_status wm__offer_sides(wm_run *step) {
     const wm_run *parent = wm__run_of(step->exec.parent);
-    for (size_t i = 0; i < WM__LENGTH(parent->side_sources, wm_data *); i++)
-        WM__TRY(wm_run_set_side_data(step, ((char **)parent->input.side_names.data)[i],
-                                     ((wm_data **)parent->side_sources.data)[i]));
+    for (size_t i = 0; i < WM__SIZE(parent->side_sources); i++)
+        WM__TRY(wm_run_set_side_data(step, parent->input.side_names.items[i],
+                                     parent->side_sources.items[i]));
     return WM_OK;
 }
 
@@ -92,12 +92,12 @@ static wm_status list_files(wm_run *run, wm_data *files, wm__subfolders subfolde
     return WM_OK;
 }
 
-static wm_status list(wm_run *run, const wm__buffer *sources) {
+static wm_status list(wm_run *run, const wm__data_list *sources) {
     const wm__run_settings *settings = &run->exec.settings;
     wm__subfolders subfolders = settings->recursive         ? WM__ENTER_FOLDERS
                                 : settings->skip_subfolders ? WM__SKIP_FOLDERS
                                                             : WM__REFUSE_FOLDERS;
-    WM__EACH (wm_data *const, source, *sources) {
+    WM__FOR (source, *sources) {
         const wm_data *data = *source;
         const uint32_t at = run->input.list.position;
         wm__input held = {data->name,
@@ -105,7 +105,7 @@ static wm_status list(wm_run *run, const wm__buffer *sources) {
                           .is_plain = data->is_plain,
                           .is_from_step = data->is_from_step,
                           .is_escaped = data->is_escaped,
-                          .is_unlimited = at < run->unlimited.size && run->unlimited.data[at],
+                          .is_unlimited = at < WM__SIZE(run->unlimited) && run->unlimited.items[at],
                           .memory = data->memory,
                           .scratch = data->file,
                           .is_stream = data->kind == WM__COLUMNS,
@@ -139,9 +139,8 @@ wm_status wm__list_sources(wm_run *run) {
 
     wm__splitter *splitter = &run->input.splitter;
     wm__resize(&run->exec.inputs_name, 0);
-    const size_t count = WM__LENGTH(run->sources, wm_data *);
-    wm__appendf(&run->exec.inputs_name, "%s%s",
-                count ? (*(wm_data **)run->sources.data)->name : "generate",
+    const size_t count = WM__SIZE(run->sources);
+    wm__appendf(&run->exec.inputs_name, "%s%s", count ? (*run->sources.items)->name : "generate",
                 count > 1 ? " and the other inputs" : "");
     WM__TRY(wm__buffer_status(&run->exec.inputs_name));
     splitter->inputs = wm__all_inputs(&run->input.list);
@@ -162,7 +161,7 @@ static void list_names(const wm__port *ports, uint32_t count, char *text, size_t
 
 static wm_status check_count(const wm_run *run) {
     const char *job = run->exec.job->name;
-    size_t given = WM__LENGTH(run->sources, wm_data *);
+    size_t given = WM__SIZE(run->sources);
     char names[1024];
     if (run->exec.info.generates == (given > 0))
         return wm__fail(WM_EARGUMENT,
@@ -248,8 +247,8 @@ wm_status wm__fit_sources(wm_run *run) {
     WM__TRY(check_count(run));
     WM__TRY(choose_format(run, &splitter->format));
     splitter->has_many_maps = run->exec.info.ninputs > 1;
-    for (size_t i = 0; i < WM__LENGTH(run->sources, wm_data *); i++) {
-        wm_data **source = (wm_data **)run->sources.data + i;
+    for (size_t i = 0; i < WM__SIZE(run->sources); i++) {
+        wm_data **source = run->sources.items + i;
         may_replace |= (*source)->kind == WM__PAIRS || (*source)->is_escaped;
         WM__TRY(fit_source(run, source, &run->exec.info.inputs[splitter->has_many_maps ? i : 0]));
     }
@@ -268,7 +267,7 @@ wm_status wm__fit_sources(wm_run *run) {
 // A step is offered all that its flow has.
 static wm_status refuse_unknown_sides(const wm_run *run) {
     char names[1024];
-    WM__EACH (char *, name, run->input.side_names) {
+    WM__FOR (name, run->input.side_names) {
         bool known = run->exec.parent;
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)
             known |= strcmp(run->exec.info.sides[i].name, *name) == 0;
@@ -282,7 +281,7 @@ static wm_status refuse_unknown_sides(const wm_run *run) {
 }
 
 static wm_status refuse_unknown_side_columns(const wm_run *run) {
-    WM__EACH (char *const, given, run->exec.settings.side_columns) {
+    WM__FOR (given, run->exec.settings.side_columns) {
         const size_t size = strcspn(*given, "=");
         bool known = run->exec.parent;
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)

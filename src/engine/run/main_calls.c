@@ -11,7 +11,8 @@ typedef struct posted_call {
     struct posted_call *next;
     unsigned readers; // The followers that have yet to pass it.
     wm__main_call call;
-    wm__buffer strings, words, bytes;
+    wm__buffer words, bytes;
+    wm__strings strings;
 } posted_call;
 
 // The calls that rank 0 has made. The last rank to leave frees it.
@@ -41,7 +42,7 @@ static wm_status copy_text(posted_call *posted, const char **text) {
     if (!*text)
         return WM_OK;
     WM__TRY(wm__add_string(&posted->strings, *text));
-    *text = ((char **)wm__buffer_end(&posted->strings))[-1];
+    *text = (*WM__LAST(posted->strings));
     return WM_OK;
 }
 
@@ -223,7 +224,7 @@ void wm__run_main(wm_flow *flow) {
 }
 
 wm_data *wm__twin_data(wm_flow *flow, uint64_t number, bool forgets) {
-    WM__EACH (wm_data *, each, flow->twin_data) {
+    WM__FOR (each, flow->twin_data) {
         wm_data *twin = *each;
         if (!twin || twin->number_in_main != number)
             continue;

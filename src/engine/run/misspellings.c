@@ -10,7 +10,7 @@
 enum { MOST_EDITS_OF_A_SETTING = 2 };
 
 void wm__watch_parameters(wm_run *run) {
-    run->given_parameters = WM__LENGTH(run->exec.settings.parameters, wm__definition);
+    run->given_parameters = WM__SIZE(run->exec.settings.parameters);
     if (run->given_parameters)
         run->exec.settings.known_parameters = &run->known_parameters;
 }
@@ -18,19 +18,18 @@ void wm__watch_parameters(wm_run *run) {
 // The last one given comes first on the device. One that has no bit may have been read.
 void wm__note_parameters_read(wm_run *run) {
     wm__name_set *known = run->exec.settings.known_parameters;
-    const size_t count = WM__LENGTH(run->exec.settings.parameters, wm__definition);
+    const size_t count = WM__SIZE(run->exec.settings.parameters);
     if (!known)
         return;
     for (size_t i = 0; i < count; i++)
         if (i >= WM__WATCHED_PARAMETERS || run->exec.parameters_read >> i & 1)
-            wm__add_name(
-                known, ((wm__definition *)run->exec.settings.parameters.data)[count - 1 - i].name);
+            wm__add_name(known, run->exec.settings.parameters.items[count - 1 - i].name);
 }
 
 // A call that this input never led to is no mistake.
 static void add_names_in_source(const wm_job *job, const char *function, wm__name_set *known) {
     wm__list_string_arguments(wm__buffer_text(&job->source.own_text), function, known);
-    WM__EACH (wm_job *const, step, job->steps)
+    WM__FOR (step, job->steps)
         add_names_in_source(*step, function, known);
 }
 
@@ -41,7 +40,7 @@ static void tell(const wm_run *run, const char *subject, const char *name, const
 
 void wm__tell_of_unread_parameters(wm_run *run) {
     wm__name_set *known = run->exec.settings.known_parameters;
-    const wm__definition *given = (const wm__definition *)run->exec.settings.parameters.data;
+    const wm__definition *given = run->exec.settings.parameters.items;
     wm__name_set options = WM__NAME_SET_INITIALIZER;
     // A task gets all of its Hadoop job's settings.
     if (!known || run->exec.settings.stage || run->exec.job->is_packed)
@@ -67,7 +66,7 @@ void wm__tell_of_unread_parameters(wm_run *run) {
 }
 
 void wm__note_counters(const wm_run *step, wm__name_set *known) {
-    WM__EACH (const wm__summary_row, row, step->exec.summary)
+    WM__FOR (row, step->exec.summary)
         wm__add_name(known, row->name);
 }
 

@@ -114,8 +114,10 @@ static wm_status add_texts(packer *work, const wm_run *run) {
     wm__buffer description = {0}, definition = {0};
     const char *name = wm__base_name(run->exec.job->name);
     wm__append(&definition, name, strlen(name) + 1);
-    WM__EACH (char *const, text, run->exec.settings.parameters)
-        wm__append(&definition, *text, strlen(*text) + 1);
+    WM__FOR (each, run->exec.settings.parameters) {
+        wm__append(&definition, each->name, strlen(each->name) + 1);
+        wm__append(&definition, each->value, strlen(each->value) + 1);
+    }
     wm_status status = wm__add_checksum(&definition);
     if (status == WM_OK &&
         (status = wm__describe_pack(work->architectures, &description)) == WM_OK &&
@@ -134,13 +136,13 @@ static wm_status add_library(packer *work, const char *path) {
 
 static wm_status add_runtime(packer *work) {
     char plugin[PATH_MAX];
-    wm__buffer libraries = {0};
+    wm__strings libraries = {0};
     WM__TRY(wm__tar_add_file(&work->tar, "bin/warpmill", "/proc/self/exe", true));
     // With it, even a pack for the CPU can say which target a node's GPU needs.
     if (wm__find_cuda_backend(plugin) == WM_OK)
         WM__TRY(add_library(work, plugin));
     wm_status status = wm__list_libraries(&libraries);
-    WM__EACH (char *, path, libraries)
+    WM__FOR (path, libraries)
         if (status == WM_OK)
             status = add_library(work, *path);
     wm__strings_free(&libraries);

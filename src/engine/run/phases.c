@@ -64,7 +64,7 @@ static wm_status map_all(wm_run *run) {
 
 static void begin_pass_over_runs(wm_run *run) {
     uint64_t bytes = 0;
-    WM__EACH (const wm__batch, batch, run->sorted.list)
+    WM__FOR (batch, run->sorted.batches)
         bytes += batch->bytes;
     wm__begin_phase(&run->exec, WM_REDUCING, bytes);
 }
@@ -77,23 +77,23 @@ static void discard_spills(wm__worker *worker, void *unused) {
 
 // Giving back gigabytes takes one thread a good part of a second.
 static wm_status discard_runs(wm_run *run) {
-    wm__free_batches(&run->sorted.list);
+    wm__free_batches(&run->sorted.batches);
     bool many =
         run->exec.disk.bytes || run->exec.job->engine->cpu.kept.held_bytes > SPARE_HOST_BYTES;
     return wm__run_workers(&run->exec, discard_spills, NULL, many ? run->exec.nworkers : 0);
 }
 
 static wm_status reduce_all(wm_run *run) {
-    wm__sort_batches((wm__batch *)run->sorted.list.data, WM__LENGTH(run->sorted.list, wm__batch));
+    wm__sort_batches(run->sorted.batches.items, WM__SIZE(run->sorted.batches));
     begin_pass_over_runs(run);
     if (!run->exec.info.groups)
         return wm__run_workers(&run->exec, wm__print_saved_text, &run->map,
-                               WM__LENGTH(run->sorted.list, wm__batch));
+                               WM__SIZE(run->sorted.batches));
     for (uint64_t sets; (sets = wm__plan_merge_pass(&run->sorted)); begin_pass_over_runs(run))
         WM__TRY(merge_pass(run, sets));
     WM__TRY(wm__run_workers(&run->exec, wm__plan_ranges, &run->reduce.plan, 1));
     WM__TRY(wm__run_workers(&run->exec, wm__reduce_ranges, &run->reduce,
-                            WM__LENGTH(run->reduce.plan.ranges, wm__range)));
+                            WM__SIZE(run->reduce.plan.ranges)));
     return discard_runs(run);
 }
 
@@ -107,7 +107,7 @@ static wm_status finish_shuffle(wm_run *run) {
     WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
     WM__TRY(wm__wait_for_edges(&run->shuffle));
     WM__TRY(wm__run_workers(&run->exec, wm__send_sorted_runs, &run->shuffle,
-                            WM__LENGTH(run->sorted.list, wm__batch)));
+                            WM__SIZE(run->sorted.batches)));
     return wm__shuffle_finish(&run->shuffle);
 }
 
@@ -120,7 +120,7 @@ static wm_status map_and_reduce(void *context) {
     WM__TRY(wm__note_hot_keys(&run->exec, &run->hot_keys));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);
-    return run->sorted.list.size ? reduce_all(run) : WM_OK;
+    return run->sorted.batches.buffer.size ? reduce_all(run) : WM_OK;
 }
 
 // The caller's stack may be too small for a job.

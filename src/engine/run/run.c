@@ -31,8 +31,8 @@
 #include <unistd.h>
 
 static wm_status define_packed(const wm_job *job, wm_run *run) {
-    char *const *strings = (char *const *)job->engine->pack.definition.data;
-    for (size_t i = 1; i < WM__LENGTH(job->engine->pack.definition, char *); i += 2)
+    char *const *strings = job->engine->pack.definition.items;
+    for (size_t i = 1; i < WM__SIZE(job->engine->pack.definition); i += 2)
         WM__TRY(wm_run_define(run, strings[i], strings[i + 1]));
     return WM_OK;
 }
@@ -90,7 +90,7 @@ static void free_working_state(wm_run *run) {
     wm__input_list_free(&run->input.list);
     wm__close_connections(&run->exec.access);
     wm__plan_free(&run->reduce.plan);
-    wm__free_batches(&run->sorted.list);
+    wm__free_batches(&run->sorted.batches);
     wm__disk_free(&run->exec.disk);
     wm__checkpoint_close(&run->checkpoint);
     wm__free_workers(&run->exec);
@@ -106,14 +106,14 @@ void wm_run_destroy(wm_run *run) {
         return;
     wm__release_all(&run->sources);
     wm__release_all(&run->side_sources);
-    wm__buffer_free(&run->unlimited);
+    wm__buffer_free(&run->unlimited.buffer);
     wm__buffer_free(&run->output_url);
     wm__name_set_free(&run->known_parameters);
     wm__strings_free(&run->input.side_names);
     wm__name_set_free(&run->input.json_keys.names);
     wm__bad_records_free(&run->skipped);
     wm__run_output_free(&run->output);
-    wm__buffer_free(&run->hot_keys.samples);
+    wm__buffer_free(&run->hot_keys.samples.buffer);
     wm__exec_free(&run->exec);
     free(run);
 }
@@ -158,11 +158,11 @@ void wm_run_abandon(wm_run *run) {
     pthread_mutex_unlock(&run->exec.lock);
 }
 
-static bool all_are_pairs(const wm__buffer *sources) {
-    WM__EACH (wm_data *const, source, *sources)
+static bool all_are_pairs(const wm__data_list *sources) {
+    WM__FOR (source, *sources)
         if ((*source)->kind != WM__PAIRS)
             return false;
-    return sources->size > 0;
+    return sources->buffer.size > 0;
 }
 
 wm__variant wm__choose_variant(const wm__run_settings *settings, const wm__output_kind *kind,
@@ -206,7 +206,7 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     WM__TRY(wm__choose_encoding(&run->output));
     WM__TRY(wm__fit_sources(run));
     // Escapes are rare, so a job is compiled to read them only once there are some.
-    WM__EACH (wm_data *const, source, run->sources)
+    WM__FOR (source, run->sources)
         variant.reads_escaped |= (*source)->is_escaped;
     if (!variant.reads_escaped)
         return WM_OK;
@@ -227,14 +227,14 @@ static bool is_writable_folder(const char *path) {
 
 // A folder in memory is passed over: the host's own memory has been used up by then.
 static wm_status choose_temp_dirs(wm_run *run) {
-    WM__EACH (char *, folder, run->exec.settings.temp_dirs) {
+    WM__FOR (folder, run->exec.settings.temp_dirs) {
         if (!is_writable_folder(*folder))
             return wm__fail_errno("use the --temp-dir", *folder);
         if (wm__is_on_disk(*folder))
             WM__TRY(wm__add_string(&run->exec.disk.folders, *folder));
     }
     const char *usual[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "."};
-    for (size_t i = 0; i < WM__COUNT(usual) && !run->exec.settings.temp_dirs.size; i++)
+    for (size_t i = 0; i < WM__COUNT(usual) && !run->exec.settings.temp_dirs.buffer.size; i++)
         if (usual[i] && is_writable_folder(usual[i]) && wm__is_on_disk(usual[i]))
             return wm__add_string(&run->exec.disk.folders, usual[i]);
     return WM_OK;

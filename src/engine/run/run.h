@@ -19,9 +19,9 @@ struct wm_run {
     wm__map_stage map;
     wm__reduce_stage reduce;
 
-    wm__buffer sources;            /* Data. */
-    wm__buffer unlimited;          /* In a step: for each source, whether --limit spares it. */
-    wm__buffer side_sources;       /* The data for each of the side names. */
+    wm__data_list sources;
+    WM__ARRAY(bool) unlimited;     /* In a step: for each source, whether --limit spares it. */
+    wm__data_list side_sources;    /* The data for each of the side names. */
     wm__buffer output_url;         /* If a bare path has been made one. */
     size_t given_parameters;       /* Those after them are a flow's own. */
     wm__name_set known_parameters; /* Steps use the outermost run's. */

@@ -17,9 +17,9 @@ static wm_status add_to_copy(void *context, const wm__source *source, const char
 
 static wm_status save_if_stream(void *context, const wm__input *input) {
     wm_run *run = context;
-    if (!input->is_stream || input->pairs || input->position >= WM__LENGTH(run->sources, wm_data *))
+    if (!input->is_stream || input->pairs || input->position >= WM__SIZE(run->sources))
         return WM_OK;
-    wm_data **source = (wm_data **)run->sources.data + input->position, *copy;
+    wm_data **source = run->sources.items + input->position, *copy;
     if (strcmp((*source)->name, input->is_standard_input ? "-"
                                 : input->link            ? input->link
                                                          : input->path) != 0)
@@ -33,9 +33,9 @@ static wm_status save_if_stream(void *context, const wm__input *input) {
                                   add_to_copy, copy);
     if (status == WM_OK && run->exec.comm) {
         wm__text_segment all = {0, 0, copy->bytes};
-        status =
-            wm__join_texts(&run->exec, &copy, &(wm__buffer){(char *)&all, sizeof all, 0, false},
-                           &(wm__buffer){0}, true);
+        status = wm__join_texts(&run->exec, &copy,
+                                &(wm__text_segments){{(char *)&all, .size = sizeof all}},
+                                &(wm__buffer){0}, true);
     }
     wm_data_destroy(status == WM_OK ? *source : copy);
     if (status == WM_OK)

@@ -8,11 +8,11 @@
 
 wm_status wm__add_to_summary(wm_run *parent, const wm_run *step) {
     wm__add_row(&parent->exec, "Flow", "Steps", !wm__has_steps(step->exec.job));
-    WM__EACH (const wm__summary_row, row, step->exec.summary)
+    WM__FOR (row, step->exec.summary)
         wm__add_row(&parent->exec,
                     row->group == step->exec.job->name ? parent->exec.job->name : row->group,
                     row->name, (uint64_t)row->value);
-    return wm__buffer_status(&parent->exec.summary);
+    return wm__buffer_status(&parent->exec.summary.buffer);
 }
 
 wm_status wm__count_skipped(wm_run *run) {
@@ -20,7 +20,7 @@ wm_status wm__count_skipped(wm_run *run) {
         wm__add_row(&run->exec, "Skipped", "Bad records", run->skipped.records);
     if (run->exec.settings.skip_bad_files)
         wm__add_row(&run->exec, "Skipped", "Bad files", run->skipped.files);
-    return wm__buffer_status(&run->exec.summary);
+    return wm__buffer_status(&run->exec.summary.buffer);
 }
 
 wm_status wm__make_summary(wm_run *run) {
@@ -49,17 +49,17 @@ wm_status wm__make_summary(wm_run *run) {
                 run->input.splitter.bytes_read + totals->bundled_bytes);
     wm__add_row(&run->exec, WM__OUTPUT_COUNTERS, "Bytes Written", totals->bytes_written);
     wm__sort_counters(&run->exec);
-    WM__EACH (const wm__counter, counter, run->exec.counters)
+    WM__FOR (counter, run->exec.counters)
         if (!wm__is_hidden_counter(counter))
             wm__add_row(&run->exec, run->exec.job->name, counter->name, (uint64_t)counter->value);
-    return wm__buffer_status(&run->exec.summary);
+    return wm__buffer_status(&run->exec.summary.buffer);
 }
 
 bool wm_run_counter_at(const wm_run *run, size_t index, const char **group, const char **name,
                        int64_t *value) {
-    if (index >= WM__LENGTH(run->exec.summary, wm__summary_row))
+    if (index >= WM__SIZE(run->exec.summary))
         return false;
-    const wm__summary_row *row = (const wm__summary_row *)run->exec.summary.data + index;
+    const wm__summary_row *row = run->exec.summary.items + index;
     *group = row->group;
     *name = row->name;
     *value = row->value;
@@ -68,7 +68,7 @@ bool wm_run_counter_at(const wm_run *run, size_t index, const char **group, cons
 
 int64_t wm_run_counter(const wm_run *run, const char *name) {
     int64_t value = 0;
-    WM__EACH (const wm__summary_row, row, run->exec.summary) {
+    WM__FOR (row, run->exec.summary) {
         if (strcmp(row->name, name) == 0 && row->group == run->exec.job->name)
             return row->value;
         value = strcmp(row->name, name) == 0 ? row->value : value;

@@ -33,7 +33,7 @@ static void forget_keys(wm__fold *fold) {
 
 void wm__fold_free(wm__fold *fold) {
     forget_keys(fold);
-    wm__buffer_free(&fold->key_blocks);
+    wm__buffer_free(&fold->key_blocks.buffer);
     wm__give_back(&fold->slots);
 }
 
@@ -188,7 +188,7 @@ static void reserve_key_store(wm__lane *lane, wm__fold *fold, uint64_t words) {
     lane->key_store.words_left = words;
     lane->key_store.generation = fold->generation;
     // Each worker's own share of the budget covers one block of the usual size.
-    if (!is_usual || WM__LENGTH(fold->key_blocks, wm__block) > lane->worker->exec->nworkers)
+    if (!is_usual || WM__SIZE(fold->key_blocks) > lane->worker->exec->nworkers)
         fold->key_words += words;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
     wm__table table;
     wm__block slots;
-    wm__buffer key_blocks;
+    wm__blocks key_blocks;
     uint64_t generation, used, key_words, reserved_slots;
     bool waiting, draining, finishing;
     uint64_t slots_taken, slots_drained;

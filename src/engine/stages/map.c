@@ -144,8 +144,8 @@ void wm__map_splits(wm__worker *worker, void *context) {
 
 void wm__print_saved_text(wm__worker *worker, void *context) {
     wm__map_stage *stage = context;
-    while (wm__take_unit(worker, WM__LENGTH(stage->runs->list, wm__batch))) {
-        const wm__batch *saved = (const wm__batch *)stage->runs->list.data + worker->unit;
+    while (wm__take_unit(worker, WM__SIZE(stage->runs->batches))) {
+        const wm__batch *saved = stage->runs->batches.items + worker->unit;
         wm__lane *lane = wm__lane_of(worker, WM__CPU_FALLBACK);
         // A part may only start with a split, since a call's text need not end a line.
         wm__unit_writer writer = {.output = stage->output,

@@ -20,7 +20,7 @@ static int by_turn(const void *a, const void *b) {
 
 // If the samples would not fit the budget, the ranges are larger, and each is halved in its turn.
 static void choose_cuts(wm__lane *lane, wm__plan *plan) {
-    const wm__buffer *runs = &plan->runs->list;
+    const wm__batches *runs = &plan->runs->batches;
     const wm__tuning *tuning = &lane->executor->tuning;
     uint64_t weight = wm__weigh_batches(runs), share = weight / lane->executor->least_ranges;
     uint64_t ranges = wm__divide_up(
@@ -33,13 +33,13 @@ static void choose_cuts(wm__lane *lane, wm__plan *plan) {
     if (count <= each)
         return;
     wm__take_samples(lane, &plan->set, weight / count, count, &plan->cuts);
-    wm__buffer_sort(&plan->cuts, sizeof(wm__sample), wm__compare_samples);
-    wm__sample *samples = (wm__sample *)plan->cuts.data;
+    WM__SORT(plan->cuts, wm__compare_samples);
+    wm__sample *samples = plan->cuts.items;
     uint64_t kept = 0;
     for (uint64_t i = each; i < count && wm__ok(lane); i += each)
         if (!kept || wm__compare_samples(&samples[kept - 1], &samples[i]) != 0)
             samples[kept++] = samples[i];
-    wm__resize(&plan->cuts, kept * sizeof *samples);
+    wm__resize(&plan->cuts.buffer, kept * sizeof *samples);
 }
 
 static uint32_t part_of(const wm__exec *exec, const wm__sample *cut) {
@@ -50,27 +50,27 @@ static uint32_t part_of(const wm__exec *exec, const wm__sample *cut) {
 
 void wm__plan_ranges(wm__worker *worker, void *context) {
     wm__plan *plan = context;
-    const wm__buffer *runs = &plan->runs->list;
+    const wm__batches *runs = &plan->runs->batches;
     wm__exec *exec = worker->exec;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
-    plan->set = wm__open_batches(lane, (const wm__batch *)runs->data, WM__LENGTH(*runs, wm__batch));
+    plan->set = wm__open_batches(lane, runs->items, WM__SIZE(*runs));
     choose_cuts(lane, plan);
 
-    const wm__sample *next = (const wm__sample *)plan->cuts.data;
+    const wm__sample *next = plan->cuts.items;
     const unsigned rank = wm__rank_info_of(exec->comm).rank;
     wm__range range = {.part = wm__first_part_of(exec, rank)};
     range.series = wm__series_of(plan->output, range.part);
     while (range.part < wm__max(wm__first_part_of(exec, rank + 1), 1)) {
-        bool has_cut =
-            (const char *)next != wm__buffer_end(&plan->cuts) && part_of(exec, next) == range.part;
+        bool has_cut = (const char *)next != wm__buffer_end(&plan->cuts.buffer) &&
+                       part_of(exec, next) == range.part;
         range.to = has_cut ? next++ : NULL;
-        wm__append(&plan->ranges, &range, sizeof range);
+        WM__PUSH(plan->ranges, range);
         uint32_t part = range.part + !has_cut, series = wm__series_of(plan->output, part);
         range =
             (wm__range){range.to, NULL, part, series, series == range.series ? range.turn + 1 : 0};
     }
-    wm__buffer_sort(&plan->ranges, sizeof(wm__range), by_turn);
-    WM__DO(lane, wm__buffer_status(&plan->ranges));
+    WM__SORT(plan->ranges, by_turn);
+    WM__DO(lane, wm__buffer_status(&plan->ranges.buffer));
 }
 
 wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__range *range,
@@ -89,6 +89,6 @@ wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__ra
 
 void wm__plan_free(wm__plan *plan) {
     wm__give_back(&plan->set.views);
-    wm__buffer_free(&plan->cuts);
-    wm__buffer_free(&plan->ranges);
+    wm__buffer_free(&plan->cuts.buffer);
+    wm__buffer_free(&plan->ranges.buffer);
 }

@@ -3,6 +3,7 @@
 #define WM_ENGINE_STAGES_RANGES_H
 
 #include "engine/batch/key_search.h"
+#include "engine/batch/sample.h"
 #include "engine/batch/sorted_runs.h"
 #include "engine/output/parts.h"
 
@@ -17,8 +18,8 @@ typedef struct {
     const wm__run_output *output;
     uint64_t sample_bytes; /* What the budget allows. */
     wm__batch_set set;
-    wm__buffer cuts;   /* Of wm__sample. */
-    wm__buffer ranges; /* In the order in which to take them. */
+    wm__samples cuts;
+    WM__ARRAY(wm__range) ranges; /* In the order in which to take them. */
 } wm__plan;
 
 /* For one worker. The context is the plan. */

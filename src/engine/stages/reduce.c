@@ -72,16 +72,15 @@ static void print_around_long_groups(wm__attempt *attempt) {
     piece_state *piece = attempt->context;
     wm__text text = wm__collect_text(piece->range->stage->output, attempt);
     uint32_t first = attempt->args.first;
-    wm__buffer gaps = {0};
+    WM__ARRAY(wm__position) gaps = {0};
     for (const wm__long_group *at = piece->next_long;
          at != piece->end_long && at->group < first + attempt->args.calls; at++)
-        wm__append(&gaps, (wm__position[]){wm__text_before_call(&text, at->group - first)},
-                   sizeof(wm__position));
+        WM__PUSH(gaps, wm__text_before_call(&text, at->group - first));
     wm__release_stream(lane);
 
     wm__position printed = {0};
-    WM__DO(lane, wm__buffer_status(&gaps));
-    WM__EACH (const wm__position, gap, gaps) {
+    WM__DO(lane, wm__buffer_status(&gaps.buffer));
+    WM__FOR (gap, gaps) {
         if (!wm__ok(lane))
             break;
         wm__write_text(&piece->range->writer, &text, printed, gap);
@@ -89,7 +88,7 @@ static void print_around_long_groups(wm__attempt *attempt) {
         printed = *gap;
     }
     wm__write_text(&piece->range->writer, &text, printed, NULL);
-    wm__buffer_free(&gaps);
+    wm__buffer_free(&gaps.buffer);
 }
 
 static int by_group(const void *a, const void *b) {
@@ -213,8 +212,8 @@ void wm__reduce_ranges(wm__worker *worker, void *context) {
     wm__plan *plan = &stage->plan;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
     wm__position *latest = wm__new_positions(lane, &plan->set, false);
-    while (wm__take_unit(worker, WM__LENGTH(plan->ranges, wm__range))) {
-        reduce_range(stage, lane, (const wm__range *)plan->ranges.data + worker->unit, &latest);
+    while (wm__take_unit(worker, WM__SIZE(plan->ranges))) {
+        reduce_range(stage, lane, plan->ranges.items + worker->unit, &latest);
         wm__end_unit(worker);
     }
     free(latest);

@@ -2,7 +2,7 @@
 #ifndef WM_FORMAT_ARROW_WRITER_H
 #define WM_FORMAT_ARROW_WRITER_H
 
-#include "base/scratch.h"
+#include "base/fs/scratch.h"
 #include "format/arrow/abi.h"
 #include "format/types.h"
 

@@ -1,7 +1,7 @@
 /* Writables as `hadoop fs -text` shows them. */
 #include "format/sequence/writables.h"
 
-#include "job/digits.h"
+#include "job/numbers/digits.h"
 #include <string.h>
 
 enum { NUMBER_BYTES = WM__JAVA_FLOAT_BYTES };

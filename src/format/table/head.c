@@ -169,7 +169,7 @@ wm_status wm__make_bare_head(const wm__table_options *options, wm__table_head to
     top.slots = (uint32_t)slots;
     wm__resize(head, fixed);
     top.missing.start = (uint32_t)fixed;
-    WM__EACH (char *const, spelling, options->missing)
+    WM__FOR (spelling, options->missing)
         top.missing.bytes += add_text(head, *spelling, strlen(*spelling) + 1).bytes;
     top.decimal = (char)(options->decimal ? options->decimal : top.decimal);
     top.has_both_marks &= !options->decimal;

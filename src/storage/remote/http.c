@@ -216,11 +216,11 @@ static wm_status configure(transfer *self, const struct curl_slist *headers) {
 static wm_status perform(transfer *self) {
     wm__call *call = self->call;
     const char *location = NULL;
-    const size_t count = WM__LENGTH(call->headers, char *);
+    const size_t count = WM__SIZE(call->headers);
     struct curl_slist headers[count];
     for (size_t i = 0; i < count; i++)
-        headers[i] = (struct curl_slist){((char **)call->headers.data)[i],
-                                         i + 1 < count ? &headers[i + 1] : NULL};
+        headers[i] =
+            (struct curl_slist){call->headers.items[i], i + 1 < count ? &headers[i + 1] : NULL};
     WM__TRY(configure(self, headers));
     CURLcode result = wm__curl.easy_perform(self->handle);
     if (wm__curl.easy_getinfo(self->handle, CURLINFO_RESPONSE_CODE, &call->code) == CURLE_OK &&

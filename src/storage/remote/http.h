@@ -30,7 +30,7 @@ typedef struct wm__call {
 
     /* Each attempt sets these. They may hold secrets. */
     wm__buffer url;
-    wm__buffer headers; /* Strings. */
+    wm__strings headers; /* Strings. */
     const char *ca_bundle;
     bool negotiates;
 
@@ -41,8 +41,7 @@ typedef struct wm__call {
     unsigned attempts;
 } wm__call;
 
-wm_status wm__add_header(wm__call *call, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+wm_status wm__add_header(wm__call *call, const char *format, ...);
 /* Makes one request, and empties `url` and `headers`. Any code counts as success. */
 wm_status wm__send(wm__call *call);
 /* Makes attempts until one succeeds or fails for good, with waits between them. */
@@ -62,8 +61,7 @@ bool wm__is_redirect(const wm__call *call);
 /* Makes the answer's location the next URL, unless that drops from HTTPS to HTTP. */
 wm_status wm__follow(wm__call *call, bool was_secure);
 
-wm_status wm__fail_call(const wm__call *call, wm_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+wm_status wm__fail_call(const wm__call *call, wm_status status, const char *format, ...);
 /* For an answer that is no success. `said` is the server's text, and may be empty. Any of the
  * secrets, which end with NULL, are taken out of it. */
 wm_status wm__refuse_answer(wm__call *call, const char *said, const char *const *secrets,

@@ -1,7 +1,7 @@
 #include "storage/remote/lease.h"
 
 #include "base/files.h"
-#include "base/host.h"
+#include "base/host/host.h"
 #include "base/threads.h"
 #include "base/trace.h"
 #include "storage/remote/listing.h"

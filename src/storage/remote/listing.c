@@ -166,7 +166,7 @@ static const char *end_of_alternative(const char *text) {
 }
 
 // Appends the patterns that its first braces stand for. It has none if nothing is appended.
-static wm_status expand_braces(const char *pattern, wm__buffer *patterns) {
+static wm_status expand_braces(const char *pattern, wm__strings *patterns) {
     char expanded[PATH_MAX];
     const char *open = pattern, *close;
     for (; *open && *open != '{'; open++)
@@ -182,30 +182,31 @@ static wm_status expand_braces(const char *pattern, wm__buffer *patterns) {
     return WM_OK;
 }
 
-static wm_status expand_all(const char *pattern, wm__buffer *waiting, wm__buffer *plain) {
+static wm_status expand_all(const char *pattern, wm__strings *waiting, wm__strings *plain) {
     wm_status status = wm__add_string(waiting, pattern);
-    while (status == WM_OK && waiting->size) {
-        char *next = ((char **)wm__buffer_end(waiting))[-1];
-        const size_t left = waiting->size - sizeof next;
-        wm__resize(waiting, left);
-        if ((status = expand_braces(next, waiting)) == WM_OK && waiting->size == left)
+    while (status == WM_OK && waiting->buffer.size) {
+        char *next = (*WM__LAST(*waiting));
+        const size_t left = waiting->buffer.size - sizeof next;
+        wm__resize(&waiting->buffer, left);
+        if ((status = expand_braces(next, waiting)) == WM_OK && waiting->buffer.size == left)
             status = wm__add_string(plain, next);
         free(next);
-        if (waiting->size + plain->size > MOST_ALTERNATIVES * sizeof next)
+        if (waiting->buffer.size + plain->buffer.size > MOST_ALTERNATIVES * sizeof next)
             return wm__fail(WM_EINPUT,
                             "the braces of %s make over %d patterns; use * or [] for some", pattern,
                             MOST_ALTERNATIVES);
     }
-    wm__buffer_sort(plain, sizeof(char *), wm__compare_strings);
+    WM__SORT(*plain, wm__compare_strings);
     return status;
 }
 
 static wm_status add_glob(listing *list, const char *url, const char *pattern) {
     char root[PATH_MAX];
-    wm__buffer waiting = {0}, plain = {0};
+    wm__strings plain = {0};
+    wm__strings waiting = {0};
     WM__TRY(wm__format_path(root, "%.*s", (int)(pattern - url), url));
     wm_status status = expand_all(pattern, &waiting, &plain);
-    WM__EACH (char *, each, plain)
+    WM__FOR (each, plain)
         status = status == WM_OK ? add_matches(list, root, *each, 0) : status;
     wm__strings_free(&waiting);
     wm__strings_free(&plain);
@@ -221,7 +222,7 @@ static wm_status add_link(listing *list, const char *url) {
     if (entry.kind == WM__NOTHING)
         return wm__refuse_missing(shown, false);
     WM__TRY(wm__add_string(&access->links, url));
-    return add_file(list, shown, &entry, ((char **)wm__buffer_end(&access->links))[-1]);
+    return add_file(list, shown, &entry, (*WM__LAST(access->links)));
 }
 
 wm_status wm__list_remote(const char *url, wm__subfolders subfolders, wm__input_list *inputs,

@@ -157,7 +157,7 @@ static wm_status remove_part(void *work, const wm__tree_file *file) {
 static wm_status set_aside(wm__output *output, const wm__old_remote *old) {
     const wm__client client = wm__committing_client(output);
     change work;
-    WM__EACH (char *const, name, old->backups) {
+    WM__FOR (name, old->backups) {
         char url[PATH_MAX];
         WM__TRY(wm__format_path(url, "%s/%s", output->path, *name));
         WM__TRY(wm__remove_remote(client, url, true));

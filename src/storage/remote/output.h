@@ -17,8 +17,8 @@ static inline wm__client wm__tidying_client(const wm__output *output) {
 /* What an output's folder holds. */
 typedef struct {
     bool exists;
-    wm__catalog files;  /* Of wm__tree_file. */
-    wm__buffer backups; /* The names of the hidden copies that commits on S3 have left. Strings. */
+    wm__catalog files;   /* Of wm__tree_file. */
+    wm__strings backups; /* The names of the hidden copies that commits on S3 have left. Strings. */
     unsigned file_mode; /* On HDFS, for new parts: no more open than the folder or its old parts. */
 } wm__old_remote;
 

@@ -7,7 +7,8 @@ enum { MOST_PATH_BYTES = 1024 };
 
 typedef struct {
     XML_Parser parser;
-    wm__buffer path, text, *elements;
+    wm__buffer path, text;
+    wm__strings *elements;
     wm_status status;
 } flattening;
 
@@ -42,7 +43,7 @@ static void end_element(void *context, const char *name) {
     wm__resize(&self->text, 0);
 }
 
-wm_status wm__flatten_xml(const wm__buffer *xml, wm__buffer *elements) {
+wm_status wm__flatten_xml(const wm__buffer *xml, wm__strings *elements) {
     // S3 sends spaces while it works, even before the declaration.
     const size_t start = strspn(wm__buffer_text(xml), " \r\n");
     flattening self = {XML_ParserCreate(NULL), .elements = elements};
@@ -63,8 +64,8 @@ wm_status wm__flatten_xml(const wm__buffer *xml, wm__buffer *elements) {
     return self.status;
 }
 
-const char *wm__find_element(const wm__buffer *elements, const char *path) {
-    WM__EACH (const wm__element, each, *elements)
+const char *wm__find_element(const wm__strings *elements, const char *path) {
+    WM__EACH (const wm__element, each, elements->buffer)
         if (strcmp(each->path, path) == 0)
             return each->text;
     return NULL;

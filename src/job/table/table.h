@@ -1,0 +1,286 @@
+/* job.h's fields of a table's row, in CSV and its like, in JSON Lines or in typed columns. */
+#ifndef WM_JOB_TABLE_TABLE_H
+#define WM_JOB_TABLE_TABLE_H
+
+#include "parse_pair.h"
+#include "rows.h"
+#include "table_numbers.h"
+#if WM__READS_COLUMNS
+#include "columns.h"
+#endif
+
+[[noreturn]] WM__OUT_OF_LINE static void wm__refuse_column(wm_task task, const wm__table_head *head,
+                                                           wm_bytes name, bool is_repeated) {
+    wm_bytes names = wm__write_to_heap(&task, WM__FOR_SCRATCH, [&](wm__sink *sink) {
+#pragma unroll 1
+        for (uint32_t i = 0; i < head->columns && i < 40; i++)
+            wm__put_bytes(sink, i ? "\", \"" : ""), wm__put_bytes(sink, wm__name_of(head, i));
+    });
+    task.args->outcome->lacks_column = 1;
+    wm_fail(&task, "%s column is called \"%s\"; the columns are \"%.1200s\"; %s",
+            is_repeated ? "more than one" : "no", name, names,
+            is_repeated ? "rename one"
+            : wm__has_columns(&task)
+                ? "name one of those"
+                : "if they were misread, give --header-line or --csv-separator");
+}
+
+// A name in the same letter case comes before one in another.
+static inline uint32_t wm__find_column(wm_task *task, const wm__table_head *head, wm_bytes name) {
+    const uint32_t *slots = (const uint32_t *)((const char *)head + head->slots);
+    uint32_t found = 0, matches = 0;
+    bool is_exact = false;
+#pragma unroll 1
+    for (uint32_t slot = wm__hash_name(name.data, name.size); slots[slot &= head->slot_mask];
+         slot++) {
+        const uint32_t column = slots[slot] - 1;
+        wm_bytes own = wm__name_of(head, column);
+        bool alike = own.size == name.size, same = alike;
+#pragma unroll 1
+        for (size_t at = 0; alike && at < own.size; at++) {
+            same &= own.data[at] == name.data[at];
+            alike = same || wm__libc::tolower(own.data[at]) == wm__libc::tolower(name.data[at]);
+        }
+        if (!alike || (is_exact && !same))
+            continue;
+        matches = same && !is_exact ? 1 : matches + 1;
+        found = column;
+        is_exact = same;
+    }
+    if (matches != 1)
+        wm__refuse_column(*task, head, name, matches);
+    return found;
+}
+
+// ---- Fields ----
+
+WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, wm_bytes text) {
+    wm_bytes rest = wm__spanned((const char *)head, head->missing), spelling;
+    while (rest.size && wm_next_field(&rest, '\0', &spelling))
+        if (wm_equal(spelling, wm_trim(text)))
+            return true;
+    return false;
+}
+
+WM__OUT_OF_LINE static wm_bytes wm__unescape_field(wm_task task, wm__dialect dialect,
+                                                   wm__cell cell) {
+    char *plain = (char *)wm__allocate(&task, cell.size, WM__FOR_SCRATCH);
+    return {plain, wm__unescape_cell(dialect, cell, plain)};
+}
+
+// It starts from the index, or from the cell read last if that is nearer. No data if the row ends
+// before the cell.
+WM__OUT_OF_LINE static wm_bytes wm__read_field(wm_task task, wm__row *row, uint32_t index) {
+    const wm__table_head *head = row->head;
+    const wm_bytes text = row->text;
+    const uint32_t entry = index >> row->shift;
+    const bool is_indexed = index < row->cells && entry < row->most_starts;
+    uint32_t at = is_indexed ? entry << row->shift : 0, start = is_indexed ? row->starts[entry] : 0;
+    if (row->next_cell > at && row->next_cell <= index) {
+        at = row->next_cell;
+        start = row->next_start;
+    }
+    wm__cells cells = {text.data + start, text.data + text.size, head->dialect,
+                       start <= text.size && !head->has_no_rows};
+    wm__cell cell = {};
+#pragma unroll 1
+    for (; at <= index; at++)
+        if (!wm__next_cell(&cells, &cell))
+            return {};
+    row->next_cell = at;
+    row->next_start = (uint32_t)(cells.next - text.data) + !cells.has_more;
+    const wm_bytes field = cell.has_escapes ? wm__unescape_field(task, head->dialect, cell)
+                                            : wm_bytes{cell.text, cell.size};
+    return head->trims && !cell.is_quoted ? wm_trim(field) : field;
+}
+
+// Tells the engine which names JSON records have had, so that it can speak of those that none had.
+WM__OUT_OF_LINE static void wm__note_json_name(wm_task task, wm_bytes name, bool is_found) {
+    wm__json_names *all = task.args->json_names;
+    const uint64_t hash = wm_hash(name, 0) | 1;
+    const uint32_t news = is_found ? WM__NAME_ASKED | WM__NAME_FOUND : WM__NAME_ASKED;
+    uint32_t *known = &all->known[WM__JSON_NAME_SLOTS];
+#pragma unroll 1
+    for (uint32_t probe = 0; probe < WM__JSON_NAME_SLOTS && !all->known[WM__JSON_NAME_SLOTS];
+         probe++) {
+        const uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__JSON_NAME_SLOTS;
+        if (wm__claim_name(&all->names[slot], wm_slice(name, 0, WM__COUNTER_NAME_BYTES), hash)) {
+            known = &all->known[slot];
+            break;
+        }
+    }
+    if ((*known & news) != news) {
+        wm__set_flags(known, news);
+        task.args->outcome->has_json_names = 1;
+    }
+}
+
+// `*is_json_number` says that the text has no other reading than C's.
+static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_bytes name,
+                                  wm_bytes *text, bool *is_json_number) {
+    wm__row *row = wm__row_of(task);
+    wm_bytes found;
+    *is_json_number = false;
+    if (head->dialect.separator) {
+        found = wm__read_field(*task, row, wm__find_column(task, head, name) + head->has_row_names);
+        if (!found.data)
+            return false;
+    } else {
+        const wm_json_kind kind = wm_json(task, row->text, name, &found);
+        wm__note_json_name(*task, name, kind != WM_ABSENT);
+        if (kind == WM_ABSENT || kind == WM_NULL)
+            return false;
+        *is_json_number = kind == WM_NUMBER;
+    }
+    if (head->missing.bytes && wm__is_given_as_missing(head, found))
+        return false;
+    *text = found;
+    return true;
+}
+
+// As templates, these cost a job that does not use them no time to compile.
+template <class> static bool wm_field(wm_task *task, wm_bytes name, wm_bytes *text) {
+    const wm__table_head *head = wm__head_of(task);
+    bool is_json_number;
+#if WM__READS_COLUMNS
+    if (wm__typed_cell cell; wm__has_columns(task))
+        return wm__read_cell(task, wm__find_column(task, head, name), &cell) &&
+               (*text = wm__text_in(task, cell), true);
+#endif
+    return wm__find_field(task, head, name, text, &is_json_number);
+}
+
+template <class Number>
+static inline bool wm__find_number(wm_task *task, wm_bytes name, Number *number) {
+    const wm__table_head *head = wm__head_of(task);
+    wm_bytes text;
+    bool is_json_number;
+#if WM__READS_COLUMNS
+    if (wm__typed_cell cell; wm__has_columns(task)) {
+        if (!wm__read_cell(task, wm__find_column(task, head, name), &cell))
+            return false;
+        if (cell.kind == WM__TEXT_CELLS)
+            return wm__number_in_text(task, head, name, cell.text, number);
+        if (!wm__number_in(cell, number))
+            wm_reject(task, "%s is %s, which is not an integer of 64 bits", name,
+                      wm__text_in(task, cell));
+        return true;
+    }
+#endif
+    if (!wm__find_field(task, head, name, &text, &is_json_number))
+        return false;
+    const wm__table_head as_in_c = {.decimal = '.'};
+    return wm__number_in_text(task, is_json_number ? &as_in_c : head, name, text, number);
+}
+
+template <class> static bool wm_field_number(wm_task *task, wm_bytes name, double *number) {
+    return wm__find_number(task, name, number);
+}
+
+template <class> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number) {
+    return wm__find_number(task, name, number);
+}
+
+// ---- All of a row's columns ----
+
+template <class>
+static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
+    const wm__table_head *head = wm__head_of(task);
+    const uint32_t index = columns->wm__index++;
+    if (index >= head->columns && !head->is_ragged)
+        return false;
+    *name = index < head->columns ? wm__name_of(head, index) : "";
+    *text = "";
+#if WM__READS_COLUMNS
+    if (wm__typed_cell cell; wm__has_columns(task)) {
+        if (wm__read_cell(task, index, &cell))
+            *text = wm__text_in(task, cell);
+        return true;
+    }
+#endif
+    const wm_bytes field = wm__read_field(*task, wm__row_of(task), index + head->has_row_names);
+    if (field.data)
+        *text = field;
+    return field.data || !head->is_ragged;
+}
+
+// ---- Rows as pairs ----
+
+template <class Leaf>
+static inline void wm__leaf_in_column(wm_task *task, wm_bytes name, Leaf &leaf) {
+    wm_bytes text = "";
+    bool fits;
+    if constexpr (wm__is_float<Leaf>) {
+        double real = 0;
+        fits = wm_field_number(task, name, &real);
+        leaf = (Leaf)real;
+    } else if constexpr (wm__one_of<Leaf, short, int, long, long long, unsigned short, unsigned>) {
+        int64_t whole = 0;
+        fits = wm_field_int(task, name, &whole);
+        leaf = (Leaf)whole;
+        fits &= leaf == whole;
+    } else {
+        wm_field(task, name, &text);
+        fits = wm__parse_pair_leaf(text, leaf);
+    }
+    if (fits || wm__head_of(task)->has_no_rows)
+        return;
+    wm_field(task, name, &text);
+    wm_reject(task, "%s is \"%.200s\", which does not fit the job's type for it", name, text);
+}
+
+template <class Key, class Value>
+static inline void wm__pair_in_named_columns(wm_task *task, wm_bytes names, Key *key,
+                                             Value *value) {
+    size_t fields = 0;
+    auto count = [&](auto &) { fields++; };
+    wm__each_leaf(*key, count);
+    wm__each_leaf(*value, count);
+    if (fields != wm_split(names, ',', nullptr, 0)) {
+        task->args->outcome->lacks_column = 1;
+        wm_fail(task,
+                "the job's pairs have %d fields, but --side-columns names \"%.200s\"; name the "
+                "key's columns and then the value's, with commas between them",
+                fields, names);
+    }
+    auto fill = [&](auto &leaf) {
+        wm_bytes name = {};
+        wm_next_field(&names, ',', &name);
+        wm__leaf_in_column(task, name, leaf);
+    };
+    wm__each_leaf(*key, fill);
+    wm__each_leaf(*value, fill);
+}
+
+// Cell by cell, if the row has quoted ones. Otherwise it is a line as a job would print it.
+template <class Key, class Value>
+static inline bool wm__pair_in_row(wm_task *task, wm_bytes row, Key *key, Value *value) {
+    wm__row *cells = wm__row_of(task);
+    if (!cells->head->is_ragged || !cells->has_quotes)
+        return wm__parse_pair(task, row, key, value);
+    unsigned fields = 0, taken = 0;
+    auto count = [&](auto &) { fields++; };
+    wm__each_leaf(*key, count);
+    wm__each_leaf(*value, count);
+    auto fill = [&](auto &leaf) {
+        const wm_bytes rest = wm_slice(row, cells->next_start, row.size);
+        const wm_bytes field = wm__read_field(*task, cells, taken);
+        if (!field.data)
+            wm_reject(task,
+                      "expected %d fields, but found \"%.200s\"; if they are not separated by "
+                      "tabs, give the --separator",
+                      fields, row);
+        // The last field takes the rest of the row.
+        const wm_bytes text = ++taken == fields && taken < cells->cells ? rest : field;
+        if (!wm__parse_pair_leaf(text, leaf))
+            wm_reject(task,
+                      "field %d of %d, \"%.200s\", does not fit the job's type; if this is a "
+                      "header, name its columns with --side-columns",
+                      taken, fields, text);
+    };
+    wm__each_leaf(*key, fill);
+    wm__each_leaf(*value, fill);
+    return true;
+}
+
+#endif
