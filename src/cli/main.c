@@ -73,7 +73,7 @@ static const char help[] =
     "  --split-size SIZE     how much input a worker takes at a time\n"
     "  --threads N           how many workers\n"
     "  --devices LIST        the GPUs to use together, such as 0,1,2,3, or all\n"
-    "  --exchange WAY        how ranks send each other pairs: direct or two-level\n"
+    "  --exchange ROUTE      how ranks send each other pairs: direct or two-level\n"
     "  --report FILE         write an HTML page that shows where the time went, and what to try\n"
     "  --trace FILE          write a timeline of every worker, which Perfetto opens\n"
     "  --json                print the summary as JSON, on standard output unless that is OUTPUT\n"

@@ -23,7 +23,7 @@ struct wm__pool {
     const wm__backend *backend;
     void *device;
     uint64_t budget;
-    uint64_t margin;     /* It does not grow once the device has less than this free. */
+    uint64_t margin;     /* The pool does not grow once the device has less than this free. */
     uint64_t slab_bytes; /* 0 allocates each block alone, so that sanitizers see its edges. */
 
     pthread_mutex_t lock;
@@ -32,7 +32,7 @@ struct wm__pool {
     uint64_t held_bytes, live_blocks;
 };
 
-/* It starts with no budget or margin. */
+/* A pool starts with no budget or margin. */
 void wm__pool_init(wm__pool *pool, const wm__backend *backend, void *device, uint64_t slab_bytes);
 /* Takes this much from the device now, in one piece, before another program does. */
 wm_status wm__pool_reserve(wm__pool *pool, size_t bytes);

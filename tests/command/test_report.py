@@ -193,7 +193,12 @@ int nvmlDeviceGetTotalEnergyConsumption(void *gpu, unsigned long long *millijoul
 )
 def test_energy_is_left_out_where_nvml_fails(warpmill, failing, gpu, expected):
     main = f'int main(void) {{ printf("%lu", wm__gpu_millijoules("{gpu}")); }}'
-    write({"nvml.c": FALSE_NVML, "main.c": f'#include "base/host/energy.c"\n#include <stdio.h>\n{main}'})
+    write(
+        {
+            "nvml.c": FALSE_NVML,
+            "main.c": f'#include "base/host/energy.c"\n#include <stdio.h>\n{main}',
+        }
+    )
     subprocess.run(["cc", "-shared", "-fPIC", "nvml.c", "-o", "libnvidia-ml.so.1"], check=True)
     subprocess.run(["cc", f"-I{ROOT}/src", "main.c", "-ldl", "-pthread"], check=True)
     env = {"LD_LIBRARY_PATH": ".", "FAILING": failing}

@@ -53,7 +53,7 @@ wm__batch wm__batch_writer_end(wm__batch_writer *writer);
 wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch);
 bool wm__lies_in(const wm__batch *batch, const wm__pool *pool);
 void wm__batch_free(wm__batch *batch);
-/* Those on disk are left for closing their files, which frees their space at once. */
+/* Batches on disk are left for closing their files, which frees their space at once. */
 void wm__free_batches(wm__batches *runs);
 void wm__sort_batches(wm__batch *runs, size_t count);
 

@@ -194,7 +194,7 @@ bool wm__make_calls(wm__attempt *attempt) {
     uint64_t usual = usual_capacity(attempt);
     uint64_t capacity = wm__min(usual, 16 * attempt->work_bytes + 64 * WM__KIB);
     // Calls that fail at once would garble the message, so the first of them is repeated alone.
-    // Those before it finish first, since a long group among them has yet to run.
+    // The calls before it finish first, since a long group among them has yet to run.
     uint64_t first_failed = attempt->end;
     // A GPU finishes an attempt that has failed, so after a bad record the attempts start small.
     uint64_t stride = UINT32_MAX;

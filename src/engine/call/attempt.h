@@ -14,7 +14,7 @@ struct wm__attempt {
     wm__entry entry;
     wm__attempt_args args; /* The caller fills in map's or reduce's part. */
     uint64_t end;          /* The number of records or groups. */
-    uint64_t work_bytes;   /* Their size, from which the capacity is guessed. */
+    uint64_t work_bytes;   /* Of the records or groups. From this the capacity is guessed. */
 
     /* Uses the log of `args.calls` calls from `args.first`, and releases the stream. */
     void (*consume)(wm__attempt *attempt);

@@ -40,7 +40,7 @@ static uint64_t hash_settings(const wm__checkpoint *checkpoint) {
     return hash;
 }
 
-// Those that the first version did not have, and so did not hash.
+// The options that the first version did not have, and so did not hash.
 static bool has_later_option(const wm__run_settings *settings) {
     const wm__table_options *table = &settings->table;
     return table->quoting || table->blanks || table->repeated_header || table->json ||
@@ -65,7 +65,7 @@ wm_status wm__checkpoint_migrate(const wm__checkpoint *checkpoint, wm__buffer *f
         state->identity.settings = checkpoint->identity.settings;
     if (state->identity.inputs == inputs)
         state->identity.inputs = checkpoint->identity.inputs;
-    // It knew an output only by its first part, which is too little to vouch for one.
+    // Version 1 knew an output only by its first part, which is too little to vouch for one.
     state->has_output = state->output_hash = 0;
     return WM_OK;
 }

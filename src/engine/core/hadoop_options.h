@@ -6,7 +6,7 @@
 
 /* Today's name, which for most is the name itself. */
 const char *wm__modern_name(const char *name);
-/* Its other names, from index 0. NULL after the last. */
+/* A setting's other names, from index 0. NULL after the last. */
 const char *wm__other_name(const char *modern, size_t index);
 
 /* Adds all of those names. */

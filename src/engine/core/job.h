@@ -15,7 +15,7 @@ struct wm_job {
     wm_engine *engine;
     char *name;
     wm__job_place place;
-    bool is_packed; /* It is that of the engine's pack, and has no place. */
+    bool is_packed; /* The job is that of the engine's pack, and has no place. */
     wm__strings macros;
     wm__job_source source;
     wm__programs programs[32 * WM__STAGES]; /* By variant. */
@@ -35,7 +35,7 @@ static inline bool wm__has_steps(const wm_job *job) {
 
 /* A job with nothing but its name. Destroy it even after a failure. */
 wm_status wm__job_create(wm_engine *engine, const char *name, wm_job **job);
-/* Both preprocess its file. The second refuses one that is no job, such as one of kernels. */
+/* Both preprocess the job's file. The second refuses one that is no job, such as one of kernels. */
 wm_status wm__read_source(wm_job *job);
 wm_status wm__job_read(wm_job *job);
 /* Chooses the device, and compiles and loads the job for it. */

@@ -25,10 +25,10 @@ typedef struct {
 /* Numbers are uint64_t, and switches are bool. */
 extern const wm__option_type wm__count_option, wm__size_option, wm__switch_option,
     wm__negated_option;
-/* These are buffers. */
+/* These options' fields are buffers or strings. */
 extern const wm__option_type wm__text_option, wm__name_option, wm__path_option, wm__paths_option,
     wm__texts_option, wm__identity_option, wm__recipient_option;
-/* These have the types of their fields in settings.h. */
+/* These options have the types of their fields in options.h. */
 extern const wm__option_type wm__backend_option, wm__exchange_option, wm__task_option,
     wm__byte_option, wm__decimal_option, wm__format_option, wm__codec_option, wm__compress_option,
     wm__layout_option, wm__quoting_option, wm__blanks_option, wm__repeats_option, wm__json_option;

@@ -78,14 +78,14 @@ typedef struct {
     wm__test_settings test;
 
     wm__definitions parameters;
-    wm__name_set *known_parameters; /* Those that anything has asked for. Borrowed, or NULL. */
+    wm__name_set *known_parameters; /* The names that anything has asked for. Borrowed, or NULL. */
 } wm__run_settings;
 
 /* Which steps of a flow or chain inherit an option. */
 typedef enum {
     WM__NO_STEP,
     WM__EVERY_STEP,
-    WM__READING_STEPS, /* Those that read the run's inputs. */
+    WM__READING_STEPS, /* The steps that read the run's inputs. */
     WM__WRITING_STEP,  /* The one that writes its output. */
 } wm__option_scope;
 

@@ -58,10 +58,11 @@ void wm__send_samples(wm__worker *worker, void *context) {
     uint64_t weight = wm__weigh_batches(&shuffle->runs->batches), count = wm__min(wanted, weight);
     wm__buffer payload = {0};
     wm__samples samples = {0};
+    const uint64_t stride = count ? weight / count : 0;
     if (count)
-        wm__take_samples(lane, &set, weight / count, count, &samples);
+        wm__take_samples(lane, &set, stride, count, &samples);
     WM__FOR (sample, samples) {
-        weighed_sample weighed = {weight / count, *sample};
+        weighed_sample weighed = {stride, *sample};
         wm__append(&payload, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
     }
     WM__DO(lane, wm__buffer_status(&payload));

@@ -4,7 +4,7 @@
 
 wm_status wm__check_wanted(const wm__worker *worker) {
     return worker->unit < worker->exec->failure.unit ? WM_OK
-                                                   : wm__fail(WM_ESTOPPED, "the run was stopped");
+                                                     : wm__fail(WM_ESTOPPED, "the run was stopped");
 }
 
 void wm__record_failure(wm__exec *exec, uint64_t unit, wm_status status) {

@@ -175,7 +175,7 @@ bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *stat
         *status = *status == WM_EINPUT ? WM_OK : *status;
         return false;
     }
-    // Those who wait may hold what the splitter waits for, so they go first.
+    // Workers that wait for the guess may hold what the splitter waits for, so they go first.
     if (is_guess)
         wm__judge_guess(&splitter->guesses, *status == WM_OK && !unfinished);
     if (*status != WM_OK || !unfinished)
@@ -194,8 +194,8 @@ void wm__split_free(wm__splitter *splitter, wm__split *split) {
     pthread_mutex_unlock(&splitter->oversize_lock);
 }
 
-// Together, such splits get the room of the longest record. Those that hold some came earlier, so
-// they never wait for this one.
+// Oversize splits share the budget of the longest record. A split that holds some of it came
+// earlier, so it never waits for this one.
 void wm__wait_for_oversize_room(wm__splitter *splitter, wm__split *split, uint64_t bytes) {
     pthread_mutex_lock(&splitter->oversize_lock);
     while (splitter->oversize_bytes &&

@@ -20,7 +20,7 @@ typedef struct {
     char *bytes;           /* NULL if they have yet to be read from the file. */
     wm__buffer head;       /* A table's. */
 
-    bool is_probe;   /* It is the header of a table with no rows. */
+    bool is_probe;   /* The extent is the header of a table with no rows. */
     uint32_t ending; /* Bytes that finish an unterminated last record. */
 } wm__extent;
 
@@ -36,7 +36,7 @@ struct wm__split {
     uint64_t input_bytes;     /* What it took of the inputs, for the progress. */
     uint64_t oversize_bytes;  /* Not 0 if it is one record that is longer than a split. */
     uint64_t first_row, rows; /* For the kinds that count their records as they cut. */
-    uint64_t title_rows;      /* Those above the headers of its tables. */
+    uint64_t title_rows;      /* Rows above the headers of its tables. */
     uint64_t probes;          /* Records that are only the header of a table with no rows. */
 
     /* See guesses.h. */
@@ -87,7 +87,7 @@ typedef struct wm__splitter {
     uint32_t map;
     uint64_t limit, records_left;
     uint64_t next_row, end_row;
-    uint64_t splits_to_skip; /* Those that a checkpoint covers. */
+    uint64_t splits_to_skip; /* The splits that a checkpoint covers. */
     uint64_t bytes_to_pause; /* Once so much more has been handed out, the splits stop. */
 
     wm__split_assigner assigner;

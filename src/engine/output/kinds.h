@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool has_parts;
-    bool is_in_order; /* It ignores offsets, so a unit keeps its turn while it writes. */
+    bool is_in_order; /* The kind ignores offsets, so a unit keeps its turn while it writes. */
     bool keeps_pairs;
     /* NULL unless the run collects a result. */
     wm_status (*make_result)(wm__run_output *output);
@@ -58,19 +58,19 @@ struct wm__run_output {
     wm_data *result; /* If the run collects one. */
     wm__output own_folder;
     wm__output *folder;     /* For a folder: the run's own, or its flow's. */
-    bool only_appends;      /* Its files are remote or encrypted. */
+    bool only_appends;      /* The folder's files are remote or encrypted. */
     bool is_for_step;       /* Only a later step reads the result. */
     bool has_old_names;     /* part-00000, as Streaming has them. */
     wm__scratch **held;     /* If not NULL, takes each reducer's text in place of its file. */
     uint64_t held_bytes;    /* What those may take of the host's budget. */
     wm__sealer sealer;      /* For standard output. */
     wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
-    wm__catalog side_files; /* Those that a Streaming job has appended. */
+    wm__catalog side_files; /* The files that a Streaming job has appended. */
     WM__ARRAY(wm__part_series) all_series;
     atomic_uint_fast64_t own_parts;
     /* On several ranks: this rank's parts by number, or its blocks in the result's text. */
     wm__text_segments segments;
-    bool prints; /* That text is for standard output. */
+    bool prints; /* The result's text is for standard output. */
 };
 
 void wm__run_output_free(wm__run_output *output);

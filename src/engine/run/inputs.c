@@ -235,7 +235,7 @@ static wm_status fit_source(wm_run *run, wm_data **source, const wm__port *port)
     if ((*source)->kind == WM__PAIRS)
         WM__TRY(port->key_type ? wm__fit_to_port(run, source, port)
                                : wm__print_dataset(run, source));
-    // These cut records of their own out of the text.
+    // These jobs cut records of their own out of the text.
     const bool needs_text =
         run->exec.info.reads_tables || format->record_bytes || format->lines_per_record > 1;
     return (*source)->is_escaped && needs_text ? wm__unescape_text(run, source) : WM_OK;

@@ -42,7 +42,7 @@ static wm_status choose_targets(packer *work, const char *const *targets) {
         const unsigned architecture = wm__parse_architecture(*target);
         WM__TRY(architecture ? add_target(work, architecture) : WM_OK);
     }
-    // Those that this NVRTC cannot make are left out.
+    // Targets that this NVRTC cannot make are left out.
     for (size_t i = 0; !*targets && i < WM__COUNT(usual_architectures); i++)
         (void)add_target(work, usual_architectures[i]);
     if (!*targets && !work->narchitectures)

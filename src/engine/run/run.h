@@ -23,7 +23,7 @@ struct wm_run {
     WM__ARRAY(bool) unlimited;     /* In a step: for each source, whether --limit spares it. */
     wm__data_list side_sources;    /* The data for each of the side names. */
     wm__buffer output_url;         /* If a bare path has been made one. */
-    size_t given_parameters;       /* Those after them are a flow's own. */
+    size_t given_parameters;       /* Later parameters are a flow's own. */
     wm__name_set known_parameters; /* Steps use the outermost run's. */
     bool executed;
     /* Called, if set, once the inputs are no longer needed. */

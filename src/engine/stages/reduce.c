@@ -177,7 +177,8 @@ static void reduce_giant_group(wm__walk *walk, wm__key_slice group) {
     }
 }
 
-// The budget has room for one oversize piece at a time. Having its turn, its holder never waits.
+// The budget has room for one oversize piece at a time. The worker that holds the piece has its
+// turn to write, so it never waits.
 static void hold_oversize(wm__walk *walk) {
     range_state *range = walk->context;
     if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->writer))) {
