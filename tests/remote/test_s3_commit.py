@@ -15,7 +15,14 @@ NEW = {"out/_SUCCESS": b"", "out/part-r-00000": b"a\n", "out/part-r-00001": b"b\
 
 
 def held(bucket):
-    return {name: bucket.read(name) for name in bucket.keys()}
+    """The server may still be carrying out a killed run's last request."""
+    while True:
+        names = bucket.keys()
+        try:
+            return {name: bucket.read(name) for name in names}
+        except AssertionError:
+            if bucket.keys() == names:
+                raise
 
 
 def visible(bucket):
