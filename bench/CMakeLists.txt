@@ -11,9 +11,9 @@ function(add_bench_program name)
     SKIP_BUILD_RPATH ON)
 endfunction()
 
-add_bench_program(generate generate.c codecs.c datasets.c vocabulary.c)
+add_bench_program(generate generate.c codecs.c datasets.c web.c vocabulary.c)
 add_bench_program(decompress decompress.c codecs.c)
-target_link_libraries(bench-generate PRIVATE z zstd)
+target_link_libraries(bench-generate PRIVATE z zstd m)
 target_link_libraries(bench-decompress PRIVATE z zstd)
 
 if(TARGET CUDA::cuda_driver)

@@ -17,13 +17,14 @@ DUCKDB = "DuckDB"
 GNU_SORT = "GNU sort"
 SCIPY = "SciPy"
 CUPY = "CuPy"
+CUDF = "cuDF"
 RIPGREP = "ripgrep"
 DECOMPRESS = "decompressing"
 HADOOP = "Hadoop"
 AGE_PIPE = "age in a pipe"
 CURL = "curl"
 OWN_CPU = "the CPU back end"
-PEERS = (DUCKDB, GNU_SORT, SCIPY, CUPY, RIPGREP, DECOMPRESS, HADOOP, AGE_PIPE, CURL, OWN_CPU)
+PEERS = (DUCKDB, GNU_SORT, SCIPY, CUPY, CUDF, RIPGREP, DECOMPRESS, HADOOP, AGE_PIPE, CURL, OWN_CPU)
 
 PLAIN_TEXT = "header = false, quote = '', escape = '', auto_detect = false"
 DEFAULT_MAX_LINE_BYTES = 2_000_000
@@ -176,6 +177,43 @@ def group_by_json(folder: Path) -> str:
     return group_sales(f"read_ndjson({literal(folder / '*')}, columns = {columns})")
 
 
+def read_documents(folder: Path) -> str:
+    columns = {"id": "BIGINT", "text": "VARCHAR"}
+    return f"read_ndjson({literal(folder / '*')}, columns = {columns})"
+
+
+def document_words(folder: Path) -> str:
+    return count_words(f"(SELECT replace(text, chr(10), ' ') AS line FROM {read_documents(folder)})")
+
+
+def document_emails(folder: Path) -> str:
+    address = r"[A-Za-z0-9._%+-]+@([A-Za-z0-9.-]+\.[A-Za-z]{2,})"
+    return f"""
+        SELECT domain, count(*)
+        FROM (SELECT unnest(regexp_extract_all(text, '{address}', 1)) AS domain
+            FROM {read_documents(folder)})
+        GROUP BY domain ORDER BY domain"""
+
+
+def document_dedup(folder: Path) -> str:
+    return f"SELECT min(id) FROM {read_documents(folder)} GROUP BY text ORDER BY text"
+
+
+def url_visits(folder: Path) -> str:
+    return f"""
+        SELECT url, count(*), sum(number), max(number)
+        FROM read_csv({literal(folder / "*")}, columns = {{'url': 'VARCHAR', 'number': 'INTEGER'}},
+            delim = '\\t', {PLAIN_TEXT})
+        GROUP BY url ORDER BY url"""
+
+
+def wide_sums(folder: Path) -> str:
+    columns = {f"c{number}": "DOUBLE" for number in range(100)}
+    sums = ", ".join(f"sum(c{n})" for n in (3, 10, 19, 26, 35, 42, 51, 58, 67, 74, 83, 98))
+    return f"""SELECT {sums} FROM read_csv({literal(folder / "*")}, columns = {columns},
+        header = true, delim = ',', auto_detect = false)"""
+
+
 def count_matches(folder: Path) -> str:
     """From ripgrep's output to grep's."""
     return f"""
@@ -262,6 +300,10 @@ class Program:
 
 
 CUPY_K_MEANS = Program(CUPY, "import cupy; cupy.cuda.Device().attributes", "k_means.py")
+
+
+def cudf_documents(job: str) -> Program:
+    return Program(CUDF, "import pylibcudf, rmm", "documents.py", (job,))
 
 
 def scipy_graph(job: str) -> Program:

@@ -157,6 +157,29 @@ def compressed_wordcount(codec: str) -> Row:
     )
 
 
+def on_documents(
+    job: str,
+    dataset: str = "web",
+    sql: peer.Query | None = None,
+    program: peer.Program | None = None,
+    times_floor: float | None = None,
+    times_cpu: float | None = None,
+    size: int = 10 * GB,
+) -> Row:
+    return application(
+        name=f"{dataset}-{job}",
+        job=str(JOBS / f"doc-{job}.c"),
+        dataset=dataset,
+        size=size,
+        description=f"documents of up to {'1' if dataset == 'web' else '10'} MB, as JSON Lines",
+        peer_sql=sql,
+        peer_program=program,
+        with_cpu=True,
+        max_times_floor=times_floor,
+        target_speedups={"cuda": times_cpu} if times_cpu else {},
+    )
+
+
 ROWS = (
     Row(
         name="wordcount",
@@ -355,6 +378,44 @@ ROWS = (
         pattern=IPV4_PATTERN,
         peer_sql=None,
         target_speedups={"cuda": 3},
+    ),
+    on_documents("words", sql=peer.document_words, program=peer.cudf_documents("words"), times_floor=2),
+    on_documents("filter", times_floor=2),
+    on_documents("emails", sql=peer.document_emails, times_floor=2),
+    on_documents("dedup", sql=peer.document_dedup, program=peer.cudf_documents("dedup"), times_floor=2.5),
+    on_documents("minhash", times_cpu=12),
+    on_documents("gopher", times_cpu=5, size=2 * GB),
+    *(on_documents(job, "mixed", times_cpu=3) for job in ("words", "filter", "minhash")),
+    application(
+        name="sort-urls",
+        job="sort",
+        dataset="urls",
+        size=10 * GB,
+        description="URLs that share their first 40 bytes",
+        peer_sql=peer.sort,
+        with_cpu=True,
+        max_times_floor=1.5,
+    ),
+    application(
+        name="url-visits",
+        job=str(JOBS / "url-visits.c"),
+        dataset="url-visits",
+        size=10 * GB,
+        description="Zipf over a million such URLs, with no combiner",
+        peer_sql=peer.url_visits,
+        with_cpu=True,
+        max_times_floor=2,
+    ),
+    application(
+        name="wide-sums",
+        job=str(JOBS / "wide-sums.c"),
+        dataset="wide-csv",
+        size=10 * GB,
+        description="12 of 100 columns",
+        backends=("cpu",),
+        peer_sql=peer.wide_sums,
+        tolerance=SUM_TOLERANCE,
+        target_speedups={"cpu": 1},
     ),
     compressed_wordcount("zstd"),
     compressed_wordcount("gzip"),

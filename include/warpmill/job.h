@@ -164,7 +164,8 @@ template <class = void> static bool wm_field_number(wm_task *task, wm_bytes name
 /* The same for a whole number, of which no digit is lost. */
 template <class = void> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number);
 
-/* Walks a row's columns in order, from `wm_columns all = {};`. A null is empty. JSON has none. */
+/* Walks a row's columns, or a JSON object's members, in order, from `wm_columns all = {};`. A null
+ * is empty. */
 struct wm_columns {
     uint32_t wm__index;
 };

@@ -14,6 +14,7 @@
 
 enum {
     WM__INLINE_KEY_BYTES = 16,
+    WM__LONG_KEY_BYTES = 1024, /* From this size on, a key is copied by a whole warp. */
     WM__PARTITION_BYTES = 2,
     WM__MOST_COUNTERS = 120,
     WM__COUNTER_SLOTS = 128,
@@ -55,6 +56,23 @@ WM__SHARED_FUNCTION const uint64_t *wm__pair_key(const wm__pair *pair) {
 
 WM__SHARED_FUNCTION const uint64_t *wm__pair_value(const wm__pair *pair) {
     return wm__pair_key(pair) + wm__words(pair->key_bytes);
+}
+
+/* The index of the first of `count` words that differs, or `count`. With no branch between its
+ * loads, a GPU's thread waits for many at once. */
+WM__SHARED_FUNCTION uint64_t wm__same_words(const uint64_t *a, const uint64_t *b, uint64_t count) {
+    enum { AT_ONCE = 8 };
+    uint64_t same = 0;
+    for (; same + AT_ONCE <= count; same += AT_ONCE) {
+        uint64_t differing = 0;
+        for (int i = 0; i < AT_ONCE; i++)
+            differing |= a[same + i] ^ b[same + i];
+        if (differing)
+            break;
+    }
+    while (same < count && a[same] == b[same])
+        same++;
+    return same;
 }
 
 WM__SHARED_FUNCTION uint64_t wm__pair_bytes(uint64_t key_bytes, uint64_t value_bytes) {
@@ -184,12 +202,15 @@ typedef struct {
 } wm__message;
 
 enum { WM__ENTRIES_FULL = 1, WM__HEAP_FULL = 2 };
+enum { WM__LEAST_COUNTED_SCRATCH = 256 };
 
 /* What an attempt reports. It starts as zeros. The cursors have a GPU cache line each, since
  * atomics on one line take turns. */
 typedef struct {
     uint64_t entries, after_entries[15];
     uint64_t heap_words, after_heap_words[15];
+    uint64_t
+        scratch_words; /* Of the heap's, but only in arrays of WM__LEAST_COUNTED_SCRATCH bytes. */
     uint64_t messages;
     uint64_t streamed_lines;
     wm__message failure;     /* Filled in only when the attempt is a single call. */

@@ -24,7 +24,7 @@ template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, Put
         uint64_t *words = wm__allocate(task, bytes, WM__FOR_OUTPUT);
         wm__write_to(words, put_key);
         entry.key[0] = words[0], entry.key[1] = (uint64_t)words;
-#pragma unroll 1
+#pragma unroll 8
         for (uint64_t i = 0; i < wm__words(bytes); i++)
             hash = wm__hash_more(hash, words[i]);
     }

@@ -3,6 +3,8 @@
 #ifndef WM_JOB_CPU_H
 #define WM_JOB_CPU_H
 
+#include "words.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -38,6 +40,18 @@ static inline uint64_t wm__load(const char *bytes, size_t count) {
     return word;
 }
 
+constexpr size_t wm__far_bytes = 32;
+
+static inline uint64_t wm__peek(const char *bytes) {
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint64_t wm__high_product(uint64_t a, uint64_t b) {
+    return (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
+}
+
 static inline void wm__prefetch(const void *address) {
     __builtin_prefetch(address);
 }
@@ -67,6 +81,8 @@ static inline uint32_t wm__block_threads() { return 1; }
 static inline void wm__sync_block() {}
 template <class... Args> static inline bool wm__lead_peers(const Args &...) { return true; }
 
+static inline bool wm__any_in_warp(bool holds) { return holds; }
+static inline void wm__copy_in_warp(uint64_t *to, const uint64_t *from, uint64_t words) { __builtin_memcpy(to, from, 8 * words); }
 static inline uint64_t wm__claim(uint64_t *cursor, uint64_t n) { return (*cursor += n) - n; }
 static inline uint64_t wm__claim_one(uint64_t *cursor) { return (*cursor)++; }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { *flags |= more; }

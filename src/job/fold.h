@@ -75,14 +75,23 @@ static inline uint32_t wm__slot_state(uint64_t hash) {
     return (uint32_t)(hash >> 32) >> 2 << 2 | WM__SLOT_USED;
 }
 
+WM__OUT_OF_LINE static bool wm__same_long_key(const uint64_t *a, const uint64_t *b,
+                                              uint64_t words) {
+    return wm__same_words(a, b, words) == words;
+}
+
 static inline bool wm__same_key(const wm__slot *slot, const wm__slot &entry) {
     if (slot->key_bytes != entry.key_bytes || slot->key[0] != entry.key[0])
         return false;
     if (entry.key_bytes <= WM__INLINE_KEY_BYTES)
         return slot->key[1] == entry.key[1];
-    const uint64_t *held = (const uint64_t *)slot->key[1], *sought = (const uint64_t *)entry.key[1];
+    const uint64_t rest = wm__words(entry.key_bytes) - 1;
+    const uint64_t *held = (const uint64_t *)slot->key[1] + 1,
+                   *sought = (const uint64_t *)entry.key[1] + 1;
+    if (entry.key_bytes >= WM__LONG_KEY_BYTES)
+        return wm__same_long_key(held, sought, rest);
 #pragma unroll 1
-    for (uint64_t i = 1; i < wm__words(entry.key_bytes); i++)
+    for (uint64_t i = 0; i < rest; i++)
         if (held[i] != sought[i])
             return false;
     return true;
@@ -136,11 +145,29 @@ static inline bool wm__try_combine(const wm__fold_args *args, wm__slot *slot, co
     return true;
 }
 
+// A thread that copied a long key alone would hold up its launch. So the warp copies each one
+// before it is known to be new, and the room of one that is not lies waste until the table is
+// drained.
+static inline bool wm__is_kept_early(const wm__slot &entry) {
+    return wm__on_gpu && entry.key_bytes >= WM__LONG_KEY_BYTES;
+}
+
+// The whole warp calls this.
+static inline void wm__keep_long_keys(const wm__fold_args *args, wm__slot *entry, bool is_wanted) {
+    const uint64_t words = is_wanted && wm__is_kept_early(*entry) ? wm__words(entry->key_bytes) : 0;
+    if (!wm__any_in_warp(words))
+        return;
+    uint64_t *kept =
+        words ? args->key_store + wm__atomic_add<false>(&args->outcome->key_words, words) : nullptr;
+    wm__copy_in_warp(kept, (const uint64_t *)entry->key[1], words);
+    entry->key[1] = words ? (uint64_t)kept : entry->key[1];
+}
+
 // True if the entry took a new slot. The engine has made sure that there is one.
 static inline bool wm__fold_into_table(const wm__fold_args *args, wm__slot entry,
                                        const wm__value *value) {
     auto keep_key = [&] {
-        if (entry.key_bytes <= WM__INLINE_KEY_BYTES)
+        if (entry.key_bytes <= WM__INLINE_KEY_BYTES || wm__is_kept_early(entry))
             return entry.key[1];
         uint64_t words = wm__words(entry.key_bytes);
         uint64_t *kept = args->key_store + wm__claim(&args->outcome->key_words, words);
@@ -209,7 +236,7 @@ struct wm__table_queue {
     }
 };
 
-// Every member of every block calls this.
+// Every thread of every block calls this.
 template <bool Folds = wm__folds>
 static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, char *cache) {
     if constexpr (Folds) {
@@ -224,7 +251,8 @@ static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, c
              row += (uint64_t)wm__blocks() * wm__block_threads()) {
             uint64_t i = row + wm__thread_in_block();
             const wm__slot *source = logged(i < count ? i : row);
-            const wm__slot entry = *source;
+            wm__slot entry = *source;
+            wm__keep_long_keys(args, &entry, i < count);
             wm__value value;
             wm__copy_field(value, *wm__slot_value(source));
             // Threads past the end get labels that no state has, so they are nobody's peers.

@@ -2,6 +2,8 @@
 #ifndef WM_JOB_GPU_H
 #define WM_JOB_GPU_H
 
+#include "words.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,9 +33,30 @@ static inline uint64_t wm__load(const char *bytes, size_t count) {
     return half[0] | (uint64_t)half[1] << 32;
 }
 
+// A text of this size is worth reading a word at a time. Below it, a warp's threads would only
+// part ways.
+constexpr size_t wm__far_bytes = 128;
+
+// 8 bytes from any address that has 16 to read. Two aligned loads cost less than eight of a byte.
+static inline uint64_t wm__peek(const char *bytes) {
+    const uint32_t skipped = 8 * ((uintptr_t)bytes % 8);
+    const uint64_t *words = (const uint64_t *)(bytes - skipped / 8);
+    return words[0] >> skipped | words[1] << 1 << (63 - skipped);
+}
+
+static inline uint64_t wm__high_product(uint64_t a, uint64_t b) {
+    uint64_t high;
+    asm("mul.hi.u64 %0, %1, %2;" : "=l"(high) : "l"(a), "l"(b));
+    return high;
+}
+
 // The index of the first such byte, or `size`.
 static inline size_t wm__find_byte(const char *bytes, size_t size, char byte) {
     size_t at = 0;
+#pragma unroll 1
+    for (; size >= wm__far_bytes && at + 16 <= size; at += 8)
+        if (const uint64_t found = wm__bytes_equal(wm__peek(bytes + at), byte))
+            return at + (__ffsll((long long)found) - 1) / 8;
 #pragma unroll 1
     while (at < size && bytes[at] != byte)
         at++;
@@ -60,7 +83,7 @@ static inline void wm__sync_block() { __syncthreads(); }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }
 // clang-format on
 
-// The whole warp calls these two.
+// The whole warp calls these four.
 template <class T> static inline void wm__fetch_from(int warp_lane, const T &own, T *theirs) {
     uint32_t words[(sizeof own + 3) / 4] = {};
     ::memcpy(words, &own, sizeof own);
@@ -96,6 +119,37 @@ static inline bool wm__lead_peers(uint32_t label, const Key &key, Same is_same, 
         later = done & own ? 0 : later & ~done;
     }
     return !place;
+}
+
+static inline bool wm__any_in_warp(bool holds) {
+    return __any_sync(~0u, holds);
+}
+
+// The whole warp makes each thread's copy, of which most have no words.
+WM__OUT_OF_LINE static void wm__copy_in_warp(uint64_t *to, const uint64_t *from, uint64_t words) {
+    struct copy {
+        uint64_t *to;
+        const uint64_t *from;
+        uint64_t words;
+    };
+    constexpr int at_once = 4;
+#pragma unroll 1
+    for (uint32_t left = __ballot_sync(~0u, words); left; left &= left - 1) {
+        copy next;
+        wm__fetch_from(__ffs((int)left) - 1, copy{to, from, words}, &next);
+#pragma unroll 1
+        for (uint64_t at = threadIdx.x % 32; at < next.words; at += 32 * at_once) {
+            uint64_t loaded[at_once];
+            for (int i = 0; i < at_once; i++)
+                loaded[i] = at + 32 * i < next.words ? next.from[at + 32 * i] : 0;
+            for (int i = 0; i < at_once; i++)
+                if (at + 32 * i < next.words)
+                    next.to[at + 32 * i] = loaded[i];
+        }
+    }
+    // Another thread's release of the slot must cover these words too.
+    __threadfence();
+    __syncwarp();
 }
 
 // The threads that are here with this cursor. Callers from different places can meet in a function.

@@ -94,8 +94,13 @@ static inline void *memmove(void *to, const void *from, size_t size) {
 }
 
 static inline int memcmp(const void *a, const void *b, size_t size) {
+    size_t i = 0;
 #pragma unroll 1
-    for (size_t i = 0; i < size; i++)
+    while (size >= wm__far_bytes && i + 16 <= size &&
+           wm__peek((const char *)a + i) == wm__peek((const char *)b + i))
+        i += 8;
+#pragma unroll 1
+    for (; i < size; i++)
         if (int difference = ((const uint8_t *)a)[i] - ((const uint8_t *)b)[i])
             return difference;
     return 0;

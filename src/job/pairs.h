@@ -64,7 +64,7 @@ WM__OUT_OF_LINE static wm__sink wm__copy_key_text(wm__sink sink, wm_bytes text, 
     if (!sink.out)
         __builtin_unreachable();
     wm__each_word(text, [&](uint64_t word, uint32_t count) {
-        if (!wm__low_bytes((word - 0x0101010101010101) & ~word & 0x8080808080808080, count))
+        if (!wm__low_bytes(wm__bytes_below(word, 1), count))
             return wm__put_word(&sink, wm__low_bytes(word ^ invert, count), count);
 #pragma unroll 1
         for (; count; count--, word >>= 8) {

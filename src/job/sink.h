@@ -36,8 +36,11 @@ WM__OUT_OF_LINE static void wm__put_char(wm__sink *sink, char byte, int64_t time
 template <class Visit> static inline void wm__each_word(wm_bytes text, Visit visit) {
 #pragma unroll 1
     for (size_t at = 0; at < text.size; at += 8) {
-        uint32_t count = text.size - at < 8 ? (uint32_t)(text.size - at) : 8;
-        visit(wm__load(text.data + at, count), count);
+        const size_t left = text.size - at;
+        const uint32_t count = left < 8 ? (uint32_t)left : 8;
+        visit(text.size >= wm__far_bytes && left >= 16 ? wm__peek(text.data + at)
+                                                       : wm__load(text.data + at, count),
+              count);
     }
 }
 
@@ -45,6 +48,17 @@ template <class Visit> static inline void wm__each_word(wm_bytes text, Visit vis
 WM__OUT_OF_LINE static wm__sink wm__copy_bytes(wm__sink sink, wm_bytes text) {
     if (!sink.out)
         __builtin_unreachable();
+    // A thread waits for memory once for all the loads that precede a store.
+    constexpr size_t words = 8;
+#pragma unroll 1
+    for (; text.size >= wm__far_bytes + 8 * words;
+         text = {text.data + 8 * words, text.size - 8 * words}) {
+        uint64_t loaded[words];
+        for (size_t i = 0; i < words; i++)
+            loaded[i] = wm__peek(text.data + 8 * i);
+        for (uint64_t word : loaded)
+            wm__put_word(&sink, word, 8);
+    }
     wm__each_word(text, [&](uint64_t word, uint32_t count) { wm__put_word(&sink, word, count); });
     return sink;
 }

@@ -86,7 +86,13 @@ static inline uint64_t *wm__allocate(const wm_task *task, uint64_t bytes, wm__pu
     uint64_t word = wm__claim(&args->outcome->heap_words, wm__words(bytes));
     if (word + wm__words(bytes) > args->heap_capacity)
         wm__out_of_room(task, WM__HEAP_FULL);
+    if (purpose == WM__FOR_SCRATCH && bytes >= WM__LEAST_COUNTED_SCRATCH)
+        wm__atomic_add<false>(&args->outcome->scratch_words, wm__words(bytes));
     return args->heap + word;
+}
+
+static inline void *wm__raw_scratch(const wm_task *task, uint64_t bytes) {
+    return wm__allocate(task, bytes, WM__FOR_SCRATCH);
 }
 
 static inline char *wm__add_entry(const wm_task *task, size_t entry_bytes) {

@@ -50,13 +50,30 @@ static inline wm_bytes wm_trim(wm_bytes text) {
     return text;
 }
 
+// The usual word of a long text has one space before it, and under 16 bytes. To find its end with
+// no loop takes one wait for memory, and keeps a warp in step.
+static inline bool wm__take_usual_word(wm_bytes *rest, wm_bytes *word) {
+    const char *start = rest->data + 1;
+    const uint64_t first = wm__peek(start), second = wm__peek(start + 8);
+    const uint64_t early = wm__bytes_below(first, ' ' + 1), late = wm__bytes_below(second, ' ' + 1);
+    const int bit = wm__trailing_zeros((early ? early : late) | 1ul << 63);
+    const size_t size = bit / 8 + (early ? 0 : 8);
+    if (!size || !wm__is_blank(*rest->data) ||
+        !wm__is_blank((char)((early ? first : second) >> (bit - 7))))
+        return false;
+    wm__skip(rest, size + 1);
+    *word = {start, size};
+    return true;
+}
+
 static inline bool wm_next_word(wm_bytes *rest, wm_bytes *word) {
+    if (rest->size >= wm__far_bytes && wm__take_usual_word(rest, word))
+        return true;
     wm__skip_blanks(rest);
     size_t size = 0;
     // On the CPU, jump to the first byte up to a space: a loop over bytes mispredicts its end.
     for (; !wm__on_gpu && size + 8 <= rest->size; size += 8) {
-        uint64_t bytes = wm__load(rest->data + size, 8);
-        if (uint64_t low = (bytes - 0x2121212121212121) & ~bytes & 0x8080808080808080) {
+        if (const uint64_t low = wm__bytes_below(wm__load(rest->data + size, 8), ' ' + 1)) {
             size += wm__trailing_zeros(low) / 8;
             break;
         }
@@ -133,6 +150,10 @@ static inline int64_t wm_find(wm_bytes text, wm_bytes part) {
         // A warp keeps in step through one loop, but not through a search inside a loop.
         if constexpr (!wm__on_gpu)
             at += wm__find_byte(text.data + at, places - 1 - at, *part.data);
+        else if (places >= wm__far_bytes && at + 16 <= places)
+            at += wm__trailing_zeros(wm__bytes_equal(wm__peek(text.data + at), *part.data) |
+                                     1ul << 63) /
+                  8;
         if (text.data[at] == *part.data && !wm__libc::memcmp(text.data + at, part.data, part.size))
             return (int64_t)at;
     }
@@ -143,11 +164,13 @@ static inline bool wm_contains(wm_bytes text, wm_bytes part) {
     return wm_find(text, part) >= 0;
 }
 
+// Whole words, which are not cleared. See task.h.
+static inline void *wm__raw_scratch(const wm_task *task, uint64_t bytes);
+
 static inline wm_bytes wm_lower(wm_task *task, wm_bytes text) {
-    char *copy = (char *)wm__scratch(task, 1, text.size);
-    for (size_t i = 0; i < text.size; i++)
-        copy[i] = (char)wm__libc::tolower(text.data[i]);
-    return {copy, text.size};
+    uint64_t *const copy = (uint64_t *)wm__raw_scratch(task, text.size), *next = copy;
+    wm__each_word(text, [&](uint64_t word, uint32_t) { *next++ = wm__lower_case(word); });
+    return {(const char *)copy, text.size};
 }
 
 static inline uint64_t wm_random(uint64_t *state) {

@@ -3,6 +3,7 @@
 #define WM_JOB_NUMBERS_PARSE_H
 
 #include "big.h"
+#include "powers.h"
 #include "text.h"
 
 static inline bool wm__take_sign(wm_bytes *text) {
@@ -93,22 +94,28 @@ WM__OUT_OF_LINE static double wm__nearest_double(wm_bytes digits, int64_t expone
 }
 
 static inline bool wm__parse_unsigned_double(wm_bytes text, double *number) {
-    if (wm__take_word(&text, "inf")) {
+    const bool is_word = text.size && *text.data > '9';
+    if (is_word && wm__take_word(&text, "inf")) {
         wm__take_word(&text, "inity");
-        return *number = wm__same_bits<double>(0x7fful << 52), !text.size;
+        *number = wm__same_bits<double>(0x7fful << 52);
+        return !text.size;
     }
-    if (wm__take_word(&text, "nan"))
-        return *number = wm__same_bits<double>(0x7ff8ul << 48), !text.size;
+    if (is_word && wm__take_word(&text, "nan")) {
+        *number = wm__same_bits<double>(0x7ff8ul << 48);
+        return !text.size;
+    }
 
-    constexpr uint64_t most_exact = 1ul << 53;
+    constexpr uint64_t most_exact = 1ul << 53, most_extended = 999999999999999999;
     wm_bytes digits = text;
-    uint64_t whole = 0;
-    int64_t exponent = 0;
+    uint64_t whole = 0; // The first 19 digits.
+    int64_t exponent = 0, dropped = 0;
     bool fraction = false, any = false;
     for (; text.size; wm__skip(&text, 1)) {
         if (wm__is_digit(*text.data)) {
-            whole = whole <= most_exact ? whole * 10 + (uint8_t)(*text.data - '0') : whole;
-            exponent -= fraction, any = true;
+            dropped += whole > most_extended;
+            whole = whole <= most_extended ? whole * 10 + (uint8_t)(*text.data - '0') : whole;
+            exponent -= fraction;
+            any = true;
         } else if (*text.data == '.' && !fraction) {
             fraction = true;
         } else {
@@ -116,7 +123,7 @@ static inline bool wm__parse_unsigned_double(wm_bytes text, double *number) {
         }
     }
     digits.size -= text.size;
-    if (wm__take_word(&text, "e")) {
+    if (wm__take(&text, 'e') || wm__take(&text, 'E')) {
         bool negative = wm__take_sign(&text);
         int64_t written = 0;
         any &= text.size > 0;
@@ -126,8 +133,13 @@ static inline bool wm__parse_unsigned_double(wm_bytes text, double *number) {
     }
     if (!any || text.size)
         return false;
-    if (whole > most_exact || exponent < -22 || exponent > 22)
-        return *number = wm__nearest_double(digits, exponent), wm__libc::isfinite(*number);
+    if (whole > most_exact || exponent < -22 || exponent > 22) {
+        const uint64_t bits = wm__round_quickly(whole, exponent + dropped);
+        const bool is_sure =
+            bits && (!dropped || bits == wm__round_quickly(whole + 1, exponent + dropped));
+        *number = is_sure ? wm__same_bits<double>(bits) : wm__nearest_double(digits, exponent);
+        return wm__libc::isfinite(*number);
+    }
     // Both operands are exact, so one operation rounds correctly.
     double power = 1;
 #pragma unroll 1

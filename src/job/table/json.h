@@ -51,10 +51,12 @@ static inline uint32_t wm__read_json_escape(wm__json_reader *in) {
         }
         return unit;
     }
-    size_t known = wm__find_byte("\"\\/bfnrt", 8, in->peek());
-    in->require(known < 8, "unknown escape");
-    in->at += known < 8;
-    return "\"\\/\b\f\n\r\t"[known];
+    // The eight letters, and what each means, from the lowest byte.
+    constexpr uint64_t letters = 0x74726e66622f5c22, meanings = 0x090d0a0c082f5c22;
+    const uint64_t known = wm__bytes_equal(letters, in->peek());
+    in->require(known, "unknown escape");
+    in->at += known != 0;
+    return known ? (uint8_t)(meanings >> (wm__trailing_zeros(known) - 7)) : 0;
 }
 
 // One character of several bytes, by table 3-7 of the Unicode standard.
@@ -72,19 +74,24 @@ static inline void wm__skip_utf8(wm__json_reader *in) {
 }
 
 // Stops at a quote, a backslash, a control character or a byte that is not ASCII.
-static inline void wm__skip_plain_json(wm__json_reader *in) {
+static inline void wm__skip_plain_json(wm__json_reader *in, bool is_far) {
     constexpr uint64_t ones = 0x0101010101010101;
-    for (; !wm__on_gpu && in->end - in->at >= 8; in->at += 8) {
-        uint64_t bytes = wm__load(in->at, 8);
-        uint64_t stops = bytes | (bytes - ones * ' ') | ((bytes ^ ones * '"') - ones) |
-                         ((bytes ^ ones * '\\') - ones);
-        if (stops & ones * 0x80) {
-            in->at += wm__trailing_zeros(stops & ones * 0x80) / 8;
+#pragma unroll 1
+    for (; is_far && in->end - in->at >= 24; in->at += 16) {
+        uint64_t stops[2];
+        for (int i = 0; i < 2; i++) {
+            const uint64_t bytes = wm__peek(in->at + 8 * i);
+            stops[i] = (bytes | (bytes - ones * ' ') | ((bytes ^ ones * '"') - ones) |
+                        ((bytes ^ ones * '\\') - ones)) &
+                       ones * 0x80;
+        }
+        if (stops[0] | stops[1]) {
+            in->at += wm__trailing_zeros(stops[0] ? stops[0] : stops[1]) / 8 + (stops[0] ? 0 : 8);
             return;
         }
     }
 #pragma unroll 1
-    for (char byte; byte = in->peek(), byte >= ' ' && byte != '"' && byte != '\\';)
+    for (char byte = in->peek(); byte >= ' ' && byte != '"' && byte != '\\'; byte = in->peek())
         in->at++;
 }
 
@@ -97,9 +104,10 @@ struct wm__json_string {
 // From just after the opening quote.
 static inline wm__json_string wm__read_json_string(wm__json_reader *in) {
     const char *start = in->at;
+    const bool is_far = !wm__on_gpu || (size_t)(in->end - start) >= wm__far_bytes;
     bool escaped = false;
 #pragma unroll 1
-    while (wm__skip_plain_json(in), in->peek() == '\\' || in->peek() < 0) {
+    while (wm__skip_plain_json(in, is_far), in->peek() == '\\' || in->peek() < 0) {
         if (in->take('\\'))
             wm__read_json_escape(in), escaped = true;
         else
@@ -111,9 +119,10 @@ static inline wm__json_string wm__read_json_string(wm__json_reader *in) {
     return string;
 }
 
-static inline void wm__skip_json_scalar(wm__json_reader *in) {
+// True for a string with escapes.
+static inline bool wm__skip_json_scalar(wm__json_reader *in) {
     if (in->take('"'))
-        return (void)wm__read_json_string(in);
+        return wm__read_json_string(in).escaped;
     bool negative = in->take('-');
     char first = in->peek();
     if (wm__is_digit(first) || (negative && first != 'I')) {
@@ -127,7 +136,7 @@ static inline void wm__skip_json_scalar(wm__json_reader *in) {
                 in->take('-');
             in->skip_digits();
         }
-        return;
+        return false;
     }
     const char *start = in->at, *word = first == 't'   ? "true"
                                         : first == 'f' ? "false"
@@ -139,6 +148,7 @@ static inline void wm__skip_json_scalar(wm__json_reader *in) {
         word++;
     in->at = *word ? start : in->at;
     in->require(!*word, "expected a value");
+    return false;
 }
 
 /* ---- Escapes ---- */
@@ -152,33 +162,54 @@ static inline uint32_t wm__read_json_code_point(wm__json_reader *in) {
     return unit >> 11 == 0xd800 >> 11 ? 0xfffd : unit;
 }
 
-// Calls `visit` with each byte that a valid string stands for.
-template <class Visit> static inline void wm__each_unescaped(wm_bytes written, Visit visit) {
+// Takes up to 8 of the bytes that a valid string stands for. Returns their count.
+static inline uint32_t wm__take_unescaped(wm__json_reader *in, uint64_t *word) {
+    if (in->take('\\')) {
+        const uint32_t code = wm__read_json_code_point(in);
+        const uint32_t more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        *word = (uint8_t)(more ? 0xff80 >> more | code >> 6 * more : code);
 #pragma unroll 1
-    for (wm__json_reader in = {written.data, written.data + written.size}; in.end > in.at;) {
-        if (!in.take('\\')) {
-            visit(*in.at++);
-            continue;
-        }
-        uint32_t code = wm__read_json_code_point(&in);
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        visit((char)(more ? 0xff80 >> more | code >> 6 * more : code));
-#pragma unroll 1
-        while (more--)
-            visit((char)(0x80 | (code >> 6 * more & 0x3f)));
+        for (uint32_t i = 1; i <= more; i++)
+            *word |= (uint64_t)(0x80 | (code >> 6 * (more - i) & 0x3f)) << 8 * i;
+        return more + 1;
     }
+    const size_t left = in->end - in->at;
+    uint32_t count = left < 8 ? (uint32_t)left : 8;
+    *word = left >= 16 ? wm__peek(in->at) : wm__load(in->at, count);
+    if (const uint64_t escapes = wm__bytes_equal(*word, '\\')) {
+        count = wm__trailing_zeros(escapes) / 8;
+        *word = wm__low_bytes(*word, count);
+    }
+    in->at += count;
+    return count;
 }
 
+// No escape is shorter than what it stands for.
 WM__OUT_OF_LINE static wm_bytes wm__unescape_json(wm_task task, wm_bytes written) {
-    return wm__write_to_heap(&task, WM__FOR_SCRATCH, [&](wm__sink *sink) {
-        wm__each_unescaped(written, [&](char byte) { wm__put_byte(sink, byte); });
-    });
+    uint64_t *const text = wm__allocate(&task, written.size, WM__FOR_SCRATCH);
+    wm__sink sink = {text, 0, 0};
+    if (!text)
+        __builtin_unreachable();
+#pragma unroll 1
+    for (wm__json_reader in = {written.data, written.data + written.size}; in.end > in.at;) {
+        uint64_t word;
+        const uint32_t count = wm__take_unescaped(&in, &word);
+        wm__put_word(&sink, word, count);
+    }
+    wm__finish(&sink);
+    return {(const char *)text, sink.bytes};
 }
 
 WM__OUT_OF_LINE static bool wm__unescapes_to(wm_bytes written, wm_bytes name) {
-    bool same = true;
-    wm__each_unescaped(written, [&](char byte) { same &= wm__take(&name, byte); });
-    return same && !name.size;
+#pragma unroll 1
+    for (wm__json_reader in = {written.data, written.data + written.size}; in.end > in.at;) {
+        uint64_t word;
+        const uint32_t count = wm__take_unescaped(&in, &word);
+        if (count > name.size || wm__load(name.data, count) != word)
+            return false;
+        wm__skip(&name, count);
+    }
+    return !name.size;
 }
 
 static inline bool wm__is_json_key(wm__json_string key, wm_bytes name) {
@@ -248,16 +279,42 @@ struct wm__json_nest {
     }
 };
 
+// Where a member of the outermost object lies in the text.
+struct wm__json_member {
+    uint32_t key_at, key_size : 31, key_is_escaped : 1;
+    uint32_t value_at, value_size : 31, value_is_escaped : 1;
+};
+
+// The members start in the row's own array, and move to scratch memory if they outgrow it.
+struct wm__json_index {
+    wm__json_member *members;
+    uint32_t count, capacity;
+};
+
+WM__OUT_OF_LINE static void wm__grow_json_index(wm_task task, wm__json_index *index) {
+    index->capacity *= 2;
+    auto *larger = (wm__json_member *)wm__allocate(&task, index->capacity * sizeof(wm__json_member),
+                                                   WM__FOR_SCRATCH);
+#pragma unroll 1
+    for (uint32_t i = 0; i < index->count; i++)
+        larger[i] = index->members[i];
+    index->members = larger;
+}
+
 enum wm__at_damage { WM__REJECT_DAMAGE, WM__STOP_AT_DAMAGE };
 
 // The value at the path, as it is written, or no data. An iteration reads a scalar or an opening
 // bracket and all up to the next, so a warp keeps in step through records of one shape.
+//
+// The pass also fills the `index`, if there is one. `taken` steps of the path have led to `json`.
 WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_bytes path,
-                                              wm__at_damage at_damage = WM__REJECT_DAMAGE) {
+                                              wm__at_damage at_damage = WM__REJECT_DAMAGE,
+                                              wm__json_index *index = nullptr, int taken = 0) {
     wm__json_reader in = {json.data, json.data + json.size};
     wm__json_nest nest = {};
     wm__json_step step = wm__json_step_of(task, path, INT32_MAX);
-    const int steps = step.count;
+    const int steps = step.count - taken;
+    wm__json_member member = {}; // The one that is being read, if it has a value.
     // No value is empty, so a size of zero says that its end is still to come.
     wm_bytes by_steps = {}, by_name = {};
     int followed = 0; // The open containers that lie on the path.
@@ -267,8 +324,9 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
         if (on_path)
             by_steps = {nest.depth == steps ? in.at : nullptr, 0};
         bool opened = in.peek() == '{' || in.peek() == '[';
+        bool is_escaped = false;
         if (!opened) {
-            wm__skip_json_scalar(&in);
+            is_escaped = wm__skip_json_scalar(&in) && nest.depth == 1;
         } else if (nest.depth == nest.most) {
             in.require(false, "arrays and objects nest over 256 deep");
         } else {
@@ -282,6 +340,14 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
                 by_steps.size = in.at - by_steps.data;
             if (!opened && nest.depth == 1 && by_name.data && !by_name.size)
                 by_name.size = in.at - by_name.data;
+            if (!opened && nest.depth == 1 && member.value_at) {
+                member.value_size = in.at - json.data - member.value_at;
+                member.value_is_escaped = is_escaped;
+                if (index->count == index->capacity)
+                    wm__grow_json_index(task, index);
+                index->members[index->count++] = member;
+                member.value_at = 0;
+            }
             in.skip_blanks();
             if (!nest.depth || !in.take(nest.in_object() ? '}' : ']'))
                 break;
@@ -297,7 +363,7 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
         followed = returned ? nest.depth : followed;
         on_path = nest.depth == followed;
         if (on_path && (opened || returned) && steps > 1)
-            step = wm__json_step_of(task, path, followed);
+            step = wm__json_step_of(task, path, taken + followed);
         if (!nest.in_object()) {
             step.index = returned ? -1 : step.index;
             on_path = on_path && step.index-- == 0;
@@ -309,7 +375,11 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
         in.require(in.take(':'), "expected ':'");
         in.skip_blanks();
         on_path = on_path && step.key.data && wm__is_json_key(key, step.key);
-        if (nest.depth == 1 && step.key.size != path.size && wm__is_json_key(key, path))
+        if (nest.depth == 1 && index)
+            member = {(uint32_t)(key.written.data - json.data), (uint32_t)key.written.size,
+                      key.escaped, (uint32_t)(in.at - json.data)};
+        else if (nest.depth == 1 && !taken && step.key.size != path.size &&
+                 wm__is_json_key(key, path))
             by_name = {in.at, 0};
     }
     in.require(in.at == in.end, "more follows the value");
@@ -327,12 +397,18 @@ WM__OUT_OF_LINE static wm_bytes wm__find_json(wm_task task, wm_bytes json, wm_by
     return by_steps.data ? by_steps : by_name;
 }
 
-static inline wm_json_kind wm_json(wm_task *task, wm_bytes json, wm_bytes path, wm_bytes *text) {
-    wm_bytes value = wm__find_json(*task, json, path);
+// A value as it is written, or no data. Only a string that may have escapes is searched for them.
+struct wm__json_value {
+    wm_bytes written;
+    bool may_be_escaped;
+};
+
+static inline wm_json_kind wm__json_text(wm_task *task, wm__json_value found, wm_bytes *text) {
+    wm_bytes value = found.written;
     char first = value.data ? *value.data : '\0';
     if (text && first == '"') {
         value = {value.data + 1, value.size - 2};
-        if (wm__find_byte(value.data, value.size, '\\') < value.size)
+        if (found.may_be_escaped && wm__find_byte(value.data, value.size, '\\') < value.size)
             value = wm__unescape_json(*task, value);
     }
     if (text)
@@ -344,6 +420,56 @@ static inline wm_json_kind wm_json(wm_task *task, wm_bytes json, wm_bytes path, 
            : first == 'n'                 ? WM_NULL
            : first == 't' || first == 'f' ? WM_BOOLEAN
                                           : WM_NUMBER;
+}
+
+/* ---- Arrays and objects, item by item ---- */
+
+template <class> static wm_json_items wm_json_open(wm_task *task, wm_bytes json) {
+    const wm_bytes value = json.size ? wm__find_json(*task, json, "") : json;
+    if (!value.size || *value.data == 'n')
+        return {task, {}, false};
+    if (*value.data != '[' && *value.data != '{')
+        wm_reject(task, "expected a JSON array or object, but found %.100s", value);
+    return {task, {value.data + 1, value.size - 2}, *value.data == '{'};
+}
+
+// Of a text that has been checked.
+static inline wm__json_value wm__take_json_value(wm__json_reader *in) {
+    const char *start = in->at;
+    bool is_escaped = false;
+    int depth = 0;
+#pragma unroll 1
+    do {
+        const char byte = in->peek();
+        depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+        if (byte == '"' || (!depth && in->at == start))
+            is_escaped = wm__skip_json_scalar(in);
+        else
+            in->at++;
+    } while (depth && in->at < in->end);
+    return {{start, in->at - start}, is_escaped};
+}
+
+template <class>
+static wm_json_kind wm_json_next(wm_json_items *items, wm_bytes *key, wm_bytes *text) {
+    wm__json_reader in = {items->wm__rest.data, items->wm__rest.data + items->wm__rest.size};
+    wm__json_string name = {"", false};
+    in.skip_blanks();
+    if (in.at == in.end)
+        return WM_ABSENT;
+    if (items->wm__has_keys && in.take('"')) {
+        name = wm__read_json_string(&in);
+        in.skip_blanks();
+        in.take(':');
+        in.skip_blanks();
+    }
+    const wm__json_value value = wm__take_json_value(&in);
+    in.skip_blanks();
+    in.take(',');
+    items->wm__rest = {in.at, in.end - in.at};
+    if (key)
+        *key = name.escaped ? wm__unescape_json(*items->wm__task, name.written) : name.written;
+    return wm__json_text(items->wm__task, value, text);
 }
 
 #endif

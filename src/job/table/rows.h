@@ -5,7 +5,7 @@
 #include "json.h"
 
 // A row is walked once, to check it. That leaves where its cells start: each one's, or in a wide
-// row those of every 2^`shift`.
+// row those of every 2^`shift`. A row of JSON leaves its members, once a field is asked for.
 struct wm__row {
     static constexpr uint32_t most_starts = wm__on_gpu ? 32 : 512;
     const wm__table_head *head;
@@ -13,7 +13,12 @@ struct wm__row {
     uint32_t cells, shift;
     uint32_t next_cell, next_start; // After the cell that was read last.
     bool has_quotes;
-    uint32_t starts[most_starts];
+    wm__json_index json; // No members until the row is checked.
+    uint32_t json_lookups, *json_slots;
+    union {
+        uint32_t starts[most_starts];
+        wm__json_member members[wm__on_gpu ? 24 : 128];
+    };
 };
 
 template <bool Table = WM__FIELDS.table> static inline wm__row *wm__row_of(wm_task *task) {
@@ -159,8 +164,13 @@ WM__OUT_OF_LINE static bool wm__repeats_header(wm_task task, const wm__table_hea
     return true;
 }
 
-WM__OUT_OF_LINE static void wm__check_json_object(wm_task task, wm_bytes object) {
-    wm__find_json(task, object, "", WM__STOP_AT_DAMAGE);
+static inline void wm__index_json(wm_task *task, wm__row *row, wm__at_damage at_damage) {
+    if (row->json.members)
+        return;
+    row->json = {row->members, 0, sizeof row->members / sizeof *row->members};
+    row->json_lookups = 0;
+    row->json_slots = nullptr;
+    wm__find_json(*task, row->text, "", at_damage, &row->json);
 }
 
 // False for a row that map is spared.
@@ -170,7 +180,7 @@ static inline bool wm__check_row(wm_task *task, wm__row *row) {
     const wm_bytes text = row->text;
     // A damaged object's braces may have taken in good ones.
     if (head->has_objects && text.size)
-        wm__check_json_object(*task, text);
+        wm__index_json(task, row, WM__STOP_AT_DAMAGE);
     if (!head->dialect.separator)
         return wm_trim(text).size;
     if (head->has_no_rows ||
@@ -196,6 +206,7 @@ static inline void wm__map_row(wm_task *task, wm_bytes record, Map map) {
     wm__row row;
     row.text = record;
     row.has_quotes = false;
+    row.json.members = nullptr;
     row.cells = row.shift = row.next_cell = row.next_start = 0;
     row.head = (const wm__table_head *)(wm__has_columns(task)
                                             ? task->args->columns

@@ -2,8 +2,8 @@
 #ifndef WM_JOB_TABLE_TABLE_H
 #define WM_JOB_TABLE_TABLE_H
 
+#include "json_rows.h"
 #include "parse_pair.h"
-#include "rows.h"
 #include "table_numbers.h"
 #if WM__READS_COLUMNS
 #include "columns.h"
@@ -126,7 +126,7 @@ static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_
         if (!found.data)
             return false;
     } else {
-        const wm_json_kind kind = wm_json(task, row->text, name, &found);
+        const wm_json_kind kind = wm__json_in_row(task, row, name, &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
@@ -183,10 +183,23 @@ template <class> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t 
 
 // ---- All of a row's columns ----
 
+static inline bool wm__member_at(wm_task *task, wm__row *row, uint32_t index, wm_bytes *name,
+                                 wm_bytes *text) {
+    wm__index_json(task, row, WM__REJECT_DAMAGE);
+    if (index >= row->json.count)
+        return false;
+    *name = wm__name_of(task, row, row->json.members[index]);
+    if (wm__json_text(task, wm__value_of(row, row->json.members[index]), text) == WM_NULL)
+        *text = "";
+    return true;
+}
+
 template <class>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
     const wm__table_head *head = wm__head_of(task);
     const uint32_t index = columns->wm__index++;
+    if (!head->dialect.separator && !wm__has_columns(task))
+        return wm__member_at(task, wm__row_of(task), index, name, text);
     if (index >= head->columns && !head->is_ragged)
         return false;
     *name = index < head->columns ? wm__name_of(head, index) : "";
