@@ -43,12 +43,13 @@ static wm_bytes as_field(wm_task *task, wm_bytes field, char by) {
     return written;
 }
 
-// All columns but one, with `by` between them. A row of JSON has none, and is one field.
+// All columns but one, with `by` between them. Rows of JSON differ in their members, so each is one
+// field.
 static wm_bytes other_columns(wm_task *task, wm_bytes line, int64_t skipped, char by) {
     wm_columns columns = {};
     wm_bytes name, field;
     size_t room = 0;
-    while (wm_next_column(task, &columns, &name, &field))
+    while (wm_next_column(task, &columns, &name, &field) && !columns.is_json)
         room += 2 * field.size + 3;
     if (!room)
         return as_field(task, line, by);

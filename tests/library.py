@@ -19,6 +19,7 @@ REPORTER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_uint64
 LOG = 1
 AS_TEXT, AS_PAIRS = 0, 1
 TIERS = "Runs on the device", "Runs on the host", "Runs on disk"
+ROUTES = "Calls routed to the host", "Splits routed to the host"
 
 
 class Failure(Exception):
@@ -37,6 +38,7 @@ class Result:
     data: "Data" = None  # What was collected, in place of the parts.
     device: str = ""
     runs: tuple = ()  # How many each tier has held, if warpmill.test.tier is set.
+    routed: tuple = ()  # The calls and the splits that the host took, if .routes is set.
 
     @property
     def text(self):
@@ -152,8 +154,9 @@ class Engine:
             counters = self._counters(run)
             spilled = counters.pop("Spilled Records", 0)
             runs = tuple(counters.pop(name) for name in TIERS if name in counters)
+            routed = tuple(counters.pop(name) for name in ROUTES if name in counters)
             device = self.library.wm_run_device(run).decode()
-            return Result(parts, counters, self.log, spilled, data, device, runs)
+            return Result(parts, counters, self.log, spilled, data, device, runs, routed)
         finally:
             self.library.wm_run_destroy(run)
 

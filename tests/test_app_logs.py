@@ -198,7 +198,6 @@ def test_near_duplicates_compares_sets_of_three_words(run, first, second, same):
 @pytest.mark.parametrize("count", [3, 4, 5, 6, 7, 8, 30])
 def test_near_duplicates_loses_no_shingle_of_a_long_document(run, count):
     text = b" ".join(b"%d" % n * 330 for n in range(count))
-    # A longer name makes longer pieces, and the last is in one piece.
     names = [b"n" * size for size in (1, 200, 400, 600, 900, 30_000)]
     result = run("near-duplicates", lines(name + b"\t" + text for name in names))
     assert fields(result) == [[a, b, b"1.0"] for a, b in itertools.combinations(names, 2)]

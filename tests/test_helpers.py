@@ -19,7 +19,10 @@ def shown(found):
 
 
 def test_next_word(run):
-    cases = [((text,), shown(words(text))) for text in texts(b"ab\0\v\xa0\x89\x60" + BLANKS)]
+    alphabet = b"ab\0\v\xa0\x89\x60" + BLANKS
+    # A long text is read eight bytes at a time.
+    given = texts(alphabet) + texts(alphabet + b"x!" * 30, most=400)
+    cases = [((text,), shown(words(text))) for text in given]
     assert_answers(run, JOB, "words", cases)
 
 

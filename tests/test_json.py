@@ -169,3 +169,51 @@ def test_a_rejection_has_the_column_and_the_cause(run, text, column, cause):
 @pytest.mark.parametrize("path", '. .a a. a..b a[ a[] a[-1] a[b] a[0]b a] ["a ["a" ["\\x"]'.split())
 def test_a_bad_path_is_named(run, path):
     assert f"the JSON path {path} is malformed" in rejection(run, '{"a":[1]}', path)
+
+
+WALK = JOBS / "json" / "walk.c"
+
+
+def nested(chance, depth):
+    scalars = [None, True, 7, -0.5, "", "plain " * 30, 'q"\\]}\n é😀' * chance.randrange(30)]
+    if not depth or chance.random() < 0.3:
+        return chance.choice(scalars)
+    items = [nested(chance, depth - 1) for _ in range(chance.randrange(5))]
+    return items if chance.random() < 0.5 else dict(zip(KEYS[6:], items, strict=False))
+
+
+def spaced(text):
+    return text.encode().hex(" ")
+
+
+def walked(container, depth=0):
+    kinds = {type(None): NULL, bool: BOOLEAN, str: STRING, list: ARRAY, dict: OBJECT}
+    is_object = isinstance(container, dict)
+    for key, value in container.items() if is_object else (("", each) for each in container):
+        kind = kinds.get(type(value), NUMBER)
+        text = "" if kind >= ARRAY else value if kind == STRING else json.dumps(value)
+        yield f"{depth} {kind} {spaced(key)} {spaced(text)}"
+        if kind >= ARRAY:
+            yield from walked(value, depth + 1)
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+@pytest.mark.parametrize("width", [0, 9, 200])
+def test_iterators(run, width, ascii_only):
+    chance, rows, expected = random.Random(width), [], []
+    for _ in range(40):
+        row = {f"é{n}": f"value\t{n}" for n in chance.sample(range(width), width)}
+        row["deep"] = {"in": [0, [nested(chance, 3) for _ in range(chance.randrange(4))]]}
+        rows.append(json.dumps(row, ensure_ascii=ascii_only))
+        texts = row | {"deep": json.dumps(row["deep"], ensure_ascii=ascii_only)}
+        expected.append("".join(f"{spaced(k)}={spaced(v)} " for k, v in texts.items()))
+        expected += walked(row["deep"]["in"][1])
+    result = run(WALK, "\n".join(rows).encode(), defines={"path": "deep.in[1]"})
+    assert result.text.decode().splitlines() == expected
+
+
+def test_only_an_array_or_an_object_has_items(run):
+    empty = b'{"a":null}\n{"a":[ ]}\n{"a":{}}\n{"b":1}\n'
+    assert len(run(WALK, empty, defines={"path": "a"}).text.splitlines()) == 4
+    with pytest.raises(Failure, match="line 1.*expected a JSON array or object, but found 12"):
+        run(WALK, b'{"a":12}\n', defines={"path": "a"})

@@ -95,6 +95,12 @@ def test_parse_double(run):
     check_doubles(run, texts)
 
 
+def test_parse_double_of_up_to_22_digits_at_every_power(run):
+    chance = random.Random(8)
+    sizes = itertools.product(range(-345, 310), (16, 17, 19, 20, 22))
+    check_doubles(run, [b"%de%d" % (chance.randrange(10**n), power) for power, n in sizes])
+
+
 def test_parse_double_at_and_beside_halfway(run):
     texts = []
     with decimal.localcontext(decimal.Context(prec=800)):

@@ -183,7 +183,9 @@ def read_documents(folder: Path) -> str:
 
 
 def document_words(folder: Path) -> str:
-    return count_words(f"(SELECT replace(text, chr(10), ' ') AS line FROM {read_documents(folder)})")
+    return count_words(
+        f"(SELECT replace(text, chr(10), ' ') AS line FROM {read_documents(folder)})"
+    )
 
 
 def document_emails(folder: Path) -> str:

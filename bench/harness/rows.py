@@ -379,10 +379,14 @@ ROWS = (
         peer_sql=None,
         target_speedups={"cuda": 3},
     ),
-    on_documents("words", sql=peer.document_words, program=peer.cudf_documents("words"), times_floor=2),
+    on_documents(
+        "words", sql=peer.document_words, program=peer.cudf_documents("words"), times_floor=2
+    ),
     on_documents("filter", times_floor=2),
     on_documents("emails", sql=peer.document_emails, times_floor=2),
-    on_documents("dedup", sql=peer.document_dedup, program=peer.cudf_documents("dedup"), times_floor=2.5),
+    on_documents(
+        "dedup", sql=peer.document_dedup, program=peer.cudf_documents("dedup"), times_floor=2.5
+    ),
     on_documents("minhash", times_cpu=12),
     on_documents("gopher", times_cpu=5, size=2 * GB),
     *(on_documents(job, "mixed", times_cpu=3) for job in ("words", "filter", "minhash")),

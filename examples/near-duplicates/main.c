@@ -3,8 +3,7 @@
 #include <warpmill/flow.h>
 
 void wm_main(wm_flow *flow) {
-    wm_step(flow, "cut.c", "input", "pieces");
-    wm_step(flow, "sign.c", "pieces", "documents");
+    wm_step(flow, "sign.c", "input", "documents");
     wm_step(flow, "bands.c", "documents", "candidates");
     wm_step(flow, "compare.c", "candidates", "output");
 }

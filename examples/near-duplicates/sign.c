@@ -1,13 +1,7 @@
 // Gives each document its signature. A shingle is three words in a row, or all of a shorter text.
 #include "signature.h"
 
-typedef struct {
-    uint64_t first_piece;
-    wm_bytes name;
-} document;
-
-WM_PAIRS(document, signature);
-WM_OUTPUT(wm_bytes, signature);
+WM_PAIRS(wm_bytes, signature);
 
 static void add_shingle(signature *own, const wm_bytes words[3]) {
     uint64_t state = wm_hash(words[0], wm_hash(words[1], wm_hash(words[2], 0)));
@@ -17,8 +11,11 @@ static void add_shingle(signature *own, const wm_bytes words[3]) {
     }
 }
 
-static void sign(wm_task *task, piece place, wm_bytes original) {
-    wm_bytes text = wm_lower(task, original), words[3] = {};
+static void sign(wm_task *task, wm_bytes line) {
+    int64_t tab = wm_find(line, "\t");
+    if (tab < 0 && wm_trim(line).size)
+        wm_reject(task, "expected a name, a tab and a text, but found \"%.200s\"", line);
+    wm_bytes text = wm_lower(task, wm_slice(line, tab + 1, line.size)), words[3] = {};
     int64_t count = 0;
     signature own;
     for (int i = 0; i < HASHES; i++)
@@ -30,15 +27,8 @@ static void sign(wm_task *task, piece place, wm_bytes original) {
     }
     if (count < 3)
         add_shingle(&own, words);
-    document whole = {wm_offset(task) - place.number, place.name};
     if (count > 0)
-        wm_emit(task, whole, own);
+        wm_emit(task, wm_slice(line, 0, tab), own);
 }
 
-static void keep_name(wm_task *task, document whole, wm_values *signatures) {
-    for (signature own; wm_next_value(signatures, &own);)
-        wm_write(task, whole.name, own);
-}
-
-WM_INPUT(pieces, sign);
-WM_JOB(.combine = wm_min, .reduce = keep_name);
+WM_JOB(.map = sign);

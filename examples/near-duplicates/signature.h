@@ -8,10 +8,5 @@ typedef struct {
 } signature;
 
 typedef struct {
-    wm_bytes name;
-    uint64_t number;
-} piece;
-
-typedef struct {
     uint64_t first, second;
 } document_pair;

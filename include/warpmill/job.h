@@ -32,8 +32,13 @@ struct wm_bytes {
     template <class Size>
     constexpr wm_bytes(const char *first, Size count) : data(first), size((size_t)count) {}
     constexpr wm_bytes(const char *text) : data(text), size(0) {
+#ifdef __CUDACC__
         while (text && text[size])
             size++;
+#else
+        // A loop would hide the size of a literal from the compiler.
+        size = text ? __builtin_strlen(text) : 0;
+#endif
     }
 };
 
@@ -168,6 +173,7 @@ template <class = void> static bool wm_field_int(wm_task *task, wm_bytes name, i
  * is empty. */
 struct wm_columns {
     uint32_t wm__index;
+    bool is_json; /* After the first call. */
 };
 template <class = void>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text);

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t drain_slots; /* Of a table, for one run. */
     uint64_t range_bytes;
     uint64_t least_batch_bytes; /* Splits and ranges shrink to this to give every worker some. */
-    uint64_t long_bytes;        /* A longer record or group goes to the CPU. */
+    uint64_t long_bytes;        /* A longer record or group always goes to the CPU. */
     uint64_t slab_bytes;        /* What the pool asks for at a time. */
 } wm__tuning;
 
@@ -103,6 +103,11 @@ typedef struct wm__backend {
     wm_status (*launch)(void *lane, wm__kernel kernel, uint64_t count, const void *args);
     wm_status (*call_job)(void *lane, void *program, wm__entry entry, uint64_t count,
                           const void *args);
+    /* For calls that may take long, with the stream released: the job runs on a stream of the
+     * lane's own, and the lane may do other work until it waits. */
+    wm_status (*call_job_aside)(void *lane, void *program, wm__entry entry, uint64_t count,
+                                const void *args);
+    wm_status (*wait_aside)(void *lane);
     /* A GPU starts so many blocks of so many threads, from x on. */
     wm_status (*call_kernel)(void *lane, void *program, const wm__kernel_args *args,
                              const unsigned blocks[WM__AXES], const unsigned threads[WM__AXES]);
@@ -115,8 +120,8 @@ typedef struct wm__backend {
     /* Replaces each of `count` + 1 numbers by the sum of those before it. */
     wm_status (*scan)(void *lane, uint64_t *numbers, uint64_t count, void *scratch,
                       size_t *scratch_bytes);
-    /* Stable. */
-    wm_status (*sort)(void *lane, wm__item *items, uint64_t count, void *scratch,
+    /* Stable, in the order of wm__compare_items. */
+    wm_status (*sort)(void *lane, wm__item *items, uint64_t count, bool by_heads, void *scratch,
                       size_t *scratch_bytes);
 } wm__backend;
 

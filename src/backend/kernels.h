@@ -4,6 +4,7 @@
 #define WM_BACKEND_KERNELS_H
 
 #include "backend/kernels/arrays.h"
+#include "backend/kernels/calls.h"
 #include "backend/kernels/groups.h"
 #include "backend/kernels/logs.h"
 #include "backend/kernels/lookups.h"
@@ -11,6 +12,7 @@
 #include "backend/kernels/quotes.h"
 #include "backend/kernels/records.h"
 #include "backend/kernels/tables.h"
+#include "backend/kernels/ties.h"
 
 // clang-format off
 #define WM__KERNELS(X) \
@@ -21,10 +23,14 @@
     X(move_slots) X(measure_slots) X(drain_slots) \
     X(fill_elements) X(combine_elements) X(pack_rows) X(unpack_rows) \
     X(sample_log) X(sample_batches) X(bound_batches) X(gather_batches) \
-    X(mark_groups) X(list_groups) X(list_long_groups)
+    X(mark_groups) X(list_groups) \
+    X(list_long_calls) X(set_counts) \
+    X(find_common) X(skip_common) X(mark_ties) X(take_ties) X(return_ties)
 // clang-format on
 
 #define WM__KERNEL_ID(name) wm__kernel_##name,
 typedef enum { WM__KERNELS(WM__KERNEL_ID) } wm__kernel;
+/* This one and those after it are parts of a sort. */
+#define WM__FIRST_SORT_KERNEL wm__kernel_find_common
 
 #endif

@@ -92,6 +92,8 @@ wm_status wm__report_mutable_global(const wm__job_source *source, const char *na
 /* ---- symbols.c ---- */
 
 wm_status wm__refuse_mutable_globals(const wm__job_source *source, const wm__buffer *library);
+/* Whether it calls a function of math.h whose result is not defined to the last bit. */
+bool wm__calls_inexact_math(const wm__buffer *library);
 /* Whether a function of the user's was not inlined, as one that is recursive never is. */
 bool wm__may_recurse(const wm__buffer *cubin);
 /* Copies a constant's first bytes. False if there is none. */

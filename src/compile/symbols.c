@@ -92,3 +92,20 @@ bool wm__read_symbol(const wm__buffer *elf, const char *name, void *bytes, size_
     return found.name && found.size >= size && found.offset + size <= elf->size &&
            memcpy(bytes, elf->data + found.offset, size);
 }
+
+static bool is_inexact_math(symbol found) {
+    static const char *const names[] = {
+        "acos", "acosh", "asin", "asinh",  "atan",  "atan2", "atanh",  "cbrt",  "cos",   "cosh",
+        "erf",  "erfc",  "exp",  "exp2",   "expm1", "hypot", "lgamma", "log",   "log10", "log1p",
+        "log2", "pow",   "sin",  "sincos", "sinh",  "tan",   "tanh",   "tgamma"};
+    for (size_t i = 0; i < WM__COUNT(names); i++) {
+        const char *rest = found.name;
+        if (wm__take_prefix(&rest, names[i]) && strcspn(rest, "@") == (*rest == 'f'))
+            return true;
+    }
+    return false;
+}
+
+bool wm__calls_inexact_math(const wm__buffer *library) {
+    return find_symbol(library, "", is_inexact_math).name;
+}

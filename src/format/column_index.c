@@ -25,6 +25,7 @@ void wm__index_columns(wm__table_head *head, uint32_t offset) {
         uint32_t slot = wm__hash_name((const char *)head + name.start, name.bytes), copies = 0;
         for (; slots[slot &= head->slot_mask]; slot++)
             copies += are_same(head, names[slots[slot] - 1], name);
+        head->repeats_a_name |= copies > 0;
         if (copies < 2)
             slots[slot] = column + 1;
     }

@@ -123,7 +123,8 @@ WM__SHARED_FUNCTION bool wm__has_key(const wm__pair *pair, const uint64_t *key, 
     return same;
 }
 
-/* What sorts move. `head` is the key's first 15 bytes and min(size, 16), as big-endian numbers. */
+/* What sorts move. `head` is the key's first 15 bytes and min(size, 16), as big-endian numbers.
+ * A sort may start all its heads after the bytes that every key shares. */
 typedef struct {
     uint64_t head[2];
     const wm__pair *pair;
@@ -253,12 +254,15 @@ typedef struct {
     void *context;
 } wm__log_flusher;
 
-/* One group that the CPU reduces by itself. */
+/* One group that the CPU reduces by itself. Without .group_fields, all its pairs but the first are
+ * only their values. */
 typedef struct wm__lone_group {
     wm__batch_view pairs;
     /* If the pairs lie in a mapped file: drops the pages that have been read. */
     void (*forget)(const struct wm__lone_group *group);
 } wm__lone_group;
+
+#define WM__NO_CALL UINT32_MAX
 
 /* An attempt makes calls of map or reduce, numbered from 0, for records or groups from `first`. */
 typedef struct {
@@ -279,6 +283,11 @@ typedef struct {
     uint32_t parts;                   /* --reducers, or 0. */
     uint32_t task_parts;              /* How many a map task's lines are labelled for, or 0. */
     uint32_t first, calls;
+    /* The first `nordered` threads make these calls, or none for WM__NO_CALL. The threads after
+     * them make every call in turn, but for those that are marked in `is_long`. */
+    const uint32_t *order;
+    uint32_t nordered;
+    const uint8_t *is_long; /* By record or group; or NULL. */
     wm__lookup_table lookups[WM__MOST_PORTS];
 
     /* Map. */
@@ -297,8 +306,7 @@ typedef struct {
     /* Reduce. Group g is items[groups[g]] up to items[groups[g + 1]]; or item g, if NULL. */
     const wm__item *items;
     const uint32_t *groups;
-    const uint8_t *skipped;     /* Groups left to the CPU, or NULL. */
-    const wm__lone_group *lone; /* In place of those three, or NULL. */
+    const wm__lone_group *lone; /* In place of those two, or NULL. */
 
     const char *columns; /* For map, in place of the text: a wm__table_head with typed columns. */
 } wm__attempt_args;
@@ -314,6 +322,8 @@ typedef struct {
 
 typedef struct {
     uint64_t new_slots, key_words;
+    uint64_t new_private_slots,
+        sent; /* With a private table. `sent` are the entries that missed it. */
     wm__carries carries;
 } wm__fold_status;
 
@@ -322,6 +332,8 @@ typedef struct {
     wm__table table;
     uint64_t *key_store; /* For the long keys of new slots. */
     wm__fold_status *outcome;
+    wm__table private_table; /* On the CPU, for short keys; or no slots. */
+    uint64_t private_room;   /* How many more of its slots may be filled. */
 } wm__fold_args;
 
 /* Folds each group of equal keys into its first pair, and lists those in `combined`. */

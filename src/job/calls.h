@@ -139,15 +139,26 @@ static inline bool wm_next_pair(wm_values *values, wm__key *key, wm__value *valu
     if (values->next >= values->count)
         return false;
     const wm__pair *pair = wm__pair_at(values, values->next++);
+    const bool is_bare = !wm__on_gpu && !wm__group_fields && values->lone && values->next > 1;
     if (key)
-        wm__read_key<true>(pair, values->partitioned, key);
+        wm__read_key<true>(is_bare ? wm__batch_pair(&values->lone->pairs, 0) : pair,
+                           values->partitioned, key);
     if (value)
-        wm__read_value(wm__pair_value(pair), value);
+        wm__read_value(is_bare ? (const uint64_t *)pair : wm__pair_value(pair), value);
     return true;
 }
 
 static inline bool wm_next_value(wm_values *values, wm__value *value) {
     return wm_next_pair(values, nullptr, value);
+}
+
+static inline uint32_t wm__call_of_thread(const wm__attempt_args *args, uint64_t thread) {
+    if (!args->is_long)
+        return (uint32_t)thread;
+    if (thread < args->nordered)
+        return args->order[thread];
+    const uint32_t call = (uint32_t)(thread - args->nordered);
+    return args->is_long[args->first + call] ? WM__NO_CALL : call;
 }
 
 static inline void wm__finish_call(const wm_task *task) {
@@ -181,7 +192,7 @@ template <class Map> static inline void wm__map_alone(wm_bytes record, Map map) 
 #endif
 }
 
-template <class Map> static inline void wm__map_record(wm_task *task, Map map) {
+template <class Map> WM__IN_LINE static void wm__map_record(wm_task *task, Map map) {
 #if WM__READS_COLUMNS
     wm_bytes record =
         wm__has_columns(task) ? wm__record_in_columns(task) : wm__current_record(task);
@@ -272,7 +283,7 @@ static constexpr void wm__each_declared(Visit visit) {
 
 template <bool Generates = WM__FIELDS.generate.set, bool Maps = WM__FIELDS.map.set,
           class Key = wm__key>
-static inline void wm__call_map(const wm__attempt_args *args, uint32_t call) {
+WM__IN_LINE static void wm__call_map(const wm__attempt_args *args, uint32_t call) {
     wm_task task = {args, call, 0, 0, true, !wm__groups};
     if constexpr (!wm__maps) {
         wm__take_over_pair<Key, wm__value>(&task);
@@ -297,26 +308,24 @@ static inline void wm__call_reduce(const wm__attempt_args *args, uint32_t call) 
     if constexpr (Groups) {
         uint32_t group = args->first + call;
         wm_task task = {args, call, 0, 0, false, true};
-        if (!args->skipped || !args->skipped[group]) {
-            wm_values values = {nullptr, 1, 0, args->parts > 0, args->lone};
-            if (!wm__on_gpu && args->lone) {
-                values.count = args->lone->pairs.count;
-            } else if (wm__reduces && args->groups) {
-                values.items = args->items + args->groups[group];
-                values.count = args->groups[group + 1] - args->groups[group];
-            } else {
-                values.items = args->items + group;
-            }
-            wm__key key;
-            if constexpr (wm__reduces) {
-                wm__read_key<true>(wm__pair_at(&values, 0), values.partitioned, &key);
-                constexpr auto reduce = WM__FIELDS.reduce.call;
-                reduce(&task, key, &values);
-            } else {
-                wm__value value;
-                wm_next_pair(&values, &key, &value);
-                wm__print_pair(&task, key, value);
-            }
+        wm_values values = {nullptr, 1, 0, args->parts > 0, args->lone};
+        if (!wm__on_gpu && args->lone) {
+            values.count = args->lone->pairs.count;
+        } else if (wm__reduces && args->groups) {
+            values.items = args->items + args->groups[group];
+            values.count = args->groups[group + 1] - args->groups[group];
+        } else {
+            values.items = args->items + group;
+        }
+        wm__key key;
+        if constexpr (wm__reduces) {
+            wm__read_key<true>(wm__pair_at(&values, 0), values.partitioned, &key);
+            constexpr auto reduce = WM__FIELDS.reduce.call;
+            reduce(&task, key, &values);
+        } else {
+            wm__value value;
+            wm_next_pair(&values, &key, &value);
+            wm__print_pair(&task, key, value);
         }
         wm__finish_call(&task);
     }

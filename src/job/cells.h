@@ -25,7 +25,8 @@ typedef struct {
     bool is_ragged;          /* Its rows may have any width. */
     uint8_t repeated_header; /* A wm__repeated_header. */
     bool has_no_rows;        /* Its one record is its header: see wm__end_row. */
-    bool has_objects;        /* It is JSON, but not one object to a line. */
+    bool repeats_a_name;
+    bool has_objects; /* It is JSON, but not one object to a line. */
 } wm__table_head;
 
 typedef enum {
@@ -55,11 +56,29 @@ WM__SHARED_FUNCTION const wm__typed_column *wm__typed_columns(const wm__table_he
     return (const wm__typed_column *)((const wm__span *)(head + 1) + head->columns);
 }
 
+/* A column of numbers of a usual type, resolved for map's literals. A table that comes in columns
+ * has these before its head, each in the place that its name gives. */
+enum { WM__SHORTCUTS = 256, WM__SHORTCUT_NAME_BYTES = 15 };
+typedef enum { WM__INT32_CELLS = 1, WM__INT64_CELLS, WM__DOUBLE_CELLS } wm__usual_cells;
+typedef struct {
+    uint64_t name[2]; /* With zeros after it, and its size in the last byte. */
+    uint32_t cells;   /* A wm__usual_cells, or 0. */
+    uint32_t present, values, unused;
+} wm__shortcut;
+
+WM__SHARED_FUNCTION uint32_t wm__place_of_shortcut(const uint64_t name[2]) {
+    return (uint32_t)((name[0] * 0x9e3779b97f4a7c15 + name[1]) * 0xd6e8feb86659fd93 >> 56);
+}
+
+WM__SHARED_FUNCTION uint32_t wm__hash_name_further(uint32_t hash, char byte) {
+    return (hash + ((uint8_t)byte | 32)) * 0x9e3779b1u;
+}
+
 /* The same for a name in any letter case. */
 WM__SHARED_FUNCTION uint32_t wm__hash_name(const char *name, size_t size) {
     uint32_t hash = 0;
     for (size_t at = 0; at < size; at++)
-        hash = (hash + ((uint8_t)name[at] | 32)) * 0x9e3779b1u;
+        hash = wm__hash_name_further(hash, name[at]);
     return hash ^ hash >> 16;
 }
 

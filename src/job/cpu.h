@@ -10,6 +10,7 @@
 
 #define WM__NATIVE(name) __builtin_##name
 #define WM__OUT_OF_LINE __attribute__((noinline))
+#define WM__IN_LINE __attribute__((always_inline)) inline
 
 constexpr bool wm__on_gpu = false;
 constexpr size_t wm__cache_bytes = 128 << 10;

@@ -6,26 +6,32 @@
 WM__EXPORT const wm__job_info wm__info = wm__describe_job();
 
 template <void (*Call)(const wm__attempt_args *, uint32_t)>
-WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t calls) {
-    for (uint32_t call = 0; call < calls; call++) {
+WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t threads) {
+    for (uint64_t thread = 0; thread < threads; thread++) {
+        const uint32_t call = wm__call_of_thread(args, thread);
+        if (call == WM__NO_CALL)
+            continue;
         *(volatile uint32_t *)&args->outcome->running = call;
         Call(args, call);
     }
 }
 
-WM__EXPORT void wm__map(const wm__attempt_args *args, uint64_t calls) {
+WM__EXPORT void wm__map(const wm__attempt_args *args, uint64_t threads) {
     if (!_setjmp(wm__attempt_exit))
-        wm__make_calls<wm__call_map>(args, calls);
+        wm__make_calls<wm__call_map>(args, threads);
 }
 
-WM__EXPORT void wm__reduce(const wm__attempt_args *args, uint64_t calls) {
+WM__EXPORT void wm__reduce(const wm__attempt_args *args, uint64_t threads) {
     if (!_setjmp(wm__attempt_exit))
-        wm__make_calls<wm__call_reduce>(args, calls);
+        wm__make_calls<wm__call_reduce>(args, threads);
 }
 
 WM__EXPORT void wm__fold(const wm__fold_args *args, uint64_t entries) {
     uint64_t cache[wm__cache_bytes / 8];
-    wm__fold_entries(args, entries, (char *)cache);
+    if (args->private_table.slots)
+        entries = wm__fold_into_private_table(args, entries);
+    if (entries)
+        wm__fold_entries(args, entries, (char *)cache);
 }
 
 WM__EXPORT void wm__combine(const wm__combine_args *args, uint64_t groups) {

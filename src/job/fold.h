@@ -236,6 +236,55 @@ struct wm__table_queue {
     }
 };
 
+static inline void wm__copy_slot(wm__slot *to, const wm__slot *from) {
+    for (uint32_t i = 0; i < wm__slot_bytes / 8; i++)
+        ((uint64_t *)to)[i] = ((const uint64_t *)from)[i];
+}
+
+// False if the key is not in the table, and that has no room.
+static inline bool wm__fold_privately(const wm__fold_args *args, const wm__table &table,
+                                      const wm__slot &entry) {
+    for (uint32_t probe = 0;; probe++) {
+        wm__slot *slot = wm__table_slot(&table, entry.state, probe);
+        if (slot->state == entry.state && wm__same_key(slot, entry)) {
+            wm__combine_values(&args->outcome->carries, entry, wm__slot_value(slot),
+                               wm__slot_value(&entry));
+            return true;
+        }
+        if (slot->state != WM__SLOT_EMPTY)
+            continue;
+        if (args->outcome->new_private_slots == args->private_room)
+            return false;
+        args->outcome->new_private_slots++;
+        wm__copy_slot(slot, &entry);
+        return true;
+    }
+}
+
+// On the CPU, before the rest: takes what it can, and moves the other entries to the start of the
+// log. Returns their number.
+template <bool Folds = wm__folds>
+static inline uint64_t wm__fold_into_private_table(const wm__fold_args *args, uint64_t count) {
+    constexpr uint64_t prefetch_distance = 24;
+    const wm__table table = {args->private_table.slots, wm__slot_bytes, args->private_table.bits};
+    uint64_t sent = 0;
+    if constexpr (Folds) {
+        auto logged = [&](uint64_t i) { return wm__slot_at(args->entries, wm__slot_bytes, i); };
+        for (uint64_t i = 0; i < count; i++) {
+            if (i + prefetch_distance < count) {
+                const char *slot =
+                    (const char *)wm__table_slot(&table, logged(i + prefetch_distance)->state, 0);
+                wm__prefetch(slot);
+                wm__prefetch(slot + 64);
+            }
+            if (logged(i)->key_bytes > WM__INLINE_KEY_BYTES ||
+                !wm__fold_privately(args, table, *logged(i)))
+                wm__copy_slot(logged(sent++), logged(i));
+        }
+    }
+    return args->outcome->sent = sent;
+}
+
 // Every thread of every block calls this.
 template <bool Folds = wm__folds>
 static inline void wm__fold_entries(const wm__fold_args *args, uint64_t count, char *cache) {

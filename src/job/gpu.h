@@ -10,6 +10,7 @@
 #define WM__NATIVE(name) ::name
 // Compilers inline all that they may, and a job waits for each copy to be compiled.
 #define WM__OUT_OF_LINE __noinline__
+#define WM__IN_LINE inline
 
 constexpr bool wm__on_gpu = true;
 // The fold's cache for one block: the shared memory that a block gets on every architecture.

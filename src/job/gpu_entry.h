@@ -8,8 +8,10 @@
 #if WM__HALF == 0
 
 WM__KERNEL(wm__map, wm__attempt_args, 128) {
-    if (uint64_t call = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x; call < count)
-        wm__call_map(&args, (uint32_t)call);
+    if (const uint64_t thread = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x;
+        thread < count)
+        if (const uint32_t call = wm__call_of_thread(&args, thread); call != WM__NO_CALL)
+            wm__call_map(&args, call);
 }
 
 // It mostly waits for memory, so two blocks on a multiprocessor are worth having fewer registers.
@@ -21,8 +23,10 @@ WM__KERNEL(wm__fold, wm__fold_args, 1024, wm__value_bytes <= 8 ? 2 : 1) {
 #else
 
 WM__KERNEL(wm__reduce, wm__attempt_args, 128) {
-    if (uint64_t call = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x; call < count)
-        wm__call_reduce(&args, (uint32_t)call);
+    if (const uint64_t thread = (uint64_t)::blockIdx.x * ::blockDim.x + ::threadIdx.x;
+        thread < count)
+        if (const uint32_t call = wm__call_of_thread(&args, thread); call != WM__NO_CALL)
+            wm__call_reduce(&args, call);
 }
 
 WM__KERNEL(wm__combine, wm__combine_args, 128) {

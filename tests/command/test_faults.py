@@ -213,7 +213,9 @@ def test_input_changes_under_the_job(warpmill, change, complaint, lines, encodin
     for at in {*calls[:5], calls[len(calls) // 2], calls[-1]}:
         outcome = run(at)
         if outcome.status and complaint:
-            outcome.failed("log", complaint)
+            # Another thread may look for the file between its removal and its return.
+            is_gone = change.startswith("rm") and "No such file" in outcome.errors
+            outcome.failed("log", "No such file" if is_gone else complaint)
             assert set(names()) <= {"in", "temp", "log", "new"}
         else:
             outcome.succeeded()

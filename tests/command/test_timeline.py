@@ -46,7 +46,9 @@ def test_compression_is_the_limit(warpmill, large):
 
 
 def test_sorting_is_the_limit(warpmill):
-    write({"in": random_lines(100_000, 24).replace(b"\n", b"\n" + b"x" * 30) * 8})
+    # Keys that tie again and again must be compared.
+    keys = (b"x" * (n * 37 % 101) + b"%d\n" % (n * 7919 % 1009) for n in range(100_000))
+    write({"in": b"".join(keys) * 6})
     assert summary(warpmill, "sort", "in", "--threads=1")["limit"] == "sorting"
 
 

@@ -38,7 +38,8 @@ def main() -> None:
     else:
         parts = [cudf.Table(read_fields(path, "text", "id")) for path in paths]
         how = cudf.aggregation.min()
-    keys, values = aggregate(*cudf.concatenate.concatenate(parts).columns(), how).columns()
+    keys, values = cudf.concatenate.concatenate(parts).columns()
+    keys, values = aggregate(keys, values, how).columns()
     ordered = cudf.sorting.sort_by_key(
         cudf.Table([keys, values] if job == "words" else [values]),
         cudf.Table([keys]),

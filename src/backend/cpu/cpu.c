@@ -206,12 +206,12 @@ static wm_status scan(void *lane, uint64_t *numbers, uint64_t count, void *scrat
     return WM_OK;
 }
 
-static wm_status sort(void *lane, wm__item *items, uint64_t count, void *scratch,
+static wm_status sort(void *lane, wm__item *items, uint64_t count, bool by_heads, void *scratch,
                       size_t *scratch_bytes) {
     (void)lane;
     *scratch_bytes = count * sizeof *items;
     if (scratch)
-        wm__cpu_sort(items, scratch, count);
+        wm__cpu_sort(items, scratch, count, by_heads);
     return WM_OK;
 }
 
@@ -249,6 +249,8 @@ const wm__backend wm__cpu_backend = {
     .zero = zero,
     .launch = launch,
     .call_job = call_job,
+    .call_job_aside = call_job,
+    .wait_aside = wait_for_nothing,
     .call_kernel = call_kernel,
     .concatenate = concatenate,
     .scan = scan,

@@ -6,6 +6,6 @@
 #include <stddef.h>
 
 /* Stable. `spare` holds as many items. */
-void wm__cpu_sort(wm__item *items, wm__item *spare, size_t count);
+void wm__cpu_sort(wm__item *items, wm__item *spare, size_t count, bool by_heads);
 
 #endif

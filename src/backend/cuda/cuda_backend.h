@@ -20,11 +20,13 @@ typedef struct {
     CUcontext context;
     unsigned multiprocessors, lanes_opened;
     uint64_t peers_tried; /* A bit for each other GPU. */
-    CUstream copy_streams[WM__COPY_STREAMS], step_streams[WM__STREAMS];
+    CUstream copy_streams[WM__COPY_STREAMS], streams[WM__STREAMS];
+
+    bool has_one_stream;
 
     pthread_mutex_t lock;
     pthread_cond_t stream_freed;
-    unsigned free_streams; /* The first so many of step_streams. */
+    unsigned free_streams; /* The first so many of streams. */
 } wm__gpu;
 
 typedef struct {
@@ -50,10 +52,13 @@ wm_status wm__gpu_download(void *handle, const void *from, size_t size, wm__drai
                            void *context);
 wm_status wm__gpu_copy_rows(void *handle, const wm__rows *to, const wm__rows *from,
                             wm__direction direction);
+wm_status wm__gpu_call_job_aside(void *handle, void *program, wm__entry entry, uint64_t count,
+                                 const void *args);
+wm_status wm__gpu_wait_aside(void *handle);
 wm_status wm__gpu_call_kernel(void *handle, void *program, const wm__kernel_args *args,
                               const unsigned blocks[WM__AXES], const unsigned threads[WM__AXES]);
-wm_status wm__gpu_enter(void *handle);
-wm_status wm__gpu_leave(void *handle);
+wm_status wm__gpu_acquire_stream(void *handle);
+wm_status wm__gpu_release_stream(void *handle);
 wm_status wm__gpu_wait(void *handle);
 wm_status wm__gpu_read(void *handle, void *to, const void *from, size_t size);
 wm_status wm__gpu_zero(void *handle, void *memory, size_t size);
@@ -64,7 +69,7 @@ wm_status wm__gpu_concatenate(void *handle, char *out, const void *const *source
                               const uint64_t *offsets, uint64_t count, uint64_t total);
 wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *scratch,
                        size_t *scratch_bytes);
-wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, void *scratch,
+wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, bool by_heads, void *scratch,
                        size_t *scratch_bytes);
 
 #endif

@@ -90,7 +90,7 @@ static wm_status start(wm__gpu *gpu, unsigned index, wm__device_info *info) {
     for (int i = 0; i < WM__COPY_STREAMS; i++)
         WM__GPU_TRY(gpu, cuStreamCreate(&gpu->copy_streams[i], CU_STREAM_NON_BLOCKING), "start");
     for (int i = 0; i < WM__STREAMS; i++)
-        WM__GPU_TRY(gpu, cuStreamCreate(&gpu->step_streams[i], CU_STREAM_NON_BLOCKING), "start");
+        WM__GPU_TRY(gpu, cuStreamCreate(&gpu->streams[i], CU_STREAM_NON_BLOCKING), "start");
     info->free_bytes = read_free_bytes(gpu);
     return WM_OK;
 }
@@ -101,8 +101,8 @@ static void close_device(void *device) {
     if (gpu->context && cuCtxSetCurrent(gpu->context) == CUDA_SUCCESS) {
         for (int i = 0; i < WM__COPY_STREAMS && gpu->copy_streams[i]; i++)
             cuStreamDestroy(gpu->copy_streams[i]);
-        for (int i = 0; i < WM__STREAMS && gpu->step_streams[i]; i++)
-            cuStreamDestroy(gpu->step_streams[i]);
+        for (int i = 0; i < WM__STREAMS && gpu->streams[i]; i++)
+            cuStreamDestroy(gpu->streams[i]);
         cuDevicePrimaryCtxRelease(gpu->handle);
     }
     free(gpu);
@@ -122,7 +122,8 @@ static wm_status open_device(wm__describer *describe, unsigned index, wm__device
     *info = (wm__device_info){
         .streams = WM__STREAMS, .most_workers = 24, .lane_host_bytes = WM__PINNED_BYTES};
     // To compute-sanitizer, memory allocated while a kernel runs is out of that kernel's bounds.
-    if (getenv("WARPMILL_EXACT_ALLOCATIONS"))
+    gpu->has_one_stream = getenv("WARPMILL_EXACT_ALLOCATIONS");
+    if (gpu->has_one_stream)
         gpu->free_streams = 1;
     wm_status status = start(gpu, index, info);
     if (status == WM_OK)
@@ -254,7 +255,7 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
                .drain_slots = 4 * WM__MIB,
                .range_bytes = 64 * WM__MIB,
                .least_batch_bytes = 4 * WM__MIB,
-               .long_bytes = 256 * WM__KIB,
+               .long_bytes = WM__MIB,
                .slab_bytes = WM__GIB},
     .pinned = &pinned,
     .open = open_device,
@@ -271,13 +272,15 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
     .upload = wm__gpu_upload,
     .download = wm__gpu_download,
     .copy_rows = wm__gpu_copy_rows,
-    .acquire_stream = wm__gpu_enter,
-    .release_stream = wm__gpu_leave,
+    .acquire_stream = wm__gpu_acquire_stream,
+    .release_stream = wm__gpu_release_stream,
     .wait = wm__gpu_wait,
     .read = wm__gpu_read,
     .zero = wm__gpu_zero,
     .launch = wm__gpu_launch,
     .call_job = wm__gpu_call_job,
+    .call_job_aside = wm__gpu_call_job_aside,
+    .wait_aside = wm__gpu_wait_aside,
     .call_kernel = wm__gpu_call_kernel,
     .concatenate = wm__gpu_concatenate,
     .scan = wm__gpu_scan,

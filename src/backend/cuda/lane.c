@@ -7,17 +7,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BLOCKS = 2, BLOCK_BYTES = WM__PINNED_BYTES / BLOCKS };
-// A communicator's cache pays off only over many entries; two teams fill a multiprocessor.
-enum { LEAST_FOLD_ROUNDS = 8, FOLD_TEAMS_PER_MULTIPROCESSOR = 2 };
+// A block's cache pays off only over many entries; two blocks fill a multiprocessor.
+enum { LEAST_FOLD_ROUNDS = 8, FOLD_BLOCKS_PER_MULTIPROCESSOR = 2 };
 
 typedef struct {
     wm__gpu *gpu;
     char *pinned, *pinned_on_device; /* With the stream held, it carries the results of reads. */
     bool registered;
     CUevent copied[BLOCKS];
-    CUstream up, down, stream;
+    CUstream up, down, stream, aside;
 } gpu_lane;
 
 static wm_status prepare(gpu_lane *lane) {
@@ -50,6 +51,8 @@ void wm__gpu_close_lane(void *handle) {
     if (cuCtxSetCurrent(lane->gpu->context) == CUDA_SUCCESS) {
         for (int i = 0; i < BLOCKS && lane->copied[i]; i++)
             cuEventDestroy(lane->copied[i]);
+        if (lane->aside)
+            cuStreamDestroy(lane->aside);
         if (lane->registered)
             cuMemHostUnregister(lane->pinned);
     }
@@ -172,13 +175,13 @@ static wm_status check(const gpu_lane *lane, int result) {
     return wm__gpu_check(lane->gpu, result, "run a kernel");
 }
 
-wm_status wm__gpu_enter(void *handle) {
+wm_status wm__gpu_acquire_stream(void *handle) {
     gpu_lane *lane = handle;
     wm__gpu *gpu = lane->gpu;
     pthread_mutex_lock(&gpu->lock);
     while (gpu->free_streams == 0)
         pthread_cond_wait(&gpu->stream_freed, &gpu->lock);
-    lane->stream = gpu->step_streams[--gpu->free_streams];
+    lane->stream = gpu->streams[--gpu->free_streams];
     pthread_mutex_unlock(&gpu->lock);
     return check(lane, cuCtxSetCurrent(gpu->context));
 }
@@ -188,12 +191,12 @@ wm_status wm__gpu_wait(void *handle) {
     return check(lane, cuStreamSynchronize(lane->stream));
 }
 
-wm_status wm__gpu_leave(void *handle) {
+wm_status wm__gpu_release_stream(void *handle) {
     gpu_lane *lane = handle;
     wm__gpu *gpu = lane->gpu;
     wm_status status = wm__gpu_wait(lane);
     pthread_mutex_lock(&gpu->lock);
-    gpu->step_streams[gpu->free_streams++] = lane->stream;
+    gpu->streams[gpu->free_streams++] = lane->stream;
     pthread_cond_signal(&gpu->stream_freed);
     pthread_mutex_unlock(&gpu->lock);
     return status;
@@ -225,18 +228,49 @@ wm_status wm__gpu_launch(void *handle, wm__kernel kernel, uint64_t count, const 
     return check(lane, wm__cuda_launch(lane->stream, kernel, count, args));
 }
 
-wm_status wm__gpu_call_job(void *handle, void *program, wm__entry entry, uint64_t count,
-                           const void *args) {
-    gpu_lane *lane = handle;
-    const wm__gpu_program *job = program;
+static wm_status call_job(const gpu_lane *lane, CUstream stream, const wm__gpu_program *job,
+                          wm__entry entry, uint64_t count, const void *args) {
     unsigned threads = (unsigned)job->threads[entry];
     uint64_t blocks = wm__divide_up(count, threads);
     if (entry == WM__FOLD)
         blocks = wm__min(wm__divide_up(blocks, LEAST_FOLD_ROUNDS),
-                         (uint64_t)FOLD_TEAMS_PER_MULTIPROCESSOR * lane->gpu->multiprocessors);
+                         (uint64_t)FOLD_BLOCKS_PER_MULTIPROCESSOR * lane->gpu->multiprocessors);
     void *all[] = {(void *)args, &count};
     return check(lane, cuLaunchKernel(job->entries[entry], (unsigned)blocks, 1, 1, threads, 1, 1, 0,
-                                      lane->stream, all, NULL));
+                                      stream, all, NULL));
+}
+
+wm_status wm__gpu_call_job(void *handle, void *program, wm__entry entry, uint64_t count,
+                           const void *args) {
+    gpu_lane *lane = handle;
+    return call_job(lane, lane->stream, program, entry, count, args);
+}
+
+// Streams share CUDA's eight queues, and work that waits for a kernel holds up all that follows it
+// in its queue. So nothing is ever put on this stream while its kernel runs.
+wm_status wm__gpu_call_job_aside(void *handle, void *program, wm__entry entry, uint64_t count,
+                                 const void *args) {
+    gpu_lane *lane = handle;
+    WM__TRY(check(lane, cuCtxSetCurrent(lane->gpu->context)));
+    if (!lane->aside)
+        WM__TRY(check(lane, cuStreamCreate(&lane->aside, CU_STREAM_NON_BLOCKING)));
+    if (!lane->gpu->has_one_stream)
+        return call_job(lane, lane->aside, program, entry, count, args);
+    wm_status status = wm__gpu_acquire_stream(lane);
+    if (status == WM_OK)
+        status = wm__gpu_call_job(lane, program, entry, count, args);
+    const wm_status waited = wm__gpu_release_stream(lane);
+    return status == WM_OK ? waited : status;
+}
+
+// It sleeps, to leave the core to other workers.
+wm_status wm__gpu_wait_aside(void *handle) {
+    enum { POLL_US = 50 };
+    gpu_lane *lane = handle;
+    CUresult result = CUDA_SUCCESS;
+    while (lane->aside && (result = cuStreamQuery(lane->aside)) == CUDA_ERROR_NOT_READY)
+        usleep(POLL_US);
+    return check(lane, result);
 }
 
 wm_status wm__gpu_call_kernel(void *handle, void *program, const wm__kernel_args *args,
@@ -259,8 +293,8 @@ wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *sc
     return check(lane, wm__cuda_scan(lane->stream, numbers, count, scratch, scratch_bytes));
 }
 
-wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, void *scratch,
+wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, bool by_heads, void *scratch,
                        size_t *scratch_bytes) {
     gpu_lane *lane = handle;
-    return check(lane, wm__cuda_sort(lane->stream, items, count, scratch, scratch_bytes));
+    return check(lane, wm__cuda_sort(lane->stream, items, count, by_heads, scratch, scratch_bytes));
 }

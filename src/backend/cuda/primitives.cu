@@ -57,8 +57,10 @@ __global__ void concatenate(ulonglong2 *out, const void *const *sources, const u
 }
 
 struct item_before {
+    bool by_heads;
+
     __device__ bool operator()(const wm__item &a, const wm__item &b) const {
-        return wm__compare_items(&a, &b) < 0;
+        return wm__compare_items(&a, &b, by_heads) < 0;
     }
 };
 
@@ -89,8 +91,8 @@ cudaError_t wm__cuda_scan(cudaStream_t stream, uint64_t *numbers, uint64_t count
 }
 
 // A merge sort, because keys of any length then take one call and no round trip to the host.
-cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, void *scratch,
-                          size_t *scratch_bytes) {
+cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, bool by_heads,
+                          void *scratch, size_t *scratch_bytes) {
     return cub::DeviceMergeSort::StableSortKeys(scratch, *scratch_bytes, items, count,
-                                                item_before{}, stream);
+                                                item_before{by_heads}, stream);
 }

@@ -18,8 +18,8 @@ cudaError_t wm__cuda_concatenate(cudaStream_t stream, char *out, const void *con
                                  const uint64_t *offsets, uint64_t count, uint64_t total);
 cudaError_t wm__cuda_scan(cudaStream_t stream, uint64_t *numbers, uint64_t count, void *scratch,
                           size_t *scratch_bytes);
-cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, void *scratch,
-                          size_t *scratch_bytes);
+cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, bool by_heads,
+                          void *scratch, size_t *scratch_bytes);
 
 #ifdef __cplusplus
 }

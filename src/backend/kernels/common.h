@@ -36,7 +36,8 @@
 WM__SHARED_FUNCTION int wm__compare_keys(const uint64_t *a, uint32_t a_bytes, const uint64_t *b,
                                          uint32_t b_bytes) {
     uint32_t common = a_bytes < b_bytes ? a_bytes : b_bytes;
-    for (uint32_t at = 0; at < common; at += 8) {
+    const uint64_t same = common >= WM__LONG_KEY_BYTES ? wm__same_words(a, b, common / 8) : 0;
+    for (uint32_t at = 8 * (uint32_t)same; at < common; at += 8) {
         uint64_t mask = common - at < 8 ? ((uint64_t)1 << 8 * (common - at)) - 1 : ~(uint64_t)0;
         uint64_t x = a[at / 8] & mask, y = b[at / 8] & mask;
         if (x != y)
@@ -64,21 +65,37 @@ WM__SHARED_FUNCTION int wm__compare_groups(const wm__pair *a, const wm__pair *b,
                             wm__group_bytes(b, has_group_fields));
 }
 
-WM__SHARED_FUNCTION wm__item wm__make_item(const wm__pair *pair) {
+/* In the last byte of an item's head, in place of the key's size. */
+enum { WM__KEY_GOES_ON = 16 };
+
+WM__SHARED_FUNCTION wm__item wm__item_of_key(const wm__pair *pair, const uint64_t *key) {
     uint32_t bytes = pair->key_bytes;
-    uint64_t first = bytes > 0 ? wm__pair_key(pair)[0] : 0;
-    uint64_t second = bytes > 8 ? wm__pair_key(pair)[1] : 0;
-    wm__item item = {{wm__swap(first), wm__swap(second) >> 8 << 8 | (bytes < 16 ? bytes : 16)},
-                     pair};
+    uint64_t first = bytes > 0 ? key[0] : 0;
+    uint64_t second = bytes > 8 ? key[1] : 0;
+    wm__item item = {
+        {wm__swap(first), wm__swap(second) >> 8 << 8 | (bytes < 16 ? bytes : WM__KEY_GOES_ON)},
+        pair};
     return item;
 }
 
-WM__SHARED_FUNCTION int wm__compare_items(const wm__item *a, const wm__item *b) {
+WM__SHARED_FUNCTION wm__item wm__make_item(const wm__pair *pair) {
+    return wm__item_of_key(pair, wm__pair_key(pair));
+}
+
+WM__SHARED_FUNCTION int wm__compare_heads(const wm__item *a, const wm__item *b) {
     if (a->head[0] != b->head[0])
         return a->head[0] < b->head[0] ? -1 : 1;
     if (a->head[1] != b->head[1])
         return a->head[1] < b->head[1] ? -1 : 1;
-    return (uint8_t)a->head[1] < 16 ? 0 : wm__compare_groups(a->pair, b->pair, false);
+    return 0;
+}
+
+/* With `by_heads`, keys that tie in their heads count as equal. */
+WM__SHARED_FUNCTION int wm__compare_items(const wm__item *a, const wm__item *b, bool by_heads) {
+    const int order = wm__compare_heads(a, b);
+    return order || by_heads || (uint8_t)a->head[1] != WM__KEY_GOES_ON
+               ? order
+               : wm__compare_groups(a->pair, b->pair, false);
 }
 
 /* The last index whose element is at most `value`, in an ascending array that starts with 0. */

@@ -110,7 +110,7 @@ WM__KERNEL(mark_groups) {
     const wm__item *item = &a->items[i];
     a->marks[i] =
         i == 0 || (a->has_group_fields ? wm__compare_groups(item[-1].pair, item->pair, true)
-                                       : wm__compare_items(item - 1, item)) != 0;
+                                       : wm__compare_items(item - 1, item, false)) != 0;
 }
 
 WM__KERNEL(list_groups) {
@@ -118,27 +118,6 @@ WM__KERNEL(list_groups) {
         a->groups[a->marks[i]] = (uint32_t)i;
     if (i + 1 == a->count)
         a->groups[a->marks[i + 1]] = (uint32_t)a->count;
-}
-
-typedef struct {
-    uint32_t group, first, end;
-} wm__long_group;
-
-typedef struct {
-    const uint32_t *groups; /* NULL if each item is a group. */
-    const uint64_t *bytes_before;
-    uint64_t long_bytes;
-    uint8_t *is_long;
-    uint32_t *count;
-    wm__long_group *list; /* In no order. */
-} wm__list_long_groups_args;
-
-WM__KERNEL(list_long_groups) {
-    wm__long_group found = {(uint32_t)i, a->groups ? a->groups[i] : (uint32_t)i,
-                            a->groups ? a->groups[i + 1] : (uint32_t)i + 1};
-    a->is_long[i] = a->bytes_before[found.end] - a->bytes_before[found.first] > a->long_bytes;
-    if (a->is_long[i])
-        a->list[wm__take_next(a->count)] = found;
 }
 
 #endif

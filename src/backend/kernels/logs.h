@@ -42,13 +42,16 @@ typedef struct {
     const wm__item *items;
     const void **sources; /* Or NULL. */
     uint64_t *sizes;
+    uint64_t with_keys; /* The pairs after so many are only their values. */
 } wm__measure_pairs_args;
 
 WM__KERNEL(measure_pairs) {
     const wm__pair *pair = a->items[i].pair;
-    a->sizes[i] = wm__pair_bytes(pair->key_bytes, pair->value_bytes);
+    const bool has_key = i < a->with_keys;
+    a->sizes[i] = has_key ? wm__pair_bytes(pair->key_bytes, pair->value_bytes)
+                          : 8 * wm__words(pair->value_bytes);
     if (a->sources)
-        a->sources[i] = pair;
+        a->sources[i] = has_key ? (const void *)pair : wm__pair_value(pair);
 }
 
 #endif

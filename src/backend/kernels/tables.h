@@ -31,6 +31,7 @@ typedef struct {
     uint64_t *counts; /* Scanned between the two kernels. */
     char *pairs;
     wm__item *items;
+    uint32_t shift; /* 2^shift threads drain each slot, and share the words of its key. */
 } wm__measure_slots_args, wm__drain_slots_args;
 
 WM__SHARED_FUNCTION uint64_t wm__counted_bytes(uint64_t packed_count) {
@@ -46,17 +47,23 @@ WM__KERNEL(measure_slots) {
 }
 
 WM__KERNEL(drain_slots) {
-    if (a->counts[i] == a->counts[i + 1])
+    const uint64_t index = i >> a->shift, threads = (uint64_t)1 << a->shift,
+                   first = i & (threads - 1);
+    if (a->counts[index] == a->counts[index + 1])
         return;
-    const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, i);
-    wm__pair *pair = (wm__pair *)(a->pairs + wm__counted_bytes(a->counts[i]));
-    pair->key_bytes = slot->key_bytes, pair->value_bytes = a->value_bytes;
+    const wm__slot *slot = wm__slot_at(a->slots, a->slot_bytes, index);
+    const uint64_t *key = wm__slot_key(slot), words = wm__words(slot->key_bytes);
+    wm__pair *pair = (wm__pair *)(a->pairs + wm__counted_bytes(a->counts[index]));
     uint64_t *out = (uint64_t *)(pair + 1);
-    for (uint64_t word = 0; word < wm__words(slot->key_bytes); word++)
-        *out++ = wm__slot_key(slot)[word];
+    for (uint64_t word = first; word < words; word += threads)
+        out[word] = key[word];
+    if (first)
+        return;
+    pair->key_bytes = slot->key_bytes;
+    pair->value_bytes = a->value_bytes;
     for (uint64_t word = 0; word < wm__words(a->value_bytes); word++)
-        *out++ = ((const uint64_t *)(slot + 1))[word];
-    a->items[a->counts[i] >> WM__SLOT_COUNT_SHIFT] = wm__make_item(pair);
+        out[words + word] = ((const uint64_t *)(slot + 1))[word];
+    a->items[a->counts[index] >> WM__SLOT_COUNT_SHIFT] = wm__item_of_key(pair, key);
 }
 
 #endif

@@ -10,14 +10,18 @@ wm__tier wm__highest_tier(wm__exec *exec) {
     return (wm__tier)(forced <= WM__ON_DISK ? forced : exec->totals.runs_placed++ % 3);
 }
 
-wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep) {
+wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, wm__packing packing) {
     wm__block (*allocate)(wm__lane *, size_t) =
-        to_keep && !lane->worker->exec->settings.checkpoint.size ? wm__kept_memory : wm__own_memory;
+        packing == WM__AS_SORTED_RUN && !lane->worker->exec->settings.checkpoint.size
+            ? wm__kept_memory
+            : wm__own_memory;
     wm__batch batch = {.offsets.block = allocate(lane, (count + 1) * sizeof(uint64_t)),
                        .count = count};
     uint64_t *sizes = (uint64_t *)batch.offsets.block.at;
     const void **sources = WM__STREAM_ARRAY(lane, const void *, count);
-    WM__LAUNCH(lane, measure_pairs, count, {items, sources, sizes});
+    const bool shares_key = packing >= WM__AS_GROUP && !lane->worker->exec->info.has_group_fields;
+    WM__LAUNCH(lane, measure_pairs, count,
+               {items, sources, sizes, shares_key ? packing == WM__AS_GROUP : count});
     batch.pairs.block = wm__concatenate(lane, sources, sizes, count, &batch.bytes, allocate);
     return batch;
 }
@@ -76,24 +80,14 @@ static wm_status write_offsets(void *context, const char *bytes, size_t size) {
     return WM_OK;
 }
 
-void wm__write_batch_slice(wm__batch_writer *writer, const wm__batch *batch, wm__position from,
-                           wm__position to) {
-    wm__lane *lane = writer->lane;
-    uint64_t count = to.index - from.index, bytes = to.byte - from.byte;
-    if (!wm__ok(lane))
-        return;
-    writer->shift = writer->batch.bytes - from.byte;
-    if (count)
-        wm__download(lane, (const uint64_t *)batch->offsets.block.at + from.index,
-                     count * sizeof(uint64_t), write_offsets, writer);
-    wm__download(lane, batch->pairs.block.at + from.byte, bytes, wm__spill_write, &writer->pairs);
-    writer->batch.count += count;
-    writer->batch.bytes += bytes;
-}
-
 void wm__write_batch(wm__batch_writer *writer, wm__batch *batch) {
-    wm__write_batch_slice(writer, batch, (wm__position){0},
-                          (wm__position){batch->count, batch->bytes});
+    wm__lane *lane = writer->lane;
+    writer->shift = writer->batch.bytes;
+    wm__download(lane, batch->offsets.block.at, batch->count * sizeof(uint64_t), write_offsets,
+                 writer);
+    wm__download(lane, batch->pairs.block.at, batch->bytes, wm__spill_write, &writer->pairs);
+    writer->batch.count += wm__ok(lane) ? batch->count : 0;
+    writer->batch.bytes += wm__ok(lane) ? batch->bytes : 0;
     wm__batch_free(batch);
 }
 
@@ -106,6 +100,15 @@ wm__batch wm__batch_writer_end(wm__batch_writer *writer) {
     lane->worker->exec->totals.spilled_pairs +=
         writer->batch.tier == WM__ON_DISK ? writer->batch.count : 0;
     return writer->batch;
+}
+
+void wm__move_batch(wm__lane *lane, wm__batch *batch, wm__placement placement, wm__tier highest) {
+    wm__batch_writer writer;
+    wm__batch_writer_begin(&writer, lane, batch->count, batch->bytes, placement, highest);
+    writer.batch.split = batch->split;
+    writer.batch.sequence = batch->sequence;
+    wm__write_batch(&writer, batch);
+    *batch = wm__batch_writer_end(&writer);
 }
 
 bool wm__lies_in(const wm__batch *batch, const wm__pool *pool) {

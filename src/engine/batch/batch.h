@@ -19,8 +19,15 @@ typedef WM__ARRAY(wm__batch) wm__batches;
 /* The device, unless a test has each run take a lower tier, or the next. */
 wm__tier wm__highest_tier(wm__exec *exec);
 
+typedef enum {
+    WM__AS_PAIRS,
+    WM__AS_SORTED_RUN, /* In the memory for those, if it has room. */
+    WM__AS_GROUP,      /* As a wm__lone_group has them. */
+    WM__AS_MORE_OF_GROUP,
+} wm__packing;
+
 /* With the stream held: copies the items' pairs, in the items' order. */
-wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, bool to_keep);
+wm__batch wm__pack(wm__lane *lane, const wm__item *items, uint64_t count, wm__packing packing);
 
 /* Joins batches from a device into one on the host or on disk. */
 typedef struct {
@@ -45,9 +52,10 @@ void wm__batch_writer_begin(wm__batch_writer *writer, wm__lane *lane, uint64_t c
                             uint64_t bytes, wm__placement placement, wm__tier highest);
 /* Frees the batch. */
 void wm__write_batch(wm__batch_writer *writer, wm__batch *batch);
-void wm__write_batch_slice(wm__batch_writer *writer, const wm__batch *batch, wm__position from,
-                           wm__position to);
 wm__batch wm__batch_writer_end(wm__batch_writer *writer);
+
+/* With the stream released: takes one batch off the lane's device. */
+void wm__move_batch(wm__lane *lane, wm__batch *batch, wm__placement placement, wm__tier highest);
 
 /* Gives an empty batch room for so many pairs and bytes: both of its blocks, or neither. */
 wm_status wm__batch_take(wm__pool *pool, uint64_t count, uint64_t bytes, wm__batch *batch);

@@ -1,5 +1,6 @@
 #include "engine/batch/key_search.h"
 
+#include "engine/batch/sort.h"
 #include "engine/exec/exec.h"
 
 #include <stdlib.h>
@@ -305,8 +306,8 @@ static void bring_pieces(wm__lane *lane, const wm__batch_set *set, wm__key_slice
     wm__buffer_free(&portions);
 }
 
-wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
-                     uint64_t count) {
+wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice, uint64_t count,
+                     bool has_one_key) {
     wm__buffer table = {0}, counts_before = {0};
     bring_pieces(lane, set, slice, &table, &counts_before);
     uint64_t npieces = WM__LENGTH(table, wm__batch_view);
@@ -323,7 +324,7 @@ wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice sli
     if (wm__ok(lane))
         WM__LAUNCH(lane, gather_batches, count,
                    {pieces, (const uint64_t *)(pieces + npieces), npieces, items});
-    if (npieces > 1)
+    if (npieces > 1 && !has_one_key)
         wm__sort(lane, items, count);
     return items;
 }

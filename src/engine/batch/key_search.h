@@ -46,6 +46,7 @@ void wm__read_key(wm__lane *lane, const wm__batch *batch, uint64_t index, bool g
 /* Brings the pairs to the device and acquires the stream. Returns their items in order, in unit
  * memory.
  */
-wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice, uint64_t count);
+wm__item *wm__gather(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice, uint64_t count,
+                     bool has_one_key);
 
 #endif

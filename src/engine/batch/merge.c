@@ -30,11 +30,11 @@ static void combine(wm__lane *lane, uint64_t keys, wm__combine_args *args) {
     wm__add_carries(&lane->worker->exec->sums, &carries);
 }
 
-static void visit_piece(wm__walk *walk, wm__key_slice slice, wm__size size) {
+static void visit_piece(wm__walk *walk, wm__key_slice slice, wm__size size, level how) {
     wm__lane *lane = walk->lane;
     uint64_t count = size.count;
     size_t mark = wm__mark(&lane->unit_blocks);
-    wm__combine_args args = {.items = wm__gather(lane, walk->set, slice, count)};
+    wm__combine_args args = {.items = wm__gather(lane, walk->set, slice, count, how == BY_VALUE)};
     if (lane->worker->exec->info.combines) {
         uint64_t keys = wm__find_groups(lane, args.items, count, false, &args.groups);
         if (keys < count) {
@@ -128,7 +128,7 @@ static void combine_halves(const wm__walk *walk, wm__key_slice slice, const wm__
     both.set = &(wm__batch_set){halves, 2, {0}};
     if (wm__ok(lane))
         visit_piece(&both, (wm__key_slice){from, to},
-                    (wm__size){2, halves[0].bytes + halves[1].bytes});
+                    (wm__size){2, halves[0].bytes + halves[1].bytes}, BY_VALUE);
     wm__batch_free(&halves[0]);
     wm__batch_free(&halves[1]);
 }
@@ -146,7 +146,7 @@ static void descend(wm__walk *walk, wm__key_slice slice, level how) {
     if (!fits && (size.count == 1 || must_meet) && walk->expect_oversize)
         walk->expect_oversize(walk);
     if (fits || size.count == 1 || (must_meet && can_meet)) {
-        visit_piece(walk, slice, size);
+        visit_piece(walk, slice, size, how);
         return;
     }
     wm__position *cut = wm__new_positions(lane, walk->set, false);
@@ -176,18 +176,35 @@ void wm__walk_inside_group(wm__walk *walk, wm__key_slice group) {
     descend(walk, group, walk->lane->worker->exec->info.has_group_fields ? BY_KEY : BY_VALUE);
 }
 
+typedef struct {
+    wm__batch_writer writer;
+    wm__packing packing;
+} merging;
+
 static void join_piece(wm__walk *walk, const wm__item *items, wm__size size) {
-    wm__batch batch = wm__pack(walk->lane, items, size.count, false);
+    merging *state = walk->context;
+    wm__batch batch = wm__pack(walk->lane, items, size.count, state->packing);
     wm__release_stream(walk->lane);
-    wm__write_batch(walk->context, &batch);
+    wm__write_batch(&state->writer, &batch);
+    state->packing = state->packing == WM__AS_GROUP ? WM__AS_MORE_OF_GROUP : state->packing;
+}
+
+static wm__batch merge(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
+                       wm__placement placement, wm__packing packing) {
+    merging state = {.packing = packing};
+    wm__walk walk = {lane, set, join_piece, .context = &state};
+    const wm__size size = wm__measure_slice(set, slice);
+    wm__batch_writer_begin(&state.writer, lane, size.count, size.bytes, placement,
+                           wm__highest_tier(lane->worker->exec));
+    (packing == WM__AS_GROUP ? wm__walk_inside_group : wm__walk_groups)(&walk, slice);
+    return wm__batch_writer_end(&state.writer);
 }
 
 wm__batch wm__merge(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
                     wm__placement placement) {
-    wm__batch_writer writer;
-    wm__size size = wm__measure_slice(set, slice);
-    wm__batch_writer_begin(&writer, lane, size.count, size.bytes, placement,
-                           wm__highest_tier(lane->worker->exec));
-    wm__walk_groups(&(wm__walk){lane, set, join_piece, .context = &writer}, slice);
-    return wm__batch_writer_end(&writer);
+    return merge(lane, set, slice, placement, WM__AS_PAIRS);
+}
+
+wm__batch wm__merge_group(wm__lane *lane, const wm__batch_set *set, wm__key_slice group) {
+    return merge(lane, set, group, wm__for_mapping(lane->worker->exec), WM__AS_GROUP);
 }

@@ -27,6 +27,9 @@ void wm__walk_inside_group(wm__walk *walk, wm__key_slice group);
 wm__batch wm__merge(wm__lane *lane, const wm__batch_set *set, wm__key_slice slice,
                     wm__placement placement);
 
+/* The same for one group, as a wm__lone_group has it, to be mapped. */
+wm__batch wm__merge_group(wm__lane *lane, const wm__batch_set *set, wm__key_slice group);
+
 /* With the stream held: returns the number of groups. With `groups`, also lists them in unit
  * memory. */
 uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,

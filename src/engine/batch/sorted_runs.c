@@ -10,16 +10,10 @@ static void place(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {
             device == runs->exec->executors[WM__PRIMARY].device ? WM__ON_DEVICE : WM__ON_HOST;
         return;
     }
-    wm__batch_writer writer;
-    uint64_t split = batch->split, sequence = batch->sequence;
-    wm__batch_writer_begin(&writer, lane, batch->count, batch->bytes,
-                           runs->saved_to ? (wm__placement){.disk = runs->saved_to}
-                                          : wm__for_sorted_runs(runs->exec),
-                           highest);
-    wm__write_batch(&writer, batch);
-    *batch = wm__batch_writer_end(&writer);
-    batch->split = split;
-    batch->sequence = sequence;
+    wm__move_batch(lane, batch,
+                   runs->saved_to ? (wm__placement){.disk = runs->saved_to}
+                                  : wm__for_sorted_runs(runs->exec),
+                   highest);
 }
 
 void wm__keep_sorted_run(wm__sorted_runs *runs, wm__lane *lane, wm__batch *batch) {

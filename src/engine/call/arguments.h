@@ -7,11 +7,21 @@
 #include "engine/input/bad_records.h"
 #include "regex/regex.h"
 
+/* What the long calls of map, or of reduce, have been seen to take. Workers race to update it. */
+typedef struct {
+    _Atomic double host_ns; /* For a byte; 0 until it is known. */
+    _Atomic double
+        device_ratio; /* How many times as long a GPU's launch takes for its longest call. */
+    atomic_uint_fast64_t heap_bytes;
+} wm__speeds;
+
 /* The copy on one device. */
 typedef struct {
     atomic_bool has_settings;
     wm__block settings;
     wm__lookup_table lookups[WM__MOST_PORTS];
+    bool has_allowance; /* See wm__allow_long_log. */
+    uint64_t allowance;
 } wm__device_inputs;
 
 typedef struct {
@@ -24,6 +34,8 @@ typedef struct {
     wm__regex regexes[WM__MOST_PORTS];
     pthread_mutex_t settings_lock; /* Held while a device gets its copy. */
     wm__device_inputs on_device[WM__ROLES];
+    wm__speeds speeds[WM__ENTRY_COUNT];
+    bool has_fixed_routes; /* Where a call is made may not depend on any timing. */
 } wm__call_inputs;
 
 wm_status wm__compile_regexes(wm__call_inputs *inputs);

@@ -1,66 +1,77 @@
 #include "engine/call/attempt.h"
 
+#include "engine/call/host_calls.h"
 #include "engine/call/json_names.h"
 #include "engine/call/messages.h"
 #include "engine/exec/exec.h"
 #include "engine/input/kinds.h"
 #include "engine/input/location.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-// Putting a piece in order takes several times its own size, and a call has a count.
-enum {
-    CAPACITY_PER_PIECE = 64,
-    CAPACITY_PER_CALL = 32,
-    SCRATCH_BLOCK_BYTES = 64 << 10,
-    FIRST_STRIDE = 4096
-};
-
-static bool folds(const wm__attempt *attempt) {
-    return attempt->entry == WM__MAP && attempt->lane->worker->exec->info.combines;
-}
-
-static uint64_t entry_bytes(const wm__attempt *attempt) {
-    return folds(attempt) ? wm__slot_bytes(attempt->lane->worker->exec) : sizeof(wm__piece);
-}
-
-static uint64_t capacity_per_entry(const wm__attempt *attempt) {
-    return folds(attempt) ? entry_bytes(attempt) : CAPACITY_PER_PIECE;
-}
-
-static uint64_t usual_capacity(const wm__attempt *attempt) {
-    const wm__tuning *tuning = &attempt->lane->executor->tuning;
-    return folds(attempt) ? tuning->fold_capacity : tuning->capacity;
-}
+// Each call has a count.
+enum { CAPACITY_PER_CALL = 32 };
+enum { SCRATCH_BLOCK_BYTES = 64 << 10, FIRST_STRIDE = 4096 };
 
 // With the stream held.
-static void make_log(wm__attempt *attempt, uint64_t capacity,
+static void make_log(wm__attempt *attempt, wm__log_size size,
                      void *(*allocate)(wm__lane *, size_t)) {
-    wm__lane *lane = attempt->lane;
     wm__attempt_args *args = &attempt->args;
-    wm__prepare_notes(lane, args);
-    args->entry_capacity = wm__divide_up(capacity, capacity_per_entry(attempt));
-    args->entries = allocate(lane, args->entry_capacity * entry_bytes(attempt));
-    args->heap_capacity = capacity / 8;
-    args->heap = allocate(lane, capacity);
-    args->counts = folds(attempt) ? NULL : allocate(lane, (args->calls + 1ul) * sizeof(uint64_t));
-    args->outcome = allocate(lane, sizeof(wm__call_status));
-    wm__zero(lane, args->outcome, sizeof(wm__call_status));
+    wm__make_log(attempt, attempt->lane, args, size, allocate);
+    args->counts =
+        wm__folds(attempt) ? NULL : allocate(attempt->lane, (args->calls + 1ul) * sizeof(uint64_t));
 }
 
 static void call(wm__attempt *attempt) {
     wm__attempt_args *args = &attempt->args;
-    const wm__call_status *outcome = &attempt->outcome;
-    wm__call_job(attempt->lane, attempt->entry, args->calls, args);
+    wm__call_job(attempt->lane, attempt->entry, (uint64_t)args->nordered + args->calls, args);
     wm__read(attempt->lane, &attempt->outcome, args->outcome, sizeof(wm__call_status));
-    wm__exec *exec = attempt->lane->worker->exec;
-    if (outcome->has_escapes)
-        exec->totals.escaping_attempts++;
-    if (outcome->parameters_read & ~exec->parameters_read)
-        exec->parameters_read |= outcome->parameters_read;
-    if (outcome->has_json_names)
-        wm__collect_json_names(attempt->lane, args);
-    wm__settle_counters(attempt->lane, args, outcome, !outcome->full && !outcome->failed_inverse);
+}
+
+// The host makes its calls while the device makes the rest.
+static void call_aside(wm__attempt *attempt, wm__log_size size, wm__call_routes *routes) {
+    wm__lane *lane = attempt->lane;
+    wm__attempt_args *args = &attempt->args;
+    wm__acquire_stream(lane);
+    make_log(attempt, size, wm__unit_memory);
+    wm__release_stream(lane);
+    const uint64_t launched = wm__now_ns();
+    wm__call_job_aside(lane, attempt->entry, (uint64_t)args->nordered + args->calls, args);
+    wm__make_host_calls(attempt, routes, size);
+    const uint64_t idle = wm__now_ns();
+    wm__wait_aside(lane);
+    wm__note_device_time(attempt, routes, wm__now_ns() - launched, wm__now_ns() - idle);
+    wm__acquire_stream(lane);
+    wm__read(lane, &attempt->outcome, args->outcome, sizeof(wm__call_status));
+}
+
+// Only a lane with a stream may have a log, so the host makes its calls first.
+static void call_in_turn(wm__attempt *attempt, wm__log_size size, wm__call_routes *routes) {
+    wm__make_host_calls(attempt, routes, size);
+    wm__acquire_stream(attempt->lane);
+    make_log(attempt, size, wm__stream_memory);
+    const uint64_t launched = wm__now_ns();
+    call(attempt);
+    wm__note_device_time(attempt, routes, wm__now_ns() - launched, wm__now_ns() - launched);
+}
+
+static void take_notes(wm__attempt *attempt) {
+    const wm__host_calls *host = &attempt->host;
+    const bool keep = !attempt->outcome.full && !attempt->outcome.failed_inverse;
+    wm__take_notes(attempt->lane, &attempt->args, &attempt->outcome, keep);
+    if (host->lane)
+        wm__take_notes(host->lane, &host->args, &host->outcome, keep);
+}
+
+// Leaves the stream held, and the outcome that of the host's calls too.
+static void make_attempt(wm__attempt *attempt, wm__log_size size) {
+    wm__call_routes routes = {0};
+    wm__route_calls(attempt, size, &routes);
+    (attempt->is_aside ? call_aside : call_in_turn)(attempt, size, &routes);
+    wm__buffer_free(&routes.calls.buffer);
+    wm__add_host_outcome(attempt);
+    take_notes(attempt);
 }
 
 // The call for a table with no rows serves only to find a column missing.
@@ -81,8 +92,10 @@ static void report_failure(const wm__attempt *attempt) {
         "it failed once but not when tried again; look for an uninitialised variable";
     if (is_spent_probe(attempt))
         return;
-    wm__show_messages(lane, &attempt->args, &attempt->outcome, 1);
-    if (attempt->outcome.failed_inverse)
+    wm__show_messages(attempt);
+    if (attempt->host.outcome.failed_inverse)
+        wm__read_message(attempt->host.lane, attempt->host.outcome.failure, text);
+    else if (attempt->outcome.failed_inverse)
         wm__read_message(lane, attempt->outcome.failure, text);
     if (attempt->entry == WM__REDUCE) {
         WM__DO(lane, wm__fail(WM_EJOB, "%s failed in reduce: %s", exec->job->name, text));
@@ -155,12 +168,14 @@ static void stream_one_call(wm__attempt *attempt) {
     attempt->args.calls = 1;
     attempt->args.flusher = &flusher;
     wm__acquire_stream(lane);
-    make_log(attempt, usual_capacity(attempt), wm__unit_memory);
+    make_log(attempt, (wm__log_size){wm__usual_capacity(attempt), wm__usual_capacity(attempt)},
+             wm__unit_memory);
     call(attempt);
+    take_notes(attempt);
     if (attempt->outcome.failed_inverse)
         report_failure(attempt);
     else if (wm__ok(lane)) {
-        wm__show_messages(lane, &attempt->args, &attempt->outcome, 1);
+        wm__show_messages(attempt);
         lane->worker->exec->totals.lines += attempt->outcome.streamed_lines;
         consume_streamed(attempt);
     }
@@ -171,69 +186,131 @@ static void stream_one_call(wm__attempt *attempt) {
 }
 
 // Aims the next attempt at three quarters of the capacity.
-static void adjust_calls(const wm__attempt *attempt) {
-    uint64_t *most = &attempt->lane->most_calls[attempt->entry], usual = usual_capacity(attempt);
-    uint64_t used = wm__max(attempt->outcome.entries * capacity_per_entry(attempt),
-                            attempt->outcome.heap_words * 8);
-    if (*most == attempt->args.calls && 2 * used < usual)
-        *most = wm__min(*most * (3 * usual / 4) / wm__max(used, usual / 16 + 1) + 1, UINT32_MAX);
+static void adjust_calls(const wm__attempt *attempt, wm__log_size limit) {
+    const wm__call_status *outcome = &attempt->outcome;
+    uint64_t *most = &attempt->lane->most_calls[attempt->entry];
+    const double entries =
+        (double)(outcome->entries * wm__capacity_per_entry(attempt)) / (double)limit.entries;
+    const double heap =
+        fmax(8 * (double)outcome->heap_words / (double)limit.heap,
+             8 * (double)wm__output_words(outcome) / (double)wm__usual_capacity(attempt));
+    const double used = fmax(fmax(entries, heap), 1.0 / 16);
+    if (*most == attempt->args.calls && used < 0.5)
+        *most = wm__min((uint64_t)((double)*most * 0.75 / used) + 1, UINT32_MAX);
 }
 
 static uint32_t choose_calls(const wm__attempt *attempt, uint64_t end) {
     uint64_t most = attempt->lane->most_calls[attempt->entry];
     most = wm__min(most ? most : UINT32_MAX,
-                   wm__divide_up(usual_capacity(attempt), CAPACITY_PER_CALL));
+                   wm__divide_up(wm__usual_capacity(attempt), CAPACITY_PER_CALL));
     return (uint32_t)wm__max(wm__min(end - attempt->args.first, most), 1);
+}
+
+// How far the attempts of one unit have got.
+typedef struct {
+    wm__log_size size, limit;
+    // Calls that fail at once would garble the message, so the first of them is repeated alone.
+    uint64_t first_failed;
+    // A GPU finishes an attempt that has failed, so after a bad record the attempts start small.
+    uint64_t stride;
+    uint64_t too_large; // The call that fits no log, or UINT64_MAX.
+} course;
+
+static wm__log_size within(wm__log_size limit, uint64_t bytes) {
+    return (wm__log_size){wm__min(limit.entries, bytes), wm__min(limit.heap, bytes)};
+}
+
+static course begin_course(wm__attempt *attempt) {
+    const uint64_t usual = wm__usual_capacity(attempt);
+    const uint64_t allowed =
+        attempt->long_calls.items ? wm__allow_long_log(attempt, attempt->lane) : 0;
+    attempt->is_aside = allowed && allowed >= usual / 2;
+    const uint64_t entries = attempt->is_aside ? wm__min(usual, allowed / 2) : usual;
+    const wm__log_size limit = {entries, attempt->is_aside ? allowed - entries : usual};
+    uint64_t bytes = 16 * attempt->work_bytes + 64 * WM__KIB;
+    // Blocks of a few sizes are used again, where others would each need a slab.
+    if (attempt->is_aside)
+        bytes = wm__max((uint64_t)1 << (63 - __builtin_clzll(bytes + bytes / 2)),
+                        attempt->inputs->speeds[attempt->entry].heap_bytes);
+    const bool is_too_large =
+        attempt->end == 1 && attempt->work_bytes > usual && !wm__has_fallback(attempt->lane);
+    return (course){within(limit, bytes), limit, attempt->end, UINT32_MAX,
+                    is_too_large ? 0 : UINT64_MAX};
+}
+
+static void make_room(wm__attempt *attempt, course *state) {
+    const wm__attempt_args *args = &attempt->args;
+    const uint32_t full = attempt->outcome.full;
+    if ((!(full & WM__ENTRIES_FULL) || state->size.entries < state->limit.entries) &&
+        (!(full & WM__HEAP_FULL) || state->size.heap < state->limit.heap)) {
+        state->size =
+            within(state->limit,
+                   (full & WM__HEAP_FULL ? 4 * state->size.heap
+                                         : wm__max(state->size.heap, 4 * state->size.entries)));
+        if (attempt->is_aside)
+            attempt->inputs->speeds[attempt->entry].heap_bytes = state->size.heap;
+    } else if (attempt->host.overflowing || args->calls == 1) {
+        state->too_large = args->first + (args->calls == 1 ? 0 : attempt->host.overflowing - 1);
+    } else {
+        attempt->lane->most_calls[attempt->entry] = args->calls / 2;
+    }
+}
+
+static void take_attempt(wm__attempt *attempt, course *state) {
+    wm__attempt_args *args = &attempt->args;
+    const wm__call_status *outcome = &attempt->outcome;
+    if (outcome->full) {
+        make_room(attempt, state);
+    } else if (outcome->failed_inverse && args->calls > 1) {
+        state->first_failed = args->first + ~outcome->failed_inverse;
+    } else if (outcome->failed_inverse || args->first == state->first_failed) {
+        report_failure(attempt);
+        args->first++;
+        state->first_failed = attempt->end;
+        state->stride = FIRST_STRIDE;
+    } else if (wm__ok(attempt->lane)) {
+        wm__show_messages(attempt);
+        wm__splice_host_log(attempt);
+        adjust_calls(attempt, state->limit);
+        attempt->consume(attempt);
+        args->first += args->calls;
+        state->stride = wm__min(8 * state->stride, UINT32_MAX);
+    }
 }
 
 bool wm__make_calls(wm__attempt *attempt) {
     wm__lane *lane = attempt->lane;
     wm__attempt_args *args = &attempt->args;
-    const wm__call_status *outcome = &attempt->outcome;
     wm__give_settings(attempt->inputs, lane, args);
-    uint64_t usual = usual_capacity(attempt);
-    uint64_t capacity = wm__min(usual, 16 * attempt->work_bytes + 64 * WM__KIB);
-    // Calls that fail at once would garble the message, so the first of them is repeated alone.
-    // The calls before it finish first, since a long group among them has yet to run.
-    uint64_t first_failed = attempt->end;
-    // A GPU finishes an attempt that has failed, so after a bad record the attempts start small.
-    uint64_t stride = UINT32_MAX;
-    bool too_large = attempt->end == 1 && attempt->work_bytes > usual && !wm__has_fallback(lane);
-    for (; args->first < attempt->end && wm__ok(lane); wm__release_stream(lane)) {
-        if (too_large && wm__has_fallback(lane))
+    course state = begin_course(attempt);
+    while (args->first < attempt->end && wm__ok(lane)) {
+        if (args->first == state.too_large && wm__has_fallback(lane))
             return true;
-        if (too_large) {
+        if (args->first == state.too_large) {
             stream_one_call(attempt);
             args->first++;
-            too_large = false;
-            first_failed = first_failed < args->first ? attempt->end : first_failed;
+            state.first_failed =
+                state.first_failed < args->first ? attempt->end : state.first_failed;
             continue;
         }
-        args->calls = choose_calls(attempt, wm__min(first_failed, args->first + stride));
-        wm__acquire_stream(lane);
-        make_log(attempt, capacity, wm__stream_memory);
-        call(attempt);
-        if (outcome->full && capacity < usual) {
-            capacity = wm__min(4 * capacity, usual);
-        } else if (outcome->full) {
-            too_large = args->calls == 1;
-            lane->most_calls[attempt->entry] = wm__max(args->calls / 2, 1);
-        } else if (outcome->failed_inverse && args->calls > 1) {
-            first_failed = args->first + ~outcome->failed_inverse;
-        } else if (outcome->failed_inverse || args->first == first_failed) {
-            report_failure(attempt);
-            args->first++;
-            first_failed = attempt->end;
-            stride = FIRST_STRIDE;
-        } else if (wm__ok(lane)) {
-            wm__show_messages(lane, args, outcome, args->calls);
-            adjust_calls(attempt);
-            attempt->consume(attempt);
-            args->first += args->calls;
-            stride = wm__min(8 * stride, UINT32_MAX);
-        }
+        const uint64_t end = wm__min(state.first_failed, args->first + state.stride);
+        const size_t mark = wm__mark(&lane->unit_blocks);
+        args->calls = choose_calls(
+            attempt, state.too_large > args->first ? wm__min(end, state.too_large) : end);
+        make_attempt(attempt, state.size);
+        take_attempt(attempt, &state);
+        wm__release_stream(lane);
+        wm__give_back_since(&lane->unit_blocks, mark);
+        wm__end_host_calls(attempt);
     }
     return false;
+}
+
+void wm__attempt_free(wm__attempt *attempt) {
+    wm__buffer_free(&attempt->long_calls.buffer);
+    attempt->args.is_long = NULL;
+    attempt->args.nordered = 0;
+    attempt->host = (wm__host_calls){0};
 }
 
 wm__log wm__scan_log(const wm__attempt *attempt) {

@@ -65,11 +65,28 @@ void wm__read_message(wm__lane *lane, wm__message message, char text[WM__MESSAGE
     wm__make_printable(text, size - (size && text[size - 1] == '\n'));
 }
 
+typedef struct {
+    wm__message message;
+    wm__lane *lane;
+} placed_message;
+
 // A call's later messages lie later in the heap.
 static int by_call(const void *a, const void *b) {
-    const wm__message *x = a, *y = b;
+    const wm__message *x = &((const placed_message *)a)->message,
+                      *y = &((const placed_message *)b)->message;
     return x->call != y->call ? wm__order(x->call, y->call)
                               : wm__order((uintptr_t)x->text, (uintptr_t)y->text);
+}
+
+static size_t list_messages(wm__lane *lane, const wm__attempt_args *args, uint64_t logged,
+                            placed_message *list) {
+    wm__message messages[WM__MOST_MESSAGES];
+    const size_t count = wm__min(logged, WM__MOST_MESSAGES);
+    if (count)
+        wm__read(lane, messages, args->messages, count * sizeof *messages);
+    for (size_t i = 0; i < count; i++)
+        list[i] = (placed_message){messages[i], lane};
+    return count;
 }
 
 bool wm__may_log(wm__exec *exec) {
@@ -82,23 +99,24 @@ bool wm__may_log(wm__exec *exec) {
     return shown < WM__MOST_MESSAGES;
 }
 
-void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__call_status *outcome,
-                       uint32_t calls) {
-    wm__exec *exec = lane->worker->exec;
-    if (!outcome->messages || exec->messages_shown > WM__MOST_MESSAGES)
+void wm__show_messages(const wm__attempt *attempt) {
+    const wm__host_calls *host = &attempt->host;
+    const uint64_t logged = attempt->outcome.messages + host->outcome.messages;
+    wm__exec *exec = attempt->lane->worker->exec;
+    if (!logged || exec->messages_shown > WM__MOST_MESSAGES)
         return;
-    wm__message messages[WM__MOST_MESSAGES];
-    size_t count = wm__min(outcome->messages, WM__MOST_MESSAGES);
-    wm__read(lane, messages, args->messages, count * sizeof *messages);
-    if (args->calls > 1)
-        qsort(messages, count, sizeof *messages, by_call);
-    for (size_t i = 0; i < count && messages[i].call < calls && wm__ok(lane); i++) {
+    placed_message list[2 * WM__MOST_MESSAGES];
+    size_t count = list_messages(attempt->lane, &attempt->args, attempt->outcome.messages, list);
+    count += list_messages(host->lane, &host->args, host->outcome.messages, list + count);
+    if (attempt->args.calls > 1)
+        qsort(list, count, sizeof *list, by_call);
+    for (size_t i = 0; i < count && wm__ok(attempt->lane); i++) {
         char text[WM__MESSAGE_BYTES];
-        if (!messages[i].text || !wm__may_log(exec))
+        if (!list[i].message.text || !wm__may_log(exec))
             continue;
-        wm__read_message(lane, messages[i], text);
+        wm__read_message(list[i].lane, list[i].message, text);
         wm__engine_say(exec->job->engine, WM_LOG, "%s", text);
     }
-    if (outcome->messages > count && exec->messages_shown == WM__MOST_MESSAGES)
+    if (logged > count && exec->messages_shown == WM__MOST_MESSAGES)
         wm__may_log(exec);
 }

@@ -2,6 +2,7 @@
 #ifndef WM_ENGINE_CALL_MESSAGES_H
 #define WM_ENGINE_CALL_MESSAGES_H
 
+#include "engine/call/attempt.h"
 #include "engine/exec/lane.h"
 
 enum { WM__MESSAGE_BYTES = 2048 };
@@ -14,9 +15,8 @@ void wm__prepare_notes(wm__lane *lane, wm__attempt_args *args);
 void wm__settle_counters(wm__lane *lane, const wm__attempt_args *args,
                          const wm__call_status *outcome, bool keep);
 
-/* Passes on what the attempt's first `calls` calls logged, in their order. */
-void wm__show_messages(wm__lane *lane, const wm__attempt_args *args, const wm__call_status *outcome,
-                       uint32_t calls);
+/* Passes on what the attempt's calls logged, in their order. */
+void wm__show_messages(const wm__attempt *attempt);
 
 /* Cuts the text to fit, and shows control characters as `?`, since it may quote any input. */
 void wm__read_message(wm__lane *lane, wm__message message, char text[WM__MESSAGE_BYTES]);

@@ -9,6 +9,7 @@
 /* Every job is compiled for the CPU, which also takes what is too long for a GPU's thread. */
 typedef struct {
     void *cpu, *gpu;
+    bool has_inexact_math; /* It calls exp or the like, which the two may round differently. */
 } wm__programs;
 
 struct wm_job {

@@ -110,6 +110,7 @@ static const option run_options[] = {
     TEST("exchange", size, exchange_bytes, 1, WM__GIB),
     TEST("tier", count, tier, 0, 3),
     TEST("side", count, side_tier, 0, 2),
+    TEST("routes", count, routes, 0, WM__TEST_GOVERNOR),
 };
 // clang-format on
 

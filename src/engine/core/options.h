@@ -42,11 +42,19 @@ const wm__codec *wm__chosen_codec(const wm__compression *compression);
 /* What a SequenceFile compresses. */
 typedef enum { WM__BY_BLOCK, WM__BY_RECORD, WM__UNCOMPRESSED } wm__sequence_layout;
 
+/* Each of these counts the routes taken. */
+enum {
+    WM__TEST_COUNTING = 1,
+    WM__TEST_IN_TURN,  /* As if there were no memory for a log on each lane. */
+    WM__TEST_GOVERNOR, /* Splits take each of the governor's ways in turn. */
+};
+
 /* These take small inputs down the paths that large ones go. Each is 0 unless a test sets it. */
 typedef struct {
     wm__tuning tuning;
     uint64_t tier;      /* The highest wm__tier for sorted runs, or 3 for each in turn. */
     uint64_t side_tier; /* The highest for side data. */
+    uint64_t routes;
     uint64_t exchange_bytes;
     uint64_t list_bytes; /* Of the list of inputs, what stays in memory. */
 } wm__test_settings;

@@ -86,6 +86,8 @@ static wm_status load(job_variant wanted, const wm__device *device, void **progr
     if (status == WM_OK) {
         const wm__job_code code = compiler->code_of(binaries, compiler->binaries);
         status = device->backend->load(device->handle, &code, program);
+        if (device->backend->is_host)
+            programs_of(wanted)->has_inexact_math = wm__calls_inexact_math(&binaries->bytes);
     }
     free_binaries(binaries);
     return status;

@@ -6,9 +6,7 @@
 
 wm__placement wm__for_dataset(wm_data *dataset);
 
-/* Adds the pairs between two positions. If the batch may be taken and can stay where it is, it is
- * left empty. */
-void wm__keep_pairs(wm_data *dataset, wm__lane *lane, wm__batch *batch, wm__position from,
-                    wm__position to, bool may_take);
+/* Takes the batch. */
+void wm__keep_pairs(wm_data *dataset, wm__lane *lane, wm__batch *batch);
 
 #endif

@@ -106,19 +106,13 @@ typedef struct {
     uint64_t offset;
 } batch_reader;
 
-static wm_status copy_out(void *context, const char *from, size_t size) {
-    char **to = context;
-    *to = mempcpy(*to, from, size);
-    return WM_OK;
-}
-
 wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const wm__spill *spill,
                          uint64_t offset, void *to, size_t size) {
     void *lane;
     if (!on_gpu)
         return wm__spill_read(spill, offset, to, size, NULL);
     WM__TRY(wm__open_lane(&engine->gpu, worker, &lane));
-    return engine->gpu.backend->download(lane, spill->block.at + offset, size, copy_out, &to);
+    return engine->gpu.backend->download(lane, spill->block.at + offset, size, wm__copy_out, &to);
 }
 
 static wm_status read_next(void *context, char *to, size_t size) {

@@ -66,11 +66,10 @@ static wm__activity take_activity(wm__lane *lane) {
 
 // The stream's memory is in use until the device has finished, so this waits even after a failure.
 static void finish_work(wm__lane *lane, wm_status (*finish)(void *handle)) {
-    WM__DOING(take_activity(lane));
-    if (lane->holds_stream && wm__ok(lane)) {
+    if (wm__ok(lane)) {
         lane->worker->status = finish(lane->handle);
         lane->calling &= !wm__ok(lane);
-    } else if (lane->holds_stream) {
+    } else {
         char first_error[WM__ERROR_BYTES];
         strcpy(first_error, wm_last_error());
         if (finish(lane->handle) != WM_OK)
@@ -79,11 +78,15 @@ static void finish_work(wm__lane *lane, wm_status (*finish)(void *handle)) {
 }
 
 void wm__wait(wm__lane *lane) {
-    finish_work(lane, lane->backend->wait);
+    WM__DOING(take_activity(lane));
+    if (lane->holds_stream)
+        finish_work(lane, lane->backend->wait);
 }
 
 void wm__release_stream(wm__lane *lane) {
-    finish_work(lane, lane->backend->release_stream);
+    WM__DOING(take_activity(lane));
+    if (lane->holds_stream)
+        finish_work(lane, lane->backend->release_stream);
     lane->holds_stream = false;
     wm__give_back_since(&lane->stream_blocks, 0);
 }
@@ -173,6 +176,16 @@ void wm__download(wm__lane *lane, const void *from, size_t size, wm__drain *drai
         WM__DO(lane, lane->backend->download(lane->handle, from, size, drain, context));
 }
 
+wm_status wm__copy_out(void *context, const char *from, size_t size) {
+    char **to = context;
+    *to = mempcpy(*to, from, size);
+    return WM_OK;
+}
+
+void wm__download_to(wm__lane *lane, void *to, const void *from, size_t size) {
+    wm__download(lane, from, size, wm__copy_out, &to);
+}
+
 void wm__read(wm__lane *lane, void *to, const void *from, size_t size) {
     WM__DOING(take_activity(lane));
     if (size && WM__DO(lane, lane->backend->read(lane->handle, to, from, size)))
@@ -193,12 +206,13 @@ void wm__zero(wm__lane *lane, void *memory, size_t size) {
 }
 
 void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args) {
-    WM__DOING(WM__ARRANGING);
+    WM__DOING(kernel >= WM__FIRST_SORT_KERNEL ? WM__SORTING : WM__ARRANGING);
     if (count)
         WM__DO(lane, lane->backend->launch(lane->handle, kernel, count, args));
 }
 
-void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
+static void call_job(wm__lane *lane, bool is_aside, wm__entry entry, uint64_t count,
+                     const void *args) {
     WM__DOING(begin_activity(lane, entry == WM__MAP      ? WM__MAPPING
                                    : entry == WM__REDUCE ? WM__REDUCING
                                                          : WM__FOLDING));
@@ -211,13 +225,30 @@ void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *a
     lane->entry = entry;
     lane->args = args;
     calling_lane = lane;
-    wm_status status =
-        lane->backend->call_job(lane->handle, lane->executor->program, entry, count, args);
+    wm_status status = (is_aside ? lane->backend->call_job_aside : lane->backend->call_job)(
+        lane->handle, lane->executor->program, entry, count, args);
     lane->calling = WM__DO(lane, status);
     if ((calling_lane = outer)) {
         lane->entry = outer_entry;
         lane->args = outer_args;
     }
+}
+
+void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
+    call_job(lane, false, entry, count, args);
+}
+
+void wm__call_job_aside(wm__lane *lane, wm__entry entry, uint64_t count, const void *args) {
+    call_job(lane, true, entry, count, args);
+    lane->calls_aside = lane->calling;
+}
+
+void wm__wait_aside(wm__lane *lane) {
+    WM__DOING(lane->entry == WM__MAP ? WM__MAPPING : WM__REDUCING);
+    if (!lane->calls_aside)
+        return;
+    finish_work(lane, lane->backend->wait_aside);
+    lane->calls_aside = !wm__ok(lane);
 }
 
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {
@@ -233,13 +264,14 @@ uint64_t wm__scan_total(wm__lane *lane, uint64_t *numbers, uint64_t count) {
     return wm__read_number(lane, numbers, count);
 }
 
-void wm__sort(wm__lane *lane, wm__item *items, uint64_t count) {
+void wm__sort_once(wm__lane *lane, wm__item *items, uint64_t count, bool by_heads) {
     WM__DOING(begin_activity(lane, WM__SORTING));
     size_t bytes = 0;
-    if (count < 2 || !WM__DO(lane, lane->backend->sort(lane->handle, items, count, NULL, &bytes)))
+    if (count < 2 ||
+        !WM__DO(lane, lane->backend->sort(lane->handle, items, count, by_heads, NULL, &bytes)))
         return;
     void *scratch = wm__stream_memory(lane, bytes);
-    WM__DO(lane, lane->backend->sort(lane->handle, items, count, scratch, &bytes));
+    WM__DO(lane, lane->backend->sort(lane->handle, items, count, by_heads, scratch, &bytes));
 }
 
 wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,

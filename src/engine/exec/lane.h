@@ -28,7 +28,7 @@ typedef struct {
     wm__blocks stream_blocks;
 
     /* The job's code that has been started and not seen to finish. */
-    bool calling;
+    bool calling, calls_aside;
     wm__entry entry;
     const void *args;
 
@@ -37,6 +37,11 @@ typedef struct {
     struct {
         uint64_t *next, words_left, generation;
     } key_store;
+    struct {
+        wm__block slots;
+        uint32_t bits;
+        uint64_t used, entries; /* Entries since the table was made or dropped. */
+    } private_table;
 } wm__lane;
 
 struct wm__worker {
@@ -44,8 +49,9 @@ struct wm__worker {
     unsigned index;
     wm__thread thread;
     wm_status status;
-    uint64_t unit;                 /* The number of the split or range in hand. */
-    const struct wm__split *split; /* NULL outside map. */
+    uint64_t unit;           /* The number of the split or range in hand. */
+    struct wm__split *split; /* NULL outside map. */
+    bool has_parked;         /* See output/unit_writer.h. */
     wm__lane lanes[WM__ROLES];
     wm__disk_writer writers[2]; /* For temporary files, and for the checkpoint or a dataset. */
 };
@@ -67,7 +73,7 @@ wm__lane *wm__lane_of(wm__worker *worker, int role);
 void wm__finish_unit(wm__worker *worker);
 void wm__worker_free(wm__worker *worker);
 
-/* A device has a few streams for its lanes. Kernels need one held, and transfers need it released.
+/* A device has a few streams for its lanes. Kernels need one held, and transfers need none.
  */
 void wm__acquire_stream(wm__lane *lane);
 void wm__release_stream(wm__lane *lane);
@@ -98,6 +104,9 @@ void *wm__stream_zeros(wm__lane *lane, size_t bytes);
 bool wm__upload_from(wm__lane *lane, void *to, size_t size, wm__fill *fill, void *context);
 void wm__upload(wm__lane *lane, void *to, const void *from, size_t size);
 void wm__download(wm__lane *lane, const void *from, size_t size, wm__drain *drain, void *context);
+void wm__download_to(wm__lane *lane, void *to, const void *from, size_t size);
+/* A wm__drain whose context is a pointer to where the bytes go. */
+wm_status wm__copy_out(void *context, const char *from, size_t size);
 void wm__read(wm__lane *lane, void *to, const void *from, size_t size);
 uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index);
 void wm__zero(wm__lane *lane, void *memory, size_t size);
@@ -107,11 +116,15 @@ void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *a
     wm__launch(lane, wm__kernel_##name, count, (const wm__##name##_args[]){__VA_ARGS__})
 void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *args);
 
+/* With the stream released. The wait is needed even after a failure. */
+void wm__call_job_aside(wm__lane *lane, wm__entry entry, uint64_t count, const void *args);
+void wm__wait_aside(wm__lane *lane);
 /* `numbers` has room for `count` + 1. The sum goes in the last. */
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count);
 /* Scans, and waits for the sum. */
 uint64_t wm__scan_total(wm__lane *lane, uint64_t *numbers, uint64_t count);
-void wm__sort(wm__lane *lane, wm__item *items, uint64_t count);
+/* See batch/sort.h. */
+void wm__sort_once(wm__lane *lane, wm__item *items, uint64_t count, bool by_heads);
 /* Scans the sizes into offsets, and joins the sources in a new block. */
 wm__block wm__concatenate(wm__lane *lane, const void *const *sources, uint64_t *sizes,
                           uint64_t count, uint64_t *total,

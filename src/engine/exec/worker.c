@@ -61,9 +61,9 @@ static void add_suspect(const wm__lane *lane) {
 
 void wm__end_unit(wm__worker *worker) {
     wm__lane *lane = &worker->lanes[WM__PRIMARY];
-    if (worker->status == WM_ECRASH && lane->calling)
+    if (worker->status == WM_ECRASH && (lane->calling || lane->calls_aside))
         add_suspect(lane);
-    lane->calling = false;
+    lane->calling = lane->calls_aside = false;
     if (worker->status != WM_OK)
         wm__record_failure(worker->exec, worker->unit, worker->status);
     wm__finish_unit(worker);

@@ -94,19 +94,21 @@ static wm_status add_rows(wm__splitter *splitter, wm__split *split, bool *full) 
 }
 
 static uint64_t feed_rows(wm__lane *lane, wm__split *split, wm__attempt_args *args,
-                          bool *any_long) {
+                          wm__record_sizes *sizes) {
     WM__DOING(WM__ARRANGING);
     wm__arrow_layout layout = {0};
-    char *table = NULL;
     WM__DO(lane, wm__lay_out_arrow(split->arrow.table->arrow, &split->arrow.slices,
                                    lane->worker->exec->settings.table.decimal, &layout));
-    *any_long = layout.longest_text > lane->executor->tuning.long_bytes && wm__has_fallback(lane);
-    if (!*any_long) {
-        table = wm__unit_memory(lane, layout.bytes);
-        wm__upload_from(lane, table, layout.bytes, wm__read_arrow_layout, &layout);
-    }
+    char *table = wm__unit_memory(lane, layout.bytes);
+    // The column with the longest text stands for the size of each row.
+    if (wm__upload_from(lane, table, layout.bytes, wm__read_arrow_layout, &layout) &&
+        layout.longest_text > sizes->long_bytes)
+        *sizes = (wm__record_sizes){
+            sizes->long_bytes,
+            {(const uint32_t *)(table + WM__HEAD_AT + layout.longest_edges), NULL},
+            layout.bytes};
     wm__arrow_layout_free(&layout);
-    args->columns = table;
+    args->columns = table ? table + WM__HEAD_AT : NULL;
     args->first_row = split->first_row;
     return wm__ok(lane) ? split->rows : 0;
 }

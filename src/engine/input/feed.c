@@ -103,19 +103,28 @@ static wm_status read_next(void *context, char *to, size_t size) {
     return WM_OK;
 }
 
-static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
+// Room for the text in unit memory, and the trailer that is to follow it.
+static char *place_text(wm__lane *lane, const wm__split *split, wm__buffer *trailer,
                         wm__attempt_args *args) {
-    uint64_t segments_at = wm__round_up(text_bytes, WM__CHUNK_BYTES) + WM__CHUNK_BYTES;
-    wm__buffer trailer = {0};
-    WM__DO(lane, make_trailer(split, text_bytes, segments_at, &trailer));
-    char *text = wm__unit_memory(lane, text_bytes + trailer.size);
-    reader from = {split->text.extents.items, WM__END(split->text.extents), trailer.data,
-                   .done = 0};
-    if (wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from)) {
+    const uint64_t text_bytes = text_bytes_of(split);
+    const uint64_t segments_at = wm__round_up(text_bytes, WM__CHUNK_BYTES) + WM__CHUNK_BYTES;
+    WM__DO(lane, make_trailer(split, text_bytes, segments_at, trailer));
+    char *text = wm__unit_memory(lane, text_bytes + trailer->size);
+    if (text) {
         args->text = text;
         args->segments = (const wm__segment *)(text + segments_at);
         args->nsegments = (uint32_t)WM__SIZE(split->text.extents);
     }
+    return text;
+}
+
+static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
+                        wm__attempt_args *args) {
+    wm__buffer trailer = {0};
+    char *text = place_text(lane, split, &trailer, args);
+    reader from = {split->text.extents.items, WM__END(split->text.extents), trailer.data,
+                   .done = 0};
+    wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from);
     wm__reader_close(&from.file);
     wm__buffer_free(&trailer);
 }
@@ -161,9 +170,9 @@ static uint64_t find_lines(wm__lane *lane, wm__split *split, uint64_t text_bytes
 }
 
 static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__attempt_args *args,
-                            uint64_t count) {
+                            uint64_t count, uint64_t long_bytes) {
     uint64_t most = lane->worker->exec->record_bytes;
-    uint64_t notable = wm__min(most, lane->executor->tuning.long_bytes);
+    uint64_t notable = wm__min(most, long_bytes);
     if (split->size <= notable)
         return false;
     wm__record_status *on_device = wm__stream_zeros(lane, sizeof *on_device), outcome;
@@ -178,16 +187,21 @@ static bool has_long_record(wm__lane *lane, const wm__split *split, const wm__at
         wm__name_byte(split, start, place);
         WM__DO(lane, wm__refuse_long_record(lane->worker->exec, place));
     }
-    return outcome.any_long && notable < most && wm__has_fallback(lane);
+    return outcome.any_long && notable < most;
 }
 
-uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long) {
-    const wm__text_format *format = &split->text.format;
-    uint64_t count = 0;
+static void describe_format(const wm__text_format *format, wm__attempt_args *args) {
     args->is_framed = format->is_framed;
     args->is_escaped = format->is_escaped;
     args->ending_bytes =
         wm__is_lines(format) ? WM__LINE_ENDINGS : (uint32_t)format->delimiter_bytes;
+}
+
+uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args,
+                       wm__record_sizes *sizes) {
+    const wm__text_format *format = &split->text.format;
+    uint64_t count = 0;
+    describe_format(format, args);
     if (!wm__is_lines(format)) {
         if (!split->text.starts.buffer.size)
             WM__DO(lane, find_records_on_host(format, split));
@@ -201,7 +215,39 @@ uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args,
     wm__acquire_stream(lane);
     if (wm__is_lines(format))
         count = find_lines(lane, split, text_bytes, args);
-    *any_long = has_long_record(lane, split, args, count);
+    if (has_long_record(lane, split, args, count, sizes->long_bytes))
+        *sizes = (wm__record_sizes){sizes->long_bytes, {args->starts, NULL}, text_bytes};
     wm__release_stream(lane);
     return wm__ok(lane) ? count : 0;
+}
+
+// The host gets room for all of the text, so that offsets hold, but only its own records are put
+// there. The record's two edges follow the text, in its padding.
+void wm__feed_record(wm__lane *host, const wm__split *split, const wm__fed_split *device,
+                     const wm__long_call *record, wm__attempt_args *args) {
+    const uint64_t text_bytes = text_bytes_of(split);
+    if (!args->text) {
+        wm__buffer trailer = {0};
+        char *placed = place_text(host, split, &trailer, args);
+        if (placed && trailer.data)
+            memcpy(placed + text_bytes, trailer.data, trailer.size);
+        wm__buffer_free(&trailer);
+        describe_format(&split->text.format, args);
+    }
+    if (!args->text || !wm__ok(host))
+        return;
+    char *text = (char *)args->text + record->from;
+    uint32_t *edges = (uint32_t *)args->segments - 2;
+    edges[0] = record->from;
+    edges[1] = record->to;
+    args->starts = (const uint32_t *)((uintptr_t)edges - record->index * sizeof *edges);
+    reader from = {.end = WM__END(split->text.extents), .trailer = "", .done = record->from};
+    from.extent = wm__find_extent(split, &from.done);
+    // A local file is read again, since a download would queue behind those of other workers.
+    if (from.extent->bytes || !from.extent->input->store)
+        WM__DO(host, read_next(&from, text, record->to - record->from));
+    else
+        wm__download_to(device->lane, text, device->args->text + record->from,
+                        record->to - record->from);
+    wm__reader_close(&from.file);
 }

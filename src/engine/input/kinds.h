@@ -4,6 +4,17 @@
 
 #include "engine/input/splits.h"
 
+typedef struct {
+    uint64_t long_bytes;
+    wm__call_sizes of_each; /* On the device. */
+    uint64_t all_bytes;     /* At most; 0 if no record is long. */
+} wm__record_sizes;
+
+typedef struct {
+    wm__lane *lane;
+    const wm__attempt_args *args;
+} wm__fed_split;
+
 struct wm__input_kind {
     /* The splitter's lock is held for these four. The first kind that takes an input gets it. */
     bool (*takes)(const wm__splitter *splitter, const wm__input *input);
@@ -20,8 +31,14 @@ struct wm__input_kind {
     void (*open_inner)(const wm__splitter *outer, const wm__split *split, wm__splitter *inner);
 
     /* With the stream released: fills in map's part of `args`, in the lane's unit memory, and
-     * returns the number of records. `*any_long` says that one is over the lane's long_bytes. */
-    uint64_t (*feed)(wm__lane *lane, wm__split *split, wm__attempt_args *args, bool *any_long);
+     * returns the number of records. If one may be longer than `sizes->long_bytes`, it fills in the
+     * rest of `sizes`. */
+    uint64_t (*feed)(wm__lane *lane, wm__split *split, wm__attempt_args *args,
+                     wm__record_sizes *sizes);
+    /* With the stream released: makes `args` serve the host for one record of a split that `device`
+     * has been fed. It gets the same `args` for each. If NULL, the host is fed the whole split. */
+    void (*feed_record)(wm__lane *host, const wm__split *split, const wm__fed_split *device,
+                        const wm__long_call *record, wm__attempt_args *args);
     /* A signal handler may call these two. `start` is the record's first byte in the split's text,
      * or without text the record's index. */
     void (*name_record)(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);

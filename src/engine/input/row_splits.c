@@ -40,17 +40,23 @@ static wm_status add_pairs(wm__splitter *splitter, wm__split *split, bool *full)
 }
 
 static uint64_t feed_rows(wm__lane *lane, wm__split *split, wm__attempt_args *args,
-                          bool *any_long) {
-    *any_long = false;
+                          wm__record_sizes *sizes) {
+    (void)sizes;
     args->first_row = split->first_row;
     return wm__ok(lane) ? split->rows : 0;
 }
 
 static uint64_t feed_pairs(wm__lane *lane, wm__split *split, wm__attempt_args *args,
-                           bool *any_long) {
+                           wm__record_sizes *sizes) {
     args->dataset =
         wm__bring_pairs(lane, split->pairs.batch, split->pairs.first_in_batch, split->rows);
-    return feed_rows(lane, split, args, any_long);
+    // To look at each size would slow the many small steps of a flow over numbers.
+    const bool may_be_long = split->pairs.dataset->type.value_bytes == WM__VARYING_BYTES ||
+                             split->size / split->rows > sizes->long_bytes / 8;
+    if (may_be_long && split->pairs.batch->bytes > sizes->long_bytes)
+        *sizes = (wm__record_sizes){
+            sizes->long_bytes, {NULL, args->dataset.offsets}, split->pairs.batch->bytes};
+    return feed_rows(lane, split, args, sizes);
 }
 
 static void name_pair(const wm__split *split, uint64_t index, char place[WM__PLACE_BYTES]) {

@@ -67,6 +67,7 @@ struct wm__run_output {
     wm__scratch *withheld;  /* From standard output, until the sums are known to fit. */
     wm__catalog side_files; /* The files that a Streaming job has appended. */
     WM__ARRAY(wm__part_series) all_series;
+    struct wm__unit_writer *parked; /* The latest first, under the execution's lock. */
     atomic_uint_fast64_t own_parts;
     /* On several ranks: this rank's parts by number, or its blocks in the result's text. */
     wm__text_segments segments;

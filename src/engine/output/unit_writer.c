@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 enum { TURN_BITS = 40 };
+// What a parked unit counts as beside its text, which keeps their list short.
+enum { PARKED_UNIT_BYTES = 16 << 10 };
 // A bundle's own part may be short, so these get only the numbers that the doubling leaves over.
 // Until its turn it has a number of six digits, since only names of parts are tidied away.
 enum { MOST_OWN_PARTS = 30000, FIRST_UNPLACED_PART = 100000 };
@@ -31,29 +33,13 @@ wm__text wm__collect_text(const wm__run_output *output, const wm__attempt *attem
     text.batch.count = pieces;
     text.batch.pairs.block = wm__concatenate(lane, sources, sizes, pieces, &text.batch.bytes,
                                              are_pairs ? wm__dataset_memory : wm__own_memory);
-    text.counts = log.counts;
-    text.offsets = sizes;
-    return text;
-}
 
-wm__position wm__text_before_call(const wm__text *text, uint32_t call) {
-    if (!text->batch.bytes)
-        return (wm__position){0};
-    uint32_t pieces = (uint32_t)wm__read_number(text->lane, text->counts, call);
-    return (wm__position){pieces, wm__read_number(text->lane, text->offsets, pieces)};
+    return text;
 }
 
 static wm__part_series *series_of(const wm__unit_writer *writer) {
     wm__part_series *shared = writer->output->all_series.items + writer->series;
     return writer->own_series ? writer->own_series : shared;
-}
-
-static void pass_turn(const wm__unit_writer *writer) {
-    wm__run_output *output = writer->output;
-    pthread_mutex_lock(&output->exec->lock);
-    series_of(writer)->turn++;
-    pthread_cond_broadcast(&output->exec->changed);
-    pthread_mutex_unlock(&output->exec->lock);
 }
 
 wm_status wm__wait_for_turn(const wm__unit_writer *writer) {
@@ -72,17 +58,47 @@ static void choose_part(wm__unit_writer *writer) {
     writer->begun = true;
 }
 
-// Waits for the writer's turn, and sets aside room for what it holds.
-static wm_status claim_place(wm__unit_writer *writer, uint32_t *part, int64_t *offset) {
+// In the writer's turn: sets aside room for what it holds.
+static void claim_place(wm__unit_writer *writer) {
     wm__part_series *own = series_of(writer);
-    WM__TRY(wm__wait_for_turn(writer));
     if (!writer->held_bytes)
-        return WM_OK;
+        return;
     choose_part(writer);
-    *part = own->part;
-    *offset = (int64_t)own->part_bytes;
+    writer->part = own->part;
+    writer->offset = (int64_t)own->part_bytes;
     own->part_bytes += writer->held_bytes;
-    return WM_OK;
+}
+
+static wm__unit_writer *find_parked(const wm__unit_writer *earlier) {
+    wm__unit_writer *parked = earlier->output->parked;
+    while (parked && (parked->series != earlier->series || parked->turn != earlier->turn + 1))
+        parked = parked->next;
+    return parked;
+}
+
+// The parked units that come next get their places at once, whatever their workers are doing.
+static void pass_turn(const wm__unit_writer *writer) {
+    wm__exec *exec = writer->output->exec;
+    pthread_mutex_lock(&exec->lock);
+    series_of(writer)->turn++;
+    for (wm__unit_writer *parked = find_parked(writer); parked; parked = find_parked(parked)) {
+        claim_place(parked);
+        parked->is_placed = true;
+        series_of(parked)->turn++;
+    }
+    pthread_cond_broadcast(&exec->changed);
+    pthread_mutex_unlock(&exec->lock);
+}
+
+static uint64_t most_held_bytes(const wm__lane *lane) {
+    return lane->executor->tuning.range_bytes * 3 / 2;
+}
+
+static void drop_chunks(wm__unit_writer *writer) {
+    WM__FOR (each, writer->chunks)
+        wm__give_back(&each->block);
+    wm__resize(&writer->chunks.buffer, 0);
+    writer->held_bytes = 0;
 }
 
 static wm_status write_next(void *context, const char *bytes, size_t size) {
@@ -93,15 +109,14 @@ static wm_status write_next(void *context, const char *bytes, size_t size) {
     return WM_OK;
 }
 
-static void write_chunks(wm__lane *lane, const wm__unit_writer *writer, uint32_t part,
-                         int64_t offset) {
+static void write_chunks(wm__lane *lane, const wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
     const wm__output_kind *kind = output->kind;
-    wm__destination to = {output, "", part, .offset = offset};
+    wm__destination to = {output, "", writer->part, .offset = writer->offset};
     if (kind->open && !WM__DO(lane, kind->open(&to)))
         return;
     WM__FOR (each, writer->chunks)
-        wm__download(each->lane, each->bytes, each->size, write_next, &to);
+        wm__download(each->lane, each->block.at, each->size, write_next, &to);
     if (kind->close)
         wm__keep_status(lane, kind->close(&to, lane->worker->status));
     output->exec->totals.bytes_written += writer->held_bytes;
@@ -130,7 +145,7 @@ static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
     wm__encoded_list encoded = {0};
     WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
     WM__FOR (each, writer->chunks)
-        wm__download(each->lane, each->bytes, each->size, append_to_buffer, &text);
+        wm__download(each->lane, each->block.at, each->size, append_to_buffer, &text);
     WM__DO(lane, wm__encode(output, &text, &encoded));
     WM__DO(lane, wm__wait_for_turn(writer));
     WM__DO(lane, choose_part_to_append(writer));
@@ -144,22 +159,19 @@ static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
 static void flush(wm__unit_writer *writer, bool last) {
     wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
     bool in_order = writer->output->kind->is_in_order;
-    uint32_t part = 0;
-    int64_t offset = 0;
+
     if (writer->output->encoding.is_used && writer->held_bytes)
         write_encoded(lane, writer);
-    if (WM__DO(lane, claim_place(writer, &part, &offset))) {
+    if (WM__DO(lane, wm__wait_for_turn(writer))) {
+        claim_place(writer);
         if (last && !in_order)
             pass_turn(writer);
         if (writer->held_bytes)
-            write_chunks(lane, writer, part, offset);
+            write_chunks(lane, writer);
         if (last && in_order && wm__ok(lane))
             pass_turn(writer);
     }
-    WM__FOR (each, writer->chunks)
-        wm__give_back(&each->owned);
-    wm__resize(&writer->chunks.buffer, 0);
-    writer->held_bytes = 0;
+    drop_chunks(writer);
 }
 
 // Alone in a series, the writer always has the turn.
@@ -191,47 +203,101 @@ static wm_status place_own_part(const wm__unit_writer *writer, const wm__part_se
     return wm__output_rename(output->folder, from, to);
 }
 
-static void hold_text(wm__unit_writer *writer, wm__text *text, uint64_t from, uint64_t to,
-                      bool last) {
+static void hold_text(wm__unit_writer *writer, wm__text *text) {
     wm__lane *lane = text->lane;
-    wm__block *block = &text->batch.pairs.block;
-    wm__held_text added = {lane, to > from ? block->at : NULL, to - from, {0}};
-    if (last) {
-        added.owned = *block;
-        *block = (wm__block){0};
-    }
-    if (wm__ok(lane) && added.size) {
-        added.bytes += from;
-        writer->held_bytes += added.size;
-    }
+    wm__held_text added = {lane, text->batch.pairs.block, wm__ok(lane) ? text->batch.bytes : 0};
+    writer->held_bytes += added.size;
     if (!WM__DO(lane, wm__allocated(WM__PUSH(writer->chunks, added))))
-        wm__give_back(&added.owned);
-    if (writer->held_bytes > lane->executor->tuning.range_bytes * 3 / 2) {
+        wm__give_back(&added.block);
+    if (writer->held_bytes > most_held_bytes(lane)) {
         WM__DO(lane, begin_own_part(writer));
         flush(writer, false);
     }
 }
 
-void wm__write_text(wm__unit_writer *writer, wm__text *text, wm__position from,
-                    const wm__position *to) {
-    wm__position end = to ? *to : (wm__position){text->batch.count, text->batch.bytes};
+void wm__write_text(wm__unit_writer *writer, wm__text *text) {
     if (!writer->output->kind->keeps_pairs) {
-        hold_text(writer, text, from.byte, end.byte, !to);
+        hold_text(writer, text);
         return;
     }
     text->batch.split = (uint64_t)writer->block << TURN_BITS | writer->turn;
-
     text->batch.sequence = writer->batches_kept++;
-    wm__keep_pairs(writer->output->result, text->lane, &text->batch, from, end, !to);
-    if (!to)
-        wm__batch_free(&text->batch);
+    wm__keep_pairs(writer->output->result, text->lane, &text->batch);
+}
+
+void wm__write_log(wm__unit_writer *writer, wm__attempt *attempt) {
+    wm__text text = wm__collect_text(writer->output, attempt);
+    wm__release_stream(attempt->lane);
+    writer->is_uneven |= attempt->is_aside;
+    wm__write_text(writer, &text);
 }
 
 void wm__print_log(wm__attempt *attempt) {
-    const wm__unit_writer *writer = attempt->context;
-    wm__text text = wm__collect_text(writer->output, attempt);
-    wm__release_stream(attempt->lane);
-    wm__write_text(attempt->context, &text, (wm__position){0}, NULL);
+    wm__write_log(attempt->context, attempt);
+}
+
+// ---- Parking ----
+
+// Writes the worker's parked units that have their places, and waits for the oldest of the others
+// while they hold over `most` bytes.
+static void write_parked(wm__run_output *output, wm__worker *worker, uint64_t most) {
+    wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
+    for (;;) {
+        uint64_t bytes = 0;
+        wm__unit_writer **oldest = NULL, *taken = NULL;
+        pthread_mutex_lock(&output->exec->lock);
+        for (wm__unit_writer **link = &output->parked; *link; link = &(*link)->next) {
+            oldest = (*link)->worker == worker ? link : oldest;
+            bytes += (*link)->worker == worker ? (*link)->held_bytes + PARKED_UNIT_BYTES : 0;
+        }
+        if (oldest && (!WM__DO(lane, wm__check_wanted(worker)) || (*oldest)->is_placed)) {
+            taken = *oldest;
+            *oldest = taken->next;
+        } else if (bytes > most) {
+            pthread_cond_wait(&output->exec->changed, &output->exec->lock);
+        }
+        pthread_mutex_unlock(&output->exec->lock);
+        if (!taken && bytes <= most)
+            return;
+        if (taken && taken->held_bytes && wm__ok(lane))
+            write_chunks(lane, taken);
+        if (taken) {
+            drop_chunks(taken);
+            wm__buffer_free(&taken->chunks.buffer);
+            free(taken);
+        }
+    }
+}
+
+void wm__write_parked(wm__run_output *output, wm__worker *worker) {
+    if (worker->has_parked)
+        write_parked(output, worker, 0);
+    worker->has_parked = false;
+}
+
+// What a worker may leave parked. Long calls have memory to spare, and make some units far slower
+// than others.
+static uint64_t most_parked_bytes(const wm__unit_writer *writer) {
+    const uint64_t most = most_held_bytes(wm__lane_of(writer->worker, WM__PRIMARY));
+    return writer->is_uneven ? most : most / 32;
+}
+
+// False if the unit has its turn, or must wait for it.
+static bool park(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    if (output->kind->is_in_order || output->encoding.is_used ||
+        writer->held_bytes > most_parked_bytes(writer) || writer->worker->status != WM_OK)
+        return false;
+    pthread_mutex_lock(&output->exec->lock);
+    wm__unit_writer *copy = series_of(writer)->turn != writer->turn ? malloc(sizeof *copy) : NULL;
+    if (copy) {
+        *copy = *writer;
+        copy->next = output->parked;
+        output->parked = copy;
+        writer->worker->has_parked = true;
+    }
+    pthread_mutex_unlock(&output->exec->lock);
+    return copy;
 }
 
 void wm__unit_writer_finish(wm__unit_writer *writer) {
@@ -242,6 +308,10 @@ void wm__unit_writer_finish(wm__unit_writer *writer) {
         WM__DO(wm__lane_of(writer->worker, WM__PRIMARY), place_own_part(writer, written));
         free(written);
     }
-    flush(writer, true);
-    wm__buffer_free(&writer->chunks.buffer);
+    if (!park(writer)) {
+        flush(writer, true);
+        wm__buffer_free(&writer->chunks.buffer);
+    }
+    if (writer->worker->has_parked)
+        write_parked(writer->output, writer->worker, most_parked_bytes(writer));
 }

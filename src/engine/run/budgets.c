@@ -24,6 +24,8 @@ enum {
 #define BASE_HOST_BYTES (6 * WM__MIB)
 #define STACK_BYTES (WM__MIB / 2)
 #define LEAST_RUN_BYTES (64 * WM__MIB)
+// A larger private table would be no nearer to a core than the shared one.
+#define MOST_PRIVATE_BYTES (16 * WM__MIB)
 // Beside the datasets: room for the work, the largest table and the runs that it becomes.
 #define AMPLE_RUN_BYTES (32 * WM__GIB)
 
@@ -133,6 +135,9 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     uint64_t for_tables = left - wm__min(left / 8, LEAST_RUN_BYTES);
     tuning->table_bytes = wm__min(tuning->table_bytes, is_fallback ? left / 8 : for_tables / 2);
     left -= run->exec.info.combines ? 2 * tuning->table_bytes : 0;
+    const uint64_t private_bytes =
+        is_gpu || !run->exec.info.combines ? 0 : wm__min(left / 16 / streams, MOST_PRIVATE_BYTES);
+    left -= private_bytes * streams;
     device->kept.budget = left;
     // An earlier run may have had more of either.
     wm__pool_trim(&device->kept, left);
@@ -143,8 +148,9 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     tuning->fold_capacity = chosen(test->capacity, tuning->fold_capacity);
     if (executor == &run->exec.executors[WM__PRIMARY])
         tuning->long_bytes = chosen(test->long_bytes, tuning->long_bytes);
-    wm__fold_init(&run->map.folds[executor - run->exec.executors], &run->sorted,
-                  chosen(test->table_bytes, tuning->table_bytes), streams);
+    wm__fold *fold = &run->map.folds[executor - run->exec.executors];
+    wm__fold_init(fold, &run->sorted, chosen(test->table_bytes, tuning->table_bytes), streams);
+    fold->private_bytes = private_bytes;
     return work;
 }
 
@@ -219,6 +225,14 @@ static wm__device *choose_device(wm_run *run) {
     return &engine->cpu;
 }
 
+// The host would need a copy of it for its first call.
+static bool has_large_side_data(const wm_run *run) {
+    uint64_t bytes = 0;
+    WM__FOR (data, run->call.side_data)
+        bytes += (*data)->bytes;
+    return bytes > 64 * WM__MIB;
+}
+
 wm_status wm__set_up_executors(wm_run *run, const wm__programs *programs) {
     wm_engine *engine = run->exec.job->engine;
     WM__TRY(wm__compile_regexes(&run->call));
@@ -231,6 +245,8 @@ wm_status wm__set_up_executors(wm_run *run, const wm__programs *programs) {
     // A checkpoint has its own, since its splits must be cut again as they were.
     if (!run->input.splitter.split_bytes)
         run->input.splitter.split_bytes = choose_split_bytes(run);
+    run->call.has_fixed_routes = programs->has_inexact_math || has_large_side_data(run);
+    wm__governor_init(&run->map.governor, &run->call);
     WM__TRY(wm__make_workers(&run->exec));
     return wm__pack_settings(&run->call);
 }

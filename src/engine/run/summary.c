@@ -42,6 +42,10 @@ wm_status wm__make_summary(wm_run *run) {
     static const char *const tiers[] = {"Runs on the device", "Runs on the host", "Runs on disk"};
     for (size_t tier = 0; run->exec.settings.test.tier && tier < WM__COUNT(tiers); tier++)
         wm__add_row(&run->exec, "Test", tiers[tier], totals->runs_in_tier[tier]);
+    if (run->exec.settings.test.routes) {
+        wm__add_row(&run->exec, "Test", "Calls routed to the host", totals->host_calls);
+        wm__add_row(&run->exec, "Test", "Splits routed to the host", totals->host_splits);
+    }
     if (run->input.reads_datasets)
         wm__add_row(&run->exec, WM__FRAMEWORK_COUNTERS, "Dataset bytes copied",
                     totals->copied_bytes);

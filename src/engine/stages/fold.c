@@ -1,8 +1,11 @@
 #include "engine/stages/fold.h"
 
+#include "engine/batch/sort.h"
 #include "engine/exec/exec.h"
 
-enum { LEAST_BITS = 4, MOST_BITS = 28 };
+#include <string.h>
+
+enum { LEAST_BITS = 4, MOST_BITS = 28, LEAST_PRIVATE_BITS = 8, WARP_BITS = 5 };
 
 static uint64_t slots_of(uint32_t bits) {
     return (uint64_t)1 << bits;
@@ -59,9 +62,12 @@ static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, ui
     if (pairs) {
         args.pairs = wm__stream_memory(lane, wm__counted_bytes(packed_count));
         args.items = WM__STREAM_ARRAY(lane, wm__item, pairs);
-        WM__LAUNCH(lane, drain_slots, count, args);
+        const bool has_long_keys =
+            wm__counted_bytes(packed_count) / pairs >= WM__LONG_KEY_BYTES / 4;
+        args.shift = has_long_keys && !lane->backend->is_host ? WARP_BITS : 0;
+        WM__LAUNCH(lane, drain_slots, count << args.shift, args);
         wm__sort(lane, args.items, pairs);
-        batch = wm__pack(lane, args.items, pairs, true);
+        batch = wm__pack(lane, args.items, pairs, WM__AS_SORTED_RUN);
     }
     wm__wait(lane);
     wm__give_back_since(&lane->stream_blocks, mark);
@@ -214,18 +220,21 @@ static uint64_t reserve(wm__lane *lane, wm__fold *fold, uint64_t wanted, uint64_
     return 0;
 }
 
-void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
-    wm__lane *lane = attempt->lane;
-
-    uint64_t key_words = attempt->outcome.heap_words;
+// Returns the number of entries that have gone past the private table.
+static uint64_t fold_entries(wm__lane *lane, wm__fold *fold, const char *entries, uint64_t total,
+                             uint64_t key_words) {
     wm__fold_status *on_device = WM__STREAM_ARRAY(lane, wm__fold_status, 1), outcome;
+    uint64_t sent = 0;
     pthread_mutex_lock(&fold->lock);
     for (uint64_t first = 0, count;
-         first < attempt->outcome.entries &&
-         (count = reserve(lane, fold, attempt->outcome.entries - first, key_words));
-         first += count) {
-        wm__fold_args args = {attempt->args.entries + first * fold->slot_bytes, fold->table,
-                              lane->key_store.next, on_device};
+         first < total && (count = reserve(lane, fold, total - first, key_words)); first += count) {
+        wm__fold_args args = {
+            entries + first * fold->slot_bytes,
+            fold->table,
+            lane->key_store.next,
+            on_device,
+            {lane->private_table.slots.at, fold->slot_bytes, lane->private_table.bits},
+            slots_of(lane->private_table.bits) / 2 - lane->private_table.used};
         pthread_mutex_unlock(&fold->lock);
         wm__zero(lane, on_device, sizeof outcome);
         wm__call_job(lane, WM__FOLD, count, &args);
@@ -236,10 +245,77 @@ void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
             lane->key_store.words_left -= outcome.key_words;
             key_words -= outcome.key_words;
         }
+        lane->private_table.used += outcome.new_private_slots;
+        sent += outcome.sent;
         pthread_mutex_lock(&fold->lock);
         fold->used += outcome.new_slots;
         if ((fold->reserved_slots -= count) == 0)
             pthread_cond_broadcast(&fold->changed);
     }
     pthread_mutex_unlock(&fold->lock);
+    return sent;
+}
+
+// ---- Private tables ----
+
+// With the stream held. Its used slots are moved together, and then are a log like any other.
+static void drop_private_table(wm__lane *lane, wm__fold *fold) {
+    wm__block slots = lane->private_table.slots;
+    uint64_t used = 0;
+    for (uint64_t i = 0; wm__ok(lane) && used < lane->private_table.used; i++) {
+        const wm__slot *slot = wm__slot_at(slots.at, fold->slot_bytes, i);
+        if (slot->state != WM__SLOT_EMPTY)
+            memmove(slots.at + used++ * fold->slot_bytes, slot, fold->slot_bytes);
+    }
+    lane->private_table.slots = (wm__block){0};
+    lane->private_table.used = lane->private_table.entries = 0;
+    fold_entries(lane, fold, slots.at, used, 0);
+    wm__give_back(&slots);
+}
+
+// Only once the lane has folded enough to pay for the table.
+static void make_private_table(wm__lane *lane, const wm__fold *fold) {
+    const uint32_t bits = (uint32_t)wm__max(lane->private_table.bits, LEAST_PRIVATE_BITS);
+    const uint64_t bytes = slots_of(bits) * fold->slot_bytes;
+    if (bytes > fold->private_bytes || lane->private_table.entries < slots_of(bits) ||
+        wm__pool_take(&lane->executor->device->work, bytes, &lane->private_table.slots) != WM_OK)
+        return;
+    wm__zero(lane, lane->private_table.slots.at, bytes);
+    lane->private_table.bits = bits;
+    lane->private_table.entries = 0;
+}
+
+// For a table that is full, and has let `sent` of the latest `entries` pass.
+static void review_private_table(wm__lane *lane, wm__fold *fold, uint64_t sent, uint64_t entries) {
+    const uint32_t bits = lane->private_table.bits;
+    const bool may_grow = slots_of(bits + 1) * fold->slot_bytes <= fold->private_bytes;
+    if (may_grow ? 32 * sent < entries : 4 * sent < 3 * entries)
+        return;
+    drop_private_table(lane, fold);
+    // A size over the limit keeps the lane from making another.
+    lane->private_table.bits++;
+    lane->private_table.entries = slots_of(bits + 1);
+}
+
+void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
+    wm__lane *lane = attempt->lane;
+    const uint64_t entries = attempt->outcome.entries;
+    if (!lane->private_table.slots.at)
+        make_private_table(lane, fold);
+    const uint64_t sent = fold_entries(lane, fold, attempt->args.entries, entries,
+                                       wm__output_words(&attempt->outcome));
+    lane->private_table.entries += entries;
+    if (lane->private_table.slots.at &&
+        lane->private_table.used == slots_of(lane->private_table.bits) / 2)
+        review_private_table(lane, fold, sent, entries);
+}
+
+void wm__fold_private_table(wm__fold *fold, wm__lane *lane) {
+    if (lane->private_table.slots.at) {
+        wm__acquire_stream(lane);
+        drop_private_table(lane, fold);
+        wm__release_stream(lane);
+    }
+    lane->private_table.bits = 0;
+    lane->private_table.entries = 0;
 }

@@ -1,6 +1,9 @@
 /* The hash table into which a device's lanes fold their logs. A lane first reserves a slot for
  * every entry, so a fold cannot fail or need undoing. When the table may grow no more, the lanes
- * turn it into runs, a slice each, and it starts again empty. */
+ * turn it into runs, a slice each, and it starts again empty.
+ *
+ * A lane on the CPU first folds short keys into a private table, which needs no atomics and lasts
+ * from one log to the next. It gives that up while most keys miss it. */
 #ifndef WM_ENGINE_STAGES_FOLD_H
 #define WM_ENGINE_STAGES_FOLD_H
 
@@ -14,6 +17,7 @@ typedef struct {
     uint32_t slot_bytes, least_bits, most_bits;
     uint64_t lanes; /* How many can fold at once. */
     uint64_t most_key_words;
+    uint64_t private_bytes; /* For each lane's private table. */
 
     wm__table table;
     wm__block slots;
@@ -28,6 +32,9 @@ void wm__fold_free(wm__fold *fold);
 
 /* With the attempt's stream held. */
 void wm__fold_log(wm__fold *fold, const wm__attempt *attempt);
+
+/* After a worker's last log, even after a failure. */
+void wm__fold_private_table(wm__fold *fold, wm__lane *lane);
 
 /* Once no lane folds any more: call the first, and then have workers call the second, whose
  * context is the array of folds. */

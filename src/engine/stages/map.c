@@ -1,5 +1,7 @@
 #include "engine/stages/map.h"
 
+#include "engine/batch/sort.h"
+#include "engine/call/long_calls.h"
 #include "engine/exec/counters.h"
 #include "engine/exec/worker.h"
 #include "engine/input/kinds.h"
@@ -37,7 +39,7 @@ static void sort_log(wm__attempt *attempt) {
         wm__item *items = WM__STREAM_ARRAY(lane, wm__item, count);
         WM__LAUNCH(lane, arrange_pairs, count, {wm__scan_log(attempt), items});
         wm__sort(lane, items, count);
-        batch = wm__pack(lane, items, count, true);
+        batch = wm__pack(lane, items, count, WM__AS_SORTED_RUN);
     }
     lane->worker->exec->totals.pairs += count;
     keep_in_order(attempt, &batch);
@@ -62,26 +64,85 @@ static void count_records(wm__worker *worker, const wm__split *split, uint64_t r
     pthread_mutex_unlock(&exec->lock);
 }
 
+static void bring_record(wm__attempt *attempt, const wm__long_call *record) {
+    wm__host_calls *host = &attempt->host;
+    wm__split *split = attempt->lane->worker->split;
+    if (split->kind->feed_record)
+        split->kind->feed_record(host->lane, split, &(wm__fed_split){attempt->lane, &attempt->args},
+                                 record, &host->args);
+    else if (!host->is_fed)
+        split->kind->feed(host->lane, split, &host->args,
+                          &(wm__record_sizes){.long_bytes = UINT32_MAX});
+    host->is_fed = true;
+}
+
+// Brings the split to a lane, in place of any that has had it.
+static void feed(wm__attempt *attempt, wm__worker *worker, int role) {
+    wm__attempt_free(attempt);
+    wm__finish_unit(worker);
+    wm__lane *lane = attempt->lane = wm__lane_of(worker, role);
+    wm__record_sizes sizes = {.long_bytes = wm__routed_bytes(lane, WM__MAP)};
+    attempt->end = worker->split->kind->feed(lane, worker->split, &attempt->args, &sizes);
+    if (!sizes.all_bytes || !wm__has_fallback(lane))
+        return;
+    wm__acquire_stream(lane);
+    wm__find_long_calls(attempt, sizes.of_each, sizes.all_bytes);
+    wm__release_stream(lane);
+}
+
+// Maps the first records on the CPU, to time it. `fed_ns` is what feeding all of them has taken.
+static void make_trial(wm__map_stage *stage, wm__attempt *attempt, uint64_t fed_ns) {
+    enum { SHARE = 32 };
+    const uint64_t records = attempt->end, began = wm__now_ns();
+    attempt->end = wm__divide_up(records, SHARE);
+    wm__make_calls(attempt);
+    const double all_ns = (double)fed_ns + (double)(wm__now_ns() - began) * (double)records /
+                                               (double)wm__max(attempt->end, 1);
+    wm__time_split(&stage->governor, stage->exec, WM__CPU_FALLBACK,
+                   all_ns / (double)attempt->work_bytes);
+}
+
+// False if the split is dropped.
+static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_route route,
+                         wm__attempt *attempt) {
+    const int role = route == WM__TO_FALLBACK ? WM__CPU_FALLBACK : WM__PRIMARY;
+    uint64_t began = wm__now_ns();
+    feed(attempt, worker, route == WM__TO_PRIMARY ? WM__PRIMARY : WM__CPU_FALLBACK);
+    if (!wm__confirm_split(&stage->input->splitter, worker->split, &worker->status))
+        return false;
+    if (route == WM__TO_TRIAL) {
+        make_trial(stage, attempt, wm__now_ns() - began);
+        began = wm__now_ns();
+        feed(attempt, worker, WM__PRIMARY);
+    }
+    if (wm__make_calls(attempt)) {
+        feed(attempt, worker, WM__CPU_FALLBACK);
+        wm__make_calls(attempt);
+    }
+    // A small split's time is mostly that of its launches.
+    if (attempt->work_bytes >= WM__MIB)
+        wm__time_split(&stage->governor, stage->exec, role,
+                       (double)(wm__now_ns() - began) / (double)attempt->work_bytes);
+    stage->exec->totals.host_splits += role == WM__CPU_FALLBACK;
+    return true;
+}
+
 static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split,
                       wm__attempt attempt) {
     attempt.args.input = split->map;
     attempt.work_bytes = split->size;
     worker->split = split;
     // One record that fills a split alone need not go to the GPU to be found long.
-    bool for_fallback =
+    const bool is_long =
         split->oversize_bytes > stage->exec->executors[WM__PRIMARY].tuning.long_bytes;
-    for (int first = for_fallback ? WM__CPU_FALLBACK : WM__PRIMARY, role = first; role < WM__ROLES;
-         role++) {
-        attempt.lane = wm__lane_of(worker, role);
-        attempt.end = split->kind->feed(attempt.lane, split, &attempt.args, &for_fallback);
-        if (role == first && !wm__confirm_split(&stage->input->splitter, split, &worker->status))
-            return;
-        if (!for_fallback && !wm__make_calls(&attempt))
-            break;
-        wm__finish_unit(worker);
+    const wm__split_route route =
+        is_long ? WM__TO_FALLBACK : wm__route_split(&stage->governor, stage->inputs, split->number);
+    if (map_on_route(stage, worker, route, &attempt)) {
+        count_records(worker, split, attempt.end);
+        stage->exec->progress.done_bytes += split->input_bytes;
     }
-    count_records(worker, split, attempt.end);
-    stage->exec->progress.done_bytes += split->input_bytes;
+    wm__end_split_route(&stage->governor, route);
+    wm__attempt_free(&attempt);
 }
 
 static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split *bundle,
@@ -110,6 +171,7 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
     bool prints = !stage->exec->info.groups && !stage->exec->settings.checkpoint.size;
     unit_state unit = {stage, 0};
     wm__attempt attempt = {.entry = WM__MAP,
+                           .bring = bring_record,
                            .consume = prints                       ? wm__print_log
                                       : stage->exec->info.combines ? fold_log
                                       : stage->exec->info.groups   ? sort_log
@@ -140,6 +202,9 @@ void wm__map_splits(wm__worker *worker, void *context) {
         wm__split_free(&stage->input->splitter, &split);
         wm__send_sorted_runs(worker, stage->shuffle);
     }
+    for (int role = 0; role < WM__ROLES; role++)
+        wm__fold_private_table(&stage->folds[role], &worker->lanes[role]);
+    wm__write_parked(stage->output, worker);
 }
 
 void wm__print_saved_text(wm__worker *worker, void *context) {
@@ -158,9 +223,10 @@ void wm__print_saved_text(wm__worker *worker, void *context) {
             .batch = {.pairs.block = wm__own_memory(lane, saved->bytes), .bytes = saved->bytes}};
         WM__DO(lane,
                wm__spill_read(&saved->pairs, 0, text.batch.pairs.block.at, saved->bytes, NULL));
-        wm__write_text(&writer, &text, (wm__position){0}, NULL);
+        wm__write_text(&writer, &text);
         wm__unit_writer_finish(&writer);
         stage->exec->progress.done_bytes += saved->bytes;
         wm__end_unit(worker);
     }
+    wm__write_parked(stage->output, worker);
 }

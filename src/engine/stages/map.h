@@ -9,6 +9,7 @@
 #include "engine/output/parts.h"
 #include "engine/profile/hot_keys.h"
 #include "engine/stages/fold.h"
+#include "engine/stages/governor.h"
 
 typedef struct {
     wm__exec *exec;
@@ -19,6 +20,7 @@ typedef struct {
     wm__shuffle *shuffle;
     wm__key_sample *hot_keys;
     wm__fold folds[WM__ROLES];
+    wm__governor governor;
 } wm__map_stage;
 
 /* Both are worker functions, whose context is the stage. */

@@ -1,6 +1,7 @@
 #include "engine/stages/reduce.h"
 
 #include "engine/batch/merge.h"
+#include "engine/call/long_calls.h"
 #include "engine/exec/worker.h"
 #include "engine/output/unit_writer.h"
 
@@ -15,8 +16,8 @@ typedef struct {
 
 typedef struct {
     range_state *range;
-    const wm__item *items;
-    const wm__long_group *next_long, *end_long;
+    wm__lone_group lone; // The group that the host reduces.
+    size_t host_mark;    // Of the host's unit memory, before that group.
 } piece_state;
 
 typedef struct {
@@ -53,80 +54,53 @@ static void reduce_alone(range_state *range, wm__batch *batch) {
     wm__batch_free(batch);
 }
 
-static void reduce_long_group(wm__lane *lane, const piece_state *piece, wm__long_group group) {
-    wm__acquire_stream(lane);
-    wm__batch batch = wm__pack(lane, piece->items + group.first, group.end - group.first, false);
-    wm__release_stream(lane);
-    wm__batch_writer writer;
-    wm__batch_writer_begin(&writer, lane, batch.count, batch.bytes,
-                           wm__for_mapping(lane->worker->exec),
-                           wm__highest_tier(lane->worker->exec));
-    wm__write_batch(&writer, &batch);
-    batch = wm__batch_writer_end(&writer);
-    reduce_alone(piece->range, &batch);
+// With the stream released.
+static wm__batch pack_group(const wm__attempt *attempt, uint32_t from, uint32_t to) {
+    wm__acquire_stream(attempt->lane);
+    const wm__batch batch =
+        wm__pack(attempt->lane, attempt->args.items + from, to - from, WM__AS_GROUP);
+    wm__release_stream(attempt->lane);
+    return batch;
 }
 
-// Prints an attempt's text, with that of its long groups in their places.
-static void print_around_long_groups(wm__attempt *attempt) {
-    wm__lane *lane = attempt->lane;
+static void bring_group(wm__attempt *attempt, const wm__long_call *group) {
     piece_state *piece = attempt->context;
-    wm__text text = wm__collect_text(piece->range->stage->output, attempt);
-    uint32_t first = attempt->args.first;
-    WM__ARRAY(wm__position) gaps = {0};
-    for (const wm__long_group *at = piece->next_long;
-         at != piece->end_long && at->group < first + attempt->args.calls; at++)
-        WM__PUSH(gaps, wm__text_before_call(&text, at->group - first));
-    wm__release_stream(lane);
-
-    wm__position printed = {0};
-    WM__DO(lane, wm__buffer_status(&gaps.buffer));
-    WM__FOR (gap, gaps) {
-        if (!wm__ok(lane))
-            break;
-        wm__write_text(&piece->range->writer, &text, printed, gap);
-        reduce_long_group(lane, piece, *piece->next_long++);
-        printed = *gap;
-    }
-    wm__write_text(&piece->range->writer, &text, printed, NULL);
-    wm__buffer_free(&gaps.buffer);
+    wm__lane *host = attempt->host.lane;
+    wm__batch batch = pack_group(attempt, group->from, group->to);
+    wm__give_back_since(&host->unit_blocks, piece->host_mark);
+    char *pairs = wm__unit_memory(host, batch.bytes);
+    uint64_t *offsets = WM__UNIT_ARRAY(host, uint64_t, batch.count + 1);
+    wm__download_to(attempt->lane, pairs, batch.pairs.block.at, batch.bytes);
+    wm__download_to(attempt->lane, offsets, batch.offsets.block.at,
+                    (batch.count + 1) * sizeof *offsets);
+    piece->lone = (wm__lone_group){{pairs, offsets, batch.count}, NULL};
+    attempt->host.args.lone = &piece->lone;
+    wm__batch_free(&batch);
 }
 
-static int by_group(const void *a, const void *b) {
-    return wm__order(((const wm__long_group *)a)->group, ((const wm__long_group *)b)->group);
-}
-
-static void find_long_groups(wm__attempt *attempt, uint64_t nitems, wm__buffer *found) {
+// For the call that the attempt has stopped at, whose output fits no log.
+static void reduce_streaming(const wm__attempt *attempt, range_state *range) {
     wm__lane *lane = attempt->lane;
-    uint64_t long_bytes = lane->executor->tuning.long_bytes;
-    uint64_t *sizes = WM__STREAM_ARRAY(lane, uint64_t, nitems + 1);
-    WM__LAUNCH(lane, measure_pairs, nitems, {attempt->args.items, NULL, sizes});
-    uint64_t bytes = wm__scan_total(lane, sizes, nitems);
-    if (bytes <= long_bytes)
-        return;
-    wm__list_long_groups_args args = {
-        .groups = attempt->args.groups, .bytes_before = sizes, .long_bytes = long_bytes};
-    attempt->args.skipped = args.is_long = WM__UNIT_ARRAY(lane, uint8_t, attempt->end);
-    args.count = wm__stream_zeros(lane, sizeof *args.count);
-    args.list = WM__STREAM_ARRAY(lane, wm__long_group, bytes / long_bytes);
-    WM__LAUNCH(lane, list_long_groups, attempt->end, args);
-    uint32_t count;
-    wm__read(lane, &count, args.count, sizeof count);
-    size_t size = count * sizeof(wm__long_group);
-    if (WM__DO(lane, wm__allocated(wm__reserve(found, size)))) {
-        wm__read(lane, found->data, args.list, size);
-        wm__resize(found, size);
-        wm__buffer_sort(found, sizeof(wm__long_group), by_group);
-    }
+    wm__exec *exec = lane->worker->exec;
+    uint32_t edges[] = {attempt->args.first, attempt->args.first + 1};
+    if (attempt->args.groups)
+        wm__download_to(lane, edges, attempt->args.groups + attempt->args.first, sizeof edges);
+    wm__batch batch = pack_group(attempt, edges[0], edges[1]);
+    wm__move_batch(lane, &batch, wm__for_mapping(exec), wm__highest_tier(exec));
+    reduce_alone(range, &batch);
 }
 
-static wm__long_group group_of_call(const wm__attempt *attempt) {
-    uint32_t call = attempt->args.first, edges[] = {call, call + 1};
-    if (attempt->args.groups) {
-        wm__acquire_stream(attempt->lane);
-        wm__read(attempt->lane, edges, attempt->args.groups + call, sizeof edges);
-        wm__release_stream(attempt->lane);
-    }
-    return (wm__long_group){call, edges[0], edges[1]};
+static void print_log(wm__attempt *attempt) {
+    wm__write_log(&((piece_state *)attempt->context)->range->writer, attempt);
+}
+
+static void find_long_groups(wm__attempt *attempt, uint64_t nitems) {
+    wm__lane *lane = attempt->lane;
+    uint64_t *offsets = WM__STREAM_ARRAY(lane, uint64_t, nitems + 1);
+    WM__LAUNCH(lane, measure_pairs, nitems, {attempt->args.items, NULL, offsets, nitems});
+    wm__scan(lane, offsets, nitems);
+    wm__find_long_calls(attempt, (wm__call_sizes){attempt->args.groups, offsets},
+                        attempt->work_bytes);
 }
 
 static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
@@ -134,12 +108,14 @@ static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
     uint64_t count = size.count;
     wm__exec *exec = lane->worker->exec;
     range_state *range = walk->context;
-    piece_state piece = {range, items, NULL, NULL};
+    piece_state piece = {range,
+                         .host_mark = wm__mark(&lane->worker->lanes[WM__CPU_FALLBACK].unit_blocks)};
     wm__attempt attempt = {lane,
                            WM__REDUCE,
                            {.items = items},
                            .work_bytes = size.bytes,
-                           .consume = print_around_long_groups,
+                           .consume = print_log,
+                           .bring = bring_group,
                            .context = &piece,
                            .inputs = range->stage->inputs};
     // Combining has left one pair of each key.
@@ -150,16 +126,13 @@ static void reduce_piece(wm__walk *walk, const wm__item *items, wm__size size) {
     attempt.end = exec->info.reduces ? groups : count;
     exec->totals.groups += range->inside_group ? 0 : groups;
     exec->totals.grouped_pairs += count;
-    wm__buffer long_groups = {0};
-    if (wm__has_fallback(lane) && size.bytes > lane->executor->tuning.long_bytes)
-        find_long_groups(&attempt, count, &long_groups);
+    if (wm__has_fallback(lane) && size.bytes > wm__routed_bytes(lane, WM__REDUCE))
+        find_long_groups(&attempt, count);
     wm__release_stream(lane);
-
-    piece.next_long = (const wm__long_group *)long_groups.data;
-    piece.end_long = (const wm__long_group *)wm__buffer_end(&long_groups);
     for (; wm__make_calls(&attempt); attempt.args.first++)
-        reduce_long_group(lane, &piece, group_of_call(&attempt));
-    wm__buffer_free(&long_groups);
+        reduce_streaming(&attempt, range);
+    wm__attempt_free(&attempt);
+    wm__give_back_since(&lane->worker->lanes[WM__CPU_FALLBACK].unit_blocks, piece.host_mark);
 }
 
 static void reduce_giant_group(wm__walk *walk, wm__key_slice group) {
@@ -167,7 +140,7 @@ static void reduce_giant_group(wm__walk *walk, wm__key_slice group) {
     range_state *range = walk->context;
     exec->totals.groups++;
     if (exec->info.reduces) {
-        wm__batch batch = wm__merge(walk->lane, walk->set, group, wm__for_mapping(exec));
+        wm__batch batch = wm__merge_group(walk->lane, walk->set, group);
         exec->totals.grouped_pairs += batch.count;
         reduce_alone(range, &batch);
     } else {
@@ -218,4 +191,5 @@ void wm__reduce_ranges(wm__worker *worker, void *context) {
         wm__end_unit(worker);
     }
     free(latest);
+    wm__write_parked(stage->output, worker);
 }

@@ -121,6 +121,7 @@ static wm_status add_column(const wm__arrow_reader *reader, const wm__arrow_colu
         WM__TRY(wm__allocated(each.edges));
         placed->text = align(layout);
     }
+    const uint64_t longest_before = layout->longest_text;
     WM__EACH (const wm__arrow_slice, slice, *slices) {
         each.cells = wm__find_cells(column, &slice->batch->array);
         each.first = slice->first;
@@ -135,7 +136,32 @@ static wm_status add_column(const wm__arrow_reader *reader, const wm__arrow_colu
         if (is_text)
             each.edges += each.rows;
     }
+    if (layout->longest_text > longest_before)
+        layout->longest_edges = placed->values;
     return WM_OK;
+}
+
+static uint32_t usual_cells(const wm__typed_column *column) {
+    const bool is_whole = column->kind == WM__SIGNED_CELLS && !column->scale;
+    if (column->width == 8 && column->kind == WM__FLOAT_CELLS)
+        return WM__DOUBLE_CELLS;
+    if (column->width == 8 && is_whole)
+        return WM__INT64_CELLS;
+    return column->width == 4 && is_whole ? WM__INT32_CELLS : 0;
+}
+
+// Of two names with one place, the later has it.
+static void add_shortcuts(const wm__table_head *head, wm__shortcut *shortcuts) {
+    const wm__span *names = (const wm__span *)(head + 1);
+    for (uint32_t i = 0; i < head->columns && !head->repeats_a_name; i++) {
+        const wm__typed_column *column = wm__typed_columns(head) + i;
+        wm__shortcut added = {{0}, usual_cells(column), column->present, column->values, 0};
+        if (!added.cells || names[i].bytes > WM__SHORTCUT_NAME_BYTES)
+            continue;
+        memcpy(added.name, (const char *)head + names[i].start, names[i].bytes);
+        added.name[1] |= (uint64_t)names[i].bytes << 56;
+        shortcuts[wm__place_of_shortcut(added.name)] = added;
+    }
 }
 
 wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *slices, char decimal,
@@ -145,8 +171,11 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
     const uint32_t slots_at =
         sizeof(wm__table_head) + count * (sizeof(wm__span) + sizeof(wm__typed_column));
     const uint32_t names_at = slots_at + (uint32_t)wm__column_index_bytes(count);
+    wm__shortcut *shortcuts = add_room(layout, WM__HEAD_AT);
+    // All places count from the head.
+    layout->bytes = 0;
     wm__table_head *head = add_room(layout, names_at + schema->names.size);
-    WM__TRY(wm__allocated(head));
+    WM__TRY(wm__allocated(shortcuts && head));
     head->columns = count;
     head->decimal = decimal;
     memcpy((char *)head + names_at, wm__buffer_text(&schema->names), schema->names.size);
@@ -161,6 +190,8 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
         placed++;
     }
     wm__index_columns(head, slots_at);
+    add_shortcuts(head, shortcuts);
+    layout->bytes += WM__HEAD_AT;
     // Jobs may read text a word at a time.
     return wm__allocated(add_room(layout, ALIGNMENT) && !layout->pieces.failed);
 }

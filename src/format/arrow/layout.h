@@ -5,9 +5,12 @@
 
 #include "format/arrow/reader.h"
 
+enum { WM__HEAD_AT = WM__SHORTCUTS * sizeof(wm__shortcut) };
+
 typedef struct {
     wm__buffer pieces;
     uint64_t bytes, longest_text;
+    uint32_t longest_edges; /* Where the edges of the column with that text lie, from the head. */
     size_t next_piece, next_byte; /* Where reading has got to. */
 } wm__arrow_layout;
 

@@ -164,6 +164,37 @@ static inline bool wm__number_in(const wm__typed_cell &cell, int64_t *number) {
     return *number = (int64_t)cell.low, wm__is_narrow(cell);
 }
 
+// For a literal the compiler works out where its shortcut is. False if that does not give the
+// number.
+template <class Number>
+WM__IN_LINE static bool wm__take_shortcut(const wm_task *task, wm_bytes name, Number *number) {
+#ifndef __CUDACC__
+    if (!__builtin_constant_p(name.size) || name.size - 1 >= WM__SHORTCUT_NAME_BYTES)
+        return false;
+    uint64_t words[2] = {0, name.size << 56};
+#pragma GCC unroll 16
+    for (size_t at = 0; at < name.size; at++)
+        words[at / 8] |= (uint64_t)(uint8_t)name.data[at] << 8 * (at % 8);
+    const char *start = task->args->columns;
+    const wm__shortcut *found =
+        (const wm__shortcut *)start - WM__SHORTCUTS + wm__place_of_shortcut(words);
+    const uint64_t row = task->args->first + task->call;
+    if (__builtin_expect(found->name[0] != words[0] || found->name[1] != words[1] ||
+                             (found->present && !start[found->present + row]),
+                         0))
+        return false;
+    if (found->cells == WM__INT32_CELLS)
+        *number = ((const int32_t *)(start + found->values))[row];
+    else if (found->cells == WM__INT64_CELLS)
+        *number = (Number)((const int64_t *)(start + found->values))[row];
+    else if constexpr (wm__is_float<Number>)
+        *number = ((const double *)(start + found->values))[row];
+    return wm__is_float<Number> || found->cells != WM__DOUBLE_CELLS;
+#else
+    return false;
+#endif
+}
+
 // ---- A row as a record, or as a pair ----
 
 static inline wm_bytes wm__record_in_columns(wm_task *task) {

@@ -202,16 +202,18 @@ static inline bool wm__check_row(wm_task *task, wm__row *row) {
 // A file with no rows gets one call, whose fields are all absent, so that a column which it lacks
 // is still an error. The engine drops the call, as it would a bad record.
 template <bool Table, class Map>
-static inline void wm__map_row(wm_task *task, wm_bytes record, Map map) {
+WM__IN_LINE static void wm__map_row(wm_task *task, wm_bytes record, Map map) {
     wm__row row;
-    row.text = record;
-    row.has_quotes = false;
-    row.json.members = nullptr;
-    row.cells = row.shift = row.next_cell = row.next_start = 0;
-    row.head = (const wm__table_head *)(wm__has_columns(task)
-                                            ? task->args->columns
-                                            : task->args->text + wm__find_segment(task)->head);
     ((wm__row_link<Table> &)task->table).row = &row;
+    row.text = record;
+    if (wm__has_columns(task)) {
+        row.head = (const wm__table_head *)task->args->columns;
+    } else {
+        row.has_quotes = false;
+        row.json.members = nullptr;
+        row.cells = row.shift = row.next_cell = row.next_start = 0;
+        row.head = (const wm__table_head *)(task->args->text + wm__find_segment(task)->head);
+    }
     if (wm__has_columns(task) || wm__check_row(task, &row))
         map(row.text);
     if (row.head->has_no_rows)

@@ -25,8 +25,9 @@
                 : "if they were misread, give --header-line or --csv-separator");
 }
 
-// A name in the same letter case comes before one in another.
-static inline uint32_t wm__find_column(wm_task *task, const wm__table_head *head, wm_bytes name) {
+// A name in the same letter case comes before one in another. Gives the number of columns if none
+// has the name, and one more if several have.
+WM__OUT_OF_LINE static uint32_t wm__search_columns(const wm__table_head *head, wm_bytes name) {
     const uint32_t *slots = (const uint32_t *)((const char *)head + head->slots);
     uint32_t found = 0, matches = 0;
     bool is_exact = false;
@@ -47,8 +48,31 @@ static inline uint32_t wm__find_column(wm_task *task, const wm__table_head *head
         found = column;
         is_exact = same;
     }
-    if (matches != 1)
-        wm__refuse_column(*task, head, name, matches);
+    return matches == 1 ? found : head->columns + (matches > 1);
+}
+
+// The file's index of names was made once. For a literal the compiler works out the hash and the
+// words to compare, which leaves a few loads.
+WM__IN_LINE static uint32_t wm__find_column(wm_task *task, const wm__table_head *head,
+                                            wm_bytes name) {
+#ifndef __CUDACC__
+    constexpr size_t most_unrolled = 48;
+    if (__builtin_constant_p(name.size) && name.size <= most_unrolled && !head->repeats_a_name) {
+        const uint32_t *slots = (const uint32_t *)((const char *)head + head->slots);
+        uint32_t hash = 0;
+#pragma GCC unroll 48
+        for (size_t at = 0; at < name.size; at++)
+            hash = wm__hash_name_further(hash, name.data[at]);
+        for (uint32_t slot = hash ^ hash >> 16; slots[slot &= head->slot_mask]; slot++) {
+            const wm_bytes own = wm__name_of(head, slots[slot] - 1);
+            if (own.size == name.size && !__builtin_memcmp(own.data, name.data, name.size))
+                return slots[slot] - 1;
+        }
+    }
+#endif
+    const uint32_t found = wm__search_columns(head, name);
+    if (found >= head->columns)
+        wm__refuse_column(*task, head, name, found > head->columns);
     return found;
 }
 
@@ -115,14 +139,21 @@ WM__OUT_OF_LINE static void wm__note_json_name(wm_task task, wm_bytes name, bool
     }
 }
 
+// In a row of JSON no name is a column.
+WM__IN_LINE static uint32_t wm__column_called(wm_task *task, wm_bytes name) {
+    const wm__table_head *head = wm__head_of(task);
+    return wm__has_columns(task) || head->dialect.separator ? wm__find_column(task, head, name) : 0;
+}
+
 // `*is_json_number` says that the text has no other reading than C's.
-static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_bytes name,
-                                  wm_bytes *text, bool *is_json_number) {
+static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text,
+                                  bool *is_json_number) {
     wm__row *row = wm__row_of(task);
+    const wm__table_head *head = row->head;
     wm_bytes found;
     *is_json_number = false;
     if (head->dialect.separator) {
-        found = wm__read_field(*task, row, wm__find_column(task, head, name) + head->has_row_names);
+        found = wm__read_field(*task, row, column + head->has_row_names);
         if (!found.data)
             return false;
     } else {
@@ -138,26 +169,23 @@ static inline bool wm__find_field(wm_task *task, const wm__table_head *head, wm_
     return true;
 }
 
-// As templates, these cost a job that does not use them no time to compile.
-template <class> static bool wm_field(wm_task *task, wm_bytes name, wm_bytes *text) {
-    const wm__table_head *head = wm__head_of(task);
+static inline bool wm__find_text(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text) {
     bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task))
-        return wm__read_cell(task, wm__find_column(task, head, name), &cell) &&
-               (*text = wm__text_in(task, cell), true);
+        return wm__read_cell(task, column, &cell) && (*text = wm__text_in(task, cell), true);
 #endif
-    return wm__find_field(task, head, name, text, &is_json_number);
+    return wm__find_field(task, name, column, text, &is_json_number);
 }
 
 template <class Number>
-static inline bool wm__find_number(wm_task *task, wm_bytes name, Number *number) {
+static inline bool wm__find_number(wm_task *task, wm_bytes name, uint32_t column, Number *number) {
     const wm__table_head *head = wm__head_of(task);
     wm_bytes text;
     bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task)) {
-        if (!wm__read_cell(task, wm__find_column(task, head, name), &cell))
+        if (!wm__read_cell(task, column, &cell))
             return false;
         if (cell.kind == WM__TEXT_CELLS)
             return wm__number_in_text(task, head, name, cell.text, number);
@@ -167,18 +195,34 @@ static inline bool wm__find_number(wm_task *task, wm_bytes name, Number *number)
         return true;
     }
 #endif
-    if (!wm__find_field(task, head, name, &text, &is_json_number))
+    if (!wm__find_field(task, name, column, &text, &is_json_number))
         return false;
     const wm__table_head as_in_c = {.decimal = '.'};
     return wm__number_in_text(task, is_json_number ? &as_in_c : head, name, text, number);
 }
 
-template <class> static bool wm_field_number(wm_task *task, wm_bytes name, double *number) {
-    return wm__find_number(task, name, number);
+template <class Number>
+WM__IN_LINE static bool wm__field_as(wm_task *task, wm_bytes name, Number *number) {
+#if WM__READS_COLUMNS
+    if (WM__FIELDS.table && wm__has_columns(task) && wm__take_shortcut(task, name, number))
+        return true;
+#endif
+    return wm__find_number(task, name, wm__column_called(task, name), number);
 }
 
-template <class> static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number) {
-    return wm__find_number(task, name, number);
+// As templates, these cost a job that does not use them no time to compile.
+template <class> WM__IN_LINE static bool wm_field(wm_task *task, wm_bytes name, wm_bytes *text) {
+    return wm__find_text(task, name, wm__column_called(task, name), text);
+}
+
+template <class>
+WM__IN_LINE static bool wm_field_number(wm_task *task, wm_bytes name, double *number) {
+    return wm__field_as(task, name, number);
+}
+
+template <class>
+WM__IN_LINE static bool wm_field_int(wm_task *task, wm_bytes name, int64_t *number) {
+    return wm__field_as(task, name, number);
 }
 
 // ---- All of a row's columns ----
@@ -198,7 +242,8 @@ template <class>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
     const wm__table_head *head = wm__head_of(task);
     const uint32_t index = columns->wm__index++;
-    if (!head->dialect.separator && !wm__has_columns(task))
+    columns->is_json = !head->dialect.separator && !wm__has_columns(task);
+    if (columns->is_json)
         return wm__member_at(task, wm__row_of(task), index, name, text);
     if (index >= head->columns && !head->is_ragged)
         return false;
