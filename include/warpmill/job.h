@@ -31,15 +31,8 @@ struct wm_bytes {
     wm_bytes() = default;
     template <class Size>
     constexpr wm_bytes(const char *first, Size count) : data(first), size((size_t)count) {}
-    constexpr wm_bytes(const char *text) : data(text), size(0) {
-#ifdef __CUDACC__
-        while (text && text[size])
-            size++;
-#else
         // A loop would hide the size of a literal from the compiler.
-        size = text ? __builtin_strlen(text) : 0;
-#endif
-    }
+    constexpr wm_bytes(const char *text) : data(text), size(text ? __builtin_strlen(text) : 0) {}
 };
 
 /* The type of a key or value that is absent. It prints nothing, not even a separator. */

@@ -12,6 +12,15 @@
 #define WM__OUT_OF_LINE __noinline__
 #define WM__IN_LINE inline
 
+// job.h is preprocessed once for both back ends, and NVRTC lacks this.
+#define __builtin_strlen wm__text_size
+constexpr size_t wm__text_size(const char *text) {
+    size_t size = 0;
+    while (text[size])
+        size++;
+    return size;
+}
+
 constexpr bool wm__on_gpu = true;
 // The fold's cache for one block: the shared memory that a block gets on every architecture.
 constexpr size_t wm__cache_bytes = 48 << 10;
