@@ -226,7 +226,9 @@ static course begin_course(wm__attempt *attempt) {
         attempt->long_calls.items ? wm__allow_long_log(attempt, attempt->lane) : 0;
     attempt->is_aside = allowed && allowed >= usual / 2;
     const uint64_t entries = attempt->is_aside ? wm__min(usual, allowed / 2) : usual;
-    const wm__log_size limit = {entries, attempt->is_aside ? allowed - entries : usual};
+    // To give back a block that is larger than a slab waits for every stream.
+    const uint64_t heap = wm__min(allowed - entries, attempt->lane->executor->tuning.slab_bytes);
+    const wm__log_size limit = {entries, attempt->is_aside ? heap : usual};
     uint64_t bytes = 16 * attempt->work_bytes + 64 * WM__KIB;
     // Blocks of a few sizes are used again, where others would each need a slab.
     if (attempt->is_aside)

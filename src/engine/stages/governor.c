@@ -52,6 +52,11 @@ wm__split_route wm__route_split(wm__governor *governor, const wm__call_inputs *i
     return route;
 }
 
+bool wm__has_few_calls(const wm__governor *governor, uint64_t calls) {
+    enum { THREADS_PER_CORE = 32 };
+    return governor->is_on && calls < THREADS_PER_CORE;
+}
+
 void wm__time_split(wm__governor *governor, const wm__exec *exec, int role, double ns_per_byte) {
     if (!governor->is_on)
         return;

@@ -25,6 +25,9 @@ void wm__governor_init(wm__governor *governor, const wm__call_inputs *inputs);
 wm__split_route wm__route_split(wm__governor *governor, const wm__call_inputs *inputs,
                                 uint64_t number);
 
+/* Whether one core would make so many calls sooner than as many threads of the GPU. */
+bool wm__has_few_calls(const wm__governor *governor, uint64_t calls);
+
 void wm__time_split(wm__governor *governor, const wm__exec *exec, int role, double ns_per_byte);
 void wm__end_split_route(wm__governor *governor, wm__split_route route);
 

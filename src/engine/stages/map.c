@@ -115,7 +115,11 @@ static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_rou
         began = wm__now_ns();
         feed(attempt, worker, WM__PRIMARY);
     }
-    if (wm__make_calls(attempt)) {
+    // A dataset stays on the GPU, since a flow would pay for its move in every round.
+    const bool has_few_calls = route != WM__TO_FALLBACK && worker->split->size < WM__MIB &&
+                               worker->split->kind != &wm__dataset_input &&
+                               wm__has_few_calls(&stage->governor, attempt->end);
+    if (has_few_calls || wm__make_calls(attempt)) {
         feed(attempt, worker, WM__CPU_FALLBACK);
         wm__make_calls(attempt);
     }
