@@ -49,6 +49,13 @@ def test_a_long_record_leaves_the_rest_of_its_split_on_the_gpu(run, backend):
     assert result.routed == (1, 0)
 
 
+def test_a_split_of_little_but_long_records_goes_to_the_host_whole(run):
+    rows = [b"short", b"x" * 100_000] * 20
+    result = run(ECHO, lines(rows), split_size="4M", defines=tuning(long=LONG, routes=COUNTING))
+    assert_same(result.text, echoed(lines(rows)))
+    assert result.routed == (0, 1)
+
+
 @pytest.mark.parametrize("scratch", [1, 40])
 @pytest.mark.parametrize("packed", [False, True])
 def test_documents_at_their_real_sizes(run, packed, scratch):

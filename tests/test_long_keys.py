@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from reference import assert_same, lines, word_count
+from reference import assert_same, lines, tuning, word_count
 from shapes import check_shape
 
 
@@ -29,6 +29,15 @@ def test_ties_are_sorted_by_all_their_bytes(run, seed):
 def test_equal_keys_keep_their_values_in_order(run, shape, reducers):
     options = {"reducers": reducers} if reducers else {}
     check_shape(run, shape, lines(keys_that_tie(9, 2000)), split_size="50K", **options)
+
+
+@pytest.mark.parametrize("shape", ["reduce", "secondary-sort", "own-combine"])
+def test_huge_keys_that_tie_again_and_again(run, shape):
+    chance = random.Random(10)
+    ends = keys_that_tie(11, 60)
+    starts = [b"k" * size for size in (20, 3000, 17_000, 19_048, 40_000)]
+    keys = [chance.choice(starts) + chance.choice(ends) for _ in range(333)]
+    check_shape(run, shape, lines(keys), split_size="3M", defines=tuning(long="1M"))
 
 
 def test_keys_of_a_megabyte(run):

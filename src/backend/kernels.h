@@ -25,7 +25,8 @@
     X(sample_log) X(sample_batches) X(bound_batches) X(gather_batches) \
     X(mark_groups) X(list_groups) \
     X(list_long_calls) X(set_counts) \
-    X(find_common) X(skip_common) X(mark_ties) X(take_ties) X(return_ties)
+    X(find_common) X(skip_common) X(mark_ties) X(take_ties) X(return_ties) \
+    X(merge_halves)
 // clang-format on
 
 #define WM__KERNEL_ID(name) wm__kernel_##name,

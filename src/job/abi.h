@@ -58,6 +58,9 @@ WM__SHARED_FUNCTION const uint64_t *wm__pair_value(const wm__pair *pair) {
     return wm__pair_key(pair) + wm__words(pair->key_bytes);
 }
 
+/* A GPU's thread would hold up its launch to compare keys of this size, so a warp does. */
+enum { WM__HUGE_KEY_BYTES = 16 << 10 };
+
 /* The index of the first of `count` words that differs, or `count`. With no branch between its
  * loads, a GPU's thread waits for many at once. */
 WM__SHARED_FUNCTION uint64_t wm__same_words(const uint64_t *a, const uint64_t *b, uint64_t count) {
@@ -217,7 +220,8 @@ typedef struct {
     wm__message failure;     /* Filled in only when the attempt is a single call. */
     uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
     uint32_t full, counted;
-    uint32_t has_escapes;     /* See escapes.h. */
+    uint32_t has_escapes; /* See escapes.h. */
+    uint32_t has_huge_keys;
     uint32_t parameters_read; /* A bit for each, in the order of `settings`. */
     uint32_t rejected;        /* A failure was a bad record. */
     uint32_t lacks_column;    /* A failure was that a table has no such column. */

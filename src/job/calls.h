@@ -22,6 +22,7 @@ template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, Put
         hash = wm__hash_more(wm__hash_more(hash << 56, words[0]), words[1]);
     } else {
         uint64_t *words = wm__allocate(task, bytes, WM__FOR_OUTPUT);
+        wm__note_key(task, bytes);
         wm__write_to(words, put_key);
         entry.key[0] = words[0], entry.key[1] = (uint64_t)words;
 #pragma unroll 8

@@ -161,6 +161,9 @@ static inline void wm__keep_long_keys(const wm__fold_args *args, wm__slot *entry
         words ? args->key_store + wm__atomic_add<false>(&args->outcome->key_words, words) : nullptr;
     wm__copy_in_warp(kept, (const uint64_t *)entry->key[1], words);
     entry->key[1] = words ? (uint64_t)kept : entry->key[1];
+    // Each huge key gets a slot of its own, and meets its equals after sorting.
+    if (8 * words >= WM__HUGE_KEY_BYTES)
+        entry->state = wm__slot_state((uint64_t)kept * 0x9e3779b97f4a7c15);
 }
 
 // True if the entry took a new slot. The engine has made sure that there is one.

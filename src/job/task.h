@@ -340,11 +340,17 @@ WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value val
     });
 }
 
+static inline void wm__note_key(const wm_task *task, uint64_t key_bytes) {
+    if (key_bytes >= WM__HUGE_KEY_BYTES)
+        task->args->outcome->has_huge_keys = 1;
+}
+
 template <class PutKey, class Value>
 static inline void wm__add_pair(wm_task *task, PutKey put_key, const Value &value) {
     uint64_t key_bytes = wm__measure(put_key), value_bytes = wm__measure_value(value);
     uint64_t bytes = wm__pair_bytes(key_bytes, value_bytes);
     uint64_t *pair = wm__allocate(task, bytes, WM__FOR_OUTPUT);
+    wm__note_key(task, key_bytes);
     pair[0] = value_bytes << 32 | key_bytes;
     wm__write_to(pair + 1, put_key);
     wm__write_value(pair + 1 + wm__words(key_bytes), value);

@@ -32,11 +32,39 @@
 #define WM__KERNEL(name) WM__SHARED_FUNCTION void wm__##name(const wm__##name##_args *a, uint64_t i)
 // clang-format on
 
+/* A kernel that compares keys has 2^shift threads for each element, which all do the same. With
+ * this shift they are a warp, and share the words of each comparison. */
+enum { WM__WARP_SHIFT = 5 };
+
+/* As wm__same_words. */
+WM__SHARED_FUNCTION uint64_t wm__same_key_words(const uint64_t *a, const uint64_t *b,
+                                                uint64_t count) {
+    uint64_t same = 0;
+#ifdef __CUDA_ARCH__
+    enum { WARP = 1 << WM__WARP_SHIFT, AT_ONCE = 8, BLOCK = WARP * AT_ONCE };
+    int same_a = 0, same_b = 0, same_count = 0;
+    if (count >= BLOCK && __activemask() == ~0u) {
+        __match_all_sync(~0u, (unsigned long long)a, &same_a);
+        __match_all_sync(~0u, (unsigned long long)b, &same_b);
+        __match_all_sync(~0u, (unsigned long long)count, &same_count);
+    }
+    for (; same_a && same_b && same_count && same + BLOCK <= count; same += BLOCK) {
+        const uint64_t first = same + threadIdx.x % WARP;
+        uint64_t differing = 0;
+        for (int i = 0; i < AT_ONCE; i++)
+            differing |= a[first + i * WARP] ^ b[first + i * WARP];
+        if (__any_sync(~0u, differing != 0))
+            break;
+    }
+#endif
+    return same + wm__same_words(a + same, b + same, count - same);
+}
+
 /* Compares the first `a_bytes` of one key with the first `b_bytes` of another. */
 WM__SHARED_FUNCTION int wm__compare_keys(const uint64_t *a, uint32_t a_bytes, const uint64_t *b,
                                          uint32_t b_bytes) {
     uint32_t common = a_bytes < b_bytes ? a_bytes : b_bytes;
-    const uint64_t same = common >= WM__LONG_KEY_BYTES ? wm__same_words(a, b, common / 8) : 0;
+    const uint64_t same = common >= WM__LONG_KEY_BYTES ? wm__same_key_words(a, b, common / 8) : 0;
     for (uint32_t at = 8 * (uint32_t)same; at < common; at += 8) {
         uint64_t mask = common - at < 8 ? ((uint64_t)1 << 8 * (common - at)) - 1 : ~(uint64_t)0;
         uint64_t x = a[at / 8] & mask, y = b[at / 8] & mask;

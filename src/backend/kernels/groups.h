@@ -69,9 +69,11 @@ typedef struct {
     const uint64_t *key;
     uint32_t key_bytes;
     wm__position *positions; /* After the pairs that sort before the key. */
+    uint32_t shift;
 } wm__bound_batches_args;
 
 WM__KERNEL(bound_batches) {
+    i >>= a->shift;
     const wm__batch_view *batch = &a->batches[i];
     uint64_t low = 0, high = batch->count;
     while (low < high) {
@@ -104,9 +106,11 @@ typedef struct {
     bool has_group_fields;
     uint64_t *marks; /* 1 for the first item of a group. Scanned between the two kernels. */
     uint32_t *groups;
+    uint32_t shift;
 } wm__mark_groups_args, wm__list_groups_args;
 
 WM__KERNEL(mark_groups) {
+    i >>= a->shift;
     const wm__item *item = &a->items[i];
     a->marks[i] =
         i == 0 || (a->has_group_fields ? wm__compare_groups(item[-1].pair, item->pair, true)

@@ -13,7 +13,7 @@ WM__SHARED_FUNCTION uint32_t wm__common_bytes(const wm__pair *a, const wm__pair 
     most = a->key_bytes < most ? a->key_bytes : most;
     most = b->key_bytes < most ? b->key_bytes : most;
     const uint64_t *x = wm__pair_key(a), *y = wm__pair_key(b);
-    const uint64_t words = wm__same_words(x, y, wm__words(most));
+    const uint64_t words = wm__same_key_words(x, y, wm__words(most));
     const uint64_t bytes = words < wm__words(most)
                                ? 8 * words + (uint64_t)wm__lowest_bit(x[words] ^ y[words]) / 8
                                : most;
@@ -36,9 +36,11 @@ typedef struct {
      */
     uint32_t *common_inverse;
     bool has_sets; /* Each item's head[0] is the number of its set. */
+    uint32_t shift;
 } wm__find_common_args, wm__skip_common_args;
 
 WM__KERNEL(find_common) {
+    i >>= a->shift;
     const wm__item *item = &a->items[i];
     uint32_t *inverse = &a->common_inverse[a->has_sets ? item->head[0] : 0];
     const uint32_t known = ~*inverse;
@@ -64,14 +66,20 @@ WM__KERNEL(skip_common) {
                     (left < first_bytes + 8 ? left : WM__KEY_GOES_ON);
 }
 
+/* Of the items that tie. It starts as zeros. */
+typedef struct {
+    uint32_t is_unsorted, has_huge_keys;
+} wm__tie_status;
+
 typedef struct {
     wm__item *items; /* In the order of their heads. */
     uint64_t count;
-    uint32_t *is_unsorted;
+    wm__tie_status *outcome;
     /* Of an item that ties with a neighbour: 1, plus 1 << 32 if it is the first of its set. Scanned
      * after the first kernel. */
     uint64_t *marks;
     wm__item *tied;
+    uint32_t shift;
 } wm__mark_ties_args, wm__take_ties_args, wm__return_ties_args;
 
 WM__SHARED_FUNCTION bool wm__ties(const wm__item *a, const wm__item *b) {
@@ -79,12 +87,16 @@ WM__SHARED_FUNCTION bool wm__ties(const wm__item *a, const wm__item *b) {
 }
 
 WM__KERNEL(mark_ties) {
+    i >>= a->shift;
     const wm__item *item = &a->items[i];
     const bool follows = i && wm__ties(item - 1, item);
     const bool leads = !follows && i + 1 < a->count && wm__ties(item, item + 1);
     a->marks[i] = (uint64_t)leads << 32 | (follows || leads);
-    if (follows && !*a->is_unsorted && wm__compare_groups(item[-1].pair, item->pair, false) > 0)
-        *a->is_unsorted = 1;
+    if (follows && !a->outcome->is_unsorted &&
+        wm__compare_groups(item[-1].pair, item->pair, false) > 0)
+        a->outcome->is_unsorted = 1;
+    if ((follows || leads) && item->pair->key_bytes >= WM__HUGE_KEY_BYTES)
+        a->outcome->has_huge_keys = 1;
 }
 
 WM__KERNEL(take_ties) {
@@ -96,6 +108,30 @@ WM__KERNEL(take_ties) {
 WM__KERNEL(return_ties) {
     if (a->marks[i] != a->marks[i + 1])
         a->items[i].pair = a->tied[(uint32_t)a->marks[i]].pair;
+}
+
+/* One pass of a merge sort. Each item finds its place among those of the other half. */
+typedef struct {
+    const wm__item *from; /* In sorted halves. */
+    wm__item *to;
+    uint64_t count, half;
+    uint32_t shift;
+} wm__merge_halves_args;
+
+WM__KERNEL(merge_halves) {
+    i >>= a->shift;
+    const bool is_first = !(i & a->half);
+    const uint64_t other = (i ^ a->half) & ~(a->half - 1);
+    uint64_t low = other, high = other + a->half < a->count ? other + a->half : a->count;
+    while (low < high) {
+        const uint64_t middle = (low + high) / 2;
+        const int order = wm__compare_items(&a->from[middle], &a->from[i], false);
+        if (order < 0 || (order == 0 && !is_first))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    a->to[(i & ~a->half) + (low - other)] = a->from[i];
 }
 
 #endif

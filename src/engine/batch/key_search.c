@@ -222,9 +222,10 @@ void wm__seek_key(wm__lane *lane, const wm__batch_set *set, const uint64_t *key,
         wm__upload(lane, on_device.at, key, 8 * wm__words(key_bytes));
         wm__acquire_stream(lane);
         wm__position *found = WM__STREAM_ARRAY(lane, wm__position, set->nbatches);
-        WM__LAUNCH(lane, bound_batches, set->nbatches,
+        const uint32_t shift = wm__key_shift(lane);
+        WM__LAUNCH(lane, bound_batches, set->nbatches << shift,
                    {(const wm__batch_view *)set->views.at, (const uint64_t *)on_device.at,
-                    (uint32_t)key_bytes, found});
+                    (uint32_t)key_bytes, found, shift});
         wm__read(lane, positions, found, set->nbatches * sizeof *found);
         wm__release_stream(lane);
         wm__give_back(&on_device);

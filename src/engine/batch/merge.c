@@ -1,5 +1,6 @@
 #include "engine/batch/merge.h"
 
+#include "engine/batch/sort.h"
 #include "engine/exec/exec.h"
 
 #include <stdlib.h>
@@ -8,9 +9,13 @@ typedef enum { BY_GROUP, BY_KEY, BY_VALUE } level;
 
 uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,
                          bool by_group_fields, const uint32_t **groups) {
-    wm__mark_groups_args args = {items, count, by_group_fields,
-                                 WM__STREAM_ARRAY(lane, uint64_t, count + 1), NULL};
-    WM__LAUNCH(lane, mark_groups, count, args);
+    wm__mark_groups_args args = {items,
+                                 count,
+                                 by_group_fields,
+                                 WM__STREAM_ARRAY(lane, uint64_t, count + 1),
+                                 NULL,
+                                 wm__key_shift(lane)};
+    WM__LAUNCH(lane, mark_groups, count << args.shift, args);
     uint64_t found = wm__scan_total(lane, args.marks, count);
     if (groups) {
         *groups = args.groups = WM__UNIT_ARRAY(lane, uint32_t, found + 1);
@@ -20,7 +25,6 @@ uint64_t wm__find_groups(wm__lane *lane, const wm__item *items, uint64_t count,
 }
 
 static void combine(wm__lane *lane, uint64_t keys, wm__combine_args *args) {
-
     wm__carries carries;
     args->carries = lane->worker->exec->info.sums ? wm__stream_zeros(lane, sizeof carries) : NULL;
     wm__call_job(lane, WM__COMBINE, keys, args);

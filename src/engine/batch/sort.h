@@ -7,5 +7,7 @@
 
 /* With the stream held. Stable. The heads may change, but still order the items. */
 void wm__sort(wm__lane *lane, wm__item *items, uint64_t count);
+/* The `shift` of a kernel that compares keys: see WM__WARP_SHIFT. */
+uint32_t wm__key_shift(const wm__lane *lane);
 
 #endif

@@ -39,6 +39,8 @@ void wm__take_notes(wm__lane *lane, const wm__attempt_args *args, const wm__call
     wm__exec *exec = lane->worker->exec;
     if (outcome->has_escapes)
         exec->totals.escaping_attempts++;
+    if (outcome->has_huge_keys)
+        exec->totals.has_huge_keys = true;
     if (outcome->parameters_read & ~exec->parameters_read)
         exec->parameters_read |= outcome->parameters_read;
     if (outcome->has_json_names)

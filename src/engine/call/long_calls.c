@@ -13,7 +13,7 @@ enum { LISTED_RECORD_BYTES = 512, LISTED_GROUP_BYTES = 4 << 10, FIXED_ROUTE_BYTE
 // A shorter launch is not worth shortening, and no call should hold a GPU for longer than the
 // other.
 static const double least_launch_ns = 1e6, most_launch_ns = 250e6;
-static const double first_device_ratio = 64, least_device_ratio = 4;
+static const double first_device_ratio = 64, least_device_ratio = 0.25;
 
 uint64_t wm__routed_bytes(const wm__lane *lane, wm__entry entry) {
     const uint64_t usual = entry == WM__MAP ? ROUTED_RECORD_BYTES : ROUTED_GROUP_BYTES;
@@ -101,6 +101,15 @@ static size_t count_for_host(const wm__attempt *attempt, const wm__call_routes *
     return count;
 }
 
+bool wm__is_mostly_for_host(const wm__attempt *attempt) {
+    const wm__call_routes routes = {.calls.buffer = attempt->long_calls.buffer};
+    uint64_t bytes = 0;
+    for (size_t i = count_for_host(attempt, &routes); i > 0; i--)
+        bytes += routes.calls.items[i - 1].bytes;
+    return !attempt->inputs->has_fixed_routes && attempt->work_bytes >= WM__MIB &&
+           bytes > attempt->work_bytes / 4 * 3;
+}
+
 void wm__note_host_time(const wm__attempt *attempt, uint64_t bytes, uint64_t ns) {
     wm__speeds *speeds = speeds_of(attempt);
     const double known = speeds->host_ns, seen = (double)(ns + 1) / (double)(bytes + 1);
@@ -119,7 +128,7 @@ void wm__note_device_time(const wm__attempt *attempt, const wm__call_routes *rou
     const double seen =
         has_long_call ? (double)ns / routes->calls.items[routes->for_host].bytes / host_ns : known;
     // If the worker has not had to wait, the launch ended at some time before.
-    const double likely = has_long_call && 16 * waited > ns ? seen : fmin(seen, known * 0.8);
+    const double likely = has_long_call && 16 * waited > ns ? seen : fmin(seen, known * 0.6);
     speeds->device_ratio = fmax((3 * known + likely) / 4, least_device_ratio);
 }
 

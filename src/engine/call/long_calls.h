@@ -15,6 +15,9 @@ uint64_t wm__routed_bytes(const wm__lane *lane, wm__entry entry);
 /* With the stream held: fills in `long_calls`, of which there are at most `bytes` together. */
 void wm__find_long_calls(wm__attempt *attempt, wm__call_sizes sizes, uint64_t bytes);
 
+/* Whether so little would be left for the device that the host had better take the whole unit. */
+bool wm__is_mostly_for_host(const wm__attempt *attempt);
+
 /* The long calls among `args.calls`, the longest first. */
 typedef struct {
     WM__ARRAY(wm__long_call) calls;

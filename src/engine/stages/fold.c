@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LEAST_BITS = 4, MOST_BITS = 28, LEAST_PRIVATE_BITS = 8, WARP_BITS = 5 };
+enum { LEAST_BITS = 4, MOST_BITS = 28, LEAST_PRIVATE_BITS = 8 };
 
 static uint64_t slots_of(uint32_t bits) {
     return (uint64_t)1 << bits;
@@ -64,7 +64,8 @@ static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, ui
         args.items = WM__STREAM_ARRAY(lane, wm__item, pairs);
         const bool has_long_keys =
             wm__counted_bytes(packed_count) / pairs >= WM__LONG_KEY_BYTES / 4;
-        args.shift = has_long_keys && !lane->backend->is_host ? WARP_BITS : 0;
+        args.shift =
+            has_long_keys && !lane->backend->is_host ? WM__WARP_SHIFT : wm__key_shift(lane);
         WM__LAUNCH(lane, drain_slots, count << args.shift, args);
         wm__sort(lane, args.items, pairs);
         batch = wm__pack(lane, args.items, pairs, WM__AS_SORTED_RUN);

@@ -102,6 +102,15 @@ static void make_trial(wm__map_stage *stage, wm__attempt *attempt, uint64_t fed_
                    all_ns / (double)attempt->work_bytes);
 }
 
+// Of a split that the primary has been fed. A small dataset stays, since a flow would pay for its
+// move in every round.
+static bool suits_host(const wm__map_stage *stage, const wm__attempt *attempt) {
+    const wm__split *split = attempt->lane->worker->split;
+    return wm__is_mostly_for_host(attempt) ||
+           (split->size < WM__MIB && split->kind != &wm__dataset_input &&
+            wm__has_few_calls(&stage->governor, attempt->end));
+}
+
 // False if the split is dropped.
 static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_route route,
                          wm__attempt *attempt) {
@@ -115,19 +124,15 @@ static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_rou
         began = wm__now_ns();
         feed(attempt, worker, WM__PRIMARY);
     }
-    // A dataset stays on the GPU, since a flow would pay for its move in every round.
-    const bool has_few_calls = route != WM__TO_FALLBACK && worker->split->size < WM__MIB &&
-                               worker->split->kind != &wm__dataset_input &&
-                               wm__has_few_calls(&stage->governor, attempt->end);
-    if (has_few_calls || wm__make_calls(attempt)) {
+    if ((role == WM__PRIMARY && suits_host(stage, attempt)) || wm__make_calls(attempt)) {
         feed(attempt, worker, WM__CPU_FALLBACK);
         wm__make_calls(attempt);
     }
-    // A small split's time is mostly that of its launches.
-    if (attempt->work_bytes >= WM__MIB)
+    // A small split's time is mostly that of its launches, which says little unless all are small.
+    if (attempt->work_bytes >= wm__min(WM__MIB, stage->input->splitter.split_bytes / 2))
         wm__time_split(&stage->governor, stage->exec, role,
                        (double)(wm__now_ns() - began) / (double)attempt->work_bytes);
-    stage->exec->totals.host_splits += role == WM__CPU_FALLBACK;
+    stage->exec->totals.host_splits += attempt->lane != &worker->lanes[WM__PRIMARY];
     return true;
 }
 
