@@ -48,8 +48,9 @@ template <class Visit> static inline void wm__each_word(wm_bytes text, Visit vis
 WM__OUT_OF_LINE static wm__sink wm__copy_bytes(wm__sink sink, wm_bytes text) {
     if (!sink.out)
         __builtin_unreachable();
-    // A thread waits for memory once for all the loads that precede a store.
-    constexpr size_t words = 8;
+    // A thread waits for memory once for all the loads that precede a store. More would cost every
+    // job registers.
+    constexpr size_t words = 4;
 #pragma unroll 1
     for (; text.size >= wm__far_bytes + 8 * words;
          text = {text.data + 8 * words, text.size - 8 * words}) {
