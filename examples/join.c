@@ -157,4 +157,4 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
 WM_INPUT(left, read_left);
 WM_INPUT(right, read_right);
 WM_JOB(.table = true, .needs_fields = true, .header_param = "key", .separator_param = "by",
-       .reduce = pair_rows);
+       .multiline = true, .reduce = pair_rows);

@@ -6,6 +6,7 @@
 #ifndef WM__READS_COLUMNS
 #define WM__READS_COLUMNS 0
 #endif
+#define WM__WRITES_TABLE WM__READS_COLUMNS
 #define WM__WRITES_ESCAPED 1
 #define WM__READS_ESCAPED 1
 namespace wm__libc {

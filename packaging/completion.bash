@@ -6,7 +6,7 @@ _warpmill_words() {
     case $previous in
     --backend) echo auto cpu cuda ;;
     --compress) echo gzip deflate bzip2 zstd snappy lz4 lz4-frame ;;
-    --format) echo text sequence ;;
+    --format) echo text csv excel-csv jsonl parquet sequence ;;
     --decimal-mark) echo point comma ;;
     --csv-quotes) echo double backslash none ;;
     --csv-blanks) echo keep trim ;;

@@ -70,6 +70,28 @@ install_missing() {
     missing_packages=()
 }
 
+# pip_for_tests PACKAGE...: installs into build/arrow, where warpmill also looks for Arrow.
+pip_for_tests() {
+    local python version
+    python=$(find_python || command -v python3)
+    version=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --upgrade \
+        --target build/arrow --python-version "$version" --no-deps "$@"
+}
+
+want_pip() {
+    want python3-pip python3 -m pip --version
+}
+
+# The later ones need a newer NumPy than the system's, which runs the tests.
+pyarrow=pyarrow==21.0.0
+
+fetch_arrow() {
+    [[ -d build/arrow/pyarrow ]] && return
+    say "Fetching Apache Arrow, for Parquet"
+    pip_for_tests "$pyarrow"
+}
+
 # build PRESET [CMAKE_OPTION...]
 build() {
     say "Building ($1)"

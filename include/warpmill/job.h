@@ -31,7 +31,7 @@ struct wm_bytes {
     wm_bytes() = default;
     template <class Size>
     constexpr wm_bytes(const char *first, Size count) : data(first), size((size_t)count) {}
-        // A loop would hide the size of a literal from the compiler.
+    // A loop would hide the size of a literal from the compiler.
     constexpr wm_bytes(const char *text) : data(text), size(text ? __builtin_strlen(text) : 0) {}
 };
 
@@ -101,13 +101,16 @@ struct wm_values; /* The values of one group. */
  *                       input: it is called for rows 0 to N - 1, given -D rows=N
  *     .record_bytes = n the input is binary records of n bytes each, not lines
  *     .lines_per_record = n  a record is n lines, unless --lines-per-record says otherwise
- *     .table = true     the input is CSV, TSV, JSON or Arrow, by rows: see wm_field
+ *     .table = true     the input is CSV, TSV, JSON, Parquet or Arrow, by rows: see wm_field
  *     .needs_fields = true  a name that no JSON record has is an error, and not only a notice
  *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
  *                       have any width, as a job's own output has
  *     .separator_param = "p"  without a header, -D p=BYTE names the separator
  *     .named_outputs = true  the job calls wm_output_to
  *     .raw_output = true  pairs are written with no separators and no line ending
+ *     .binary_output = true  the same, and numbers as their bytes, the least significant first
+ *     .columns = "a,b"  names the numbers and texts of the result's pairs, for --format and Arrow
+ *     .multiline = true  a table's job may print texts that hold line endings
  */
 #define WM_JOB(...) WM__JOB(__VA_ARGS__)
 #define WM_FIELD(number) (1u << ((number)-1))
@@ -171,10 +174,31 @@ struct wm_columns {
 template <class = void>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text);
 
+/* The field as JSON, so with its type. False where wm_field is. */
+template <class = void> static bool wm_field_json(wm_task *task, wm_bytes name, wm_bytes *json);
+
+/* ---- Rows ----
+ *
+ * With --format, a row that a job prints or emits by itself is written with all its columns. Each
+ * of these gives a changed row, as a JSON object in scratch memory. `row` is map's, or any JSON
+ * object, or "" for a new one. `name` is a whole column's or key's, and no path. */
+
+/* Replaces the field, or adds it at the end. `value` is a number, a bool, a text, or WM_NONE for a
+ * null. */
+template <class Value>
+static wm_bytes wm_with_field(wm_task *task, wm_bytes row, wm_bytes name, Value value);
+template <class = void>
+static wm_bytes wm_with_json(wm_task *task, wm_bytes row, wm_bytes name, wm_bytes json);
+template <class = void>
+static wm_bytes wm_without_field(wm_task *task, wm_bytes row, wm_bytes name);
+/* Whether the output is CSV, JSON Lines or Parquet. The compiler knows the answer. */
+static bool wm_writes_table(wm_task *task);
+
 /* ---- The task ---- */
 
 /* In map: the input's path as it was listed, and the record's byte offset in it. A dataset of
- * pairs or an Arrow table has no path, and the offset is the pair's or row's index. */
+ * pairs or an Arrow table has no path. There and in Parquet, the offset is the pair's or row's
+ * index. */
 static wm_bytes wm_file_name(wm_task *task);
 static uint64_t wm_offset(wm_task *task);
 

@@ -63,7 +63,7 @@ template <class T> constexpr unsigned wm__field_count() {
 // Calls `visit` once with every field. A type that is not a struct is its own one field.
 #define WM__IF_HAS(count, ...) \
     if constexpr (fields == count) { auto &[__VA_ARGS__] = whole; return visit(__VA_ARGS__); } else
-template <class T, class Visit> static inline auto wm__with_fields(T &whole, Visit visit) {
+template <class T, class Visit> static constexpr auto wm__with_fields(T &whole, Visit visit) {
     constexpr unsigned fields = wm__is_struct<wm__plain<T>> ? wm__field_count<wm__plain<T>>() : 0;
     WM__IF_HAS(1, a)
     WM__IF_HAS(2, a, b)
@@ -231,8 +231,8 @@ template <class Pairs> struct wm__job_fields {
     wm__combine_hook<void(value *, const value *)> combine;
     wm__hook<void(wm_task *, key, wm_values *)> reduce;
     wm__hook<uint32_t(key, uint32_t)> partition;
-    bool sorted, raw_output, table, named_outputs, needs_fields;
-    const char *header_param, *separator_param;
+    bool sorted, raw_output, binary_output, table, multiline, named_outputs, needs_fields;
+    const char *header_param, *separator_param, *columns;
     unsigned group_fields, descending, record_bytes, lines_per_record;
 
     constexpr bool groups() const { return combine.set || reduce.set || sorted; }

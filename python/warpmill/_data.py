@@ -89,7 +89,15 @@ def plain_array(given: Any) -> NDArray[Any]:
 
 
 def is_foreign_table(given: object) -> bool:
-    return hasattr(given, "__arrow_c_stream__") and not isinstance(given, Dataset)
+    is_table = any(hasattr(given, name) for name in ("__arrow_c_stream__", "to_batches"))
+    return is_table and not isinstance(given, Dataset)
+
+
+def export_stream(table: Any) -> object:
+    """A pyarrow dataset or scanner has no stream of its own."""
+    if not hasattr(table, "__arrow_c_stream__"):
+        table = (table.scanner() if hasattr(table, "scanner") else table).to_reader()
+    return table.__arrow_c_stream__()
 
 
 def as_dataset(engine: Handle, given: Any) -> Dataset:
@@ -102,7 +110,7 @@ def as_dataset(engine: Handle, given: Any) -> Dataset:
                 create("data_from_bytes", engine, b"bytes", text, len(text), borrowed=text)
             )
     if is_foreign_table(given):
-        capsule, name = given.__arrow_c_stream__(), encode(f"the {type(given).__name__}")
+        capsule, name = export_stream(given), encode(f"the {type(given).__name__}")
         with engine.turns:
             return Dataset(
                 create("data_from_arrow", engine, name, stream_in(capsule), borrowed=given)

@@ -6,7 +6,7 @@ import functools
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_double, c_int64, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
@@ -14,10 +14,14 @@ from ._data import Dataset, as_dataset, is_foreign_table
 from ._handles import Handle, create
 from ._library import Option, Path, Receiver, Setting, decode, encode, function, set_options, whole
 from ._progress import PHASES, ProgressLine, is_watched
-from ._sources import identity_of, path_of
+from ._sources import identity_of, name_of
 
 KEPT_JOBS = 64
+KEPT_ENGINES = 2
+LOG = 1  # Of wm_message_kind.
 Progress = Callable[[str, int, int], None]
+Jobs = Path | Sequence[Path]
+ENGINE_OPTIONS = "backend", "threads", "memory", "gpu_memory", "device", "exchange", "debug"
 
 
 class Result(NamedTuple):
@@ -31,10 +35,10 @@ class Engine:
     """Holds the devices and their memory. Options are the command's, as in gpu_memory="8G"."""
 
     def __init__(self, **options: Option):
-        self._messages: deque[str] = deque()
+        self._messages: deque[tuple[int, str]] = deque()
         self._jobs: dict[object, Handle] = {}
         messages, made = self._messages, c_void_p()
-        receiver = Receiver(lambda _context, _kind, text: messages.append(decode(text)))
+        receiver = Receiver(lambda _context, kind, text: messages.append((kind, decode(text))))
         function("engine_create")(byref(made))
         self._handle = Handle("engine", made.value or 0, None, receiver)
         function("engine_on_message")(made, receiver, None)
@@ -52,7 +56,7 @@ class Engine:
 
     def run(
         self,
-        job: Path,
+        job: Jobs,
         inputs: object = None,
         output: Path | None = None,
         *,
@@ -61,16 +65,19 @@ class Engine:
         constants: Mapping[str, int] | None = None,
         sides: Mapping[str, object] | None = None,
         progress: Progress | bool | None = None,
+        quiet: bool = False,
         **options: Option,
     ) -> Result:
-        """Runs a job, which is a path, an example's name or a string of C.
+        """Runs a job, which is a path, an example's name or a string of C; or a list as a chain.
 
-        `inputs` is a path or URL, bytes, an array, an Arrow table, a Dataset, or a list of them.
+        `inputs` is a path or URL, bytes, an array, an Arrow table or dataset, a Dataset, or a list.
         With no `output` folder, the result's data is the job's text, or with `pairs` its pairs.
         Options are the command's, as in reducers=4.
         """
         if pairs and output is not None:
             raise ValueError("pairs=True keeps the result as a dataset, so leave out the output")
+        if fixed := [name for name in options if name in ENGINE_OPTIONS]:
+            raise TypeError(f"{fixed[0]} is an option of the engine; give it to Engine()")
         listed = inputs if isinstance(inputs, list | tuple) else [] if inputs is None else [inputs]
         sources = [self._source(each) for each in listed]
         side_sources = {name: self._source(each) for name, each in (sides or {}).items()}
@@ -91,7 +98,7 @@ class Engine:
             return self._execute(run, output, pairs)
 
         try:
-            return self._watch(run, work, progress)
+            return self._watch(run, work, False if quiet and progress is None else progress, quiet)
         finally:
             run.close()
 
@@ -110,12 +117,14 @@ class Engine:
         else:
             function(by_path)(run.address(), *name, source)
 
-    def _job(self, given: Path, constants: Mapping[str, int]) -> Handle:
-        identity = identity_of(given)
+    def _job(self, given: Jobs, constants: Mapping[str, int]) -> Handle:
+        links = [given] if isinstance(given, str | os.PathLike) else list(given)
+        identities = tuple(map(identity_of, links))
+        identity = all(identities) and identities
         key = identity, *constants.items()
         job = self._jobs.pop(key, None)
         if not job:
-            job = create("job_create", self._handle, encode(path_of(given)))
+            job = create("job_create", self._handle, name_of(links))
             for name, value in constants.items():
                 function("job_constant")(job.address(), encode(name), whole(value))
         if identity:
@@ -135,7 +144,7 @@ class Engine:
         return Result(data, counters_of(address), times_of(address), device)
 
     def _watch(
-        self, run: Handle, work: Callable[[], Result], progress: Progress | bool | None
+        self, run: Handle, work: Callable[[], Result], progress: Progress | bool | None, quiet: bool
     ) -> Result:
         line = ProgressLine()
         wanted = is_watched() if progress is None else progress
@@ -143,8 +152,10 @@ class Engine:
 
         def pass_messages() -> None:
             while self._messages:
-                line.show("")
-                print(self._messages.popleft(), file=sys.stderr)
+                kind, text = self._messages.popleft()
+                if kind == LOG or not quiet:
+                    line.show("")
+                    print(text, file=sys.stderr)
 
         def meanwhile() -> None:
             pass_messages()
@@ -178,14 +189,16 @@ def times_of(run: int) -> dict[str, float]:
     return times
 
 
-@functools.cache
-def shared_engine() -> Engine:
-    return Engine()
+@functools.lru_cache(KEPT_ENGINES)
+def shared_engine(**options: Any) -> Engine:
+    return Engine(**options)
 
 
 os.register_at_fork(after_in_child=shared_engine.cache_clear)
 
 
-def run(job: Path, inputs: object = None, output: Path | None = None, **options: Any) -> Result:
-    """Engine.run, on an engine that the process keeps, so that the GPU starts only once."""
-    return shared_engine().run(job, inputs, output, **options)
+def run(job: Jobs, inputs: object = None, output: Path | None = None, **options: Any) -> Result:
+    """Engine.run, with an engine's options too. The engine is kept, so the GPU starts only once."""
+    given = {name: options.pop(name, None) for name in ENGINE_OPTIONS}
+    engine = shared_engine(**{name: value for name, value in given.items() if value is not None})
+    return engine.run(job, inputs, output, **options)

@@ -5,7 +5,7 @@ import os
 import stat
 from ctypes import byref, c_char_p
 
-from ._library import Error, Path, decode, function
+from ._library import Error, Path, decode, encode, function
 
 
 def is_source(given: Path) -> bool:
@@ -58,3 +58,11 @@ def path_of(given: Path, suffix: str = ".c") -> Path:
         file.write(text)
     os.replace(unfinished, path)
     return path
+
+
+def name_of(links: list[Path]) -> bytes:
+    """One job, or a chain, as the library names it."""
+    paths = [encode(path_of(link)) for link in links]
+    if not paths or (len(paths) > 1 and any(b"," in path for path in paths)):
+        raise ValueError("a chain is one job or more, and no path in it has a comma")
+    return b",".join(paths)

@@ -38,7 +38,7 @@ static wm_status open_output(wm_flow *flow, destination *to) {
             WM_EARGUMENT,
             "%s saves arrays, which cannot be collected or chained; give it an output folder",
             flow->run->exec.job->name);
-    if (flow->run->exec.settings.compression.is_on || flow->run->exec.settings.is_sequence)
+    if (flow->run->exec.settings.compression.is_on || flow->run->exec.settings.format)
         return wm__fail(WM_EARGUMENT,
                         "%s saves arrays as " NPY "; leave out --compress and --format",
                         flow->run->exec.job->name);

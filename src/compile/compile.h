@@ -34,8 +34,9 @@ typedef struct {
     bool keeps_pairs;                   /* The result is a dataset. */
     bool only_pairs;                    /* No input is text. */
     bool debug;                         /* Under the sanitizers. CPU only. */
-    bool reads_columns;                 /* An input is an Arrow table. */
+    bool reads_columns;                 /* An input is an Arrow table, or Parquet. */
     bool writes_escaped, reads_escaped; /* Text passes between steps: see job/escapes.h. */
+    bool writes_table;                  /* As CSV, JSON Lines or Parquet. */
 } wm__variant;
 
 /* ---- places.c ---- */
@@ -72,6 +73,10 @@ wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *uni
 /* Compiles a flow's main.c as C for the host, and gives the library's path (PATH_MAX). */
 wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, bool debug,
                            char *library);
+
+/* Compiles C++ for the host, as a library. */
+wm_status wm__compile_plugin(const wm__cache *cache, const char *name, const char *text,
+                             const char *const *flags, wm__binary *binary);
 
 /* ---- nvrtc.c ---- */
 

@@ -29,6 +29,8 @@ static const char *const job_language[] = {
 // The C++ compiler's driver compiles C too.
 static const char *const flow_language[] = {"-x", "c", "-std=gnu11", NULL};
 
+static const char *const plugin_language[] = {"-x", "c++", "-std=c++20", NULL};
+
 static const char *compiler(void) {
     const char *chosen = wm__variable("WARPMILL_CXX");
     return chosen ? chosen : "c++";
@@ -42,11 +44,12 @@ static wm_status run(const char *const *argv, const char *input, wm__outcome *ou
     return status == WM_OK || status == WM_ENOMEM ? status : WM_ECOMPILE;
 }
 
-// What is compiled: a job, or else a flow's main.c.
+// What is compiled: a job, or else something for the host alone.
 typedef struct {
     const wm__cache *cache;
+    const char *const *language;
     const wm__job_source *job;
-    const char *flow;
+    const char *name;
 } subject;
 
 enum { MOST_ARGUMENTS = 64 };
@@ -63,13 +66,12 @@ static wm_status run_compiler(subject what, const char *const *flags, const char
     char libc[PATH_MAX];
     WM__TRY(wm__format_path(libc, "-I%s/src/job/libc", what.cache->sources));
     const char *argv[MOST_ARGUMENTS] = {compiler(), "-fdiagnostics-color=never", libc};
-    add_flags(what.job ? add_flags(argv + 3, job_language) : add_flags(argv + 2, flow_language),
-              flags);
+    add_flags(add_flags(argv + (what.job ? 3 : 2), what.language), flags);
     wm__outcome outcome;
     wm_status status = run(argv, input, &outcome);
     if (status == WM_OK && !outcome.succeeded)
         status = what.job ? wm__report_errors(what.job, outcome.errors.data)
-                          : wm__fail(WM_ECOMPILE, "%s does not compile:\n%.*s", what.flow,
+                          : wm__fail(WM_ECOMPILE, "%s does not compile:\n%.*s", what.name,
                                      (int)wm__max(outcome.errors.size, 1) - 1, outcome.errors.data);
     if (status == WM_OK && output) {
         *output = outcome.output;
@@ -81,7 +83,8 @@ static wm_status run_compiler(subject what, const char *const *flags, const char
 
 wm_status wm__run_cxx(const wm__job_source *source, const char *const *flags, const char *input,
                       wm__buffer *output) {
-    return run_compiler((subject){source->cache, .job = source}, flags, input, output);
+    return run_compiler((subject){source->cache, job_language, .job = source}, flags, input,
+                        output);
 }
 
 // Appends the first line that the compiler prints for the flag.
@@ -134,7 +137,7 @@ static wm_status provide(subject what, const char *text, const char *const *flag
     wm_status status = wm__describe_cxx(&version);
     const char *inputs[MOST_ARGUMENTS] = {wm_version(), WM__MACHINE, what.cache->sources,
                                           text,         compiler(),  version.data};
-    add_flags(add_flags(inputs + 6, what.job ? job_language : flow_language), flags);
+    add_flags(add_flags(inputs + 6, what.language), flags);
     if (status == WM_OK)
         status = wm__cache_locate(what.cache, inputs, ".so", binary->path);
     wm__buffer_free(&version);
@@ -172,8 +175,8 @@ wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *uni
                              "-fno-sanitize-recover=all",
                              "-ftrapv", // Or `x + 1 < x` is folded before it is checked.
                              NULL};
-    return provide((subject){source->cache, .job = source}, unit, debug ? checked : fast, debug,
-                   binary);
+    return provide((subject){source->cache, job_language, .job = source}, unit,
+                   debug ? checked : fast, debug, binary);
 }
 
 wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
@@ -206,7 +209,7 @@ wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, b
                            "-lm",
                            debug ? "-fsanitize=address,undefined" : NULL,
                            NULL};
-    subject flow = {cache, .flow = path};
+    subject flow = {cache, flow_language, .name = path};
     wm__buffer text = {0};
     wm__binary binary = {0};
     WM__TRY(run_compiler(flow, (const char *[]){"-E", include, path, NULL}, "", &text));
@@ -215,4 +218,9 @@ wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, b
     wm__buffer_free(&text);
     wm__buffer_free(&binary.bytes);
     return status;
+}
+
+wm_status wm__compile_plugin(const wm__cache *cache, const char *name, const char *text,
+                             const char *const *flags, wm__binary *binary) {
+    return provide((subject){cache, plugin_language, .name = name}, text, flags, false, binary);
 }

@@ -84,12 +84,13 @@ wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__va
                 "#define WM__READS_COLUMNS %d\n"
                 "#define WM__WRITES_ESCAPED %d\n"
                 "#define WM__READS_ESCAPED %d\n"
+                "#define WM__WRITES_TABLE %d\n"
                 "namespace wm__libc {\n"
                 "#include <%s.h>\n"
                 "#include <libc.h>\n"
                 "namespace wm__job {\n",
                 variant.stage, variant.keeps_pairs, variant.only_pairs, variant.reads_columns,
-                variant.writes_escaped, variant.reads_escaped, target);
+                variant.writes_escaped, variant.reads_escaped, variant.writes_table, target);
     if (strcmp(target, "gpu") == 0)
         wm__append_for_nvrtc(unit, source->text.data);
     else

@@ -81,6 +81,16 @@ wm_status wm__list_leaves(const wm__type *of, size_t most, wm__leaves *type) {
     return take_type(&first, most, &type->leaves, &(extent){0});
 }
 
+const char *wm__format_of_leaf(const wm__leaf *leaf) {
+    static const char *const integers[][2] = {
+        [1] = {"c", "C"}, [2] = {"s", "S"}, [4] = {"i", "I"}, [8] = {"l", "L"}};
+    return leaf->kind == WM__TEXT_CELLS   ? "u"
+           : leaf->kind == WM__BOOL_CELLS ? "b"
+           : leaf->kind == WM__FLOAT_CELLS
+               ? (leaf->width == 4 ? "f" : "g")
+               : integers[leaf->width][leaf->kind == WM__UNSIGNED_CELLS];
+}
+
 static bool take_key_text(char invert, wm__leaf_cursor *key, wm__buffer *to) {
     for (; key->next != key->end; key->next++) {
         const char byte = *key->next ^ invert;

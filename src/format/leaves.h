@@ -25,6 +25,9 @@ typedef struct {
 /* Free the leaves even after a failure. */
 wm_status wm__list_leaves(const wm__type *of, size_t most, wm__leaves *type);
 
+/* As Arrow spells its type. */
+const char *wm__format_of_leaf(const wm__leaf *leaf);
+
 typedef struct {
     const char *start, *next, *end;
 } wm__leaf_cursor;

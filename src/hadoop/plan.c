@@ -61,7 +61,8 @@ static wm_status read_streams(const wm__run_settings *settings, const char *side
         name_of(is_output ? "stream.%s.output" : "stream.%s.input", side, name);
         const char *encoding = wm__hadoop_setting(settings, name, "text");
         bool is_key_only = strcasecmp(encoding, "keyonlytext") == 0;
-        command->output.is_key_only = is_key_only && is_output && is_last && !settings->is_sequence;
+        command->output.is_key_only =
+            is_key_only && is_output && is_last && !wm__writes_sequence(settings);
         if (is_key_only != command->output.is_key_only || strcasecmp(encoding, "rawbytes") == 0 ||
             strcasecmp(encoding, "typedbytes") == 0)
             return wm__fail(WM_EARGUMENT,

@@ -302,7 +302,7 @@ static wm_status run_on_engine(wm__streaming *job, const engine_stage *how, cons
 
 static wm_status load(const wm_run *run, const engine_stage *how, const wm__job_info **info) {
     const wm__programs *programs;
-    bool keeps_pairs = !how->separator && run->exec.settings.is_sequence;
+    bool keeps_pairs = !how->separator && wm__writes_sequence(&run->exec.settings);
     WM__TRY(
         wm__job_load(how->job, (wm__variant){how->stage, .keeps_pairs = keeps_pairs}, &programs));
     *info = wm__cpu_job_info(programs->cpu);

@@ -26,17 +26,23 @@ static bool encodes(const wm__writer *writer) {
     return writer->how.form == WM__AS_OUTPUT && writer->output->encoding.is_used;
 }
 
+// Frees the pieces.
+static wm_status put_encoded(wm__writer *writer, wm__encoded_list *encoded, wm_status status) {
+    WM__FOR (each, *encoded)
+        status = status == WM_OK ? put(writer, each->bytes.data, each->bytes.size) : status;
+    wm__encoded_free(writer->output, encoded);
+    return status;
+}
+
 static wm_status flush(wm__writer *writer) {
     wm__buffer *held = &writer->held;
     wm__encoded_list encoded = {0};
     WM__TRY(wm__buffer_status(held));
     if (!held->size)
         return WM_OK;
-    wm_status status = encodes(writer) ? wm__encode(writer->output, held, &encoded)
-                                       : put(writer, held->data, held->size);
-    WM__FOR (each, encoded)
-        status = status == WM_OK ? put(writer, each->bytes.data, each->bytes.size) : status;
-    wm__encoded_free(&encoded);
+    const wm_status status =
+        encodes(writer) ? put_encoded(writer, &encoded, wm__encode(writer->output, held, &encoded))
+                        : put(writer, held->data, held->size);
     wm__resize(held, 0);
     return status;
 }
@@ -87,7 +93,7 @@ static void hold_line(wm__writer *writer, wm__slice line) {
     const wm__writing *how = &writer->how;
     wm__slice value = line, key = take_key(&how->cut, &value), joiner = how->joiner;
     writer->lines++;
-    if (how->form == WM__AS_OUTPUT && writer->output->exec->settings.is_sequence) {
+    if (how->form == WM__AS_OUTPUT && wm__writes_sequence(&writer->output->exec->settings)) {
         hold_pair(&writer->held, key, value);
         return;
     }
@@ -152,8 +158,8 @@ static wm_status finish(wm__writer *writer) {
         writer->bytes_written = 0;
         return wm__output_drop(writer->folder, writer->name);
     }
-    WM__TRY(wm__encode_nothing(output, &writer->held));
-    return put(writer, writer->held.data, writer->held.size);
+    wm__encoded_list nothing = {0};
+    return put_encoded(writer, &nothing, wm__encode_nothing(output, &nothing));
 }
 
 wm_status wm__writer_close(wm__writer *writer, wm_status status) {

@@ -205,7 +205,7 @@ typedef struct {
     uint32_t bytes, call;
 } wm__message;
 
-enum { WM__ENTRIES_FULL = 1, WM__HEAP_FULL = 2 };
+enum { WM__ENTRIES_FULL = 1, WM__HEAP_FULL = 2, WM__COLUMN_WANTED = 4 };
 enum { WM__LEAST_COUNTED_SCRATCH = 256 };
 
 /* What an attempt reports. It starts as zeros. The cursors have a GPU cache line each, since
@@ -224,6 +224,7 @@ typedef struct {
     uint32_t has_huge_keys;
     uint32_t parameters_read; /* A bit for each, in the order of `settings`. */
     uint32_t rejected;        /* A failure was a bad record. */
+    uint32_t wanted_column;   /* With WM__COLUMN_WANTED: one of those that were asked for. */
     uint32_t lacks_column;    /* A failure was that a table has no such column. */
     uint32_t has_json_names;  /* The lane's wm__json_names have changed. */
     uint32_t running;         /* The call under way. CPU only, for crash reports. */
@@ -268,6 +269,14 @@ typedef struct wm__lone_group {
 
 #define WM__NO_CALL UINT32_MAX
 
+/* How a job writes its result for --format. */
+typedef enum {
+    WM__AS_LINES, /* The host makes any table of them. */
+    WM__AS_CSV,
+    WM__AS_EXCEL_CSV,
+    WM__AS_JSON,
+} wm__pair_style;
+
 /* An attempt makes calls of map or reduce, numbered from 0, for records or groups from `first`. */
 typedef struct {
     char *entries; /* wm__slot for a fold, else wm__piece. */
@@ -283,6 +292,9 @@ typedef struct {
     const char *settings; /* The parameters, then the text that the spans point into. */
     uint32_t nparameters;
     wm__span separator;
+    uint32_t style;    /* A wm__pair_style. */
+    wm__span labels;   /* What comes before each field, and after the last: see quoting.h. */
+    uint32_t has_rows; /* The job uses or makes whole rows. */
     wm__span regexes[WM__MOST_PORTS]; /* Their programs, aligned to 8. */
     uint32_t parts;                   /* --reducers, or 0. */
     uint32_t task_parts;              /* How many a map task's lines are labelled for, or 0. */
@@ -381,8 +393,11 @@ typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
     uint32_t generates, record_bytes, lines_per_record, reads_tables, names_outputs;
     uint32_t hands_on, ninputs, nsides, descending, sums, needs_fields;
-    const char *header_param, *separator_param; /* Or NULL. */
-    uint32_t (*count_group_columns)(void);      /* For WM__REDUCE_IN_PLACES: as a line has them. */
+    uint32_t uses_row, makes_rows; /* The back end fills these in: see WM__LEAVE_MARK. */
+    const char *header_param, *separator_param, *columns; /* Or NULL. */
+    /* For --format: a text that ends in the name of that field of the output's key or value. */
+    const char *(*spell_field)(bool of_value, uint32_t field);
+    uint32_t (*count_group_columns)(void); /* For WM__REDUCE_IN_PLACES: as a line has them. */
     wm__port inputs[WM__MOST_PORTS], sides[WM__MOST_PORTS], emitted, output;
     struct {
         const char *name, *pattern; /* The pattern may be NULL; so is the name, after the last. */

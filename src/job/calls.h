@@ -10,7 +10,7 @@
 #include "table/columns.h"
 #endif
 #include "regex.h"
-#include "table/table.h"
+#include "table/edits.h"
 
 template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
     wm__slot entry = {};
@@ -210,6 +210,13 @@ template <class Map> WM__IN_LINE static void wm__map_record(wm_task *task, Map m
         wm__map_alone(record, map);
 }
 
+// A row of typed columns is made only for a job that uses it.
+static inline wm_bytes wm__as_given(wm_bytes record) {
+    if constexpr (WM__FIELDS.table)
+        WM__LEAVE_MARK(wm__uses_row, record);
+    return record;
+}
+
 template <class Key, class Value>
 static inline bool wm__pair_in_line(wm_task *task, wm_bytes line, Key *key, Value *value) {
     if constexpr (WM__FIELDS.table)
@@ -251,7 +258,7 @@ template <class Input> static inline void wm__map_input(wm_task *task) {
         wm__read_pair(&args->dataset, args->first + task->call, &key, &value);
         map(task, key, value);
     } else {
-        wm__map_record(task, [&](wm_bytes record) { map(task, record); });
+        wm__map_record(task, [&](wm_bytes record) { map(task, wm__as_given(record)); });
     }
 }
 
@@ -293,7 +300,7 @@ WM__IN_LINE static void wm__call_map(const wm__attempt_args *args, uint32_t call
         generate(&task, args->first_row + args->first + call);
     } else if constexpr (Maps) {
         constexpr auto map = WM__FIELDS.map.call;
-        wm__map_record(&task, [&](wm_bytes record) { map(&task, record); });
+        wm__map_record(&task, [&](wm_bytes record) { map(&task, wm__as_given(record)); });
     } else {
         wm__each_declared<WM__AN_INPUT>([&](unsigned index, auto input) {
             if (args->input == index)

@@ -5,6 +5,9 @@
 
 #include "dialect.h"
 
+/* The column of the field that comes before a row's named ones. */
+#define WM__ROW_NAME "row_name"
+
 typedef enum { WM__UNKNOWN_BLANKS, WM__KEEP_BLANKS, WM__TRIM_BLANKS } wm__blanks;
 typedef enum { WM__UNKNOWN_REPEATS, WM__KEEP_REPEATS, WM__SKIP_REPEATS } wm__repeated_header;
 
@@ -14,6 +17,9 @@ typedef struct {
     uint32_t slots, slot_mask; /* A hash table of uint32_t: one more than a column, or 0. */
     wm__span header;           /* As it is written. */
     wm__span missing;          /* The user's spellings of a missing value, each ended by a NUL. */
+    /* With typed columns: how many come before the structs; and the path, if there is one. */
+    uint32_t leaves;
+    wm__span file_name;
     wm__dialect dialect;
     char decimal; /* A point, a comma, or 0 if nothing has settled which. */
     bool has_both_marks;
@@ -32,6 +38,7 @@ typedef struct {
 typedef enum {
     WM__OTHER_CELLS, /* Jobs cannot read these. */
     WM__TEXT_CELLS,
+    WM__JSON_CELLS, /* Laid out as texts are. */
     WM__BOOL_CELLS,
     WM__FLOAT_CELLS,
     WM__UNSIGNED_CELLS,
@@ -42,8 +49,9 @@ typedef enum {
     WM__UTC_CELLS,
 } wm__cell_kind;
 
-/* A table that comes in columns has these between the spans and the names. Their arrays count
- * from the start of the head, and are aligned. */
+/* A table that comes in columns has these between the spans and the names, and one more for the
+ * whole row. Their arrays count from the start of the head, and are aligned. A column that the job
+ * has yet to ask for has no values. */
 typedef struct {
     uint32_t kind, width;
     uint32_t scale;   /* An integer's decimal places. */
@@ -80,6 +88,21 @@ WM__SHARED_FUNCTION uint32_t wm__hash_name(const char *name, size_t size) {
     for (size_t at = 0; at < size; at++)
         hash = wm__hash_name_further(hash, name[at]);
     return hash ^ hash >> 16;
+}
+
+/* Whether a spreadsheet could take a text for a formula. A number with a sign is none. */
+WM__SHARED_FUNCTION bool wm__could_be_formula(const char *text, size_t size) {
+    size_t first = 0, end;
+    while (first < size && (uint8_t)text[first] <= ' ')
+        first++;
+    if (first == size)
+        return false;
+    // The full-width forms count too.
+    const bool is_wide = size - first >= 3 && text[first] == '\xef' && text[first + 1] == '\xbc';
+    const char lead = (char)(is_wide ? text[first + 2] - 0x60 : text[first]);
+    for (end = first + 1; end < size && ((uint8_t)(text[end] - '0') < 10 || text[end] == '.');)
+        end++;
+    return lead == '=' || lead == '@' || ((lead == '-' || lead == '+') && end < size);
 }
 
 /* Whether the text is empty, or one of the spellings that R, pandas, spreadsheets and databases

@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Defines a symbol, unless the compiler finds the text unused. The engine looks for it.
+#define WM__LEAVE_MARK(symbol, text)                                                               \
+    asm(".weak " #symbol "\n.set " #symbol ", 1" : "+r"((text).data), "+r"((text).size))
+
 #define WM__NATIVE(name) __builtin_##name
 #define WM__OUT_OF_LINE __attribute__((noinline))
 #define WM__IN_LINE __attribute__((always_inline)) inline

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define WM__LEAVE_MARK(symbol, text)
 #define WM__NATIVE(name) ::name
 // Compilers inline all that they may, and a job waits for each copy to be compiled.
 #define WM__OUT_OF_LINE __noinline__

@@ -63,6 +63,37 @@ template <class Key> static uint32_t wm__count_group_columns() {
     return columns;
 }
 
+// C++ has no way to ask for a field's name, but a compiler spells it in the name of a template that
+// is given the field's address.
+template <class T> constexpr T wm__specimen = {};
+template <class T> struct wm__address { const T *of; };
+
+template <auto Address> static const char *wm__spell() {
+    return __PRETTY_FUNCTION__;
+}
+
+template <unsigned Index, class First, class... Rest>
+static constexpr auto wm__address_among(const First &first, const Rest &...rest) {
+    if constexpr (Index == 0)
+        return wm__address<First>{&first};
+    else
+        return wm__address_among<Index - 1>(rest...);
+}
+
+template <class T, unsigned Index = 0> static const char *wm__spell_field_of(uint32_t field) {
+    if constexpr (wm__is_struct<T> && Index < wm__field_count<T>()) {
+        constexpr auto address = wm__with_fields(
+            wm__specimen<T>, [](const auto &...all) { return wm__address_among<Index>(all...); });
+        return field == Index ? wm__spell<address>() : wm__spell_field_of<T, Index + 1>(field);
+    }
+    return nullptr;
+}
+
+template <class Types> static const char *wm__spell_field(bool of_value, uint32_t field) {
+    return of_value ? wm__spell_field_of<typename Types::value>(field)
+                    : wm__spell_field_of<typename Types::key>(field);
+}
+
 template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
     wm__job_info info = {wm__groups,
                          wm__folds,
@@ -86,7 +117,10 @@ template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
     info.nsides = wm__describe_ports<WM__A_SIDE>(info.sides);
     info.emitted = wm__describe_port<wm__pairs<0>, wm__groups>(nullptr);
     info.descending = wm__descending;
-    info.output = wm__describe_port<wm__result, wm__keeps_pairs>(nullptr);
+    info.output = wm__describe_port < wm__result, wm__keeps_pairs || wm__writes_columns > (nullptr);
+    info.columns = WM__FIELDS.columns;
+    if constexpr (wm__writes_columns && wm__same<Key, wm__key>)
+        info.spell_field = wm__spell_field<wm__result>;
     wm__each_declared<WM__A_REGEX>([&](unsigned index, auto declared) {
         info.regexes[index] = {declared.wm__name, declared.wm__pattern};
     });

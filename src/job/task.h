@@ -6,6 +6,7 @@
 #include "format.h"
 #include "numbers/parse.h"
 #include "pairs.h"
+#include "quoting.h"
 
 // What it prints are pairs for a reduce task to read.
 constexpr bool wm__hands_on = wm__this_stage == WM__MAP_TASK && WM__FIELDS.groups();
@@ -17,10 +18,18 @@ constexpr bool wm__reduces = WM__FIELDS.reduce.set && wm__groups && !wm__hands_o
 template <bool Written> struct wm__choose_result : wm__pairs<0> {};
 template <> struct wm__choose_result<true> : wm__output<0> {};
 using wm__result = wm__choose_result<wm__reduces || !wm__pairs<0>::declared>;
-constexpr bool wm__keeps_pairs =
-    WM__KEEP_PAIRS && (wm__contents<wm__result::key>() || wm__contents<wm__result::value>());
+constexpr bool wm__result_has_fields =
+    wm__contents<wm__result::key>() || wm__contents<wm__result::value>();
+constexpr bool wm__keeps_pairs = WM__KEEP_PAIRS && wm__result_has_fields;
+constexpr bool wm__writes_columns = WM__WRITES_TABLE && wm__result_has_fields;
 
-constexpr bool wm__escapes = WM__WRITES_ESCAPED && !WM__FIELDS.raw_output && !wm__keeps_pairs;
+constexpr bool wm__escapes =
+    WM__WRITES_ESCAPED && !WM__FIELDS.raw_output && !WM__FIELDS.binary_output && !wm__keeps_pairs;
+
+// A table's field may hold a line ending, which in plain text would forge a record.
+constexpr bool wm__guards_lines = WM__FIELDS.table && !WM__FIELDS.multiline && !wm__escapes &&
+                                  !WM__FIELDS.raw_output && !WM__FIELDS.binary_output &&
+                                  !wm__hands_on;
 
 template <bool Named> struct wm__folder {};
 template <> struct wm__folder<true> { wm_bytes name; };
@@ -252,8 +261,34 @@ template <class... Args> static void wm_log(wm_task *task, const char *format, A
                         "else; use only wm_write, or only wm_emit, or keep the result as text");
 }
 
+static inline bool wm__is_whole_row(wm_task *task, wm_bytes text, bool is_alone);
+
+WM__OUT_OF_LINE static void wm__refuse_line_ending(wm_task task, wm_bytes text) {
+    bool has_ending = false;
+    wm__each_word(text, [&](uint64_t word, uint32_t) {
+        has_ending |= (wm__bytes_equal(word, '\n') | wm__bytes_equal(word, '\r')) != 0;
+    });
+    if (has_ending)
+        wm__fail_about(
+            task, "the text \"", wm_slice(text, 0, 100),
+            "\" has a line ending, so in plain text it would forge a record; write pairs "
+            "or rows with --format csv, jsonl or parquet, or if it is meant, add "
+            ".multiline = true to WM_JOB");
+}
+
+template <class T> static inline void wm__guard_line(wm_task *task, const T &field, bool is_alone) {
+    if constexpr (wm__guards_lines && wm__is_text<T>)
+        if (!wm__is_whole_row(task, wm__text_of(field), is_alone))
+            wm__refuse_line_ending(*task, wm__text_of(field));
+}
+
 template <class... Args> static void wm_printf(wm_task *task, const char *format, Args... args) {
     wm__check_printing(task);
+    if (WM__WRITES_TABLE && task->args->style)
+        wm__fail_with(task, "with --format, the pairs that the job declares are its columns, so it "
+                            "can print nothing else; use only wm_write, or only wm_emit");
+    if (wm__guards_lines && (wm__is_text<Args> || ...) && wm_contains(format, "\n"))
+        (wm__guard_line(task, args, sizeof...(Args) == 1), ...);
     if constexpr (wm__keeps_pairs)
         wm__refuse_other_output(task);
     wm_bytes text = wm__format_for(WM__FOR_OUTPUT, task, format, args...);
@@ -310,7 +345,48 @@ static inline void wm__check_readable(wm_task *task, wm_bytes separator, Key &ke
 }
 
 template <class Key, class Value>
+static inline wm_bytes wm__format_columns(wm_task *task, Key &key, Value &value) {
+    const wm__pair_style style = (wm__pair_style)task->args->style;
+    bool is_utf8 = true;
+    const wm_bytes text = wm__write_to_heap(task, WM__FOR_OUTPUT, [&](wm__sink *sink) {
+        const char *labels = task->args->settings + task->args->labels.start;
+        auto put = [&](auto &leaf) {
+            labels = wm__put_label_text(sink, labels);
+            is_utf8 &= wm__put_column(sink, leaf, style);
+        };
+        wm__each_leaf(key, put);
+        wm__each_leaf(value, put);
+        wm__put_label_text(sink, labels);
+    });
+    if (!is_utf8)
+        wm__fail_about(*task, "a text of the result is not UTF-8, as JSON and Parquet need: ",
+                       wm_slice(text, 0, 200), "...; mend the input, or use --format csv");
+    return text;
+}
+
+template <class T> static inline void wm__put_binary(wm__sink *sink, const T &leaf) {
+    if constexpr (wm__same<T, wm_bytes>)
+        wm__put_bytes(sink, leaf);
+    else
+        wm__put_word(sink, wm__load((const char *)&leaf, sizeof leaf), sizeof leaf);
+}
+
+template <class Key, class Value>
 WM__OUT_OF_LINE static wm_bytes wm__format_pair(wm_task task, Key key, Value value) {
+    if constexpr (WM__WRITES_TABLE)
+        if (task.args->style)
+            return wm__format_columns(&task, key, value);
+    if constexpr (WM__FIELDS.binary_output && !wm__hands_on)
+        return wm__write_to_heap(&task, WM__FOR_OUTPUT, [&](wm__sink *sink) {
+            auto put = [&](auto &leaf) { wm__put_binary(sink, leaf); };
+            wm__each_leaf<false>(key, put);
+            wm__each_leaf<false>(value, put);
+        });
+    auto guard = [&](auto &leaf) {
+        wm__guard_line(&task, leaf, !wm__contents<Key>() || !wm__contents<Value>());
+    };
+    wm__each_leaf(key, guard);
+    wm__each_leaf(value, guard);
     wm_bytes separator = wm__spanned(task.args->settings, task.args->separator);
     constexpr bool raw = wm__declaration::fields().raw_output && !wm__hands_on;
     if constexpr (wm__hands_on)
@@ -396,6 +472,9 @@ static inline wm_bytes wm__current_record(const wm_task *task) {
 }
 
 static inline wm_bytes wm_file_name(wm_task *task) {
+    if (const auto *head = (const wm__table_head *)task->args->columns;
+        wm__has_columns(task) && head->file_name.bytes)
+        return wm__spanned(task->args->columns, head->file_name);
     return wm__spanned(task->args->text, wm__find_segment(task)->name);
 }
 

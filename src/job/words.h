@@ -1,4 +1,5 @@
-/* Tests on the eight bytes of a word at once. The first byte is in the lowest bits. */
+/* Tests on the eight bytes of a word at once. The first byte is in the lowest bits. Valid as C, C++
+ * and CUDA. */
 #ifndef WM_JOB_WORDS_H
 #define WM_JOB_WORDS_H
 
@@ -15,7 +16,7 @@ static inline uint64_t wm__bytes_equal(uint64_t word, char byte) {
 }
 
 static inline uint64_t wm__lower_case(uint64_t word) {
-    constexpr uint64_t ones = 0x0101010101010101;
+    const uint64_t ones = 0x0101010101010101;
     const uint64_t low = word & ones * 0x7f;
     const uint64_t capitals = (low + ones * (0x80 - 'A')) & ~(low + ones * (0x7f - 'Z')) & ~word;
     return word | (capitals & ones * 0x80) >> 2;

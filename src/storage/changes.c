@@ -11,7 +11,8 @@
 enum { PLACE_BYTES = 4096, MOST_PLACES = 16, BYTES_PER_PLACE = 8 << 20 };
 enum { SAMPLE_TRIES = 3, GROWTH_WAITS = 50, GROWTH_WAIT_US = 10000 };
 
-static wm_status hash_sample(const char *path, uint64_t size, int fd, uint64_t *hash) {
+static wm_status hash_sample(const char *path, uint64_t size, int fd, uint64_t *hash,
+                             bool *is_parquet) {
     const uint64_t places =
         size <= PLACE_BYTES ? 1 : wm__min(2 + size / BYTES_PER_PLACE, MOST_PLACES);
     const uint64_t wanted = wm__min(size, PLACE_BYTES), last = size - wanted;
@@ -22,6 +23,7 @@ static wm_status hash_sample(const char *path, uint64_t size, int fd, uint64_t *
         size_t got;
         WM__TRY(wm__read_all(fd, path, bytes, wanted, offset, &got));
         wm__mix(hash, bytes, got);
+        *is_parquet |= !offset && wm__starts_like_parquet(bytes, got);
     }
     return WM_OK;
 }
@@ -30,7 +32,7 @@ static wm_status hash_sample(const char *path, uint64_t size, int fd, uint64_t *
 static wm_status sample_and_relist(wm__input *input, int fd) {
     for (int tries = 1;; tries++) {
         struct stat file;
-        WM__TRY(hash_sample(input->path, input->size, fd, &input->sample_hash));
+        WM__TRY(hash_sample(input->path, input->size, fd, &input->sample_hash, &input->is_parquet));
         if (fstat(fd, &file) != 0)
             return wm__fail_errno("read", input->path);
         if (file.st_ino != input->inode || wm__nanoseconds(file.st_mtim) == input->modified_ns ||
@@ -90,6 +92,6 @@ wm_status wm__check_unchanged(const wm__input *input, uint64_t size, int fd) {
     }
     if ((uint64_t)file.st_size == size && wm__nanoseconds(file.st_ctim) == input->changed_ns)
         return WM_OK;
-    WM__TRY(hash_sample(input->path, size, fd, &hash));
+    WM__TRY(hash_sample(input->path, size, fd, &hash, &(bool){false}));
     return hash == input->sample_hash ? WM_OK : refuse_rewritten(input);
 }

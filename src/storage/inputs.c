@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
+#include "storage/listing.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -30,12 +31,33 @@ static wm_status write_out(wm__input_list *list) {
     return WM_OK;
 }
 
+// Thrift's first field follows the mark, which tells it from a text.
+bool wm__starts_like_parquet(const char *bytes, size_t size) {
+    return wm__bytes_start_with(bytes, size, WM__PARQUET_MARK "\x15");
+}
+
+// A remote or encrypted file is known only by its name.
+static bool is_parquet(const wm__input_list *list, const wm__input *input) {
+    static const char *const suffixes[] = {".parquet", ".parq", ".parquet.age"};
+    const size_t size = strlen(input->path);
+    bool is_so = input->is_parquet || list->are_parquet ||
+                 (input->memory && wm__starts_like_parquet(input->memory, input->size));
+    for (size_t i = 0; i < WM__COUNT(suffixes) && !input->memory && !input->scratch; i++)
+        is_so |= size >= strlen(suffixes[i]) &&
+                 strcasecmp(input->path + size - strlen(suffixes[i]), suffixes[i]) == 0;
+    return is_so && !input->is_plain && !input->is_stream && !input->pairs;
+}
+
 wm_status wm__add_input(wm__input_list *list, const wm__input *input) {
     bool is_known = !input->is_stream && list->input_bytes != UINT64_MAX;
     list->input_bytes = is_known ? list->input_bytes + input->size : UINT64_MAX;
     wm__input entry = *input;
     entry.position = list->position;
     entry.access = list->access;
+    entry.is_parquet = is_parquet(list, input);
+    if (list->partition && !entry.is_parquet)
+        return wm__refuse_subfolder(list->partition);
+    list->parquet_inputs += entry.is_parquet;
     list->remote_inputs += input->store != NULL;
     wm__append(&list->held, &entry, sizeof entry);
     wm__append(&list->held, input->path, strlen(input->path) + 1);

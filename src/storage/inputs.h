@@ -10,6 +10,8 @@
 
 enum { WM__VERSION_BYTES = 256 };
 
+#define WM__PARQUET_MARK "PAR1"
+
 typedef struct {
     const char *path;
     uint64_t size; /* When listed; 0 for a stream. */
@@ -19,8 +21,9 @@ typedef struct {
     bool is_stream, is_standard_input;
     bool is_plain;                 /* A job's own text, whatever its first bytes look like. */
     bool is_from_step, is_escaped; /* As its wm_data is. */
-    bool is_unlimited;             /* --limit does not count its records. */
-    uint32_t position;             /* Of the name that it was listed under, among the run's. */
+    bool is_parquet;
+    bool is_unlimited; /* --limit does not count its records. */
+    uint32_t position; /* Of the name that it was listed under, among the run's. */
 
     /* With one of these the path is only a name. They are borrowed. */
     const char *memory;
@@ -45,18 +48,23 @@ typedef struct {
     /* Set before use. The folder is borrowed; with none, the list stays in memory. */
     const char *folder;
     uint64_t most_held;
-    uint32_t position;               /* What the next inputs get. */
-    bool is_plain;                   /* The same, for those that are listed by name. */
-    bool takes_hidden;               /* A remote file that is named in full may be hidden. */
+    uint32_t position;     /* What the next inputs get. */
+    bool is_plain;         /* The same, for those that are listed by name. */
+    bool are_parquet;      /* The same, whatever their names. */
+    const char *partition; /* A folder such as day=1, which is entered only for Parquet. */
+    bool takes_hidden;     /* A remote file that is named in full may be hidden. */
     const char *standard_input_name; /* Or NULL. */
     wm__access *access;
 
     uint64_t input_bytes; /* UINT64_MAX if a stream makes it unknown. */
-    uint64_t remote_inputs;
+    uint64_t remote_inputs, parquet_inputs;
     int fd;
     uint64_t written; /* What the file holds, once there is one. */
     wm__buffer held;  /* What follows that. */
 } wm__input_list;
+
+/* By the first bytes of a file. */
+bool wm__starts_like_parquet(const char *bytes, size_t size);
 
 wm_status wm__add_input(wm__input_list *list, const wm__input *input);
 void wm__input_list_free(wm__input_list *list);

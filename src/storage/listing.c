@@ -55,6 +55,13 @@ wm_status wm__refuse_subfolder(const char *path) {
                     path);
 }
 
+wm_status wm__enter_partition(wm__input_list *inputs, const char *path) {
+    if (!strchr(wm__base_name(path), '='))
+        return wm__refuse_subfolder(path);
+    inputs->partition = path;
+    return WM_OK;
+}
+
 wm_status wm__refuse_missing(const char *name, bool is_pattern) {
     return wm__fail(WM_EINPUT,
                     is_pattern ? "Input Pattern %s matches 0 files; check the pattern"
@@ -86,8 +93,10 @@ static wm_status add_path(listing *list, const char *path, const ancestor *paren
         return add_file(list, path, &file, false);
     if (parent && list->subfolders == WM__SKIP_FOLDERS)
         return WM_OK;
-    if (parent && list->subfolders == WM__REFUSE_FOLDERS)
-        return wm__refuse_subfolder(path);
+    const char *outer_partition = list->inputs->partition;
+    WM__TRY(parent && list->subfolders == WM__REFUSE_FOLDERS
+                ? wm__enter_partition(list->inputs, path)
+                : WM_OK);
     for (const ancestor *above = parent; above; above = above->parent)
         if (above->folder->st_dev == file.st_dev && above->folder->st_ino == file.st_ino)
             return wm__fail(WM_EINPUT, "%s links to a folder that holds it; remove the link", path);
@@ -102,6 +111,7 @@ static wm_status add_path(listing *list, const char *path, const ancestor *paren
             status = add_path(list, child, &(ancestor){&file, parent});
     }
     wm__folder_close(&folder);
+    list->inputs->partition = outer_partition;
     return status;
 }
 

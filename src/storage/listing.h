@@ -26,6 +26,9 @@ wm_status wm__list_inputs(const char *names, wm__subfolders subfolders, wm__inpu
 bool wm__is_hidden(const char *name);
 wm_status wm__check_visible(const char *path);
 wm_status wm__refuse_subfolder(const char *path);
+/* Refuses a subfolder unless it is named like day=1. The caller then restores the list's partition.
+ */
+wm_status wm__enter_partition(wm__input_list *inputs, const char *path);
 wm_status wm__refuse_missing(const char *name, bool is_pattern);
 
 #endif

@@ -31,6 +31,7 @@ static bool equals(const char *name, size_t size, const char *other) {
 
 bool wm__is_output_name(const char *name) {
     static const char *const codecs[] = {".gz", ".deflate", ".bz2", ".snappy", ".lz4", ".zst"};
+    static const char *const tables[] = {".csv", ".jsonl", ".parquet"};
     size_t size = strlen(name);
     if (strcmp(name, WM__NAMED_MARK) == 0)
         return true;
@@ -44,6 +45,8 @@ bool wm__is_output_name(const char *name) {
     if (equals(name, size, WM__BAD_RECORDS) || equals(name, size, WM__BAD_FILES))
         return true;
     for (size_t i = 0; i < WM__COUNT(codecs) && !take_suffix(name, &size, codecs[i]); i++)
+        continue;
+    for (size_t i = 0; i < WM__COUNT(tables) && !take_suffix(name, &size, tables[i]); i++)
         continue;
     if (!wm__starts_with(name, "part-"))
         return false;

@@ -51,8 +51,8 @@ typedef struct {
         .sealers_lock = PTHREAD_MUTEX_INITIALIZER                                                  \
     }
 
-/* part-00000, part-r-00000, part-NAME.npy or part-m-00000.gz.age; _SUCCESS; or Hadoop's .NAME.crc
- * for one of them; or a list of what was skipped. */
+/* part-00000, part-r-00000, part-NAME.npy or part-m-00000.csv.gz.age; _SUCCESS; or Hadoop's
+ * .NAME.crc for one of them; or a list of what was skipped. */
 bool wm__is_output_name(const char *name);
 
 /* Refuses a path that may not be written. */

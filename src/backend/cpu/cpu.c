@@ -13,7 +13,7 @@
 typedef struct {
     void *library;
     void (*entries[WM__ENTRY_COUNT])(const void *args, uint64_t count);
-    const wm__job_info *info;
+    wm__job_info info;
     void (*kernel)(const wm__kernel_args *args);
 } cpu_program;
 
@@ -73,12 +73,18 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
     cpu_program *program = calloc(1, sizeof *program);
     if (!program)
         return wm__fail_memory();
+    const wm__job_info *info = NULL;
     bool whole = (program->library = dlopen(code->library, RTLD_NOW)) &&
                  (code->is_kernel
                       ? (*(void **)&program->kernel = dlsym(program->library, "wm__kernel")) != NULL
-                      : (program->info = dlsym(program->library, "wm__info")) != NULL);
+                      : (info = dlsym(program->library, "wm__info")) != NULL);
     for (int entry = 0; whole && !code->is_kernel && entry < WM__ENTRY_COUNT; entry++)
         whole = (*(void **)&program->entries[entry] = dlsym(program->library, names[entry]));
+    if (info) {
+        program->info = *info;
+        program->info.uses_row = dlsym(program->library, "wm__uses_row") != NULL;
+        program->info.makes_rows = dlsym(program->library, "wm__makes_rows") != NULL;
+    }
     if (whole) {
         *handle = program;
         return WM_OK;
@@ -91,7 +97,7 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
 }
 
 const wm__job_info *wm__cpu_job_info(const void *program) {
-    return ((const cpu_program *)program)->info;
+    return &((const cpu_program *)program)->info;
 }
 
 static wm_status open_lane(void *device, void **lane) {

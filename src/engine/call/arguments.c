@@ -12,6 +12,11 @@ static wm__span add_text(wm__buffer *block, const char *text, size_t size) {
     return span;
 }
 
+static wm__span add_words(wm__buffer *block, const wm__buffer *words) {
+    wm__append(block, &(uint64_t){0}, wm__round_up(block->size, 8) - block->size);
+    return add_text(block, words->data, words->size);
+}
+
 // A job takes the first parameter with a name, so the last one given goes first.
 wm_status wm__pack_settings(wm__call_inputs *inputs) {
     wm__buffer *block = &inputs->packed_settings;
@@ -29,11 +34,9 @@ wm_status wm__pack_settings(wm__call_inputs *inputs) {
     }
     inputs->separator = add_text(block, inputs->exec->settings.separator.data,
                                  inputs->exec->settings.separator.size);
-    for (size_t i = 0; inputs->exec->info.regexes[i].name; i++) {
-        wm__append(block, &(uint64_t){0}, wm__round_up(block->size, 8) - block->size);
-        inputs->regex_spans[i] =
-            add_text(block, inputs->regexes[i].program.data, inputs->regexes[i].program.size);
-    }
+    inputs->label_span = add_words(block, inputs->labels);
+    for (size_t i = 0; inputs->exec->info.regexes[i].name; i++)
+        inputs->regex_spans[i] = add_words(block, &inputs->regexes[i].program);
     return wm__buffer_status(block);
 }
 
@@ -69,6 +72,9 @@ void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args
     args->settings = own->settings.at;
     args->nparameters = inputs->nparameters;
     args->separator = inputs->separator;
+    args->style = inputs->style;
+    args->labels = inputs->label_span;
+    args->has_rows = inputs->exec->info.uses_row || inputs->exec->info.makes_rows;
     args->parts = inputs->exec->reducers;
     args->task_parts = (uint32_t)inputs->exec->settings.task_parts;
     memcpy(args->regexes, inputs->regex_spans, sizeof args->regexes);

@@ -28,6 +28,9 @@ typedef struct {
     wm__exec *exec;
     wm__bad_records *skipped; /* The outermost run's. */
     wm__data_list side_data;  /* The pairs for each WM_SIDE. */
+    wm__pair_style style;
+    const wm__buffer *labels; /* For that style. */
+    wm__span label_span;
     wm__buffer packed_settings;
     uint32_t nparameters;
     wm__span separator, regex_spans[WM__MOST_PORTS];

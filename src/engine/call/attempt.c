@@ -261,7 +261,9 @@ static void make_room(wm__attempt *attempt, course *state) {
 static void take_attempt(wm__attempt *attempt, course *state) {
     wm__attempt_args *args = &attempt->args;
     const wm__call_status *outcome = &attempt->outcome;
-    if (outcome->full) {
+    if (outcome->full & WM__COLUMN_WANTED) {
+        attempt->wanted = outcome->wanted_column + 1;
+    } else if (outcome->full) {
         make_room(attempt, state);
     } else if (outcome->failed_inverse && args->calls > 1) {
         state->first_failed = args->first + ~outcome->failed_inverse;
@@ -285,9 +287,16 @@ bool wm__make_calls(wm__attempt *attempt) {
     wm__attempt_args *args = &attempt->args;
     wm__give_settings(attempt->inputs, lane, args);
     course state = begin_course(attempt);
-    while (args->first < attempt->end && wm__ok(lane)) {
+    attempt->wanted = 0;
+    while (args->first < attempt->end && wm__ok(lane) && !attempt->wanted) {
         if (args->first == state.too_large && wm__has_fallback(lane))
             return true;
+        // What a streaming call has produced cannot be taken back.
+        if (args->first == state.too_large && attempt->entry == WM__MAP &&
+            lane->worker->split->lacks_columns) {
+            attempt->wanted = WM__ALL_COLUMNS + 1;
+            break;
+        }
         if (args->first == state.too_large) {
             stream_one_call(attempt);
             args->first++;

@@ -36,6 +36,7 @@ struct wm__attempt {
     WM__ARRAY(wm__long_call) long_calls; /* The longest first. See long_calls.h. */
     wm__host_calls host;
     wm__call_status outcome;
+    uint32_t wanted; /* One more than a column that the calls have stopped for; or 0. */
     bool has_streamed;
     bool is_aside; /* Its calls run on a stream of the lane's own, with a larger log. */
 };
@@ -54,7 +55,7 @@ static inline uint32_t wm__slot_bytes(const wm__exec *exec) {
 void wm__attempt_free(wm__attempt *attempt);
 
 /* Makes the calls from `args.first` on. True if it stopped at one that only the CPU fallback can
- * make. */
+ * make. It also stops at one that wants a column. */
 bool wm__make_calls(wm__attempt *attempt);
 
 /* The log of an attempt that does not fold, ready to be put in order. */

@@ -55,6 +55,8 @@ void wm__add_host_outcome(wm__attempt *attempt) {
     wm__call_status *all = &attempt->outcome;
     const uint64_t output_words = wm__output_words(all) + wm__output_words(host);
     all->full |= host->full;
+    if (host->full & WM__COLUMN_WANTED)
+        all->wanted_column = host->wanted_column;
     if (all->entries + host->entries > attempt->args.entry_capacity)
         all->full |= WM__ENTRIES_FULL;
     if (all->heap_words + wm__output_words(host) > attempt->args.heap_capacity)

@@ -22,7 +22,7 @@ static uint64_t hash_settings(const wm__checkpoint *checkpoint) {
     const uint64_t counts[] = {settings->reducers, settings->limit};
     const uint64_t if_given[] = {settings->lines_per_record, (uint8_t)settings->table.separator,
                                  (uint8_t)settings->table.decimal, settings->table.header_line + 1,
-                                 settings->is_sequence};
+                                 settings->format};
     const uint64_t none[WM__COUNT(if_given)] = {0};
     uint64_t hash = wm__hash(counts, sizeof counts, 0);
     wm__mix(&hash, settings->delimiter.data, settings->delimiter.size);

@@ -6,6 +6,7 @@
 #include "cluster/comm.h"
 #include "compile/compilers.h"
 #include "compile/pack.h"
+#include "compile/parquet.h"
 #include "engine/core/options.h"
 #include "memory/pool.h"
 
@@ -35,6 +36,7 @@ struct wm_engine {
     unsigned cores; /* Once started: this rank's share of those on its node. */
     wm__device *chosen;
     wm__jobs builtin_jobs;
+    const wm__parquet_plugin *parquet; /* NULL until a run needs it. */
     struct {
         wm_status (*give_back)(void *context);
         void *context; /* The queue that has used the engine last, or NULL. */
@@ -55,6 +57,8 @@ wm_status wm__engine_start(wm_engine *engine);
 wm_status wm__engine_choose(wm_engine *engine);
 /* After that, on all ranks: divides a GPU's memory among those that have chosen it. */
 wm_status wm__share_gpu(wm_engine *engine, wm__comm *comm);
+/* Loads the plug-in, unless it is loaded. */
+wm_status wm__need_parquet(wm_engine *engine);
 /* Before anything else uses its lanes, communicator or memory: waits for any launches. */
 wm_status wm__take_engine_back(wm_engine *engine);
 /* Below this, a job waits for the GPU's memory. */

@@ -19,7 +19,7 @@ struct wm_job {
     bool is_packed; /* The job is that of the engine's pack, and has no place. */
     wm__strings macros;
     wm__job_source source;
-    wm__programs programs[32 * WM__STAGES]; /* By variant. */
+    wm__programs programs[64 * WM__STAGES]; /* By variant. */
 
     wm__strings links; /* A chain's names. */
     void *library;     /* A flow's. */

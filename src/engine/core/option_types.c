@@ -150,18 +150,18 @@ static wm_status parse_json(wm__option_value given, void *field) {
     return parse_setting(given, (const char *[]){"lines", "objects", NULL}, field);
 }
 
-static wm_status parse_format(wm__option_value given, void *is_sequence) {
+static wm_status parse_format(wm__option_value given, void *format) {
     unsigned index = 0;
     if (given.is_flag)
-        WM__TRY(CHOOSE(given, &index, "sequence", "text"));
-    else if (wm__is_hadoop_class(given.value, "TextOutputFormat"))
-        index = 1;
-    else if (!wm__is_hadoop_class(given.value, "SequenceFileOutputFormat"))
+        WM__TRY(CHOOSE(given, &index, "text", "sequence", "csv", "excel-csv", "jsonl", "parquet"));
+    else if (wm__is_hadoop_class(given.value, "SequenceFileOutputFormat"))
+        index = WM__SEQUENCE_FORMAT;
+    else if (!wm__is_hadoop_class(given.value, "TextOutputFormat"))
         return wm__fail(WM_EARGUMENT,
                         "warpmill does not have the output format %s; it has TextOutputFormat and "
                         "SequenceFileOutputFormat",
                         given.value);
-    *(bool *)is_sequence = index == 0;
+    *(uint8_t *)format = (uint8_t)index;
     return WM_OK;
 }
 
@@ -178,7 +178,7 @@ const wm__option_type wm__backend_option = {parse_backend, .bytes = sizeof(wm__b
 const wm__option_type wm__exchange_option = {parse_exchange, .bytes = sizeof(const wm__route *)};
 const wm__option_type wm__task_option = {parse_task, .bytes = sizeof(wm__stage)};
 const wm__option_type wm__decimal_option = {parse_decimal, .bytes = sizeof(char)};
-const wm__option_type wm__format_option = {parse_format, .bytes = sizeof(bool)};
+const wm__option_type wm__format_option = {parse_format, .bytes = sizeof(uint8_t)};
 const wm__option_type wm__layout_option = {parse_layout, .bytes = sizeof(wm__sequence_layout)};
 
 // ---- Compression ----
@@ -190,6 +190,7 @@ static wm_status parse_codec(wm__option_value given, void *field) {
     if (!codec && given.is_flag && strcasecmp(given.value, "none") != 0)
         return wm__refuse_value(given, WM__CODEC_NAMES);
     compression->codec = codec;
+    compression->is_declined = !codec && given.is_flag;
     compression->is_unknown = !codec && !given.is_flag;
     if (given.is_flag)
         compression->is_on = codec != NULL;

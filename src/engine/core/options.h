@@ -33,11 +33,22 @@ typedef WM__ARRAY(wm__definition) wm__definitions;
 typedef struct {
     const wm__codec *codec;
     bool is_on;
-    bool is_unknown; /* A setting names a codec that warpmill does not have. */
+    bool is_declined; /* By --compress none, which matters to Parquet. */
+    bool is_unknown;  /* A setting names a codec that warpmill does not have. */
 } wm__compression;
 
 /* NULL if the output is not compressed. */
 const wm__codec *wm__chosen_codec(const wm__compression *compression);
+
+/* Checkpoints store these numbers. */
+typedef enum {
+    WM__TEXT_FORMAT,
+    WM__SEQUENCE_FORMAT,
+    WM__CSV_FORMAT,
+    WM__EXCEL_FORMAT,
+    WM__JSONL_FORMAT,
+    WM__PARQUET_FORMAT
+} wm__output_format;
 
 /* What a SequenceFile compresses. */
 typedef enum { WM__BY_BLOCK, WM__BY_RECORD, WM__UNCOMPRESSED } wm__sequence_layout;
@@ -64,7 +75,7 @@ typedef struct {
     uint64_t reducers, limit, split_bytes, record_bytes;
     wm__stage stage;
     uint64_t task_parts;
-    bool plain_input;
+    bool plain_input, parquet_input;
     wm__buffer input_name; /* For standard input. */
     wm__buffer delimiter, separator;
     bool recursive, skip_subfolders, overwrite, mark_success, sync;
@@ -77,7 +88,9 @@ typedef struct {
 
     wm__compression compression;
     wm__sequence_layout layout;
-    bool is_sequence;
+    uint8_t format; /* A wm__output_format. */
+    wm__buffer columns;
+    bool merges_columns;
     bool is_lazy; /* A part with no records is left out. */
 
     wm__strings temp_dirs;
@@ -88,6 +101,14 @@ typedef struct {
     wm__definitions parameters;
     wm__name_set *known_parameters; /* The names that anything has asked for. Borrowed, or NULL. */
 } wm__run_settings;
+
+static inline bool wm__writes_sequence(const wm__run_settings *settings) {
+    return settings->format == WM__SEQUENCE_FORMAT;
+}
+
+static inline bool wm__writes_table(const wm__run_settings *settings) {
+    return settings->format >= WM__CSV_FORMAT;
+}
 
 /* Which steps of a flow or chain inherit an option. */
 typedef enum {

@@ -30,9 +30,10 @@ typedef struct {
 
 static wm__programs *programs_of(job_variant wanted) {
     wm__variant variant = wanted.variant;
-    return &wanted.job->programs[32 * variant.stage + 16 * variant.writes_escaped +
-                                 8 * variant.reads_escaped + 4 * variant.reads_columns +
-                                 2 * variant.keeps_pairs + variant.only_pairs];
+    return &wanted.job->programs[64 * variant.stage + 32 * variant.writes_table +
+                                 16 * variant.writes_escaped + 8 * variant.reads_escaped +
+                                 4 * variant.reads_columns + 2 * variant.keeps_pairs +
+                                 variant.only_pairs];
 }
 
 // A pack also has the built-in jobs that its own needs.
@@ -48,7 +49,7 @@ static wm_status prepare(wm_job *job, wm__variant variant) {
     bool is_task = variant.stage >= WM__MAP_ONLY && variant.stage <= WM__REDUCE_TASK;
     if (job->is_packed &&
         (!is_task || variant.keeps_pairs || variant.only_pairs || variant.reads_columns ||
-         variant.debug || variant.writes_escaped || variant.reads_escaped))
+         variant.debug || variant.writes_escaped || variant.reads_escaped || variant.writes_table))
         return wm__fail(WM_EARGUMENT,
                         "%s is packed for `warpmill task` and Pipes, with text as output and no "
                         "--debug; for anything else, name the job's source",
@@ -124,6 +125,14 @@ wm_status wm__job_inspect(wm_job *job, wm__variant variant, const wm__job_info *
     WM__TRY(load_on_cpu(&wanted));
     *info = wm__cpu_job_info(programs_of(wanted)->cpu);
     return WM_OK;
+}
+
+wm_status wm__need_parquet(wm_engine *engine) {
+    WM__DOING(WM__STARTING);
+    if (engine->parquet)
+        return WM_OK;
+    WM__TRY(wm__cache_open(&engine->cache));
+    return wm__load_parquet(&engine->cache, &engine->parquet);
 }
 
 wm_status wm__load_flow(wm_job *job) {

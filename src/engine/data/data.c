@@ -60,6 +60,7 @@ void wm__release_data(wm_data *data) {
     wm__close_arrow(data->arrow);
     wm__release_data(data->parsed);
     wm__buffer_free(&data->parsed_as);
+    wm__buffer_free(&data->columns);
     wm__pair_type_free(&data->type);
     wm__free_batches(&data->batches);
     wm__free_batches(&data->copy);

@@ -40,6 +40,7 @@ struct wm_data {
 
     /* Pairs. A batch that is WM__ON_DEVICE is on the GPU. */
     wm__pair_type type;
+    wm__buffer columns; /* The names that its job was given for them, if any. */
     wm__batches batches;
     bool is_spread, has_copy; /* Most batches are on other ranks; and all have been copied here. */
     wm__batches copy;

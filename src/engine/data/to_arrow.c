@@ -1,6 +1,7 @@
 /* Gives a result away as an Arrow stream. That has a copy, since its reader knows nothing of the
  * engine's life or of its one thread at a time. */
 #include "base/files.h"
+#include "engine/data/column_names.h"
 #include "engine/data/data.h"
 #include "engine/exec/exec.h"
 #include "format/arrow/writer.h"
@@ -53,12 +54,18 @@ wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArra
                         "no compression, format or recipient",
                         data->name);
     WM__TRY(wm__take_engine_back(data->engine));
-    const wm_status status = copy_all(data, &copy);
-    if (status != WM_OK) {
-        wm__scratch_close(copy);
-        return status;
-    }
     const bool has_pairs = data->kind == WM__PAIRS;
-    return wm__write_arrow(copy, has_pairs ? &data->type.key : NULL,
-                           has_pairs ? &data->type.value : NULL, as_binary, stream);
+    wm__field columns = {0};
+    wm_status status = has_pairs
+                           ? wm__add_pair_columns(&data->type, data->columns.data, NULL, &columns)
+                           : wm__add_named_columns("line", &columns);
+    if (status == WM_OK)
+        status = copy_all(data, &copy);
+    if (status == WM_OK)
+        status = wm__write_arrow(copy, has_pairs ? &data->type.key : NULL,
+                                 has_pairs ? &data->type.value : NULL, &columns, as_binary, stream);
+    else
+        wm__scratch_close(copy);
+    wm__field_free(&columns);
+    return status;
 }

@@ -41,11 +41,11 @@ static wm_status settle(wm__exec *exec, wm__splitter *splitter, wm__encoding *en
         splitter->split_bytes = wm__min(splitter->split_bytes, other->split_bytes);
         exec->least_workers = wm__min(exec->least_workers, other->workers);
     }
+    if (!wm__writes_sequence(&exec->settings))
+        return WM_OK;
     // The ranks' pieces may come together in one file.
     wm__resize(&encoding->header, 0);
-    return exec->settings.is_sequence
-               ? wm__write_sequence_header(&encoding->sequence, &encoding->header)
-               : WM_OK;
+    return wm__write_sequence_header(&encoding->sequence, &encoding->header);
 }
 
 wm_status wm__agree(wm__run_inputs *input, wm__run_output *output, unsigned workers) {

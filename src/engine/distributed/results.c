@@ -37,16 +37,20 @@ static wm_status renumber_parts(wm__run_output *output, const wm__payload *paylo
 
 static wm_status join_result(wm__run_output *output) {
     wm__buffer head = {0};
+    wm__encoded_list nothing = {0};
     wm__append(&head, output->encoding.header.data, output->encoding.header.size);
     wm_status status =
-        output->exec->totals.bytes_written ? WM_OK : wm__encode_nothing(output, &head);
+        output->exec->totals.bytes_written ? WM_OK : wm__encode_nothing(output, &nothing);
+    WM__FOR (piece, nothing)
+        wm__append(&head, piece->bytes.data, piece->bytes.size);
+    wm__encoded_free(output, &nothing);
     if (status == WM_OK && (status = wm__buffer_status(&head)) == WM_OK)
         status = wm__join_texts(output->exec, &output->result, &output->segments, &head,
                                 !output->prints);
     output->exec->totals.bytes_written += head.size;
     wm__buffer_free(&head);
     WM__TRY(status);
-    output->result->is_plain = !output->encoding.is_used;
+    output->result->is_plain = !output->encoding.is_used && !output->table.content;
     if (!output->prints || wm__rank_info_of(output->exec->comm).rank)
         return WM_OK;
     return wm__finish_standard_output(output, output->result->file);
@@ -78,7 +82,9 @@ static wm_status take_results(wm__run_output *output, wm__bad_records *skipped,
                        : rank_info.rank ? WM_OK
                                         : renumber_parts(output, payloads);
     free(payloads);
-    return status == WM_OK && output->encoding.is_used ? share_bytes_written(output) : status;
+    return status == WM_OK && (output->encoding.is_used || output->table.content)
+               ? share_bytes_written(output)
+               : status;
 }
 
 wm_status wm__conclude(wm__run_output *output, wm__bad_records *skipped) {

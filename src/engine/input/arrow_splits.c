@@ -1,10 +1,7 @@
-/* Tables that come as Arrow streams: as data, as splits, and on a lane's device. */
 #include "engine/input/arrow_splits.h"
 
 #include "engine/exec/exec.h"
-#include "engine/input/kinds.h"
 #include "engine/input/location.h"
-#include "format/arrow/layout.h"
 
 #include <inttypes.h>
 
@@ -29,24 +26,30 @@ bool wm__any_has_columns(const wm__data_list *sources) {
     return false;
 }
 
-wm_status wm__fit_columns(const wm__exec *exec, const wm_data *data, const wm__port *port) {
-    const wm__buffer *columns = &data->arrow->schema.columns;
+wm_status wm__fit_columns(const wm__exec *exec, const char *name) {
     const wm__run_settings *settings = &exec->settings;
     if (exec->info.record_bytes || exec->info.lines_per_record > 1 ||
         settings->lines_per_record > 1 || settings->delimiter.size ||
         settings->stage >= WM__REDUCE_TASK)
         return wm__fail(WM_EARGUMENT,
                         "each row of %s is one record, but %s is set to cut records out of bytes; "
-                        "give it a file",
-                        data->name, exec->job->name);
-    if (port->key_type || exec->info.reads_tables ||
-        (WM__LENGTH(*columns, wm__arrow_column) == 1 &&
-         ((const wm__arrow_column *)columns->data)->type.kind == WM__TEXT_CELLS))
-        return WM_OK;
-    return wm__fail(WM_EARGUMENT,
-                    "%s reads lines, but %s is not a single column of text; select one, or add "
-                    ".table = true to its WM_JOB and use wm_field",
-                    exec->job->name, data->name);
+                        "give it a file of text",
+                        name, exec->job->name);
+    return WM_OK;
+}
+
+// A job that reads lines gets a table's only text, or else each row's JSON.
+wm_status wm__prepare_columns(wm__splitter *splitter, wm__arrow_reader *reader) {
+    const wm__job_info *info = &splitter->exec->info;
+    const bool takes_pairs = info->inputs[splitter->map].key_type;
+    const bool is_one_text =
+        !takes_pairs && !info->reads_tables && wm__is_one_text(&reader->schema);
+    WM__TRY(wm__fit_columns(splitter->exec, reader->name));
+    WM__TRY(wm__give_rows(reader,
+                          !takes_pairs && (info->reads_tables ? info->uses_row : !is_one_text)));
+    if (is_one_text || (takes_pairs && !info->reads_tables))
+        WM__TRY(wm__want_column(splitter->columns, NULL));
+    return wm__note_typed_table(splitter->rows, reader->name, &reader->schema.root);
 }
 
 static bool is_table(const wm__splitter *splitter, const wm__input *input) {
@@ -62,76 +65,123 @@ static wm_status open_table(wm__splitter *splitter) {
                         "read it into pairs once and use those",
                         data->name);
     data->arrow->is_taken = true;
-
-    return WM_OK;
+    return wm__prepare_columns(splitter, data->arrow);
 }
 
-static wm_status add_rows(wm__splitter *splitter, wm__split *split, bool *full) {
-    split->arrow.table = splitter->inputs.input.pairs;
-    *full = true;
-    wm__arrow_reader *reader = split->arrow.table->arrow;
-    const uint64_t first = reader->next_row;
-    WM__TRY(wm__cut_arrow(reader, wm__records_left(splitter), splitter->split_bytes,
-                          &split->arrow.slices, &split->size));
-    if (!split->size) {
-        wm__splitter_close(splitter);
-        return WM_OK;
-    }
-
-    split->first_row = first;
-    split->rows = reader->next_row - first;
-    wm__count_against_limit(splitter, split->rows);
+wm_status wm__add_arrow_rows(wm__splitter *splitter, wm__arrow_reader *reader, uint64_t most_rows,
+                             wm__split *split) {
+    split->arrow.reader = reader;
+    split->arrow.wanted = splitter->columns;
+    split->first_row = reader->next_row;
+    WM__TRY(wm__cut_arrow(reader, most_rows, splitter->split_bytes, &split->arrow.slices,
+                          &split->size));
+    split->rows = reader->next_row - split->first_row;
     if (split->size <= splitter->split_bytes)
         return WM_OK;
     if (split->size > splitter->exec->record_bytes)
         return wm__fail(WM_EINPUT,
                         "%s, row %" PRIu64 " has %" PRIu64 " bytes, and the limit is %" PRIu64
                         "; raise %s",
-                        reader->name, first, split->size, splitter->exec->record_bytes,
+                        reader->name, split->first_row, split->size, splitter->exec->record_bytes,
                         wm__long_record_remedy(splitter->exec));
     wm__wait_for_oversize_room(splitter, split, split->size);
     return WM_OK;
 }
 
+static wm_status add_rows(wm__splitter *splitter, wm__split *split, bool *full) {
+    *full = true;
+    WM__TRY(wm__add_arrow_rows(splitter, splitter->inputs.input.pairs->arrow,
+                               wm__records_left(splitter), split));
+    wm__count_against_limit(splitter, split->rows);
+    if (!split->size)
+        wm__splitter_close(splitter);
+    return WM_OK;
+}
+
+typedef struct {
+    const wm__arrow_layout *layout;
+    uint64_t done;
+} layout_reader;
+
+static wm_status read_layout(void *context, char *to, size_t size) {
+    layout_reader *from = context;
+    wm__read_arrow_layout(from->layout, from->done, size, to);
+    from->done += size;
+    return WM_OK;
+}
+
+// Room for the layout in unit memory.
+static char *place_table(wm__lane *lane, const wm__split *split, wm__attempt_args *args) {
+    char *table = wm__unit_memory(lane, split->arrow.layout.bytes);
+    args->columns = table ? table + WM__HEAD_AT : NULL;
+    args->first_row = split->first_row;
+    return table;
+}
+
 static uint64_t feed_rows(wm__lane *lane, wm__split *split, wm__attempt_args *args,
                           wm__record_sizes *sizes) {
     WM__DOING(WM__ARRANGING);
-    wm__arrow_layout layout = {0};
-    WM__DO(lane, wm__lay_out_arrow(split->arrow.table->arrow, &split->arrow.slices,
-                                   lane->worker->exec->settings.table.decimal, &layout));
-    char *table = wm__unit_memory(lane, layout.bytes);
+    wm__arrow_layout *layout = &split->arrow.layout;
+    if (!layout->bytes)
+        WM__DO(lane, wm__lay_out_arrow(split->arrow.reader, &split->arrow.slices,
+                                       lane->worker->exec->settings.table.decimal,
+                                       split->arrow.wanted, layout));
+    split->lacks_columns = layout->lacks_columns;
+    char *table = place_table(lane, split, args);
     // The column with the longest text stands for the size of each row.
-    if (wm__upload_from(lane, table, layout.bytes, wm__read_arrow_layout, &layout) &&
-        layout.longest_text > sizes->long_bytes)
+    if (wm__upload_from(lane, table, layout->bytes, read_layout, &(layout_reader){layout, 0}) &&
+        layout->longest_text > sizes->long_bytes)
         *sizes = (wm__record_sizes){
             sizes->long_bytes,
-            {(const uint32_t *)(table + WM__HEAD_AT + layout.longest_edges), NULL},
-            layout.bytes};
-    wm__arrow_layout_free(&layout);
-    args->columns = table ? table + WM__HEAD_AT : NULL;
-    args->first_row = split->first_row;
+            {(const uint32_t *)(table + WM__HEAD_AT + layout->longest_edges), NULL},
+            layout->bytes};
     return wm__ok(lane) ? split->rows : 0;
 }
 
+// The host gets room for all of the layout, so that places hold, but only its own rows are put
+// there.
+static void feed_row(wm__lane *host, const wm__split *split, const wm__fed_split *device,
+                     const wm__long_call *row, wm__attempt_args *args) {
+    (void)device;
+    char *table = args->columns ? (char *)args->columns - WM__HEAD_AT : NULL;
+    if (!table && (table = place_table(host, split, args)))
+        wm__copy_arrow_head(&split->arrow.layout, table);
+    if (table)
+        wm__copy_arrow_row(&split->arrow.layout, row->index, table);
+}
+
+static wm_status add_column(wm__splitter *splitter, wm__split *split, uint32_t column,
+                            uint64_t mapped, bool *is_over) {
+    const wm__arrow_schema *schema = &split->arrow.reader->schema;
+    (void)mapped;
+    *is_over = false;
+    wm__arrow_layout_free(&split->arrow.layout);
+    return wm__want_column(splitter->columns,
+                           column == WM__ALL_COLUMNS
+                               ? NULL
+                               : wm__name_of_column(schema, schema->columns.items + column));
+}
+
 static void name_row(const wm__split *split, uint64_t index, char place[WM__PLACE_BYTES]) {
-    wm__name_rows(split->arrow.table->name, "row", split->first_row + index, 0, place,
+    wm__name_rows(split->arrow.reader->name, "row", split->first_row + index, 0, place,
                   WM__PLACE_BYTES);
 }
 
 static void name_rows(const wm__split *split, char *text, size_t size) {
-    wm__name_rows(split->arrow.table->name, "rows", split->first_row, split->rows, text, size);
+    wm__name_rows(split->arrow.reader->name, "rows", split->first_row, split->rows, text, size);
 }
 
 static bool skip_row(wm__lane *lane, wm__bad_records *list, const wm__attempt_args *args,
                      const char *cause) {
-    const wm__input table = {.path = lane->worker->split->arrow.table->name};
+    const wm__input table = {.path = lane->worker->split->arrow.reader->name};
     bool skipped = false;
     WM__DO(lane,
            wm__skip_record(list, &table, args->first_row + args->first, cause, "", 0, &skipped));
     return skipped;
 }
 
-static void free_slices(wm__split *split) {
+static void free_rows(wm__split *split) {
+    wm__arrow_layout_free(&split->arrow.layout);
     wm__free_arrow_slices(&split->arrow.slices);
 }
 
@@ -139,7 +189,9 @@ const wm__input_kind wm__arrow_input = {.takes = is_table,
                                         .open = open_table,
                                         .cut = add_rows,
                                         .feed = feed_rows,
+                                        .feed_record = feed_row,
+                                        .add_column = add_column,
                                         .name_record = name_row,
                                         .name_split = name_rows,
                                         .skip_record = skip_row,
-                                        .free = free_slices};
+                                        .free = free_rows};

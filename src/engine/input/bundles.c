@@ -13,7 +13,8 @@ static bool is_slight_object(const wm__input *input, uint64_t input_bytes) {
 // One of a few files is better shared out, though only its blocks are then decompressed side by
 // side.
 static bool belongs_in_bundle(const wm__splitter *splitter, const wm__input *input) {
-    return !splitter->is_inner && wm__records_left(splitter) == WM__UNSET && !input->is_stream &&
+    return !splitter->is_inner && !wm__awaits_table(splitter->rows) &&
+           wm__records_left(splitter) == WM__UNSET && !input->is_stream &&
            input->size <= splitter->exec->input_bytes / 5 * 2 &&
            (wm__codec_of_path(input->path) || is_slight_object(input, splitter->exec->input_bytes));
 }
@@ -35,18 +36,9 @@ static wm_status add_input(wm__splitter *splitter, wm__split *split, bool *full)
 }
 
 static void open_bundle(const wm__splitter *outer, const wm__split *split, wm__splitter *inner) {
-    *inner = (wm__splitter)WM__SPLITTER_INITIALIZER;
-    inner->exec = outer->exec;
-    inner->skipped = outer->skipped;
-    inner->json_keys = outer->json_keys;
-    inner->is_inner = true;
-    inner->format = outer->format;
+    wm__begin_inner_splitter(outer, split, inner);
     inner->inputs = (wm__input_cursor){outer->inputs.list, split->bundle.start, split->bundle.end,
                                        .window_start = 0};
-    inner->split_bytes = outer->split_bytes;
-    inner->table = outer->table;
-    inner->map = split->map;
-    inner->records_left = WM__UNSET;
 }
 
 const wm__input_kind wm__bundle_input = {

@@ -15,8 +15,10 @@ typedef struct {
     const wm__attempt_args *args;
 } wm__fed_split;
 
+#define WM__ALL_COLUMNS (UINT32_MAX - 1)
+
 struct wm__input_kind {
-    /* The splitter's lock is held for these four. The first kind that takes an input gets it. */
+    /* The splitter's lock is held for these five. The first kind that takes an input gets it. */
     bool (*takes)(const wm__splitter *splitter, const wm__input *input);
     /* May be NULL. It closes the splitter to pass over the input. */
     wm_status (*open)(wm__splitter *splitter);
@@ -25,9 +27,11 @@ struct wm__input_kind {
     /* Adds what fits of the open input, and closes the splitter at the input's end. `*full` says
      * that nothing more will fit. */
     wm_status (*cut)(wm__splitter *splitter, wm__split *split, bool *full);
+    /* May be NULL. Frees what the splitter holds of the open input. */
+    void (*close)(wm__splitter *splitter);
 
-    /* A kind with this has none of the functions after it. Its split is whole inputs, which the
-     * worker cuts with the inner splitter. */
+    /* A kind with this has none of the functions after it but `free`. The worker cuts its split
+     * with the inner splitter. */
     void (*open_inner)(const wm__splitter *outer, const wm__split *split, wm__splitter *inner);
 
     /* With the stream released: fills in map's part of `args`, in the lane's unit memory, and
@@ -39,6 +43,11 @@ struct wm__input_kind {
      * has been fed. It gets the same `args` for each. If NULL, the host is fed the whole split. */
     void (*feed_record)(wm__lane *host, const wm__split *split, const wm__fed_split *device,
                         const wm__long_call *record, wm__attempt_args *args);
+    /* For a split that lacks columns, when map has asked for one after `mapped` rows. The split can
+     * then be fed again; or else it is over, and the splitter's next one has the rest of its rows.
+     */
+    wm_status (*add_column)(wm__splitter *splitter, wm__split *split, uint32_t column,
+                            uint64_t mapped, bool *is_over);
     /* A signal handler may call these two. `start` is the record's first byte in the split's text,
      * or without text the record's index. */
     void (*name_record)(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]);
@@ -53,7 +62,8 @@ struct wm__input_kind {
     void (*free)(wm__split *split);
 };
 
-extern const wm__input_kind wm__arrow_input, wm__dataset_input, wm__bundle_input, wm__text_input;
+extern const wm__input_kind wm__arrow_input, wm__dataset_input, wm__parquet_groups_input,
+    wm__bundle_input, wm__text_input;
 /* Has no entry in the list of inputs, and so no `takes`. */
 extern const wm__input_kind wm__generated_input;
 

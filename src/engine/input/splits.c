@@ -8,9 +8,28 @@
 #include <stdlib.h>
 
 static const wm__input_kind *const kinds[] = {&wm__arrow_input, &wm__dataset_input,
-                                              &wm__bundle_input, &wm__text_input};
+                                              &wm__parquet_groups_input, &wm__bundle_input,
+                                              &wm__text_input};
+
+void wm__begin_inner_splitter(const wm__splitter *outer, const wm__split *split,
+                              wm__splitter *inner) {
+    *inner = (wm__splitter)WM__SPLITTER_INITIALIZER;
+    inner->exec = outer->exec;
+    inner->skipped = outer->skipped;
+    inner->json_keys = outer->json_keys;
+    inner->columns = outer->columns;
+    inner->rows = outer->rows;
+    inner->is_inner = true;
+    inner->format = outer->format;
+    inner->split_bytes = outer->split_bytes;
+    inner->table = outer->table;
+    inner->map = split->map;
+    inner->records_left = WM__UNSET;
+}
 
 void wm__splitter_close(wm__splitter *splitter) {
+    if (splitter->kind && splitter->kind->close)
+        splitter->kind->close(splitter);
     splitter->bytes_read += wm__source_bytes_read(&splitter->source);
     wm__source_close(&splitter->source);
     splitter->lines = 0;
@@ -98,7 +117,8 @@ static void count_input(wm__splitter *splitter, wm__split *split) {
     uint64_t counted = splitter->bytes_counted;
     splitter->bytes_counted =
         wm__max(counted, splitter->bytes_read + wm__source_bytes_read(&splitter->source));
-    split->input_bytes = splitter->bytes_counted - counted + (split->rows ? split->size : 0);
+    split->input_bytes =
+        splitter->bytes_counted - counted + (split->rows && !splitter->is_inner ? split->size : 0);
 }
 
 static wm_status cut_next(wm__splitter *splitter, wm__split *split) {

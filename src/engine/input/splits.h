@@ -7,6 +7,9 @@
 #include "engine/input/assign.h"
 #include "engine/input/bad_records.h"
 #include "engine/input/guesses.h"
+#include "engine/input/row_source.h"
+#include "format/arrow/layout.h"
+#include "format/parquet/file.h"
 #include "format/source.h"
 #include "format/text.h"
 
@@ -24,6 +27,16 @@ typedef struct {
     uint32_t ending; /* Bytes that finish an unterminated last record. */
 } wm__extent;
 
+/* Some rows of a Parquet file, and how far they have been read. */
+typedef struct {
+    wm__parquet_input *file;
+    bool is_whole; /* All of them, so the footer may not have been read. */
+    wm__row_groups groups;
+    uint64_t next_row, end_row;
+    wm__arrow_reader *reader;
+    bool is_decoding; /* The reader has the columns that are wanted. */
+} wm__parquet_cursor;
+
 typedef struct wm__input_kind wm__input_kind;
 
 struct wm__split {
@@ -38,6 +51,8 @@ struct wm__split {
     uint64_t first_row, rows; /* For the kinds that count their records as they cut. */
     uint64_t title_rows;      /* Rows above the headers of its tables. */
     uint64_t probes;          /* Records that are only the header of a table with no rows. */
+
+    bool lacks_columns; /* Its map may yet ask for one. */
 
     /* See guesses.h. */
     uint64_t guesses_before;
@@ -60,9 +75,12 @@ struct wm__split {
             uint64_t first_in_batch;
         } pairs;
         struct {
-            const wm_data *table;
+            const wm__arrow_reader *reader;
+            wm__wanted_columns *wanted;
             wm__buffer slices;
+            wm__arrow_layout layout; /* Once it has been fed. */
         } arrow;
+        wm__parquet_cursor parquet;
     };
 };
 
@@ -79,9 +97,11 @@ typedef struct wm__splitter {
     wm__exec *exec;
     wm__bad_records *skipped; /* The outermost run's. */
     wm__json_keys *json_keys;
+    wm__wanted_columns *columns;
+    wm__row_source *rows;
     wm__input_cursor inputs;
     wm__text_format format; /* Unless a file has its own. */
-    bool is_inner;          /* It cuts a bundle. */
+    bool is_inner;          /* It cuts a bundle, or row groups. */
     uint64_t split_bytes;
     bool has_many_maps; /* Each name among the inputs has its own, and its own limit. */
     uint32_t map;
@@ -106,6 +126,7 @@ typedef struct wm__splitter {
         const wm__batch *batch;
         uint64_t next, next_in_batch;
     } pairs;
+    wm__parquet_cursor parquet;
 
     uint64_t splits, bytes_read, bytes_skipped, bytes_counted;
     bool failed, warned, finished;
@@ -126,6 +147,9 @@ typedef struct {
     bool reads_datasets;
     wm__splitter splitter;
     wm__json_keys json_keys;
+    bool reads_parquet;
+    wm__wanted_columns columns;
+    wm__row_source rows;
 } wm__run_inputs;
 
 /* What a generated row counts as, to size splits and show progress. */
@@ -149,6 +173,9 @@ wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
  * dropped, because it follows a wrong guess; an error that may have come of that is then cleared.
  */
 bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *status);
+/* For a worker that cuts a split further. The splitter has no inputs yet. */
+void wm__begin_inner_splitter(const wm__splitter *outer, const wm__split *split,
+                              wm__splitter *inner);
 void wm__splitter_close(wm__splitter *splitter);
 /* After the assigner's sample, while no worker is in it: starts again from the first split. */
 void wm__splitter_rewind(wm__splitter *splitter);

@@ -40,7 +40,9 @@ static wm_status open_table(wm__splitter *splitter) {
     if (format->json)
         note_json_keys(splitter->json_keys, source->window.data,
                        wm__min(source->window.size, WM__MIB));
-    return WM_OK;
+    return splitter->table.is_ragged ? WM_OK
+                                     : wm__note_text_table(splitter->rows, source->input->path,
+                                                           &splitter->table_start.head, format);
 }
 
 static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {

@@ -40,27 +40,34 @@ wm_status wm__choose_encoding(wm__run_output *output) {
     const wm__run_settings *settings = &output->exec->settings;
     wm__encoding *encoding = &output->encoding;
     const wm__codec *codec = wm__chosen_codec(&settings->compression);
+    const bool is_sequence = wm__writes_sequence(settings);
     if (codec && settings->compression.is_unknown)
         return wm__fail(
             WM_EARGUMENT, "warpmill does not have the codec %s; it has " WM__CODEC_NAMES,
             wm__hadoop_setting(settings, "mapreduce.output.fileoutputformat.compress.codec", ""));
     encoding->is_used =
-        codec || settings->is_sequence || output->exec->info.names_outputs || output->only_appends;
-    encoding->codec = settings->is_sequence ? NULL : codec;
+        codec || is_sequence || output->exec->info.names_outputs || output->only_appends;
+    encoding->codec = is_sequence || settings->format == WM__PARQUET_FORMAT ? NULL : codec;
+    encoding->extension = "";
     encoding->suffix = encoding->codec ? wm__codec_suffix(codec) : "";
     if (output->exec->info.names_outputs && !output->kind->has_parts)
         return wm__fail(WM_EARGUMENT, "%s writes into subfolders, so its output must be a folder",
                         output->exec->job->name);
-    if (encoding->is_used && output->kind->keeps_pairs)
+    if ((encoding->is_used || settings->format) && output->kind->keeps_pairs)
         return wm__fail(WM_EARGUMENT,
-                        "a dataset is not compressed or a SequenceFile; leave out those options");
-    return settings->is_sequence
+                        "a dataset is not compressed, and has no format; leave out those options");
+    if (wm__writes_table(settings))
+        return wm__choose_table(output, codec);
+    if ((settings->columns.size && !output->kind->keeps_pairs) || settings->merges_columns)
+        return wm__fail(WM_EARGUMENT,
+                        "only a table has columns; add --format csv, jsonl or parquet");
+    return is_sequence
                ? choose_sequence(output, settings->layout == WM__UNCOMPRESSED ? NULL : codec)
                : WM_OK;
 }
 
 static wm_status add_folder(wm__encoded_list *encoded, const char *name, size_t size) {
-    wm__encoded added = {strndup(name, size), {0}};
+    wm__encoded added = {.folder = strndup(name, size)};
     if (added.folder && WM__PUSH(*encoded, added))
         return WM_OK;
     free(added.folder);
@@ -114,10 +121,9 @@ static wm_status sort_into_folders(const wm__buffer *text, wm__encoded_list *enc
     return status;
 }
 
-wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__encoded_list *encoded) {
-    WM__DOING(WM__ENCODING);
-    const wm__encoding *encoding = &output->encoding;
-    if (output->exec->info.names_outputs && !output->exec->settings.is_sequence) {
+wm_status wm__share_among_folders(const wm__run_output *output, wm__buffer *text,
+                                  wm__encoded_list *encoded) {
+    if (output->exec->info.names_outputs && !wm__writes_sequence(&output->exec->settings)) {
         WM__TRY(sort_into_folders(text, encoded));
         wm__buffer_free(text);
     } else {
@@ -125,29 +131,43 @@ wm_status wm__encode(const wm__run_output *output, wm__buffer *text, wm__encoded
         encoded->items->bytes = *text;
         *text = (wm__buffer){0};
     }
-    if (!encoding->codec && !output->exec->settings.is_sequence)
-        return WM_OK;
-    WM__FOR (each, *encoded) {
-        wm__buffer plain = each->bytes;
-        each->bytes = (wm__buffer){0};
-        wm_status status =
-            encoding->codec
-                ? wm__compress(encoding->codec, plain.data, plain.size, &each->bytes)
-                : wm__write_sequence(&encoding->sequence, plain.data, plain.size, &each->bytes);
-        wm__buffer_free(&plain);
-        WM__TRY(status);
-    }
     return WM_OK;
 }
 
-void wm__encoded_free(wm__encoded_list *encoded) {
+static wm_status encode_piece(wm__run_output *output, wm__encoded *piece) {
+    const wm__encoding *encoding = &output->encoding;
+    WM__TRY(output->table.content ? wm__convert_to_table(output, piece) : WM_OK);
+    if (!encoding->codec && !(wm__writes_sequence(&output->exec->settings) && piece->bytes.size))
+        return WM_OK;
+    wm__buffer plain = piece->bytes;
+    piece->bytes = (wm__buffer){0};
+    const wm_status status =
+        encoding->codec
+            ? wm__compress(encoding->codec, wm__buffer_text(&plain), plain.size, &piece->bytes)
+            : wm__write_sequence(&encoding->sequence, plain.data, plain.size, &piece->bytes);
+    wm__buffer_free(&plain);
+    return status;
+}
+
+wm_status wm__encode(wm__run_output *output, wm__buffer *text, wm__encoded_list *encoded) {
+    WM__DOING(WM__ENCODING);
+    WM__TRY(wm__share_among_folders(output, text, encoded));
+    WM__FOR (piece, *encoded)
+        WM__TRY(encode_piece(output, piece));
+    return WM_OK;
+}
+
+wm_status wm__encode_nothing(wm__run_output *output, wm__encoded_list *encoded) {
+    WM__TRY(add_folder(encoded, "", 0));
+    return encode_piece(output, WM__LAST(*encoded));
+}
+
+void wm__encoded_free(const wm__run_output *output, wm__encoded_list *encoded) {
     WM__FOR (each, *encoded) {
         free(each->folder);
         wm__buffer_free(&each->bytes);
+        if (each->footer)
+            output->exec->job->engine->parquet->free_footer(each->footer);
     }
     wm__buffer_free(&encoded->buffer);
-}
-
-wm_status wm__encode_nothing(const wm__run_output *output, wm__buffer *bytes) {
-    return output->encoding.codec ? wm__compress(output->encoding.codec, "", 0, bytes) : WM_OK;
 }

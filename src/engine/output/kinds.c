@@ -1,6 +1,7 @@
 #include "engine/output/kinds.h"
 
 #include "base/files.h"
+#include "engine/data/column_names.h"
 #include "engine/output/standard_output.h"
 
 void wm__run_output_free(wm__run_output *output) {
@@ -10,6 +11,11 @@ void wm__run_output_free(wm__run_output *output) {
     wm__buffer_free(&output->all_series.buffer);
     wm__buffer_free(&output->segments.buffer);
     wm__buffer_free(&output->encoding.header);
+    wm__table_output_free(&output->table);
+    WM__EACH (wm__begun_file *, file, output->begun_files.entries)
+        if ((*file)->footer)
+            output->exec->job->engine->parquet->free_footer((*file)->footer);
+    wm__catalog_free(&output->begun_files);
 }
 
 // ---- A folder ----
@@ -17,8 +23,8 @@ void wm__run_output_free(wm__run_output *output) {
 wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
                         char *name) {
     const char *kind = output->has_old_names ? "" : output->exec->info.groups ? "r-" : "m-";
-    return wm__format_path(name, "%s%spart-%s%05u%s", folder, *folder ? "/" : "", kind, part,
-                           output->encoding.suffix);
+    return wm__format_path(name, "%s%spart-%s%05u%s%s", folder, *folder ? "/" : "", kind, part,
+                           output->encoding.extension, output->encoding.suffix);
 }
 
 static wm_status open_part(wm__destination *to) {
@@ -102,7 +108,7 @@ static wm_status write_text(wm__destination *to, const char *bytes, size_t size)
 static wm_status finish_text(wm__run_output *output) {
     wm_data *text = output->result;
     text->count = text->bytes = output->exec->totals.bytes_written;
-    text->is_plain = !output->encoding.is_used;
+    text->is_plain = !output->encoding.is_used && !output->table.content;
     return WM_OK;
 }
 
@@ -114,7 +120,15 @@ const wm__output_kind wm__to_text = {.name = "text",
 
 static wm_status make_dataset(wm__run_output *output) {
     WM__TRY(make_result(output, WM__PAIRS));
-    return wm__read_pair_type(&output->exec->info.output, &output->result->type);
+    wm_data *pairs = output->result;
+    const char *names = wm__given_columns(output->exec);
+    WM__TRY(wm__read_pair_type(&output->exec->info.output, &pairs->type));
+    if (!names)
+        return WM_OK;
+    wm__field checked = {0};
+    const wm_status status = wm__add_pair_columns(&pairs->type, names, NULL, &checked);
+    wm__field_free(&checked);
+    return status == WM_OK ? wm__allocated(wm__appendf(&pairs->columns, "%s", names)) : status;
 }
 
 static wm_status finish_dataset(wm__run_output *output) {

@@ -3,7 +3,8 @@
 #define WM_ENGINE_OUTPUT_KINDS_H
 
 #include "engine/data/data.h"
-#include "engine/output/encoding.h"
+#include "engine/output/table.h"
+#include "engine/output/waiting_rows.h"
 #include "storage/age/age.h"
 #include "storage/output.h"
 
@@ -51,11 +52,22 @@ typedef struct {
 
 typedef WM__ARRAY(wm__text_segment) wm__text_segments;
 
+/* One that needs a footer, or that lies in a named folder and has got its header. */
+typedef struct {
+    char *name;
+    uint32_t part;
+    bool has_header;
+    wm__parquet_footer *footer; /* Until it is written. */
+} wm__begun_file;
+
 struct wm__run_output {
     wm__exec *exec;
     const wm__output_kind *kind;
     wm__encoding encoding;
-    wm_data *result; /* If the run collects one. */
+    wm__table_output table;
+    wm__waiting_rows waiting;
+    wm__catalog begun_files; /* Of a table: wm__begun_file, under the table's lock. */
+    wm_data *result;         /* If the run collects one. */
     wm__output own_folder;
     wm__output *folder;     /* For a folder: the run's own, or its flow's. */
     bool only_appends;      /* The folder's files are remote or encrypted. */

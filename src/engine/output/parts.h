@@ -14,12 +14,16 @@ uint32_t wm__first_block(const wm__exec *exec);
 /* Whether the engine decides where parts end. */
 bool wm__cuts_parts(const wm__run_output *output);
 
-/* These two are for the worker whose turn it is in the series. */
+/* These are for the worker whose turn it is in the series. */
 /* Begins a new part if the block is a new one, or if `may_cut` and the part is full. */
 void wm__choose_part(wm__run_output *output, wm__part_series *own, uint32_t block, bool may_cut);
 /* A file starts with the encoding's header. */
-wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own, const char *folder,
-                             const wm__buffer *bytes);
+wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
+                             const wm__encoded *piece);
+/* For text that is not encoded, and is written at an offset. */
+bool wm__needs_header(const wm__run_output *output, const wm__part_series *own);
+/* Nothing more will be appended to it. Writes any footer. */
+wm_status wm__end_part(wm__run_output *output, uint32_t part);
 
 /* Creates the parts that got no text. */
 wm_status wm__parts_finish(wm__run_output *output);

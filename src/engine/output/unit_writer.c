@@ -2,6 +2,7 @@
 
 #include "engine/data/collect.h"
 #include "engine/exec/failure.h"
+#include "engine/exec/worker.h"
 
 #include <stdlib.h>
 
@@ -65,6 +66,8 @@ static void claim_place(wm__unit_writer *writer) {
         return;
     choose_part(writer);
     writer->part = own->part;
+    writer->has_header = wm__needs_header(writer->output, own);
+    writer->held_bytes += writer->has_header ? writer->output->encoding.header.size : 0;
     writer->offset = (int64_t)own->part_bytes;
     own->part_bytes += writer->held_bytes;
 }
@@ -115,6 +118,8 @@ static void write_chunks(wm__lane *lane, const wm__unit_writer *writer) {
     wm__destination to = {output, "", writer->part, .offset = writer->offset};
     if (kind->open && !WM__DO(lane, kind->open(&to)))
         return;
+    if (writer->has_header)
+        WM__DO(lane, write_next(&to, output->encoding.header.data, output->encoding.header.size));
     WM__FOR (each, writer->chunks)
         wm__download(each->lane, each->block.at, each->size, write_next, &to);
     if (kind->close)
@@ -131,38 +136,50 @@ static wm_status choose_part_to_append(wm__unit_writer *writer) {
     const wm__part_series *own = series_of(writer), before = *own;
     char name[PATH_MAX];
     choose_part(writer);
-    if (own->part == before.part || !before.part_bytes || !output->only_appends ||
-        !output->kind->has_parts)
+    if (own->part == before.part || !before.part_bytes || !output->kind->has_parts)
         return WM_OK;
+    WM__TRY(wm__end_part(output, before.part));
     WM__TRY(wm__name_part(output, "", before.part, name));
-    return wm__output_end(output->folder, name);
+    return output->only_appends ? wm__output_end(output->folder, name) : WM_OK;
 }
 
 // Encoding takes longer than writing, so only that happens side by side.
-static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
+static void append_text(wm__lane *lane, wm__unit_writer *writer, wm__buffer *text) {
     wm__run_output *output = writer->output;
-    wm__buffer text = {0};
     wm__encoded_list encoded = {0};
-    WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
-    WM__FOR (each, writer->chunks)
-        wm__download(each->lane, each->block.at, each->size, append_to_buffer, &text);
-    WM__DO(lane, wm__encode(output, &text, &encoded));
+    WM__DO(lane, wm__encode(output, text, &encoded));
     WM__DO(lane, wm__wait_for_turn(writer));
     WM__DO(lane, choose_part_to_append(writer));
     WM__FOR (each, encoded)
-        WM__DO(lane, wm__append_encoded(output, series_of(writer), each->folder, &each->bytes));
+        WM__DO(lane, wm__append_encoded(output, series_of(writer), each));
+    wm__encoded_free(output, &encoded);
+}
+
+static bool rows_wait(const wm__run_output *output) {
+    return wm__needs_all_rows(output) && !output->table.has_columns;
+}
+
+static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
+    const wm__waiting_text place = {writer->series, writer->block, writer->turn,
+                                    .sequence = writer->batches_kept++};
+    wm__buffer text = {0};
+    WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
+    WM__FOR (each, writer->chunks)
+        wm__download(each->lane, each->block.at, each->size, append_to_buffer, &text);
+    drop_chunks(writer);
+    if (rows_wait(writer->output))
+        WM__DO(lane, wm__let_rows_wait(writer->output, place, &text));
+    else
+        append_text(lane, writer, &text);
     wm__buffer_free(&text);
-    wm__encoded_free(&encoded);
-    writer->held_bytes = 0;
 }
 
 static void flush(wm__unit_writer *writer, bool last) {
     wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
     bool in_order = writer->output->kind->is_in_order;
-
     if (writer->output->encoding.is_used && writer->held_bytes)
         write_encoded(lane, writer);
-    if (WM__DO(lane, wm__wait_for_turn(writer))) {
+    if ((last || writer->held_bytes) && WM__DO(lane, wm__wait_for_turn(writer))) {
         claim_place(writer);
         if (last && !in_order)
             pass_turn(writer);
@@ -178,7 +195,7 @@ static void flush(wm__unit_writer *writer, bool last) {
 static wm_status begin_own_part(wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
     if (!writer->wants_own_part || writer->begun || !wm__cuts_parts(output) || output->exec->comm ||
-        output->only_appends)
+        output->only_appends || rows_wait(output))
         return WM_OK;
     uint64_t number = output->own_parts++;
     if (number >= MOST_OWN_PARTS)
@@ -192,12 +209,15 @@ static wm_status begin_own_part(wm__unit_writer *writer) {
 
 // Makes it the latest part of the writer's series.
 static wm_status place_own_part(const wm__unit_writer *writer, const wm__part_series *written) {
-    const wm__run_output *output = writer->output;
+    wm__run_output *output = writer->output;
     wm__part_series *shared = series_of(writer);
     char from[PATH_MAX], to[PATH_MAX];
+    WM__TRY(wm__end_part(output, written->part));
     WM__TRY(wm__wait_for_turn(writer));
     shared->part += shared->part_bytes > 0;
-    shared->part_bytes = written->part_bytes;
+    // Nothing can follow a footer, so such a part counts as full.
+    shared->part_bytes =
+        output->exec->settings.format == WM__PARQUET_FORMAT ? INT64_MAX : written->part_bytes;
     WM__TRY(wm__name_part(output, "", written->part, from));
     WM__TRY(wm__name_part(output, "", shared->part, to));
     return wm__output_rename(output->folder, from, to);
@@ -314,4 +334,20 @@ void wm__unit_writer_finish(wm__unit_writer *writer) {
     }
     if (writer->worker->has_parked)
         write_parked(writer->output, writer->worker, most_parked_bytes(writer));
+}
+
+void wm__write_waiting_rows(wm__worker *worker, void *context) {
+    wm__run_output *output = context;
+    while (wm__take_unit(worker, WM__SIZE(output->waiting.texts))) {
+        const wm__waiting_text *place = output->waiting.texts.items + worker->unit;
+        wm__lane *lane = wm__lane_of(worker, WM__CPU_FALLBACK);
+        wm__unit_writer writer = {output, worker, place->series, place->turn,
+                                  .block = place->block};
+        wm__buffer text = {0};
+        WM__DO(lane, wm__read_waiting_text(&output->waiting, place, &text));
+        append_text(lane, &writer, &text);
+        wm__buffer_free(&text);
+        wm__unit_writer_finish(&writer);
+        wm__end_unit(worker);
+    }
 }

@@ -32,6 +32,7 @@ typedef struct wm__unit_writer {
     bool is_uneven;              /* It has had long calls. */
     uint32_t part;               /* Where the held text goes, once it has a place. */
     int64_t offset;
+    bool has_header; /* It goes before that. */
     /* While it is parked, under the execution's lock. */
     bool is_placed;
     struct wm__unit_writer *next;
@@ -54,6 +55,9 @@ void wm__print_log(wm__attempt *attempt);
 wm_status wm__wait_for_turn(const wm__unit_writer *writer);
 /* Writes what is held, passes the turn on, and frees the writer, even after a failure. */
 void wm__unit_writer_finish(wm__unit_writer *writer);
+
+/* A pass over the waiting rows of the output, which is its context. */
+void wm__write_waiting_rows(wm__worker *worker, void *context);
 
 /* After a worker's last unit, even after a failure. */
 void wm__write_parked(wm__run_output *output, wm__worker *worker);

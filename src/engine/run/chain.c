@@ -1,7 +1,7 @@
 /* Jobs of which each reads the result of the one before. */
 #include "base/files.h"
-#include "engine/input/arrow_splits.h"
 #include "engine/run/flow.h"
+#include "engine/run/inputs.h"
 #include "engine/run/run.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ static wm__variant variant_of(const wm_flow *flow, char *const *link, const wm__
     const bool is_first = (const char *)link == run->exec.job->links.buffer.data;
     wm__variant variant = wm__choose_variant(
         is_last(flow, link) ? &run->exec.settings : &(wm__run_settings){.reducers = WM__UNSET},
-        kind, gets_pairs, is_first && wm__any_has_columns(&run->sources));
+        kind, gets_pairs, is_first && wm__reads_columns(run));
     variant.writes_escaped = !is_last(flow, link) || run->output.is_for_step;
     variant.debug = run->exec.job->engine->settings.debug;
     return variant;

@@ -178,6 +178,9 @@ bool wm_flow_output(wm_flow *flow, const char *dataset) {
     if (data->kind != WM__PAIRS)
         return wm_flow_fail(
             flow, "the dataset %s is text; give its step the result \"output\" instead", dataset);
+    wm__run_settings *settings = &flow->run->exec.settings;
+    if (wm__writes_table(settings) && data->columns.size && !settings->columns.size)
+        (void)DO(flow, wm__set_run_option(settings, "columns", data->columns.data));
     return DO(flow, wm__copying_job(data->engine, &data->type, reducers && reducers != WM__UNSET,
                                     "printing a dataset", &job)) &&
            wm__run_step(flow, job, (const char *[]){dataset, WM__OUTPUT_NAME, NULL}, &wm__to_pairs);

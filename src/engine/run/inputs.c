@@ -115,6 +115,7 @@ static wm_status list(wm_run *run, const wm__data_list *sources) {
                             run->exec.comm ? "several ranks" : "a Streaming job", data->name);
         bool is_plain = settings->plain_input || settings->stage >= WM__REDUCE_TASK;
         run->input.list.is_plain = data->is_plain || (is_plain && sources == &run->sources);
+        run->input.list.are_parquet = settings->parquet_input && sources == &run->sources;
         if (data->kind == WM__FILES)
             WM__TRY(list_files(run, *source, subfolders));
         else if (data->bytes || held.is_stream)
@@ -136,6 +137,7 @@ wm_status wm__list_sources(wm_run *run) {
                                                           : run->exec.job->engine->cpu.budget / 64;
     WM__TRY(list(run, &run->sources));
     run->exec.input_bytes = run->input.list.input_bytes;
+    run->input.reads_parquet = run->input.list.parquet_inputs;
 
     wm__splitter *splitter = &run->input.splitter;
     wm__resize(&run->exec.inputs_name, 0);
@@ -149,6 +151,10 @@ wm_status wm__list_sources(wm_run *run) {
     splitter->records_left = splitter->limit = settings->limit;
     // The output may not replace these either, and a checkpoint depends on them.
     return run->exec.parent ? WM_OK : list(run, &run->side_sources);
+}
+
+bool wm__reads_columns(const wm_run *run) {
+    return run->input.reads_parquet || wm__any_has_columns(&run->sources);
 }
 
 // ---- Meeting the job ----
@@ -231,7 +237,7 @@ static wm_status choose_format(wm_run *run, wm__text_format *format) {
 static wm_status fit_source(wm_run *run, wm_data **source, const wm__port *port) {
     const wm__text_format *format = &run->input.splitter.format;
     if ((*source)->kind == WM__COLUMNS)
-        return wm__fit_columns(&run->exec, *source, port);
+        return wm__fit_columns(&run->exec, (*source)->name);
     if ((*source)->kind == WM__PAIRS)
         WM__TRY(port->key_type ? wm__fit_to_port(run, source, port)
                                : wm__print_dataset(run, source));

@@ -12,4 +12,7 @@ wm_status wm__fit_sources(wm_run *run);
 wm_status wm__offer_sides(wm_run *step);
 wm_status wm__bind_side_data(wm_run *run);
 
+/* Once they are listed: whether one is an Arrow table or Parquet. */
+bool wm__reads_columns(const wm_run *run);
+
 #endif

@@ -4,6 +4,7 @@
 #include "engine/call/json_names.h"
 #include "engine/exec/progress.h"
 #include "engine/exec/worker.h"
+#include "engine/output/unit_writer.h"
 #include "engine/run/run.h"
 
 // What the host keeps of the memory for runs, so that a series of small runs asks for none.
@@ -111,6 +112,26 @@ static wm_status finish_shuffle(wm_run *run) {
     return wm__shuffle_finish(&run->shuffle);
 }
 
+// All ranks write the same columns.
+static wm_status write_waiting_rows(wm_run *run) {
+    wm__run_output *output = &run->output;
+    wm__buffer own = {0};
+    wm__gathered all = {0};
+    wm_status status = wm__list_waiting_rows(output, &own);
+    if (status == WM_OK && run->exec.comm)
+        status = wm__allgather(run->exec.comm, own.data, own.size, &all);
+    for (unsigned rank = 0; status == WM_OK && rank < wm__rank_info_of(run->exec.comm).ranks;
+         rank++)
+        status = wm__add_seen_columns(output,
+                                      run->exec.comm ? wm__payload_of(&all, rank).bytes : own.data);
+    wm__gathered_free(&all);
+    wm__buffer_free(&own);
+    WM__TRY(status);
+    WM__TRY(wm__settle_seen_columns(output));
+    return wm__run_workers(&run->exec, wm__write_waiting_rows, output,
+                           WM__SIZE(output->waiting.texts));
+}
+
 static wm_status map_and_reduce(void *context) {
     wm_run *run = context;
     // The caller's thread only waits for this one.
@@ -120,7 +141,8 @@ static wm_status map_and_reduce(void *context) {
     WM__TRY(wm__note_hot_keys(&run->exec, &run->hot_keys));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);
-    return run->sorted.batches.buffer.size ? reduce_all(run) : WM_OK;
+    WM__TRY(run->sorted.batches.buffer.size ? reduce_all(run) : WM_OK);
+    return wm__needs_all_rows(&run->output) ? write_waiting_rows(run) : WM_OK;
 }
 
 // The caller's stack may be too small for a job.

@@ -11,7 +11,6 @@
 #include "engine/exec/failure.h"
 #include "engine/exec/progress.h"
 #include "engine/exec/worker.h"
-#include "engine/input/arrow_splits.h"
 #include "engine/output/commit.h"
 #include "engine/profile/paths.h"
 #include "engine/profile/timeline.h"
@@ -42,14 +41,20 @@ static void connect_layers(wm_run *run) {
     wm__exec *exec = &run->exec;
     exec->failure.describe_work = wm__describe_work;
     run->skipped = (wm__bad_records){exec, .lock = PTHREAD_MUTEX_INITIALIZER};
-    run->input = (wm__run_inputs){exec, .splitter = WM__SPLITTER_INITIALIZER,
-                                  .json_keys.names = WM__NAME_SET_INITIALIZER};
+    run->input = (wm__run_inputs){
+        exec, .splitter = WM__SPLITTER_INITIALIZER, .json_keys.names = WM__NAME_SET_INITIALIZER,
+        .columns.lock = PTHREAD_MUTEX_INITIALIZER, .rows.lock = PTHREAD_MUTEX_INITIALIZER};
+    run->input.splitter.columns = &run->input.columns;
+    run->input.splitter.rows = &run->input.rows;
     run->input.splitter.exec = exec;
     run->input.splitter.skipped = &run->skipped;
     run->input.splitter.json_keys = &run->input.json_keys;
-    run->call = (wm__call_inputs){exec, &run->skipped, .settings_lock = PTHREAD_MUTEX_INITIALIZER};
+    run->call = (wm__call_inputs){exec, &run->skipped, .settings_lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .labels = &run->output.table.labels};
     run->sorted = (wm__sorted_runs){.exec = exec};
-    run->output = (wm__run_output){exec, .own_folder = WM__OUTPUT_INITIALIZER};
+    run->output = (wm__run_output){
+        exec, .table = {.source = &run->input.rows, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .waiting.lock = PTHREAD_MUTEX_INITIALIZER, .own_folder = WM__OUTPUT_INITIALIZER};
     run->shuffle = (wm__shuffle){exec, &run->sorted, .lock = PTHREAD_MUTEX_INITIALIZER};
     run->checkpoint = (wm__checkpoint){exec,         &run->input,   &run->output,
                                        &run->sorted, .lock_fd = -1, .disk = WM__DISK_INITIALIZER};
@@ -87,6 +92,7 @@ static void free_working_state(wm_run *run) {
     wm__splitter_free(&run->input.splitter);
     wm__output_close(&run->output.own_folder);
     wm__scratch_close(run->output.withheld);
+    wm__waiting_rows_free(&run->output.waiting);
     wm__input_list_free(&run->input.list);
     wm__close_connections(&run->exec.access);
     wm__plan_free(&run->reduce.plan);
@@ -111,6 +117,8 @@ void wm_run_destroy(wm_run *run) {
     wm__name_set_free(&run->known_parameters);
     wm__strings_free(&run->input.side_names);
     wm__name_set_free(&run->input.json_keys.names);
+    wm__catalog_free(&run->input.columns.names);
+    wm__row_source_free(&run->input.rows);
     wm__bad_records_free(&run->skipped);
     wm__run_output_free(&run->output);
     wm__buffer_free(&run->hot_keys.samples.buffer);
@@ -167,10 +175,10 @@ static bool all_are_pairs(const wm__data_list *sources) {
 
 wm__variant wm__choose_variant(const wm__run_settings *settings, const wm__output_kind *kind,
                                bool only_pairs, bool reads_columns) {
-    return (wm__variant){settings->reducers == 0 && !settings->stage ? WM__MAP_ONLY
-                                                                     : settings->stage,
-                         kind->keeps_pairs || settings->is_sequence, .only_pairs = only_pairs,
-                         .reads_columns = reads_columns};
+    return (wm__variant){
+        settings->reducers == 0 && !settings->stage ? WM__MAP_ONLY : settings->stage,
+        kind->keeps_pairs || wm__writes_sequence(settings), .only_pairs = only_pairs,
+        .writes_table = wm__writes_table(settings), .reads_columns = reads_columns};
 }
 
 static wm_status refuse_reducers(const wm_job *job) {
@@ -184,10 +192,12 @@ wm_status wm__check_stage(const wm_job *job, wm__stage stage, const wm__job_info
 
 static wm_status load_job(wm_run *run, const wm__programs **programs) {
     uint64_t reducers = run->exec.settings.reducers;
-    wm__variant variant =
-        wm__choose_variant(&run->exec.settings, run->output.kind, all_are_pairs(&run->sources),
-                           wm__any_has_columns(&run->sources));
+    wm__variant variant = wm__choose_variant(&run->exec.settings, run->output.kind,
+                                             all_are_pairs(&run->sources), wm__reads_columns(run));
     variant.writes_escaped = run->output.is_for_step;
+    // The GPU starts meanwhile.
+    if (run->input.reads_parquet || run->exec.settings.format == WM__PARQUET_FORMAT)
+        WM__TRY(wm__need_parquet(run->exec.job->engine));
     WM__TRY(wm__job_load(run->exec.job, variant, programs));
     WM__TRY(wm__share_gpu(run->exec.job->engine, run->exec.comm));
     run->exec.info = *wm__cpu_job_info((*programs)->cpu);
@@ -204,6 +214,7 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
         wm__engine_say(run->exec.job->engine, WM_NOTICE,
                        "the job's partition function is used only with --reducers N");
     WM__TRY(wm__choose_encoding(&run->output));
+    run->call.style = run->output.table.style;
     WM__TRY(wm__fit_sources(run));
     // Escapes are rare, so a job is compiled to read them only once there are some.
     WM__FOR (source, run->sources)
@@ -354,6 +365,11 @@ static wm_status run_all(wm_run *run, const char *output) {
         return wm__fail(WM_EARGUMENT,
                         "a task is one stage of one job, and has no checkpoint; name a .c file, or "
                         "an example that is one");
+    if (wm__writes_table(&run->exec.settings) &&
+        (run->exec.settings.stage || run->exec.job->run_streaming))
+        return wm__fail(
+            WM_EARGUMENT,
+            "a task or a Streaming job writes text or a SequenceFile; leave out --format");
     if (!run->exec.parent)
         WM__TRY(wm__refuse_unhonoured(&run->exec.settings, run->exec.job->run_streaming));
     WM__TRY(wm__prepare_run(run));

@@ -111,9 +111,30 @@ static bool suits_host(const wm__map_stage *stage, const wm__attempt *attempt) {
             wm__has_few_calls(&stage->governor, attempt->end));
 }
 
+// Feeds the split again whenever the calls need the host, or another column. False after the
+// latter, which tells nothing of the route's speed.
+static bool call_all(wm__splitter *splitter, wm__attempt *attempt) {
+    wm__worker *worker = attempt->lane->worker;
+    for (bool is_usual = true, is_over = false;;) {
+        const bool needs_host = wm__make_calls(attempt);
+        if (!needs_host && !attempt->wanted)
+            return is_usual;
+        is_usual &= needs_host;
+        if (!needs_host)
+            WM__DO(attempt->lane,
+                   worker->split->kind->add_column(splitter, worker->split, attempt->wanted - 1,
+                                                   attempt->args.first, &is_over));
+        if (is_over) {
+            attempt->end = attempt->args.first;
+            return false;
+        }
+        feed(attempt, worker, needs_host ? WM__CPU_FALLBACK : (int)(attempt->lane - worker->lanes));
+    }
+}
+
 // False if the split is dropped.
-static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_route route,
-                         wm__attempt *attempt) {
+static bool map_on_route(wm__map_stage *stage, wm__splitter *splitter, wm__worker *worker,
+                         wm__split_route route, wm__attempt *attempt) {
     const int role = route == WM__TO_FALLBACK ? WM__CPU_FALLBACK : WM__PRIMARY;
     uint64_t began = wm__now_ns();
     feed(attempt, worker, route == WM__TO_PRIMARY ? WM__PRIMARY : WM__CPU_FALLBACK);
@@ -124,20 +145,19 @@ static bool map_on_route(wm__map_stage *stage, wm__worker *worker, wm__split_rou
         began = wm__now_ns();
         feed(attempt, worker, WM__PRIMARY);
     }
-    if ((role == WM__PRIMARY && suits_host(stage, attempt)) || wm__make_calls(attempt)) {
+    if (role == WM__PRIMARY && suits_host(stage, attempt))
         feed(attempt, worker, WM__CPU_FALLBACK);
-        wm__make_calls(attempt);
-    }
+    const bool is_usual = call_all(splitter, attempt);
     // A small split's time is mostly that of its launches, which says little unless all are small.
-    if (attempt->work_bytes >= wm__min(WM__MIB, stage->input->splitter.split_bytes / 2))
+    if (is_usual && attempt->work_bytes >= wm__min(WM__MIB, stage->input->splitter.split_bytes / 2))
         wm__time_split(&stage->governor, stage->exec, role,
                        (double)(wm__now_ns() - began) / (double)attempt->work_bytes);
     stage->exec->totals.host_splits += attempt->lane != &worker->lanes[WM__PRIMARY];
     return true;
 }
 
-static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split,
-                      wm__attempt attempt) {
+static void map_split(wm__map_stage *stage, wm__splitter *splitter, wm__worker *worker,
+                      wm__split *split, wm__attempt attempt) {
     attempt.args.input = split->map;
     attempt.work_bytes = split->size;
     worker->split = split;
@@ -146,7 +166,7 @@ static void map_split(wm__map_stage *stage, wm__worker *worker, wm__split *split
         split->oversize_bytes > stage->exec->executors[WM__PRIMARY].tuning.long_bytes;
     const wm__split_route route =
         is_long ? WM__TO_FALLBACK : wm__route_split(&stage->governor, stage->inputs, split->number);
-    if (map_on_route(stage, worker, route, &attempt)) {
+    if (map_on_route(stage, splitter, worker, route, &attempt)) {
         count_records(worker, split, attempt.end);
         stage->exec->progress.done_bytes += split->input_bytes;
     }
@@ -162,7 +182,7 @@ static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split
         wm__split split;
         worker->status = wm__next_split(&splitter, &split);
         if ((more = worker->status == WM_OK && split.size))
-            map_split(stage, worker, &split, attempt);
+            map_split(stage, &splitter, worker, &split, attempt);
         wm__end_unit(worker);
         worker->split = NULL;
         wm__split_free(&splitter, &split);
@@ -188,7 +208,7 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
                            .context = prints ? (void *)&writer : &unit,
                            .inputs = stage->inputs};
     if (!split->kind->open_inner)
-        map_split(stage, worker, split, attempt);
+        map_split(stage, &stage->input->splitter, worker, split, attempt);
     else if (wm__confirm_split(&stage->input->splitter, split, &worker->status))
         map_bundle(stage, worker, split, attempt);
     if (prints)

@@ -63,8 +63,16 @@ static inline bool wm__locate_cell(wm__arrow_cells *cells, uint64_t row, uint64_
     return !wm__may_have_nulls(values) || wm__bit_at(values->buffers[0], *at);
 }
 
-/* A located value's bytes. A bit becomes one byte. */
-const char *wm__cell_bytes(wm__arrow_cells *cells, uint64_t at, uint64_t *size);
+/* Whether the array has the buffers that such values lie in. */
+bool wm__has_buffers(const ArrowArray *array, wm__storage storage);
+/* The bytes of the value at a place in the array's buffers. A bit becomes one byte. */
+const char *wm__value_bytes_at(const ArrowArray *array, const wm__arrow_type *type, uint64_t at,
+                               uint64_t *size, bool *is_broken);
+
+/* The same for a cell that has been located. */
+static inline const char *wm__cell_bytes(wm__arrow_cells *cells, uint64_t at, uint64_t *size) {
+    return wm__value_bytes_at(cells->values, &cells->column->type, at, size, &cells->is_broken);
+}
 
 /* Whether the values of rows that follow each other do so too. */
 static inline bool wm__are_in_order(const wm__arrow_cells *cells, wm__storage storage) {

@@ -6,14 +6,13 @@
 #include "base/buffer.h"
 #include "format/arrow/abi.h"
 
-enum { WM__ARROW_NAME_BYTES = 32 };
-
-/* `format` is static. In both, the children are left to be made. */
-wm_status wm__make_arrow_field(const char *format, const char *name, size_t children,
-                               ArrowSchema *field);
+/* In both, the children are left to be made. */
+wm_status wm__make_arrow_field(const char *format, const char *name, const wm__buffer *metadata,
+                               size_t children, ArrowSchema *field);
 wm_status wm__make_arrow_array(int buffers, size_t children, ArrowArray *array);
 
-/* Those after the mask of nulls, which no array has. */
+/* The mask counts only if the array has a null_count. The other buffers follow it. */
+wm__buffer *wm__mask_of(const ArrowArray *array);
 wm__buffer *wm__buffers_of(const ArrowArray *array);
 wm_status wm__finish_arrow_array(ArrowArray *array, int64_t length);
 

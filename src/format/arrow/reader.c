@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "base/trace.h"
 #include "format/arrow/cells.h"
+#include "format/arrow/to_json.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ static wm_status check_call(wm__arrow_reader *reader, int error) {
     if (!error)
         return WM_OK;
     const char *cause = reader->stream.get_last_error(&reader->stream);
+    if (reader->is_file)
+        return wm__fail(WM_EINPUT, "%s", cause);
     return wm__fail(WM_EINPUT, "the source of %s failed: %.4000s", reader->name,
                     cause ? cause : strerror(error));
 }
@@ -42,14 +45,33 @@ static void let_go(wm__arrow_batch *batch) {
     free(batch);
 }
 
+void wm__replace_stream(wm__arrow_reader *reader, ArrowArrayStream *stream, uint64_t first_row) {
+    let_go(reader->rest.batch);
+    reader->rest = (wm__arrow_slice){0};
+    if (reader->stream.release)
+        reader->stream.release(&reader->stream);
+    reader->stream = stream ? *stream : (ArrowArrayStream){0};
+    reader->next_row = first_row;
+}
+
 void wm__close_arrow(wm__arrow_reader *reader) {
     if (!reader)
         return;
-    let_go(reader->rest.batch);
-    if (reader->stream.release)
-        reader->stream.release(&reader->stream);
+    wm__replace_stream(reader, NULL, 0);
     wm__arrow_schema_free(&reader->schema);
     free(reader);
+}
+
+wm_status wm__give_rows(wm__arrow_reader *reader, bool gives_rows) {
+    const wm__field *unreadable = wm__find_unreadable(&reader->schema.root);
+    reader->gives_rows = gives_rows;
+    return gives_rows && unreadable
+               ? wm__fail(
+                     WM_EINPUT,
+                     "the job takes whole rows, but in %s the column \"%.200s\" has a type that "
+                     "jobs cannot read, such as a union or an interval; leave it out",
+                     reader->name, unreadable->name)
+               : WM_OK;
 }
 
 void wm__free_arrow_slices(wm__buffer *slices) {
@@ -89,6 +111,16 @@ static wm_status refill(wm__arrow_reader *reader) {
     return WM_OK;
 }
 
+wm_status wm__skip_to_row(wm__arrow_reader *reader, uint64_t row) {
+    for (uint64_t rows = 1; rows && reader->next_row < row; reader->next_row += rows) {
+        WM__TRY(refill(reader));
+        rows = wm__min(reader->rest.rows, row - reader->next_row);
+        reader->rest.first += rows;
+        reader->rest.rows -= rows;
+    }
+    return WM_OK;
+}
+
 static uint64_t text_bytes(wm__arrow_cells *cells, uint64_t first, uint64_t rows) {
     const wm__arrow_type *type = &cells->column->type;
     uint64_t bytes = 0, size, at = cells->offset + first;
@@ -110,11 +142,22 @@ static uint64_t text_bytes(wm__arrow_cells *cells, uint64_t first, uint64_t rows
 // What the next rows take once they are laid out. Any column may need a byte that marks a null.
 static wm_status measure(const wm__arrow_reader *reader, uint64_t rows, uint64_t *bytes) {
     *bytes = rows;
-    WM__EACH (const wm__arrow_column, column, reader->schema.columns) {
+    const wm__arrow_schema *schema = &reader->schema;
+    WM__FOR (column, schema->columns) {
+        const bool counts = column == WM__LAST(schema->columns)
+                                ? reader->gives_rows
+                                : column < schema->columns.items + schema->leaves;
+        if (!counts || column->is_left_out || column->type.kind == WM__OTHER_CELLS)
+            continue;
         wm__arrow_cells cells = wm__find_cells(column, &reader->rest.batch->array);
-        if (column->type.kind == WM__TEXT_CELLS && !cells.is_broken)
+        if (column->type.kind == WM__JSON_CELLS && !cells.is_broken)
+            *bytes +=
+                rows * (1 + sizeof(uint32_t)) +
+                wm__estimate_json(column->field, cells.own,
+                                  cells.offset - cells.own->offset + reader->rest.first, rows);
+        else if (column->type.kind == WM__TEXT_CELLS && !cells.is_broken)
             *bytes += rows * (1 + sizeof(uint32_t)) + text_bytes(&cells, reader->rest.first, rows);
-        else if (column->type.kind != WM__OTHER_CELLS)
+        else
             *bytes += rows * (1 + column->type.width);
         if (cells.is_broken)
             return wm__refuse_broken_batch(reader, column);

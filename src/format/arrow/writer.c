@@ -2,8 +2,8 @@
 
 #include "base/common.h"
 #include "format/arrow/nodes.h"
+#include "format/json_values.h"
 #include "format/leaves.h"
-#include "job/regex_program.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,6 +19,7 @@ typedef struct {
     bool has_lines, as_binary;
     wm__leaves types[2]; // A line counts as a key.
     size_t columns;
+    wm__strings names;
     wm__buffer window;
     char error[WM__ERROR_BYTES];
 } writer;
@@ -33,24 +34,8 @@ static const wm__leaf *leaf_of(const writer *self, size_t column) {
            (column - half * count_leaves(self, KEY));
 }
 
-static void name_column(const writer *self, size_t column, char name[WM__ARROW_NAME_BYTES]) {
-    const int half = column >= count_leaves(self, KEY);
-    const char *stem = self->has_lines ? "line" : half ? "value" : "key";
-    if (count_leaves(self, half) == 1)
-        strcpy(name, stem);
-    else
-        snprintf(name, WM__ARROW_NAME_BYTES, "%s_%zu", stem,
-                 column - half * count_leaves(self, KEY) + 1);
-}
-
 static const char *format_of(const writer *self, const wm__leaf *leaf) {
-    static const char *const integers[][2] = {
-        [1] = {"c", "C"}, [2] = {"s", "S"}, [4] = {"i", "I"}, [8] = {"l", "L"}};
-    return leaf->kind == WM__TEXT_CELLS   ? (self->as_binary ? "z" : "u")
-           : leaf->kind == WM__BOOL_CELLS ? "b"
-           : leaf->kind == WM__FLOAT_CELLS
-               ? (leaf->width == 4 ? "f" : "g")
-               : integers[leaf->width][leaf->kind == WM__UNSIGNED_CELLS];
+    return leaf->kind == WM__TEXT_CELLS && self->as_binary ? "z" : wm__format_of_leaf(leaf);
 }
 
 static int to_errno(writer *self, wm_status status) {
@@ -61,13 +46,11 @@ static int to_errno(writer *self, wm_status status) {
 
 static int get_schema(ArrowArrayStream *stream, ArrowSchema *schema) {
     writer *self = stream->private_data;
-    wm_status status = wm__make_arrow_field("+s", "", self->columns, schema);
-    for (size_t i = 0; status == WM_OK && i < self->columns; i++) {
-        char name[WM__ARROW_NAME_BYTES];
-        name_column(self, i, name);
-        status =
-            wm__make_arrow_field(format_of(self, leaf_of(self, i)), name, 0, schema->children[i]);
-    }
+    wm_status status = wm__make_arrow_field("+s", "", &(wm__buffer){0}, self->columns, schema);
+    schema->flags = 0;
+    for (size_t i = 0; status == WM_OK && i < self->columns; i++)
+        status = wm__make_arrow_field(format_of(self, leaf_of(self, i)), self->names.items[i],
+                                      &(wm__buffer){0}, 0, schema->children[i]);
     if (status != WM_OK && schema->release)
         schema->release(schema);
     return to_errno(self, status);
@@ -75,29 +58,20 @@ static int get_schema(ArrowArrayStream *stream, ArrowSchema *schema) {
 
 // ---- Batches ----
 
-static bool is_utf8(const char *text, const char *end) {
-    for (wm__re_character found; text != end; text += found.bytes)
-        if (!wm__re_is_valid(text, found = wm__re_decode(text, wm__min(end - text, 4))))
-            return false;
-    return true;
-}
-
 // A text has been appended to the column's.
 static wm_status end_text(const writer *self, size_t column, ArrowArray *batch) {
     wm__buffer *buffers = wm__buffers_of(batch->children[column]);
     const uint32_t start = batch->length ? ((uint32_t *)wm__buffer_end(&buffers[0]))[-1] : 0;
     const char *text = wm__buffer_text(&buffers[1]);
-    char name[WM__ARROW_NAME_BYTES];
     if (!batch->length)
         wm__append(&buffers[0], &start, sizeof start);
     WM__TRY(wm__allocated(wm__append(&buffers[0], &(uint32_t){buffers[1].size}, sizeof start)));
-    if (self->as_binary || is_utf8(text + start, text + buffers[1].size))
+    if (self->as_binary || wm__is_utf8(text + start, buffers[1].size - start))
         return WM_OK;
-    name_column(self, column, name);
     return wm__fail(WM_EINPUT,
                     "in row %" PRIu64 ", the %s is not UTF-8, as Arrow's strings must be; ask for "
                     "binary columns",
-                    self->rows_before + batch->length, name);
+                    self->rows_before + batch->length, self->names.items[column]);
 }
 
 static wm_status add_row(const writer *self, wm__leaf_cursor halves[2], ArrowArray *batch) {
@@ -201,12 +175,13 @@ static void release(ArrowArrayStream *stream) {
     wm__buffer_free(&self->types[KEY].leaves);
     wm__buffer_free(&self->types[VALUE].leaves);
     wm__buffer_free(&self->window);
+    wm__strings_free(&self->names);
     free(self);
     stream->release = NULL;
 }
 
 wm_status wm__write_arrow(wm__scratch *file, const wm__type *key_type, const wm__type *value_type,
-                          bool as_binary, ArrowArrayStream *stream) {
+                          const wm__field *columns, bool as_binary, ArrowArrayStream *stream) {
     writer *self = malloc(sizeof *self);
     if (!self) {
         wm__scratch_close(file);
@@ -221,6 +196,8 @@ wm_status wm__write_arrow(wm__scratch *file, const wm__type *key_type, const wm_
     wm__type_free(&line);
     if (status == WM_OK && value_type)
         status = wm__list_leaves(value_type, WM__MOST_LEAVES, &self->types[VALUE]);
+    WM__FOR (column, columns->children)
+        status = status == WM_OK ? wm__add_string(&self->names, column->name) : status;
     self->columns = count_leaves(self, KEY) + count_leaves(self, VALUE);
     if (status != WM_OK)
         release(stream);

@@ -3,11 +3,12 @@
 #define WM_FORMAT_ARROW_WRITER_H
 
 #include "base/fs/scratch.h"
-#include "format/arrow/abi.h"
+#include "format/arrow/fields.h"
 #include "format/types.h"
 
-/* Takes the file over, also if it fails. The types are NULL for lines. */
+/* Takes the file over, also if it fails. The types are NULL for lines. `columns` has their names.
+ */
 wm_status wm__write_arrow(wm__scratch *file, const wm__type *key_type, const wm__type *value_type,
-                          bool as_binary, ArrowArrayStream *stream);
+                          const wm__field *columns, bool as_binary, ArrowArrayStream *stream);
 
 #endif

@@ -1,6 +1,7 @@
 #include "format/codecs/unreadable.h"
 
 #include "format/codecs/codecs.h"
+#include "storage/inputs.h"
 
 #include <string.h>
 
@@ -37,13 +38,19 @@ static const struct {
     const char *name, *reader;
     bool needs_nul;
 } tables[] = {
-    {BYTES("PAR1\x15"), "Parquet", "pyarrow", false},
     {BYTES("ARROW1\0\0"), "Arrow", "pyarrow", false},
     {BYTES("ORC"), "ORC", "pyarrow", true},
     {BYTES("Obj\x01"), "Avro", "Polars", false},
 };
 
 wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
+    if (wm__starts_like_parquet(head.data, head.size))
+        return wm__fail(
+            WM_EINPUT,
+            "%s is Parquet, which only `warpmill run` reads, and not from a pipe or inside "
+            "compression; give it the file itself, and if that is remote or encrypted, add "
+            "--parquet-input",
+            path);
     for (size_t i = 0; i < WM__COUNT(tables); i++)
         if (wm__has_magic(head, 0, tables[i].magic) &&
             (!tables[i].needs_nul || memchr(head.data, 0, head.size)))

@@ -15,5 +15,6 @@ WM_INPUT(pairs, copy);
 #ifdef TABLE
 WM_JOB(.sorted = SORTED, .table = true, .needs_fields = true, .header_param = "warpmill.columns");
 #else
-WM_JOB(.sorted = SORTED);
+// The types' fields have names that mean nothing.
+WM_JOB(.sorted = SORTED, .columns = "");
 #endif

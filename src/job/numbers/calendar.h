@@ -2,40 +2,21 @@
 #ifndef WM_JOB_NUMBERS_CALENDAR_H
 #define WM_JOB_NUMBERS_CALENDAR_H
 
+#include "days.h"
 #include "text.h"
 
-static inline int64_t wm__floor_divide(int64_t top, int64_t bottom) {
-    return top / bottom - (top % bottom < 0);
-}
-
-// Counting years from March puts the leap day last.
-static inline int64_t wm__days_to_march(int64_t year) {
-    return 365 * year + wm__floor_divide(year, 4) - wm__floor_divide(year, 100) +
-           wm__floor_divide(year, 400) - 719468;
-}
-
-static inline int wm__days_from_march(int months) {
-    return (153 * months + 2) / 5;
-}
-
 static inline int64_t wm_seconds_of(wm_calendar moment) {
-    int64_t months = moment.year * 12l + moment.month - 3, year = wm__floor_divide(months, 12);
-    int64_t days =
-        wm__days_to_march(year) + wm__days_from_march((int)(months - 12 * year)) + moment.day - 1;
+    const int64_t days = wm__days_of({moment.year, moment.month, moment.day});
     return ((days * 24 + moment.hour) * 60 + moment.minute) * 60 + moment.second;
 }
 
 WM__OUT_OF_LINE static wm_calendar wm_calendar_of(int64_t seconds) {
-    int64_t days = wm__floor_divide(seconds, 86400);
-    int clock = (int)((seconds % 86400 + 86400) % 86400);
-    int64_t year = wm__floor_divide((days + 719468) * 400, 146097) + 1;
-#pragma unroll 1
-    while (wm__days_to_march(year) > days)
-        year--;
-    int day = (int)(days - wm__days_to_march(year)), months = (5 * day + 2) / 153;
-    return {(int)year + (months >= 10),
-            (months + 2) % 12 + 1,
-            day - wm__days_from_march(months) + 1,
+    const int64_t days = wm__floor_divide(seconds, 86400);
+    const int clock = (int)((seconds % 86400 + 86400) % 86400);
+    const wm__date date = wm__date_of(days);
+    return {(int)date.year,
+            date.month,
+            date.day,
             clock / 3600,
             clock / 60 % 60,
             clock % 60,

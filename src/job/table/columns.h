@@ -2,6 +2,7 @@
 #ifndef WM_JOB_TABLE_COLUMNS_H
 #define WM_JOB_TABLE_COLUMNS_H
 
+#include "json.h"
 #include "parse_pair.h"
 
 // A number is `high` and `low` as one signed integer, over 10^scale; or a double's bits in `low`.
@@ -10,6 +11,7 @@ struct wm__typed_cell {
     int64_t high;
     uint64_t low;
     wm_bytes text;
+    wm_bytes json; // Of a cell that comes as JSON. Its kind is then that of a text.
 };
 
 static inline const wm__table_head *wm__typed_head(const wm_task *task) {
@@ -23,22 +25,46 @@ static inline int64_t wm__signed_at(const char *values, uint32_t width, uint64_t
                         : ((const int8_t *)values)[row];
 }
 
+static inline wm_bytes wm__text_at(const wm__table_head *head, const wm__typed_column &column,
+                                   uint64_t row) {
+    const uint32_t *edges = (const uint32_t *)((const char *)head + column.values) + row;
+    return {(const char *)head + column.text + edges[0], edges[1] - edges[0]};
+}
+
+// The engine will discard the attempt, and make it again with the column.
+[[noreturn]] WM__OUT_OF_LINE static void wm__ask_for_column(wm_task task, uint32_t index) {
+    if (wm__typed_columns(wm__typed_head(&task))[index].kind == WM__OTHER_CELLS)
+        wm__fail_about(task, "the column \"", wm__name_of(wm__typed_head(&task), index),
+                       "\" holds unions, intervals or another type that jobs cannot read; turn it "
+                       "into numbers or text, or leave it out");
+    task.args->outcome->wanted_column = index;
+    wm__out_of_room(&task, WM__COLUMN_WANTED);
+}
+
+// No data for a null, or for nothing.
+WM__OUT_OF_LINE static wm_bytes wm__text_in_json(wm_task task, wm_bytes json) {
+    wm_bytes text;
+    return wm__json_text(&task, {json, true}, &text) > WM_NULL ? text : wm_bytes{};
+}
+
 // False for a null.
 static inline bool wm__read_cell(wm_task *task, uint32_t index, wm__typed_cell *cell) {
     const wm__table_head *head = wm__typed_head(task);
     const wm__typed_column column = wm__typed_columns(head)[index];
     const char *start = (const char *)head, *values = start + column.values;
     const uint64_t row = task->args->first + task->call;
-    if (column.kind == WM__OTHER_CELLS)
-        wm__fail_about(*task, "the column \"", wm__name_of(head, index),
-                       "\" holds lists, maps or another type that jobs cannot read; turn it into "
-                       "numbers or text, or leave it out");
+    if (!column.values)
+        wm__ask_for_column(*task, index);
     if (column.present && !start[column.present + row])
         return false;
     *cell = {column.kind, column.width, column.scale};
     if (column.kind == WM__TEXT_CELLS) {
-        const uint32_t *edges = (const uint32_t *)values + row;
-        cell->text = {start + column.text + edges[0], edges[1] - edges[0]};
+        cell->text = wm__text_at(head, column, row);
+    } else if (column.kind == WM__JSON_CELLS) {
+        cell->kind = WM__TEXT_CELLS;
+        cell->json = wm__text_at(head, column, row);
+        cell->text = wm__text_in_json(*task, cell->json);
+        return cell->text.data;
     } else if (column.width == 16) {
         cell->low = ((const uint64_t *)values)[2 * row];
         cell->high = ((const int64_t *)values)[2 * row + 1];
@@ -197,8 +223,13 @@ WM__IN_LINE static bool wm__take_shortcut(const wm_task *task, wm_bytes name, Nu
 
 // ---- A row as a record, or as a pair ----
 
+// The row's JSON; or for a job that reads lines, the table's one text.
 static inline wm_bytes wm__record_in_columns(wm_task *task) {
+    const wm__table_head *head = wm__typed_head(task);
+    const wm__typed_column &row = wm__typed_columns(head)[head->columns];
     wm__typed_cell cell;
+    if (row.values)
+        return wm__text_at(head, row, task->args->first + task->call);
     return !WM__FIELDS.table && wm__read_cell(task, 0, &cell) ? cell.text : "";
 }
 
@@ -226,11 +257,11 @@ static inline void wm__pair_in_columns(wm_task *task, Key *key, Value *value) {
     uint32_t fields = 0, index = 0;
     auto count = [&](auto &) { fields++; };
     wm__each_leaf(*key, count), wm__each_leaf(*value, count);
-    if (fields != head->columns)
+    if (fields != head->leaves)
         wm_fail(task,
                 "the job's pairs have %d fields, but the table has %d columns; select the key's "
                 "columns and then the value's",
-                fields, head->columns);
+                fields, head->leaves);
     auto fill = [&](auto &leaf) {
         wm__typed_cell cell;
         const wm_bytes name = wm__name_of(head, index);

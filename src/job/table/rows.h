@@ -206,11 +206,11 @@ WM__IN_LINE static void wm__map_row(wm_task *task, wm_bytes record, Map map) {
     wm__row row;
     ((wm__row_link<Table> &)task->table).row = &row;
     row.text = record;
+    row.json.members = nullptr;
     if (wm__has_columns(task)) {
         row.head = (const wm__table_head *)task->args->columns;
     } else {
         row.has_quotes = false;
-        row.json.members = nullptr;
         row.cells = row.shift = row.next_cell = row.next_start = 0;
         row.head = (const wm__table_head *)(task->args->text + wm__find_segment(task)->head);
     }

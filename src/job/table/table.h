@@ -13,7 +13,7 @@
                                                            wm_bytes name, bool is_repeated) {
     wm_bytes names = wm__write_to_heap(&task, WM__FOR_SCRATCH, [&](wm__sink *sink) {
 #pragma unroll 1
-        for (uint32_t i = 0; i < head->columns && i < 40; i++)
+        for (uint32_t i = 0; i < (head->leaves ? head->leaves : head->columns) && i < 40; i++)
             wm__put_bytes(sink, i ? "\", \"" : ""), wm__put_bytes(sink, wm__name_of(head, i));
     });
     task.args->outcome->lacks_column = 1;
@@ -51,6 +51,19 @@ WM__OUT_OF_LINE static uint32_t wm__search_columns(const wm__table_head *head, w
     return matches == 1 ? found : head->columns + (matches > 1);
 }
 
+// A path may go on inside a typed column that comes as JSON, as in tags[0]. Gives the column.
+WM__OUT_OF_LINE static uint32_t wm__search_path(const wm__table_head *head, wm_bytes path) {
+#pragma unroll 1
+    for (size_t size = path.size; size--;) {
+        if (path.data[size] != '.' && path.data[size] != '[')
+            continue;
+        const uint32_t found = wm__search_columns(head, {path.data, size});
+        if (found < head->leaves && wm__typed_columns(head)[found].kind == WM__JSON_CELLS)
+            return found;
+    }
+    return head->columns;
+}
+
 // The file's index of names was made once. For a literal the compiler works out the hash and the
 // words to compare, which leaves a few loads.
 WM__IN_LINE static uint32_t wm__find_column(wm_task *task, const wm__table_head *head,
@@ -70,7 +83,9 @@ WM__IN_LINE static uint32_t wm__find_column(wm_task *task, const wm__table_head 
         }
     }
 #endif
-    const uint32_t found = wm__search_columns(head, name);
+    uint32_t found = wm__search_columns(head, name);
+    if (wm__has_columns(task) && found == head->columns)
+        found = wm__search_path(head, name);
     if (found >= head->columns)
         wm__refuse_column(*task, head, name, found > head->columns);
     return found;
@@ -169,11 +184,28 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
     return true;
 }
 
+#if WM__READS_COLUMNS
+// False for a null, or if the rest of the path leads nowhere.
+static inline bool wm__find_cell(wm_task *task, wm_bytes path, uint32_t column,
+                                 wm__typed_cell *cell) {
+    if (!wm__read_cell(task, column, cell))
+        return false;
+    const size_t used =
+        cell->json.data ? wm__name_of(wm__typed_head(task), column).size : path.size;
+    if (used == path.size)
+        return true;
+    cell->json = wm__find_json(*task, cell->json,
+                               wm_slice(path, used + (path.data[used] == '.'), path.size));
+    cell->text = wm__text_in_json(*task, cell->json);
+    return cell->text.data;
+}
+#endif
+
 static inline bool wm__find_text(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text) {
     bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task))
-        return wm__read_cell(task, column, &cell) && (*text = wm__text_in(task, cell), true);
+        return wm__find_cell(task, name, column, &cell) && (*text = wm__text_in(task, cell), true);
 #endif
     return wm__find_field(task, name, column, text, &is_json_number);
 }
@@ -181,14 +213,16 @@ static inline bool wm__find_text(wm_task *task, wm_bytes name, uint32_t column, 
 template <class Number>
 static inline bool wm__find_number(wm_task *task, wm_bytes name, uint32_t column, Number *number) {
     const wm__table_head *head = wm__head_of(task);
+    const wm__table_head as_in_c = {.decimal = '.'};
     wm_bytes text;
     bool is_json_number;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell; wm__has_columns(task)) {
-        if (!wm__read_cell(task, column, &cell))
+        if (!wm__find_cell(task, name, column, &cell))
             return false;
         if (cell.kind == WM__TEXT_CELLS)
-            return wm__number_in_text(task, head, name, cell.text, number);
+            return wm__number_in_text(task, cell.json.data ? &as_in_c : head, name, cell.text,
+                                      number);
         if (!wm__number_in(cell, number))
             wm_reject(task, "%s is %s, which is not an integer of 64 bits", name,
                       wm__text_in(task, cell));
@@ -197,7 +231,6 @@ static inline bool wm__find_number(wm_task *task, wm_bytes name, uint32_t column
 #endif
     if (!wm__find_field(task, name, column, &text, &is_json_number))
         return false;
-    const wm__table_head as_in_c = {.decimal = '.'};
     return wm__number_in_text(task, is_json_number ? &as_in_c : head, name, text, number);
 }
 
@@ -245,7 +278,7 @@ static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, w
     columns->is_json = !head->dialect.separator && !wm__has_columns(task);
     if (columns->is_json)
         return wm__member_at(task, wm__row_of(task), index, name, text);
-    if (index >= head->columns && !head->is_ragged)
+    if (index >= (wm__has_columns(task) ? head->leaves : head->columns) && !head->is_ragged)
         return false;
     *name = index < head->columns ? wm__name_of(head, index) : "";
     *text = "";

@@ -74,9 +74,14 @@ static wm_status add_child(void *context, const char *name, const wm__remote_fil
     if (wm__is_hidden(name) || (entry->kind == WM__FOLDER && subfolders == WM__SKIP_FOLDERS))
         return WM_OK;
     WM__TRY(wm__format_path(path, "%s%s", folder->path, name));
-    return entry->kind == WM__FOLDER && subfolders == WM__REFUSE_FOLDERS
-               ? wm__refuse_subfolder(path)
-               : add_entry(folder->list, path, entry, folder->depth + 1);
+    wm__input_list *inputs = folder->list->inputs;
+    const char *outer_partition = inputs->partition;
+    WM__TRY(entry->kind == WM__FOLDER && subfolders == WM__REFUSE_FOLDERS
+                ? wm__enter_partition(inputs, path)
+                : WM_OK);
+    const wm_status status = add_entry(folder->list, path, entry, folder->depth + 1);
+    inputs->partition = outer_partition;
+    return status;
 }
 
 static wm_status add_entry(listing *list, const char *path, const wm__remote_file *entry,

@@ -1,0 +1,86 @@
+#include "engine/input/row_source.h"
+
+#include "base/common.h"
+
+typedef struct {
+    wm__row_kind kind;
+    const char *name;
+    const wm__buffer *head;
+    const wm__text_format *format;
+    const wm__field *typed;
+} table;
+
+static wm_status keep(wm__row_source *rows, table first) {
+    WM__TRY(wm__allocated(wm__appendf(&rows->name, "%s", first.name)));
+    if (first.kind == WM__CSV_ROWS) {
+        WM__TRY(wm__allocated(wm__append(&rows->head, first.head->data, first.head->size)));
+        rows->format = (wm__text_format){.csv = first.format->csv};
+    }
+    WM__TRY(first.typed ? wm__copy_field_tree(first.typed, &rows->typed) : WM_OK);
+    rows->kind = first.kind;
+    return WM_OK;
+}
+
+static bool have_same_rows(const wm__table_head *a, const wm__table_head *b) {
+    bool are_same = a->columns == b->columns && a->dialect.separator == b->dialect.separator &&
+                    a->dialect.quoting == b->dialect.quoting && a->trims == b->trims &&
+                    a->has_row_names == b->has_row_names &&
+                    a->allows_trailing_separator == b->allows_trailing_separator;
+    for (uint32_t i = 0; are_same && i < a->columns; i++) {
+        const wm__span x = ((const wm__span *)(a + 1))[i], y = ((const wm__span *)(b + 1))[i];
+        are_same = x.bytes == y.bytes &&
+                   memcmp((const char *)a + x.start, (const char *)b + y.start, x.bytes) == 0;
+    }
+    return are_same;
+}
+
+// A row of CSV does not tell which file it is from.
+static wm_status compare(const wm__row_source *rows, table later) {
+    const bool has_csv = rows->kind == WM__CSV_ROWS || later.kind == WM__CSV_ROWS;
+    if (has_csv &&
+        (later.kind != rows->kind || !have_same_rows((const wm__table_head *)rows->head.data,
+                                                     (const wm__table_head *)later.head->data)))
+        return wm__fail(
+            WM_EINPUT,
+            "%s and %s differ in their columns or dialect, so their rows are not one table; "
+            "write each as --format jsonl first",
+            rows->name.data, later.name);
+    if (rows->kind == WM__TYPED_ROWS && rows->must_be_alike &&
+        !(later.typed && wm__are_alike(&rows->typed, later.typed)))
+        return wm__fail(
+            WM_EINPUT,
+            "%s and %s differ in their columns or types; add --merge-columns to write a "
+            "table that has those of both",
+            rows->name.data, later.name);
+    return WM_OK;
+}
+
+static wm_status note(wm__row_source *rows, table opened) {
+    if (!rows->is_wanted || !opened.kind)
+        return WM_OK;
+    pthread_mutex_lock(&rows->lock);
+    const wm_status status = !rows->kind        ? keep(rows, opened)
+                             : rows->is_written ? compare(rows, opened)
+                                                : WM_OK;
+    pthread_mutex_unlock(&rows->lock);
+    return status;
+}
+
+wm_status wm__note_text_table(wm__row_source *rows, const char *name, const wm__buffer *head,
+                              const wm__text_format *format) {
+    const bool has_columns = head->size && ((const wm__table_head *)head->data)->columns;
+    return note(rows, (table){format->json  ? WM__JSON_ROWS
+                              : has_columns ? WM__CSV_ROWS
+                                            : WM__NO_ROWS,
+                              name, head, format, NULL});
+}
+
+wm_status wm__note_typed_table(wm__row_source *rows, const char *name, const wm__field *typed) {
+    return note(rows, (table){WM__TYPED_ROWS, name, .typed = typed});
+}
+
+void wm__row_source_free(wm__row_source *rows) {
+    wm__buffer_free(&rows->name);
+    wm__buffer_free(&rows->head);
+    wm__field_free(&rows->typed);
+}

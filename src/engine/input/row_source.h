@@ -1,0 +1,37 @@
+/* The table that a run's rows come from, for an output that writes those rows. */
+#ifndef WM_ENGINE_INPUT_ROW_SOURCE_H
+#define WM_ENGINE_INPUT_ROW_SOURCE_H
+
+#include "format/arrow/fields.h"
+#include "format/text.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef enum { WM__NO_ROWS, WM__CSV_ROWS, WM__JSON_ROWS, WM__TYPED_ROWS } wm__row_kind;
+
+/* The first table stands for all. Nothing here changes once `kind` has been set. */
+typedef struct {
+    pthread_mutex_t lock;
+    bool is_wanted;
+    bool is_written;    /* The rows themselves reach the output, and not only their types. */
+    bool must_be_alike; /* Typed rows are written as they come, so later ones cannot differ. */
+    _Atomic wm__row_kind kind;
+    wm__buffer name;
+    wm__buffer head; /* Of CSV. */
+    wm__text_format format;
+    wm__field typed;
+} wm__row_source;
+
+/* Every rank must see the first table, so it is not left to a worker. */
+static inline bool wm__awaits_table(const wm__row_source *rows) {
+    return rows->is_wanted && !rows->kind;
+}
+
+/* From any thread, for each table that is opened. */
+wm_status wm__note_text_table(wm__row_source *rows, const char *name, const wm__buffer *head,
+                              const wm__text_format *format);
+wm_status wm__note_typed_table(wm__row_source *rows, const char *name, const wm__field *typed);
+void wm__row_source_free(wm__row_source *rows);
+
+#endif
