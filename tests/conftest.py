@@ -1,6 +1,7 @@
 """Fixtures that run a test on every back end. Where there is no GPU, its tests are skipped."""
 
 import functools
+import importlib.util
 import itertools
 import os
 import shutil
@@ -31,6 +32,9 @@ def has_gpu():
 
 def pytest_configure(config):
     os.environ.setdefault("WARPMILL_CACHE", str(BUILD / "test-cache"))
+    # One process should not load two versions of Arrow.
+    if pyarrow := importlib.util.find_spec("pyarrow"):
+        os.environ.setdefault("WARPMILL_ARROW", os.path.dirname(pyarrow.origin))
     config.addinivalue_line("markers", "needs(program): is skipped without that program")
     config.addinivalue_line("markers", "hadoop: needs real Hadoop or Spark")
     config.addinivalue_line("markers", "upsets_sanitizer(why): cannot pass under compute-sanitizer")

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from harness import age, peer, process, report
+from harness import age, peer, process, report, tables
 from harness.bucket import Bucket
 from harness.digest import OutputCheck, bytes_of_parts, parts
 from harness.hadoop import Hadoop, merge_keys
 from harness.machine import CORES
-from harness.peer import AGE_PIPE, CURL, DECOMPRESS, DUCKDB, GNU_SORT, HADOOP, PEERS, RIPGREP
+from harness.peer import AGE_PIPE, CURL, DECODE, DECOMPRESS, DUCKDB, GNU_SORT, HADOOP, PEERS, RIPGREP
 from harness.process import BenchError, Command, Run, Timing
 from harness.results import CUDA_START, FLOOR, WITHOUT_OUTPUT, CompileResult, RowResult
 from harness.rows import (
@@ -25,6 +25,7 @@ from harness.rows import (
     TERA_ROW_BYTES,
     TERAGEN,
     UNCUT_DATASETS,
+    WEB_PARQUET,
     WORDS_AGE,
     Baseline,
     Row,
@@ -32,6 +33,7 @@ from harness.rows import (
 from harness.tera import VALIDATOR, TeraCheck
 from harness.tolerance import ToleranceCheck
 
+PYARROW = "pyarrow"
 SLOW_PEER_SECONDS = 5
 NO_SYNC = "--no-sync"  # No peer syncs.
 WARM_UP_BYTES = 40 * TERA_ROW_BYTES  # Also a whole number of points, more than k-means has centres.
@@ -52,6 +54,15 @@ def settle(part: Path) -> None:
         os.fsync(file.fileno())
         while file.readinto(buffer):
             pass
+
+
+def find_conversion(row: Row, contender: str) -> Callable[[Path, Path], None] | None:
+    """What turns the contender's output into the text that is compared, if it is not that."""
+    if row.streaming and contender in row.backends:
+        return merge_keys
+    if row.format and contender in (*row.backends, DUCKDB):
+        return tables.write_as_text
+    return None
 
 
 @dataclass(frozen=True)
@@ -119,6 +130,9 @@ class Bench:
         elif name == WORDS_AGE:
             self.generate("words", size, folder)
             age.encrypt(folder)
+        elif name == WEB_PARQUET:
+            self.generate("web", size, folder)
+            tables.convert_to_parquet(folder)
         else:
             process.run([self.build / "bench" / "generate", name, str(size), folder])
 
@@ -186,6 +200,8 @@ class Bench:
         options = [*budgets.options(), *spill, *defines, *reducers, *key]
         if row.traced and variant is row:
             options += ["--trace", self.scratch / "trace.json"]
+        if row.format and variant is row:
+            options += ["--format", row.format]
         if row.from_bucket and variant is row:
             return self.run_job(row.job, backend, [self.bucket.upload(source)[0]], options=options)
         with self.dealt_inputs(source, row.input_count) as inputs:
@@ -208,8 +224,9 @@ class Bench:
     def run_duckdb(self, row: Row, sql: peer.Query, source: Path) -> Run:
         assert self.duckdb
         query, limit = sql(source), row.budgets.host_gigabytes
+        spill, is_parquet = self.spill_folder(), row.format == "parquet"
         return self.run_peer(
-            peer.duckdb_command(self.duckdb, query, self.output, self.spill_folder(), limit)
+            peer.duckdb_command(self.duckdb, query, self.output, spill, limit, is_parquet)
         )
 
     def run_gnu_sort(self, row: Row, source: Path) -> Run:
@@ -267,6 +284,8 @@ class Bench:
         probes = probes if self.with_peer else {}
         if any(row.dataset == WORDS_AGE for row in rows):
             probes[AGE_PIPE] = partial(process.run, ["age", "--version"])
+        if any(row.needs_pyarrow for row in rows):
+            probes[PYARROW] = tables.probe
         if any(row.from_bucket for row in rows):
             probes[CURL] = self.bucket.prepare
         for name, probe in probes.items():
@@ -296,21 +315,23 @@ class Bench:
         if name not in WITHOUT_OUTPUT:
             run_on(self.warm_up_input(row, source))
         runs = []
-        # Merging takes long, so the runs are held to each other, and only the last to the peer.
-        is_merged = bool(row.streaming) and name in row.backends
-        each_run = OutputCheck() if is_merged else outputs
+        # Converting takes long, so the runs are held to each other, and only the last to the peer.
+        convert = find_conversion(row, name)
+        each_run = OutputCheck() if convert else outputs
+        # DuckDB's row groups differ from run to run.
+        is_stable = name not in (*WITHOUT_OUTPUT, RIPGREP) and not (convert and name == DUCKDB)
         for _ in range(self.repeats):
             runs.append(run_on(source))
-            if name not in (*WITHOUT_OUTPUT, RIPGREP):
+            if is_stable:
                 each_run.check(name, self.output)
             if name in PEERS and runs[0].seconds > SLOW_PEER_SECONDS:
                 break
         if name == RIPGREP:
             self.count_ripgreps_matches(row, source)
             outputs.check(name, self.output)
-        if is_merged:
+        if convert:
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-                merge_keys(self.output, Path(folder, "part-00000"))
+                convert(self.output, Path(folder, "part-00000"))
                 outputs.check(name, Path(folder))
         return Timing(runs)
 
@@ -328,6 +349,8 @@ class Bench:
             found[RIPGREP] = partial(self.run_ripgrep, row)
         if row.with_decompressor:
             found[DECOMPRESS] = self.run_decompressor
+        if row.decoded_column:
+            found[DECODE] = partial(tables.run_decoder, row.decoded_column)
         if row.dataset == WORDS_AGE:
             found[AGE_PIPE] = lambda source: self.run_age_pipe(row, backends[0], source)
         if row.from_bucket:
@@ -352,7 +375,7 @@ class Bench:
         kept = self.scratch / "expected"
         digests = ToleranceCheck(row.tolerance, kept) if row.tolerance else OutputCheck()
         outputs = TeraCheck(self.validate, source) if row.dataset == TERAGEN else digests
-        if "cuda" in contenders and self.floor.exists():
+        if "cuda" in contenders and self.floor.exists() and not row.needs_pyarrow:
             if row.with_decompressor:
                 contenders = {CUDA_START: self.run_cuda_start, **contenders}
             else:
@@ -392,6 +415,8 @@ class Bench:
             return result
         if any(name in skipped for name in (AGE_PIPE, CURL) if name in result.peers):
             return result  # These peers also make the input.
+        if row.needs_pyarrow and PYARROW in skipped:
+            return result
         for size, rounds in dict.fromkeys((v.size, v.rounds) for v in (row.baseline or row, row)):
             entered = self.contenders(row, backends, (size, rounds))
             contenders = {name: run_on for name, run_on in entered.items() if name not in skipped}

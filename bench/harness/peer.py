@@ -20,11 +20,12 @@ CUPY = "CuPy"
 CUDF = "cuDF"
 RIPGREP = "ripgrep"
 DECOMPRESS = "decompressing"
+DECODE = "decoding"
 HADOOP = "Hadoop"
 AGE_PIPE = "age in a pipe"
 CURL = "curl"
 OWN_CPU = "the CPU back end"
-PEERS = (DUCKDB, GNU_SORT, SCIPY, CUPY, CUDF, RIPGREP, DECOMPRESS, HADOOP, AGE_PIPE, CURL, OWN_CPU)
+PEERS = (DUCKDB, GNU_SORT, SCIPY, CUPY, CUDF, RIPGREP, DECOMPRESS, DECODE, HADOOP, AGE_PIPE, CURL, OWN_CPU)
 
 PLAIN_TEXT = "header = false, quote = '', escape = '', auto_detect = false"
 DEFAULT_MAX_LINE_BYTES = 2_000_000
@@ -178,6 +179,8 @@ def group_by_json(folder: Path) -> str:
 
 
 def read_documents(folder: Path) -> str:
+    if parts(folder)[0].suffix == ".parquet":
+        return f"read_parquet({literal(folder / '*')})"
     columns = {"id": "BIGINT", "text": "VARCHAR"}
     return f"read_ndjson({literal(folder / '*')}, columns = {columns})"
 
@@ -186,6 +189,16 @@ def document_words(folder: Path) -> str:
     return count_words(
         f"(SELECT replace(text, chr(10), ' ') AS line FROM {read_documents(folder)})"
     )
+
+
+def document_filter(folder: Path) -> str:
+    # Of a text's length, a space or a line end follows each word but the last.
+    return f"""
+        SELECT * EXCLUDE (words, n)
+        FROM (SELECT *, string_split(replace(text, chr(10), ' '), ' ') AS words, len(words) AS n
+            FROM {read_documents(folder)})
+        WHERE n >= 50 AND strlen(text) - (n - 1) BETWEEN 3 * n AND 10 * n
+            AND 20 * len([1 FOR w IN words IF (ascii(w) | 32) BETWEEN 97 AND 122]) >= 19 * n"""
 
 
 def document_emails(folder: Path) -> str:
@@ -327,8 +340,10 @@ def ripgrep_command(ripgrep: str, pattern: str, source: Path) -> Command:
 
 
 def duckdb_command(
-    duckdb: Path, query: str, output: Path, spill_folder: Path, gigabytes: int | None
+    duckdb: Path, query: str, output: Path, spill_folder: Path, gigabytes: int | None, is_parquet: bool
 ) -> Command:
+    name = "part-00000.parquet" if is_parquet else "part-00000"
+    form = "parquet" if is_parquet else "csv, HEADER false, DELIMITER '\\t', QUOTE '', ESCAPE ''"
     limit = f"SET memory_limit = '{gigabytes}GB';" if gigabytes else ""
     preparation, end, select = query.rpartition(END)
     # One output file: with PER_THREAD_OUTPUT or FILE_SIZE_BYTES, DuckDB loses the order.
@@ -337,6 +352,5 @@ def duckdb_command(
         SET temp_directory = {literal(spill_folder)};
         {limit}
         {preparation}{end}
-        COPY ({select}) TO {literal(output / "part-00000")}
-            (FORMAT csv, HEADER false, DELIMITER '\\t', QUOTE '', ESCAPE '')"""
+        COPY ({select}) TO {literal(output / name)} (FORMAT {form})"""
     return [duckdb, "-batch", "-init", "/dev/null", "-c", sql]

@@ -17,12 +17,13 @@ GPU_ONLY = ("cuda",)
 
 TERAGEN = "teragen"  # The one data set that warpmill makes, and not `generate`.
 WORDS_AGE = "words-age"  # `words`, joined and encrypted by the age command.
+WEB_PARQUET = "web-parquet"  # `web`, converted by pyarrow.
 TERA_ROW_BYTES = 100
 DISTINCT_KEY_BYTES = 9  # Eight letters and a separator.
 TABLE_ROW_BYTES = 100
 BINARY_DATASETS = (TERAGEN, "points")
 # A file of these cannot be cut at just any line end.
-UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE)
+UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET)
 IPV4_PATTERN = r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"
 
 WORDCOUNT_MEMORY_BYTES = 2 * GIB
@@ -81,6 +82,8 @@ class Row:
     with_decompressor: bool = False  # Likewise, and CUDA's start and exit do not count.
     with_hadoop: bool = False  # Likewise. Both have a reducer for each core.
     with_cpu: bool = False  # The CPU back end is a peer.
+    decoded_column: str | None = None  # Decoding it alone is a peer.
+    format: str | None = None  # The job's --format. Its baseline writes text.
     from_bucket: bool = False  # The job reads S3, its baseline the disk, and curl is a peer.
     traced: bool = False  # The job writes a trace, and its baseline does not.
     synced: bool = False  # The job syncs, as by default. All else has --no-sync, like the peers.
@@ -96,6 +99,10 @@ class Row:
     def settings(self, rounds: int | None) -> list[str]:
         optional = {"rounds": rounds, "pattern": self.pattern}
         return [*self.defines, *(f"{name}={value}" for name, value in optional.items() if value)]
+
+    @property
+    def needs_pyarrow(self) -> bool:
+        return self.dataset == WEB_PARQUET or bool(self.format)
 
     @property
     def needs_duckdb(self) -> bool:
@@ -177,6 +184,20 @@ def on_documents(
         with_cpu=True,
         max_times_floor=times_floor,
         target_speedups={"cuda": times_cpu} if times_cpu else {},
+    )
+
+
+def pairs_as(form: str) -> Row:
+    size = 100_000_000 * DISTINCT_KEY_BYTES
+    return application(
+        name=f"write-{form}",
+        job="wordcount",
+        dataset="distinct-keys",
+        size=size,
+        description=f"100 million pairs, `--format {form}`",
+        format=form,
+        peer_sql=None,
+        baseline=Baseline("plain text", size, Budgets(), max_slowdown=1.3),
     )
 
 
@@ -421,6 +442,28 @@ ROWS = (
         tolerance=SUM_TOLERANCE,
         target_speedups={"cpu": 1},
     ),
+    application(
+        name="parquet-words",
+        job=str(JOBS / "doc-words.c"),
+        dataset=WEB_PARQUET,
+        size=10 * GB,
+        description="`web` as Snappy Parquet",
+        peer_sql=peer.document_words,
+        decoded_column="text",
+        target_speedups={"cuda": 0.77},  # 1.3 times the time of decoding.
+    ),
+    application(
+        name="parquet-filter",
+        job=str(JOBS / "doc-filter.c"),
+        dataset=WEB_PARQUET,
+        size=10 * GB,
+        description="`web` from Parquet to Parquet",
+        format="parquet",
+        peer_sql=peer.document_filter,
+        target_speedups={"cuda": 1},
+    ),
+    pairs_as("csv"),
+    pairs_as("jsonl"),
     compressed_wordcount("zstd"),
     compressed_wordcount("gzip"),
     application(

@@ -282,13 +282,35 @@ template <class T> static inline void wm__guard_line(wm_task *task, const T &fie
             wm__refuse_line_ending(*task, wm__text_of(field));
 }
 
+// A text that is printed all by itself brings its own line endings.
+template <class = void>
+WM__OUT_OF_LINE static void wm__guard_format(wm_task task, const char *format,
+                                             const wm__argument *next, const wm__argument *end) {
+    const bool is_alone = end - next == 1;
+    if (format[0] == '%' && format[1] == 's' && !format[2])
+        return;
+#pragma unroll 1
+    for (wm__conversion how; *format;) {
+        if (*format++ != '%' || (*format == '%' && format++))
+            continue;
+        if (!wm__read_conversion(&format, &next, end, &how))
+            return;
+        if (next->kind == wm__argument::TEXT && how.letter == 's')
+            wm__guard_line(&task, wm_slice({next->data, next->bits}, 0, (size_t)how.precision),
+                           is_alone);
+        next++;
+    }
+}
+
 template <class... Args> static void wm_printf(wm_task *task, const char *format, Args... args) {
     wm__check_printing(task);
     if (WM__WRITES_TABLE && task->args->style)
         wm__fail_with(task, "with --format, the pairs that the job declares are its columns, so it "
                             "can print nothing else; use only wm_write, or only wm_emit");
-    if (wm__guards_lines && (wm__is_text<Args> || ...) && wm_contains(format, "\n"))
-        (wm__guard_line(task, args, sizeof...(Args) == 1), ...);
+    if constexpr (wm__guards_lines && (wm__is_text<Args> || ...)) {
+        const wm__argument arguments[] = {wm__make_argument(args)...};
+        wm__guard_format(*task, format, arguments, arguments + sizeof...(Args));
+    }
     if constexpr (wm__keeps_pairs)
         wm__refuse_other_output(task);
     wm_bytes text = wm__format_for(WM__FOR_OUTPUT, task, format, args...);

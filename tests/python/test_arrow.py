@@ -2,6 +2,7 @@
 
 import datetime
 import gc
+import json
 import os
 import random
 import re
@@ -14,7 +15,7 @@ import numpy
 import pytest
 import warpmill
 from command.support import false_gpu_here
-from library import ROOT
+from library import JOBS, ROOT
 
 pa = pytest.importorskip("pyarrow")
 
@@ -238,8 +239,7 @@ def test_one_column_of_text_is_lines(mill):
     assert bytes(mill.run("wordcount", lines[:0]).data) == b""
     with pytest.raises(warpmill.InputError, match="row 2 has 600006 bytes.*--max-record"):
         mill.run("wordcount", lines, max_record="1K", split_size="1K")
-    with pytest.raises(warpmill.Error, match="not a single column of text.*table = true"):
-        mill.run("wordcount", column([1]))
+    assert bytes(mill.run("sort", column([1])).data) == b'{"x":1}\n'
     with pytest.raises(warpmill.Error, match="each row of the ChunkedArray is one record"):
         mill.run("wordcount", lines, lines_per_record=2)
 
@@ -299,12 +299,59 @@ def test_bad_rows_are_listed_by_number(mill, tmp_path):
 
 
 def test_a_column_of_another_type_fails_only_when_it_is_read(mill):
-    table = pa.table({"x": [1], "tags": [["a"]], "half": pa.array([None], "float16")})
-    assert show(mill, table) == [["1"]]
-    with pytest.raises(warpmill.JobError, match='"tags" holds lists'):
-        show(mill, table, columns="tags")
+    spans = pa.array([(1, 2, 3)], pa.month_day_nano_interval())
+    half = pa.array(numpy.array([1.5], "float16"))
+    table = pa.table({"x": [1], "tags": [["a"]], "half": half, "span": spans})
+    assert show(mill, table, columns="x,tags,tags[0],half") == [["1", '["a"]', "a", "1.5"]]
+    with pytest.raises(warpmill.JobError, match='"span" holds unions, intervals'):
+        show(mill, table, columns="span")
+    with pytest.raises(warpmill.InputError, match='whole rows.*"span"'):
+        mill.run("sort", table)
     with pytest.raises(warpmill.JobError, match='no column is called "y".*"x", "tags", "half"'):
         show(mill, table, columns="y")
+
+
+def test_nested_columns_in_every_layout(mill):
+    lists = [[1, None], None, [], [4]]
+    points = pa.StructArray.from_arrays([pa.array(list("abcd"), pa.string_view())], ["name"])
+    table = pa.table(
+        {
+            "large": pa.array(lists, pa.large_list(pa.int8())),
+            "view": pa.array(lists, pa.list_view(pa.int8())),
+            "coded": pa.DictionaryArray.from_arrays([3, None, 0, 1], pa.array(lists)),
+            "inner": pa.ListArray.from_arrays(
+                [0, 1, 1, 3, 4], pa.array(list("xyxy")).dictionary_encode()
+            ),
+            "points": pa.ListArray.from_arrays([0, 0, 1, 2, 3], points.slice(1)),
+        }
+    )
+    for rows in table, table.slice(1), table.slice(3):
+        text = bytes(mill.run(JOBS / "rows" / "keep.c", rows).data)
+        assert [json.loads(line) for line in text.splitlines()] == rows.to_pylist()
+
+
+def test_a_result_has_the_names_that_it_is_given(mill):
+    def names(job, given, **options):
+        return pa.table(mill.run(job, given, pairs=True, **options).data).schema.names
+
+    long_name = "the number of times that the word is in the text"
+    assert names("wordcount", b"a", columns=f"word,{long_name}") == ["word", long_name]
+    assert names(JOBS / "rows" / "sum.c", b"k,v\na,1\n") == ["name", "total"]
+
+
+def test_a_pyarrow_dataset(mill, tmp_path):
+    dataset = pytest.importorskip("pyarrow.dataset")
+    table = pa.table({"k": ["a", "b", "a"], "v": [1, 2, 4]})
+    dataset.write_dataset(
+        table, tmp_path, format="parquet", partitioning=["k"], partitioning_flavor="hive"
+    )
+    opened = dataset.dataset(tmp_path, partitioning="hive")
+    for given, sums in (
+        (opened, b"a\t5\nb\t2\n"),
+        (opened.scanner(filter=dataset.field("v") > 2), b"a\t4\n"),
+        (tmp_path, b"a\t5\nb\t2\n"),
+    ):
+        assert bytes(mill.run(JOBS / "rows" / "sum.c", given).data) == sums
 
 
 def test_bad_tables_are_refused(mill):
@@ -318,7 +365,6 @@ def test_bad_tables_are_refused(mill):
 @pytest.mark.parametrize(
     "name, module, writer",
     [
-        ("Parquet", "parquet", "write_table"),
         ("ORC", "orc", "write_table"),
         ("Arrow", "feather", "write_feather"),
     ],

@@ -258,3 +258,28 @@ def test_a_result_that_would_change_is_refused(mill):
 def test_fields_are_converted_one_by_one(mill):
     packed = numpy.array([(0, 2), (1, 3), (1, 4)], [("shop", "u1"), ("price", "i8")])
     assert mill.run(TOTALS, packed, pairs=True, **ONCE).data.to_numpy("f8").tolist() == [2, 7]
+
+
+def test_run_takes_the_options_of_the_command(capsys):
+    options = {"backend": "cpu", "memory": "64M", "threads": 2, "params": {"unread": 1}}
+    assert warpmill.run("sort", b"a", quiet=True, **options).device == "the CPU"
+    assert capsys.readouterr().err == ""
+    warpmill.run("sort", b"a", **options)
+    assert "unread" in capsys.readouterr().err
+    with pytest.raises(warpmill.Error, match="memory"):
+        warpmill.run("sort", b"a", memory="1K")
+
+
+def test_an_engine_keeps_its_own_options(mill):
+    with pytest.raises(TypeError, match="give it to Engine"):
+        mill.run("sort", b"a", backend="cpu")
+
+
+def test_a_list_of_jobs_is_a_chain(mill):
+    shout = """#include <warpmill/job.h>
+static void shout(wm_task *task, wm_bytes line) { wm_printf(task, "%s!\\n", line); }
+WM_JOB(.map = shout);
+"""
+    assert bytes(mill.run([shout, "wordcount", shout], b"a b\nb").data) == b"a\t1!\nb!\t2!\n"
+    with pytest.raises(ValueError, match="one job or more"):
+        mill.run([], b"a")

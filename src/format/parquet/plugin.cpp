@@ -245,8 +245,9 @@ bool encode(ArrowSchema *schema, ArrowArray *array, const char *codec, wm__parqu
             wm__parquet_footer **footer, char *error) {
     return succeeds(error, [&] {
         ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(array, schema));
-        ARROW_ASSIGN_OR_RAISE(const auto compression,
-                              arrow::util::Codec::GetCompressionType(codec));
+        ARROW_ASSIGN_OR_RAISE(
+            const auto compression,
+            arrow::util::Codec::GetCompressionType(strcmp(codec, "lz4") == 0 ? "lz4_raw" : codec));
         // An index of pages would have offsets of its own to move.
         const auto properties = parquet::WriterProperties::Builder()
                                     .compression(compression)
