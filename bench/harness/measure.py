@@ -318,8 +318,8 @@ class Bench:
         # Converting takes long, so the runs are held to each other, and only the last to the peer.
         convert = find_conversion(row, name)
         each_run = OutputCheck() if convert else outputs
-        # DuckDB's row groups differ from run to run.
-        is_stable = name not in (*WITHOUT_OUTPUT, RIPGREP) and not (convert and name == DUCKDB)
+        # A table's bytes depend on where its parts are cut, and that differs from run to run.
+        is_stable = name not in (*WITHOUT_OUTPUT, RIPGREP) and convert is not tables.write_as_text
         for _ in range(self.repeats):
             runs.append(run_on(source))
             if is_stable:

@@ -4,7 +4,8 @@
 
 #include "format/codecs/decoder.h"
 
-/* The first problem moves `end` to the byte to blame, so that all reading stops. */
+/* The first problem moves `end` to the byte to blame, so that all reading stops. A NUL must follow
+ * the text, as in a wm__buffer, since libc converts its numbers. */
 typedef struct {
     const char *at, *end, *problem;
 } wm__json_cursor;

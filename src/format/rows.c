@@ -105,10 +105,14 @@ bool wm__is_usual_csv(const wm__table_head *head) {
            !head->fills_rows && !head->allows_trailing_separator;
 }
 
+static bool is_blank(char byte) {
+    return byte && strchr(" \t\n\r\f", byte);
+}
+
 static wm__slice trimmed(wm__slice text) {
-    for (; text.size && memchr(" \t\n\r\f", *text.data, 5); text.size--)
+    for (; text.size && is_blank(*text.data); text.size--)
         text.data++;
-    while (text.size && memchr(" \t\n\r\f", text.data[text.size - 1], 5))
+    while (text.size && is_blank(text.data[text.size - 1]))
         text.size--;
     return text;
 }
@@ -203,7 +207,7 @@ static bool next_row(wm__json_cursor *in, const char **row) {
 
 wm_status wm__json_to_lines(wm__slice text, wm__buffer *to) {
     wm__json_cursor in = cursor_on(text);
-    const char *row = NULL;
+    const char *row = text.data;
     wm__reserve(to, text.size);
     while (next_row(&in, &row)) {
         const wm__slice object = wm__take_json_value(&in);
@@ -273,7 +277,7 @@ wm_status wm__json_to_csv(wm__slice text, const wm__field *columns, bool for_exc
     wm__json_cursor in = cursor_on(text);
     wm__slice *values = malloc(count * sizeof *values + 1);
     wm__buffer room = {0};
-    const char *row = NULL;
+    const char *row = text.data;
     WM__TRY(wm__allocated(values));
     while (next_row(&in, &row)) {
         const size_t start = to->size;
@@ -311,7 +315,7 @@ static wm_status fill_batch(wm__json_builder *builder, const wm__field *columns,
                             ArrowArray *batch) {
     enum { MOST_CELLS = 8 << 20 };
     const int64_t most_rows = (int64_t)(MOST_CELLS / (WM__SIZE(columns->children) + 1));
-    const char *row = NULL;
+    const char *row = text.data;
     WM__TRY(wm__begin_array(columns, batch));
     while (batch->length < most_rows && next_row(&builder->in, &row))
         wm__add_json(builder, columns, batch);
