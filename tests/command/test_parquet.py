@@ -1,12 +1,13 @@
 """Parquet with the command's checkpoints, encryption, budgets and pipes."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
-from test_parquet import KEEP, REVERSE, numbered, pa, read, stored
+from test_parquet import CHANGE, KEEP, REVERSE, numbered, pa, read, stored
 
-from .support import names, parts, write
+from .support import WARPMILL, false_gpu_here, names, parts, write
 from .test_budgets import LAUNCHER
 from .test_checkpoints import SAVE, interrupt, records_skipped
 from .test_encryption import decrypt, encrypt, keys  # noqa: F401
@@ -77,3 +78,15 @@ def test_a_row_group_that_is_larger_than_the_budget(warpmill, form):
 
     peak("tiny")  # Or the compiler would be measured.
     assert peak("in") < peak("tiny") + (64 << 20)
+
+
+@pytest.mark.nvrtc
+@pytest.mark.parametrize("source", ["in.parquet", "in.csv"])
+@pytest.mark.parametrize("job", [CHANGE, "group-by", "wordcount"], ids=["change", "group", "pairs"])
+def test_writing_a_table_compiles_for_the_gpu(warpmill, job, source):
+    write({"in.parquet": stored(numbered(1)), "in.csv": "id\n1\n"})
+    shutil.copy(WARPMILL, "warpmill")
+    env = os.environ | false_gpu_here() | {"WARPMILL_ARROW": os.path.dirname(pa.__file__)}
+    command = "./warpmill", "run", job, source, "out", "--format=csv", "--backend=cuda"
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert "given sm_90 and sm_90" in done.stderr
