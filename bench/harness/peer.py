@@ -192,13 +192,13 @@ def document_words(folder: Path) -> str:
 
 
 def document_filter(folder: Path) -> str:
-    # Of a text's length, a space or a line end follows each word but the last.
+    # One space or line end stands between words. Splitting the text into them is slower.
     return f"""
-        SELECT * EXCLUDE (words, n)
-        FROM (SELECT *, string_split(replace(text, chr(10), ' '), ' ') AS words, len(words) AS n
+        SELECT * EXCLUDE (n)
+        FROM (SELECT *, strlen(text) + 1 - strlen(replace(replace(text, chr(10), ''), ' ', '')) AS n
             FROM {read_documents(folder)})
         WHERE n >= 50 AND strlen(text) - (n - 1) BETWEEN 3 * n AND 10 * n
-            AND 20 * len([1 FOR w IN words IF (ascii(w) | 32) BETWEEN 97 AND 122]) >= 19 * n"""
+            AND 20 * len(regexp_extract_all(text, '(?:^|[ \\n])[^A-Za-z]')) <= n"""
 
 
 def document_emails(folder: Path) -> str:

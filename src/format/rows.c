@@ -329,6 +329,7 @@ wm_status wm__json_to_parquet(wm__slice text, wm__parquet_writing how, wm__buffe
     wm__json_builder builder = {.in = cursor_on(text)};
     char cause[WM__PARQUET_ERROR_BYTES];
     wm_status status;
+    wm__reserve(to, text.size);
     do {
         ArrowSchema schema;
         ArrowArray batch = {0};

@@ -3,9 +3,11 @@
 #include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/config.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -58,6 +60,12 @@ template <class Work> bool succeeds(char *error, Work work) {
 
 // ---- Reading ----
 
+// The default pool gives pages back so soon that they fault again and again. Writing keeps that
+// one, since the footers that pile up would fragment this.
+arrow::MemoryPool *reading_pool() {
+    return arrow::system_memory_pool();
+}
+
 class Source : public arrow::io::RandomAccessFile {
   public:
     explicit Source(wm__parquet_source source) : source(source) {}
@@ -82,7 +90,7 @@ class Source : public arrow::io::RandomAccessFile {
 
     Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
         ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> bytes,
-                              arrow::AllocateBuffer(within(size)));
+                              arrow::AllocateBuffer(within(size), reading_pool()));
         ARROW_RETURN_NOT_OK(Read(bytes->size(), bytes->mutable_data()));
         return bytes;
     }
@@ -149,7 +157,7 @@ class Rows : public arrow::RecordBatchReader {
     Status open(const wm__parquet_file &file, wm__parquet_source source,
                 const wm__parquet_reading &how) {
         ARROW_ASSIGN_OR_RAISE(const auto leaves, list_leaves(*file.metadata, how.is_selected));
-        parquet::ReaderProperties pages;
+        parquet::ReaderProperties pages(reading_pool());
         pages.enable_buffered_stream();
         pages.set_buffer_size(
             (int64_t)std::max(how.buffer_bytes / (leaves.size() + 1), how.least_read_bytes));
@@ -161,7 +169,8 @@ class Rows : public arrow::RecordBatchReader {
         columns.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
         parquet::arrow::FileReaderBuilder builder;
         ARROW_RETURN_NOT_OK(builder.Open(std::make_shared<Source>(source), pages, file.metadata));
-        ARROW_ASSIGN_OR_RAISE(reader, builder.properties(columns)->Build());
+        ARROW_ASSIGN_OR_RAISE(reader,
+                              builder.memory_pool(reading_pool())->properties(columns)->Build());
         ARROW_RETURN_NOT_OK(reader->GetSchema(&all));
         ARROW_RETURN_NOT_OK(add_partitions(how));
         std::vector<int> groups;
@@ -241,36 +250,77 @@ void extend(wm__parquet_footer **footer, const wm__parquet_footer &more) {
     (*footer)->bytes += more.bytes;
 }
 
+// Passes on a file's row groups, without the mark before them or the footer after them.
+class GroupStream : public arrow::io::OutputStream {
+  public:
+    explicit GroupStream(wm__parquet_sink sink) : sink(sink) {}
+
+    Status Close() override { return Status::OK(); }
+    bool closed() const override { return false; }
+    Result<int64_t> Tell() const override { return position; }
+
+    Status Write(const void *bytes, int64_t size) override {
+        const int64_t skipped =
+            is_at_footer ? size : std::clamp<int64_t>(magic_bytes - position, 0, size);
+        position += size;
+        passed += size - skipped;
+        return put(sink, (const uint8_t *)bytes + skipped, size - skipped);
+    }
+
+    bool is_at_footer = false;
+    int64_t passed = 0;
+
+  private:
+    wm__parquet_sink sink;
+    int64_t position = 0;
+};
+
+int64_t count_group_bytes(const parquet::FileMetaData &metadata) {
+    int64_t bytes = 0;
+    for (int i = 0; i < metadata.num_row_groups(); i++)
+        bytes += metadata.RowGroup(i)->total_compressed_size();
+    return bytes;
+}
+
+Result<std::shared_ptr<parquet::WriterProperties>>
+choose_properties(const arrow::RecordBatch &batch, const char *codec) {
+    ARROW_ASSIGN_OR_RAISE(
+        const auto compression,
+        arrow::util::Codec::GetCompressionType(strcmp(codec, "lz4") == 0 ? "lz4_raw" : codec));
+    // A page ends only after so many rows, which for documents must be few.
+    constexpr int64_t usual_bytes = 128 << 10;
+    const int64_t row_bytes = arrow::util::TotalBufferSize(batch) / (batch.num_rows() + 1) + 1;
+    const int64_t rows =
+        std::clamp<int64_t>(usual_bytes / row_bytes, 1, parquet::DEFAULT_WRITE_BATCH_SIZE);
+    // An index of pages would have offsets of its own to move.
+    return parquet::WriterProperties::Builder()
+        .compression(compression)
+        ->write_batch_size(rows)
+        ->enable_page_checksum()
+        ->disable_write_page_index()
+        ->build();
+}
+
 bool encode(ArrowSchema *schema, ArrowArray *array, const char *codec, wm__parquet_sink sink,
             wm__parquet_footer **footer, char *error) {
     return succeeds(error, [&] {
         ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(array, schema));
-        ARROW_ASSIGN_OR_RAISE(
-            const auto compression,
-            arrow::util::Codec::GetCompressionType(strcmp(codec, "lz4") == 0 ? "lz4_raw" : codec));
-        // An index of pages would have offsets of its own to move.
-        const auto properties = parquet::WriterProperties::Builder()
-                                    .compression(compression)
-                                    ->enable_page_checksum()
-                                    ->disable_write_page_index()
-                                    ->build();
-        ARROW_ASSIGN_OR_RAISE(const auto file, arrow::io::BufferOutputStream::Create());
+        ARROW_ASSIGN_OR_RAISE(const auto properties, choose_properties(*batch, codec));
+        const auto groups = std::make_shared<GroupStream>(sink);
         ARROW_ASSIGN_OR_RAISE(
             const auto writer,
             parquet::arrow::FileWriter::Open(
-                *batch->schema(), arrow::default_memory_pool(), file, properties,
+                *batch->schema(), arrow::default_memory_pool(), groups, properties,
                 parquet::ArrowWriterProperties::Builder().store_schema()->build()));
         ARROW_ASSIGN_OR_RAISE(const auto table, arrow::Table::FromRecordBatches({batch}));
         if (batch->num_rows())
             ARROW_RETURN_NOT_OK(writer->WriteTable(*table));
+        groups->is_at_footer = true;
         ARROW_RETURN_NOT_OK(writer->Close());
-        ARROW_ASSIGN_OR_RAISE(const auto bytes, file->Finish());
-        uint32_t footer_bytes;
-        const int64_t size_at = bytes->size() - magic_bytes - (int64_t)sizeof footer_bytes;
-        memcpy(&footer_bytes, bytes->data() + size_at, sizeof footer_bytes);
-        const int64_t size = size_at - footer_bytes - magic_bytes;
-        extend(footer, {{{writer->metadata(), 0}}, properties, size});
-        return put(sink, bytes->data() + magic_bytes, size);
+        if (groups->passed != count_group_bytes(*writer->metadata()))
+            return Status::Invalid("this version of Arrow lays out a file in an unknown way");
+        extend(footer, {{{writer->metadata(), 0}}, properties, groups->passed});
+        return Status::OK();
     });
 }
 
