@@ -16,7 +16,17 @@ from harness.bucket import Bucket
 from harness.digest import OutputCheck, bytes_of_parts, parts
 from harness.hadoop import Hadoop, merge_keys
 from harness.machine import CORES
-from harness.peer import AGE_PIPE, CURL, DECODE, DECOMPRESS, DUCKDB, GNU_SORT, HADOOP, PEERS, RIPGREP
+from harness.peer import (
+    AGE_PIPE,
+    CURL,
+    DECODE,
+    DECOMPRESS,
+    DUCKDB,
+    GNU_SORT,
+    HADOOP,
+    PEERS,
+    RIPGREP,
+)
 from harness.process import BenchError, Command, Run, Timing
 from harness.results import CUDA_START, FLOOR, WITHOUT_OUTPUT, CompileResult, RowResult
 from harness.rows import (

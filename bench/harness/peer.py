@@ -25,7 +25,20 @@ HADOOP = "Hadoop"
 AGE_PIPE = "age in a pipe"
 CURL = "curl"
 OWN_CPU = "the CPU back end"
-PEERS = (DUCKDB, GNU_SORT, SCIPY, CUPY, CUDF, RIPGREP, DECOMPRESS, DECODE, HADOOP, AGE_PIPE, CURL, OWN_CPU)
+PEERS = (
+    DUCKDB,
+    GNU_SORT,
+    SCIPY,
+    CUPY,
+    CUDF,
+    RIPGREP,
+    DECOMPRESS,
+    DECODE,
+    HADOOP,
+    AGE_PIPE,
+    CURL,
+    OWN_CPU,
+)
 
 PLAIN_TEXT = "header = false, quote = '', escape = '', auto_detect = false"
 DEFAULT_MAX_LINE_BYTES = 2_000_000
@@ -340,7 +353,12 @@ def ripgrep_command(ripgrep: str, pattern: str, source: Path) -> Command:
 
 
 def duckdb_command(
-    duckdb: Path, query: str, output: Path, spill_folder: Path, gigabytes: int | None, is_parquet: bool
+    duckdb: Path,
+    query: str,
+    output: Path,
+    spill_folder: Path,
+    gigabytes: int | None,
+    is_parquet: bool,
 ) -> Command:
     name = "part-00000.parquet" if is_parquet else "part-00000"
     form = "parquet" if is_parquet else "csv, HEADER false, DELIMITER '\\t', QUOTE '', ESCAPE ''"

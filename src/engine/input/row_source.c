@@ -37,9 +37,9 @@ static bool have_same_rows(const wm__table_head *a, const wm__table_head *b) {
 // A row of CSV does not tell which file it is from.
 static wm_status compare(const wm__row_source *rows, table later) {
     const bool has_csv = rows->kind == WM__CSV_ROWS || later.kind == WM__CSV_ROWS;
-    if (has_csv &&
-        (later.kind != rows->kind || !later.head || !have_same_rows((const wm__table_head *)rows->head.data,
-                                                     (const wm__table_head *)later.head->data)))
+    if (has_csv && (later.kind != rows->kind || !later.head ||
+                    !have_same_rows((const wm__table_head *)rows->head.data,
+                                    (const wm__table_head *)later.head->data)))
         return wm__fail(
             WM_EINPUT,
             "%s and %s differ in their columns or dialect, so their rows are not one table; "
