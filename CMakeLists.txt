@@ -37,7 +37,8 @@ set(libraries "")
 foreach(entry z:zlib.h:zlib1g-dev bz2:bzlib.h:libbz2-dev zstd:zstd.h:libzstd-dev
               lz4:lz4frame.h:liblz4-dev snappy:snappy-c.h:libsnappy-dev pcre2-8:pcre2.h:libpcre2-dev
               crypto:openssl/evp.h:libssl-dev expat:expat.h:libexpat1-dev jansson:jansson.h:libjansson-dev
-              curl:curl/curl.h:libcurl4-openssl-dev)
+              isal:isa-l.h:libisal-dev lzma:lzma.h:liblzma-dev brotlidec:brotli/decode.h:libbrotli-dev
+              archive:archive.h:libarchive-dev curl:curl/curl.h:libcurl4-openssl-dev)
     string(REPLACE ":" ";" entry ${entry})
     list(POP_FRONT entry name header package)
     find_library(${name}_LIBRARY ${name})
@@ -48,8 +49,8 @@ foreach(entry z:zlib.h:zlib1g-dev bz2:bzlib.h:libbz2-dev zstd:zstd.h:libzstd-dev
     list(APPEND libraries ${${name}_LIBRARY})
     include_directories(SYSTEM ${${name}_INCLUDE_DIR})
 endforeach()
-# It is loaded only when a URL is used.
-list(REMOVE_ITEM libraries ${curl_LIBRARY})
+# These are slow to load, so that waits until a URL or an archive is used.
+list(REMOVE_ITEM libraries ${curl_LIBRARY} ${archive_LIBRARY})
 
 if(WARPMILL_CUDA)
     include(CheckLanguage)

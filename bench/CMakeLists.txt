@@ -13,8 +13,8 @@ endfunction()
 
 add_bench_program(generate generate.c codecs.c datasets.c web.c vocabulary.c)
 add_bench_program(decompress decompress.c codecs.c)
-target_link_libraries(bench-generate PRIVATE z zstd m)
-target_link_libraries(bench-decompress PRIVATE z zstd)
+target_link_libraries(bench-generate PRIVATE z isal zstd m)
+target_link_libraries(bench-decompress PRIVATE z isal zstd)
 
 if(TARGET CUDA::cuda_driver)
   add_bench_program(floor floor.c)

@@ -1,5 +1,6 @@
 #include "codecs.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdbool.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -35,13 +36,23 @@ void compress_gzip(int from, int to) {
 }
 
 uint64_t decompress_gzip(int from) {
-    gzFile stream = open_gzip(from, "r");
+    struct inflate_state state;
     uint64_t total = 0;
-    int bytes;
-    while ((bytes = gzread(stream, plain, sizeof plain)) > 0)
-        total += (uint64_t)bytes;
-    if (bytes < 0 || gzdirect(stream) || gzclose(stream) != Z_OK)
-        die("a gzip file is damaged");
+    isal_inflate_init(&state);
+    state.crc_flag = ISAL_GZIP;
+    while (state.block_state != ISAL_BLOCK_FINISH) {
+        if (!state.avail_in) {
+            state.next_in = (uint8_t *)packed;
+            state.avail_in = (uint32_t)read_some(from, packed, sizeof packed);
+        }
+        const bool has_input = state.avail_in;
+        state.next_out = (uint8_t *)plain;
+        state.avail_out = sizeof plain;
+        if (isal_inflate(&state) != ISAL_DECOMP_OK ||
+            (!has_input && state.avail_out == sizeof plain))
+            die("a gzip file is damaged");
+        total += sizeof plain - state.avail_out;
+    }
     return total;
 }
 

@@ -8,7 +8,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:11), zlib1g, libbz2-1.0, libzstd1, liblz4-1, \
-libsnappy1v5, libpcre2-8-0, libssl3, libexpat1, libjansson4")
+libsnappy1v5, libpcre2-8-0, libssl3, libexpat1, libjansson4, libisal2, liblzma5, libbrotli1, \
+libarchive13")
 execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc ERROR_QUIET)
 if(libc MATCHES "([0-9.]+)")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libc6 (>= ${CMAKE_MATCH_1})")

@@ -24,8 +24,8 @@ static wm_status read_all(const char *path, const char *bytes, size_t size, wm__
     static const atomic_bool never;
     wm__input input = {.path = path, .size = size, .memory = bytes};
     wm__source source;
-    wm_status status =
-        wm__source_open(&source, &input, (wm__reading){as, threads, 40000, 10000, &never});
+    wm_status status = wm__source_open(
+        &source, &input, (wm__reading){as, threads, 40000, 10000, &never, .enters_archives = true});
     for (bool more = true; status == WM_OK && more && text->size < MOST_TEXT_BYTES;) {
         const char *seen;
         uint64_t end = source.position + LOOK_BYTES;
@@ -36,7 +36,10 @@ static wm_status read_all(const char *path, const char *bytes, size_t size, wm__
             expect(wm__append(text, seen, end - source.position));
         }
         source.position = end;
-        expect(more || wm__source_bytes_read(&source) == size);
+        if (!more)
+            status = wm__source_next(&source, &more);
+        expect(more || status != WM_OK || wm__source_bytes_read(&source) == size ||
+               !wm__source_bytes_read(&source));
     }
     wm__source_close(&source);
     expect(status == WM_OK || (status == WM_EINPUT && strstr(wm_last_error(), path)));

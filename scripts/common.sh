@@ -27,7 +27,8 @@ want_build_tools() {
     for each in libxxhash-dev:xxhash.h zlib1g-dev:zlib.h libbz2-dev:bzlib.h libzstd-dev:zstd.h \
         liblz4-dev:lz4frame.h libsnappy-dev:snappy-c.h libpcre2-dev:pcre2.h \
         libssl-dev:openssl/evp.h libexpat1-dev:expat.h libjansson-dev:jansson.h \
-        libcurl4-openssl-dev:curl/curl.h; do
+        libisal-dev:isa-l.h liblzma-dev:lzma.h libbrotli-dev:brotli/decode.h \
+        libarchive-dev:archive.h libcurl4-openssl-dev:curl/curl.h; do
         want "${each%:*}" c++ -E -DPCRE2_CODE_UNIT_WIDTH=8 -include "${each#*:}" -x c /dev/null
     done
 }
@@ -40,6 +41,7 @@ want_pytest() {
     want pkg-config pkg-config --version
     want zstd zstd --version
     want lz4 lz4 --version
+    want brotli brotli --version
     want age age --version
     want openssl openssl version
 }

@@ -2,14 +2,13 @@
 
 import functools
 import gzip
-import io
 import lzma
 import os
 import random
 import re
+import shutil
 import struct
-import tarfile
-import zipfile
+import subprocess
 import zlib
 
 import pytest
@@ -45,6 +44,7 @@ SHORT = TEXT[:200] + b"\n"
 # Each makes one member. Those of one size say what they hold, as they do when made from a file.
 WRITERS = {name: (codec.suffix, codec.compress) for name, codec in CODECS.items()} | {
     "bgzf": (".gz", bgzf),
+    "xz": (".xz", functools.partial(lzma.compress, preset=1)),
     "sized zstd": (".zst", lambda text: tool("zstd", f"--stream-size={len(text)}")(text)),
     "checked lz4": (".lz4", tool("lz4", "-BX", "-BD", "-B4")),
     "small snappy chunks": (".snappy", lambda text: hadoop_frame(snappy_block, text, 3382)),
@@ -164,7 +164,7 @@ def test_junk_at_the_end(run, file, suffix, compress):
     stored = compress(SHORT)
     for junk in b"\n", b"junk", SHORT:
         message = refusal(run, file(stored + junk, suffix))
-        assert 0 <= offset_in(message) - len(stored) <= 8
+        assert 0 <= offset_in(message) - len(stored) <= 12
 
 
 @each_writer
@@ -229,17 +229,9 @@ def test_nesting_has_a_limit(run, file):
     assert "more than 3 times" in refusal(run, file(gzip.compress(thrice)))
 
 
-def test_archives_and_other_codecs_are_refused(run, file):
-    zipped, tarred = io.BytesIO(), io.BytesIO()
-    with zipfile.ZipFile(zipped, "w") as archive:
-        archive.writestr("a", SHORT)
-    with tarfile.open(fileobj=tarred, mode="w") as archive:
-        archive.addfile(tarfile.TarInfo("a"))
+def test_other_codecs_are_refused(run, file):
     for stored, remedy in [
-        (lzma.compress(SHORT), "xz -dc"),
         (lzma.compress(SHORT, lzma.FORMAT_ALONE), "xz -dc"),
-        (zipped.getvalue(), "unzip -p"),
-        (tarred.getvalue(), "tar -xO"),
         (tool("lz4", "-l")(SHORT), "lz4 -dc"),
         (b"\xff\x06\0\0sNaPpY\x01\x05\0\0", "snzip -dc"),
         (b"Obj\x01\x04\x16avro.schema", "is Avro, not text"),
@@ -254,8 +246,50 @@ def test_text_may_start_as_a_table_does(run, file, text):
     assert_counts(run, file(text), text)
 
 
+def test_brotli(run, file):
+    if not shutil.which("brotli"):
+        pytest.skip("the command brotli is missing")
+
+    def compress(text):
+        return subprocess.check_output(["brotli", "--quality=4"], input=text)
+
+    for text in b"a", b"a b\n", b"k,v\na,1\n" * 50, SHORT, TEXT:
+        assert_counts(run, file(compress(text), ".br"), text)
+    for text in b"k,v\na,1\n" * 50, SHORT, TEXT, SHORT * 30_000:
+        assert_counts(run, file(compress(text)), text)
+    assert_counts(run, file(compress(b""), ".br"), b"")
+    assert "cut short" in refusal(run, file(compress(TEXT)[:-9], ".br"))
+    assert "Brotli" in refusal(run, file(compress(TEXT) + b"junk", ".br"))
+
+
+@pytest.mark.parametrize("text", [SHORT, TEXT, b"S\xe3o Paulo\n", b"1\n", b"a"], ids=len)
+def test_a_log_that_is_named_after_a_brazilian_host(run, file, text):
+    assert_counts(run, file(text, ".com.br"), text)
+
+
+def test_binary_bytes_are_not_taken_for_brotli(engine, file, tmp_path):
+    chance = random.Random(1)
+    for _ in range(1500):
+        stored = b"\7" * chance.randrange(2) + chance.randbytes(chance.choice([50, 5000]))
+        with open(tmp_path / "out", "wb") as out:
+            engine.call("wm_cat", bytes(file(stored)), None, out.fileno())
+        assert (tmp_path / "out").read_bytes() == stored
+
+
+@pytest.mark.parametrize("command", ["zstd --long=28", "xz --lzma2=dict=256M,mf=hc3"])
+def test_a_long_window_needs_room_in_the_budget(file, command):
+    path, warpmill = file(tool(*command.split())(SHORT)), Command()
+    flags = "run", "wordcount", path, "-", "--backend=cpu", "--quiet", "--memory"
+    assert warpmill(*flags, "600M").succeeded() == counted(SHORT)
+    warpmill(*flags, "400M").failed("a window of 256 MiB", "--memory")
+
+
+def test_the_longest_window(file):
+    assert cat(file(tool("zstd", "--long=31")(SHORT))).succeeded() == SHORT
+    cat(file(b"\x28\xb5\x2f\xfd\0\xb0\1\0\0")).failed("over the limit of 2 GiB")
+
+
 def test_limits(run, file):
-    assert "--long=31" in refusal(run, file(tool("zstd", "--long=28")(SHORT)))
     assert "64 MiB" in refusal(run, file(int32(1 << 30) + int32(1 << 29) + SHORT, ".lz4"))
 
 

@@ -148,7 +148,7 @@ REFUSED = {
     "point in semicolons": case(b"k;v\na;2.155\n", "decimals or thousands"),
     "late comma": case(b"k,v\n" + MANY + b'a,"1,5"\n', '(line 20002): "1,5" has a decimal comma'),
     "json name": case(
-        b'{"K":"a","v":1}\n', 'no JSON record has a value for "k" (the nearest name is "K")'
+        b'{"K":"a","v":1}\n', 'no record has a value for "k" (the nearest name is "K")'
     ),
     "cut array": case(b'[{"k":"a","v":1},\n', "ends inside a JSON array"),
     "late objects": case(

@@ -38,8 +38,9 @@ static wm_status print_text(void *context, const wm__source *source, const char 
 static const atomic_bool never;
 
 static wm_status print_input(void *fd, const wm__input *input) {
-    wm__reading how = {WM__READ_DECODED, (unsigned)wm__min(wm__host_cores(1), 16), 32 * WM__MIB,
-                       WM__GIB, &never};
+    wm__reading how = {WM__READ_DECODED, (unsigned)wm__min(wm__host_cores(1), 16),
+                       32 * WM__MIB,     WM__GIB,
+                       &never,           .window_bytes = UINT64_MAX};
     return wm__read_through(input, how, print_text, fd);
 }
 

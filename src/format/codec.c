@@ -7,7 +7,8 @@
 
 // Of two with one suffix, the first is what the suffix means.
 static const wm__codec *const codecs[] = {
-    &wm__gzip, &wm__deflate, &wm__bzip2, &wm__zstd, &wm__snappy, &wm__lz4, &wm__lz4_frame,
+    &wm__gzip, &wm__deflate,   &wm__bzip2, &wm__zstd,   &wm__snappy,
+    &wm__lz4,  &wm__lz4_frame, &wm__xz,    &wm__brotli,
 };
 
 const wm__codec *wm__codec_named(const char *name) {
@@ -15,6 +16,8 @@ const wm__codec *wm__codec_named(const char *name) {
         name += strlen(WM__HADOOP_CODECS);
     for (size_t i = 0; i < WM__COUNT(codecs); i++) {
         const wm__codec *codec = codecs[i];
+        if (!codec->compress)
+            continue;
         if (strcasecmp(name, codec->name) == 0 ||
             strcasecmp(name + (*name == '.'), codec->suffix + 1) == 0 ||
             (codec->hadoop_class && strcasecmp(name, codec->hadoop_class) == 0))
@@ -51,6 +54,13 @@ bool wm__looks_like_text(wm__slice head) {
         owed = owed ? owed - 1 : (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
     }
     return true;
+}
+
+bool wm__has_control_bytes(wm__slice head) {
+    for (const char *at = head.data; at != head.data + head.size; at++)
+        if ((uint8_t)*at < ' ' && (*at < '\t' || *at > '\r') && *at != '\x1b')
+            return true;
+    return false;
 }
 
 const char *wm__codec_name(const wm__codec *codec) {

@@ -1,7 +1,9 @@
 #include "format/source.h"
 
 #include "base/common.h"
+#include "format/archive/members.h"
 #include "format/codecs/codecs.h"
+#include "format/codecs/gzip/header.h"
 #include "format/codecs/layers.h"
 #include "format/codecs/unreadable.h"
 #include "format/codecs/wide_text.h"
@@ -11,6 +13,7 @@
 
 #include <stdlib.h>
 
+enum { LEAST_GUESSING_THREADS = 3 };
 enum { MOST_CODECS = 3, LEAST_STEP_BYTES = 64 << 10, MOST_STEP_BYTES = 1 << 20 };
 
 static wm_status fill_window(wm__source *source, size_t size) {
@@ -27,6 +30,18 @@ static wm_status read_head(wm__source *source, wm__slice *head) {
     return WM_OK;
 }
 
+// A short stream may lack control bytes by chance, but no text decodes to its last byte.
+static bool is_plain_text(wm__slice head, const wm__codec *named) {
+    if (wm__has_control_bytes(head))
+        return wm__find_wide_encoding(head);
+    wm__decoding trial = {&named->decoder, .settings = NULL};
+    wm__buffer text = {0};
+    const bool is_stream = wm__decode_whole(&trial, head, &text, WM__MOST_BLOCK_BYTES) == WM_OK;
+    wm__decoding_free(&trial);
+    wm__buffer_free(&text);
+    return !is_stream;
+}
+
 // The content decides. A suffix only counts for content that nothing recognises.
 static wm_status choose_codec(const wm__source *source, wm__slice head, const wm__codec *named,
                               const wm__codec **codec) {
@@ -37,7 +52,9 @@ static wm_status choose_codec(const wm__source *source, wm__slice head, const wm
                         source->input->path);
     if ((*codec = wm__codec_of_head(head, named)) || !head.size || wm__is_sequence(head))
         return WM_OK;
-    if (named && wm__looks_like_text(head))
+    if (named && named->has_suffix_of_texts && is_plain_text(head, named))
+        return WM_OK;
+    if (named && !named->has_suffix_of_texts && wm__looks_like_text(head))
         return wm__fail(WM_EINPUT,
                         "%s, byte 0: the name says %s, but the data does not start like that; if "
                         "it is plain text, rename it",
@@ -46,8 +63,20 @@ static wm_status choose_codec(const wm__source *source, wm__slice head, const wm
     return WM_OK;
 }
 
+// Guessing takes about twice the work of inflating in order.
+static bool is_long_gzip(const wm__source *source, const wm__codec *codec) {
+    const wm__slice head = {source->window.data, source->window.size};
+    return codec == &wm__gzip && codec->recognises(head) && !source->layer &&
+           source->how.threads >= LEAST_GUESSING_THREADS &&
+           (source->input->is_stream || source->input->size > source->how.buffer_bytes / 16) &&
+           !wm__bgzf_member_bytes(head);
+}
+
 static wm_status add_codec(wm__source *source, const wm__codec *codec) {
+    const wm__parallel_gzip_settings settings = {source->how.threads, source->how.buffer_bytes};
     source->is_decoded = true;
+    if (is_long_gzip(source, codec))
+        return wm__add_layer(source, &wm__parallel_gzip, &settings, sizeof settings, 0);
     return wm__add_layer(source, &codec->decoder, NULL, 0, 0);
 }
 
@@ -59,6 +88,8 @@ static wm_status open_binary(wm__source *source, const wm__codec *named) {
         return WM_OK;
     WM__TRY(read_head(source, &head));
     WM__TRY(choose_codec(source, head, named, &codec));
+    if (!codec && named->has_suffix_of_texts)
+        return WM_OK;
     return head.size ? add_codec(source, codec ? codec : named) : WM_OK;
 }
 
@@ -67,6 +98,8 @@ static wm_status open_codecs(wm__source *source, const wm__codec *named, wm__sli
     for (unsigned depth = 0;; depth++) {
         const wm__codec *codec;
         WM__TRY(read_head(source, head));
+        if (wm__archive_kind_of(source->input->path, *head))
+            return WM_OK;
         WM__TRY(choose_codec(source, *head, depth ? NULL : named, &codec));
         if (!codec)
             return WM_OK;
@@ -142,8 +175,21 @@ static wm_status open_encrypted(wm__source *source) {
     return WM_OK;
 }
 
-wm_status wm__source_open(wm__source *source, const wm__input *input, wm__reading how) {
-    *source = (wm__source){.input = &source->reader.input, .how = how, .in_order = is_small(input)};
+static wm_status enter_archive(wm__source *source, wm__archive_kind kind) {
+    if (source->how.enters_archives)
+        return wm__enter_archive(source, kind);
+    return wm__fail(WM_EINPUT,
+                    "%s is an archive, which only `warpmill run` and `warpmill cat` read; pipe it "
+                    "through `warpmill cat` to the input -",
+                    source->input->path);
+}
+
+// If the input is an archive, that is entered, and the source is left with no input.
+static wm_status open_input(wm__source *source, const wm__input *input, wm__reading how) {
+    *source = (wm__source){.input = &source->reader.input,
+                           .how = how,
+                           .in_order = is_small(input),
+                           .archive = source->archive};
     WM__TRY(wm__reader_open(&source->reader, input));
     source->reader.stop = how.stop;
     source->reader.most_ahead = wm__max(wm__min(how.buffer_bytes / 2, 32 * WM__MIB), 2 * WM__MIB);
@@ -155,20 +201,71 @@ wm_status wm__source_open(wm__source *source, const wm__input *input, wm__readin
         return open_binary(source, named);
     wm__slice head;
     WM__TRY(open_codecs(source, named, &head));
+    const wm__archive_kind kind = wm__archive_kind_of(input->path, head);
+    if (kind)
+        return enter_archive(source, kind);
     if (wm__is_sequence(head))
         return open_sequence(source);
     return how.as == WM__READ_DECODED ? WM_OK : open_text(source, head);
 }
 
-void wm__source_close(wm__source *source) {
+static void close_input(wm__source *source) {
     wm__reader_close(&source->reader);
     wm__layers_free(source);
     wm__buffer_free(&source->window);
     wm__buffer_free(&source->prefetch.text);
-    *source = (wm__source){0};
+    *source = (wm__source){.archive = source->archive};
+}
+
+// The outermost archive stays until the source is closed, since it knows how much has been read.
+static wm_status open_member(wm__source *source) {
+    while (!source->input) {
+        const wm__source *packed = wm__source_of_archive(source->archive);
+        wm__reading how = packed->how;
+        wm__input member;
+        // The archive's own codec has the threads and the buffer.
+        how.threads = packed->layer ? 1 : how.threads;
+        WM__TRY(wm__next_member(source->archive, &member));
+        if (member.path)
+            WM__TRY(open_input(source, &member, how));
+        else if (packed->archive)
+            source->archive = wm__leave_archive(source->archive);
+        else
+            break;
+    }
+    return WM_OK;
+}
+
+wm_status wm__source_open(wm__source *source, const wm__input *input, wm__reading how) {
+    source->archive = NULL;
+    WM__TRY(open_input(source, input, how));
+    WM__TRY(open_member(source));
+    if (source->input)
+        return WM_OK;
+    wm__source_close(source);
+    how.as = WM__READ_RAW;
+    return open_input(source, &(wm__input){input->path, .memory = ""}, how);
+}
+
+wm_status wm__source_next(wm__source *source, bool *has_next) {
+    *has_next = false;
+    if (!source->archive)
+        return WM_OK;
+    close_input(source);
+    WM__TRY(open_member(source));
+    *has_next = source->input;
+    return WM_OK;
+}
+
+void wm__source_close(wm__source *source) {
+    close_input(source);
+    while (source->archive)
+        source->archive = wm__leave_archive(source->archive);
 }
 
 uint64_t wm__source_bytes_read(const wm__source *source) {
+    while (source->archive)
+        source = wm__source_of_archive(source->archive);
     return source->layer ? source->encoded_start : source->position;
 }
 
@@ -247,9 +344,13 @@ static wm_status take_all(wm__source *source, wm__take_text *take, void *context
 wm_status wm__read_through(const wm__input *input, wm__reading how, wm__take_text *take,
                            void *context) {
     wm__source source;
+    how.enters_archives = true;
     wm_status status = wm__source_open(&source, input, how);
-    if (status == WM_OK)
+    for (bool has_next = true; status == WM_OK && has_next;) {
         status = take_all(&source, take, context);
+        if (status == WM_OK)
+            status = wm__source_next(&source, &has_next);
+    }
     wm__source_close(&source);
     return status;
 }

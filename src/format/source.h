@@ -30,9 +30,13 @@ typedef struct {
         buffer_bytes; /* What decompressing may hold, beside one record and a codec's window. */
     uint64_t record_bytes;   /* The longest record of a SequenceFile. */
     const atomic_bool *stop; /* Once it is set, a read from a stream gives up with WM_ESTOPPED. */
+    uint64_t window_bytes;   /* What the budget has for a codec's window. */
+    bool enters_archives; /* The caller uses wm__source_next. Otherwise tar and zip are refused. */
 } wm__reading;
 
-/* For glimpses.h. */
+typedef struct wm__archive wm__archive;
+
+/* For boundary_prefetch.h. */
 typedef struct {
     wm__buffer text;
     uint64_t first_end, stride;
@@ -57,11 +61,14 @@ typedef struct {
     const char *encoding;    /* NULL for text that needs no decoding. */
     uint64_t encoded_start;  /* How much of the file the first layer has decoded. */
     struct wm__layer *layer; /* The last of the decoders between the file and the window. */
+    wm__archive *archive;    /* The innermost of those that the input is a member of. */
 } wm__source;
 
-/* Close the source even after a failure. */
+/* Close the source even after a failure. An archive opens at its first member. */
 wm_status wm__source_open(wm__source *source, const wm__input *input, wm__reading how);
 void wm__source_close(wm__source *source);
+/* Once all its text has been used: goes on to the archive's next member, if there is one. */
+wm_status wm__source_next(wm__source *source, bool *has_next);
 
 /* How much of the input, as it is stored, has been used. */
 uint64_t wm__source_bytes_read(const wm__source *source);

@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "format/quotes.h"
 #include "job/abi.h"
+#include "job/warc.h"
 
 #include <string.h>
 
@@ -40,6 +41,23 @@ static size_t first_frame_ending(const char *text, size_t size) {
     return bytes <= size ? bytes : 0;
 }
 
+// A damaged record ends anywhere, since the job stops at it.
+static size_t first_warc_ending(const char *text, size_t size) {
+    const wm__warc_record record = wm__read_warc_record(text, size);
+    if (record.state == WM__SHORT_WARC)
+        return 0;
+    size_t end =
+        record.state == WM__WHOLE_WARC ? record.content + record.content_bytes
+        : record.state == WM__NOT_WARC ? wm__min(size - 1, strlen("WARC/"))
+        : record.state == WM__BAD_WARC_HEADER && !record.content
+            ? WM__MOST_WARC_HEADER_BYTES
+            : record.content +
+                  (record.content_bytes < size - record.content ? record.content_bytes + 1 : 0);
+    while (end < size && wm__ends_warc_header(text + end))
+        end++;
+    return end < size ? end : 0;
+}
+
 size_t wm__first_ending(const wm__text_format *format, const char *text, size_t size, bool more) {
     if (format->record_bytes)
         return size < format->record_bytes ? 0 : format->record_bytes;
@@ -49,6 +67,8 @@ size_t wm__first_ending(const wm__text_format *format, const char *text, size_t 
         return wm__first_row_ending(format->csv, text, size, more);
     if (wm__has_objects(format))
         return wm__first_object_ending(text, size);
+    if (format->is_warc)
+        return first_warc_ending(text, size);
     if (!format->delimiter_bytes)
         return ending_of_lines(text, size, more, (uint32_t)wm__max(format->lines_per_record, 1));
     const char *match = memmem(text, size, format->delimiter, format->delimiter_bytes);
@@ -95,8 +115,8 @@ static size_t last_counted_ending(const wm__text_format *format, const char *tex
             end += next;
         return end;
     }
-    if (wm__has_objects(format)) {
-        for (size_t next; (next = wm__first_object_ending(text + end, size - end));)
+    if (wm__is_parsed(format)) {
+        for (size_t next; (next = wm__first_ending(format, text + end, size - end, false));)
             end += next;
         return end;
     }
@@ -142,7 +162,7 @@ size_t wm__count_endings(const char *text, size_t size) {
 
 size_t wm__count_lines_as(const wm__text_format *format, const char *text, size_t size) {
     size_t count = 0;
-    if (wm__has_objects(format))
+    if (wm__is_parsed(format))
         return wm__count_endings(text, size);
     for (size_t at = 0; format->is_framed && at < size; count++)
         at += first_frame_ending(text + at, size - at);

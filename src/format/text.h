@@ -19,20 +19,26 @@ typedef struct {
     uint32_t csv_cells;        /* Lets a cut far from any quote be a guess. 0 rules that out. */
 
     wm__json_layout json;
+    bool is_warc;
 } wm__text_format;
 
 static inline bool wm__has_objects(const wm__text_format *format) {
     return format->json > WM__JSON_LINES;
 }
 
+/* Its records are found by parsing them, and each has what stands between it and the next. */
+static inline bool wm__is_parsed(const wm__text_format *format) {
+    return wm__has_objects(format) || format->is_warc;
+}
+
 static inline bool wm__is_lines(const wm__text_format *format) {
     return !format->delimiter_bytes && !format->record_bytes && !format->is_framed &&
-           !wm__has_objects(format);
+           !wm__is_parsed(format);
 }
 
 /* Whether endings can be found only from the start of a record. */
 static inline bool wm__is_counted(const wm__text_format *format) {
-    return format->is_framed || format->lines_per_record > 1 || wm__has_objects(format);
+    return format->is_framed || format->lines_per_record > 1 || wm__is_parsed(format);
 }
 
 /* From the start of a record, unless the format is of plain lines or has a delimiter. `more` says

@@ -18,8 +18,12 @@ wm_status wm__feeder_open(wm__feeder *feeder) {
                        : wanted == WM__SEQUENCES         ? WM__READ_BYTES
                        : wanted == WM__SEQUENCES_AS_TEXT ? WM__READ_FIELDS
                                                          : WM__READ_TEXT,
-                       feeder->threads, (uint64_t)feeder->threads * DECODING_BYTES,
-                       feeder->input->exec->settings.record_bytes, &feeder->input->exec->stop};
+                       feeder->threads,
+                       (uint64_t)feeder->threads * DECODING_BYTES,
+                       feeder->input->exec->settings.record_bytes,
+                       &feeder->input->exec->stop,
+                       .window_bytes = feeder->input->exec->job->engine->cpu.budget / 2 /
+                                       feeder->input->exec->nworkers};
     WM__TRY(wm__source_open(source, input, how));
     if (wanted >= WM__SEQUENCES && !source->key_type)
         return wm__fail(WM_EINPUT, "%s is not a SequenceFile; leave out -inputformat", input->path);

@@ -59,7 +59,7 @@ static wm_status share_out(sharing *all, const wm__input *input) {
         wm_status status = wm__source_open(
             &source, input,
             (wm__reading){WM__READ_TEXT, 1, WM__MIB, all->run_inputs->exec->settings.record_bytes,
-                          &all->run_inputs->exec->stop});
+                          &all->run_inputs->exec->stop, .window_bytes = UINT64_MAX});
         if (status == WM_OK && !source.in_order)
             status = cut_file(all, &source, &start);
         wm__source_close(&source);

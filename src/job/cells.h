@@ -33,6 +33,7 @@ typedef struct {
     bool has_no_rows;        /* Its one record is its header: see wm__end_row. */
     bool repeats_a_name;
     bool has_objects; /* It is JSON, but not one object to a line. */
+    bool is_warc;
 } wm__table_head;
 
 typedef enum {

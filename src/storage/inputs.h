@@ -29,6 +29,9 @@ typedef struct {
     const char *memory;
     wm__scratch *scratch;
     const wm_data *pairs; /* Or columns. */
+    /* For a stream that is no file. It gets no bytes only at the end. */
+    wm_status (*read)(void *context, char *to, size_t most, size_t *got);
+    void *read_context;
 
     uint64_t sample_hash; /* Of some of a local file's bytes when listed: see changes.h. */
 

@@ -30,7 +30,7 @@ static wm_status open_file(const wm__input *input, int *fd) {
 }
 
 wm_status wm__reader_open(wm__reader *reader, const wm__input *input) {
-    const bool is_file = !input->memory && !input->scratch && !input->store;
+    const bool is_file = !input->memory && !input->scratch && !input->store && !input->read;
     // A file in /proc claims to be empty.
     *reader = (wm__reader){*input, .fd = -1,
                            .is_sequential = input->is_stream ||
@@ -169,8 +169,18 @@ static wm_status next_of_stream(wm__reader *reader, wm__buffer *to, size_t most)
     return wm__fail(WM_ESTOPPED, "the run was stopped");
 }
 
+static wm_status next_of_function(wm__reader *reader, wm__buffer *to, size_t most) {
+    size_t got;
+    WM__TRY(reader->input.read(reader->input.read_context, wm__buffer_end(to), most, &got));
+    wm__resize(to, to->size + got);
+    reader->has_ended = got == 0;
+    return WM_OK;
+}
+
 wm_status wm__next_stored(wm__reader *reader, wm__buffer *to, size_t most) {
     WM__TRY(wm__allocated(wm__reserve(to, most)));
+    if (reader->input.read)
+        return next_of_function(reader, to, most);
     return (reader->is_sequential ? next_of_stream : next_of_file)(reader, to, most);
 }
 

@@ -166,9 +166,9 @@ def test_process_substitution(warpmill):
 
 
 def test_an_archive_is_refused(warpmill):
-    write({"in.xz": lzma.compress(b"some words\n")})
-    warpmill.run("wordcount", "in.xz", "out").failed("in.xz is compressed", "xz -dc")
-    assert names() == ["in.xz"]
+    write({"in.lzma": lzma.compress(b"some words\n", lzma.FORMAT_ALONE)})
+    warpmill.run("wordcount", "in.lzma", "out").failed("in.lzma is compressed", "xz -dc")
+    assert names() == ["in.lzma"]
 
 
 def test_compressed_standard_input(warpmill):
@@ -195,4 +195,4 @@ def test_a_json_name_that_no_record_has_draws_a_notice(warpmill):
     write({"in": '{"a":"1","b":"2","cc":"3"}\n'})
     done = warpmill.run(JOBS / "files" / "cells.c", "in", "-", quiet=False)
     assert done.succeeded() == b"31|32|\n"
-    assert 'no JSON record has a value for "c" (the nearest name is' in done.errors
+    assert 'no record has a value for "c" (the nearest name is' in done.errors

@@ -286,5 +286,5 @@ def test_tables_on_ranks(together):
     done = run("long", "--csv-quotes=double")
     assert [line.split()[2] for line in done.succeeded().splitlines()] == [b"40000.0", b"5.0"]
     assert "Title rows=1\n" in done.errors
-    run("json").failed('no JSON record has a value for "v"')
+    run("json").failed('no record has a value for "v"')
     run("late").succeeded()

@@ -55,7 +55,7 @@ wm_status wm__check_json_names(wm__exec *exec, const wm__name_set *keys) {
     }
     const bool lacks_any = text.size;
     if (lacks_any)
-        wm__describe("%s: no JSON record has a value for %s", exec->job->name, text.data);
+        wm__describe("%s: no record has a value for %s", exec->job->name, text.data);
     wm__buffer_free(&text);
     if (lacks_any && !exec->info.needs_fields && !wm__rank_info_of(exec->comm).rank)
         wm__engine_say(exec->job->engine, WM_NOTICE, "%s", wm_last_error());

@@ -2,6 +2,8 @@
  * bundle with a splitter of its own, so the files are decompressed side by side. */
 #include "engine/input/kinds.h"
 
+#include <strings.h>
+
 enum { MOST_FETCHES = 16, MANY_OBJECTS = 64 };
 
 // Opening one costs round trips, which overlap if workers make them.
@@ -10,13 +12,20 @@ static bool is_slight_object(const wm__input *input, uint64_t input_bytes) {
                             input->size <= wm__min(input_bytes / MANY_OBJECTS, 256 * WM__MIB));
 }
 
+static bool has_archive_suffix(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    return suffix && (strcasecmp(suffix, ".tar") == 0 || strcasecmp(suffix, ".tgz") == 0 ||
+                      strcasecmp(suffix, ".zip") == 0);
+}
+
 // One of a few files is better shared out, though only its blocks are then decompressed side by
 // side.
 static bool belongs_in_bundle(const wm__splitter *splitter, const wm__input *input) {
     return !splitter->is_inner && !wm__awaits_table(splitter->rows) &&
            wm__records_left(splitter) == WM__UNSET && !input->is_stream &&
            input->size <= splitter->exec->input_bytes / 5 * 2 &&
-           (wm__codec_of_path(input->path) || is_slight_object(input, splitter->exec->input_bytes));
+           (wm__codec_of_path(input->path) || has_archive_suffix(input->path) ||
+            is_slight_object(input, splitter->exec->input_bytes));
 }
 
 static bool follows(const wm__splitter *splitter, const wm__split *split) {

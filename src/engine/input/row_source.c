@@ -69,9 +69,9 @@ static wm_status note(wm__row_source *rows, table opened) {
 wm_status wm__note_text_table(wm__row_source *rows, const char *name, const wm__buffer *head,
                               const wm__text_format *format) {
     const bool has_columns = head->size && ((const wm__table_head *)head->data)->columns;
-    return note(rows, (table){format->json  ? WM__JSON_ROWS
-                              : has_columns ? WM__CSV_ROWS
-                                            : WM__NO_ROWS,
+    return note(rows, (table){format->json || format->is_warc ? WM__JSON_ROWS
+                              : has_columns                   ? WM__CSV_ROWS
+                                                              : WM__NO_ROWS,
                               name, head, format, NULL});
 }
 

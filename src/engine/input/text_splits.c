@@ -72,6 +72,14 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
     return exec->info.reads_tables ? open_table(splitter) : WM_OK;
 }
 
+// Half of the budget is for the windows of all the files that may be read at once.
+static uint64_t window_budget(const wm__splitter *splitter, const wm__input *input) {
+    const wm__exec *exec = splitter->exec;
+    const uint64_t alike = exec->input_bytes / wm__max(input->size, 1);
+    const uint64_t readers = splitter->is_inner ? wm__min(exec->nworkers, alike) : 1;
+    return exec->job->engine->cpu.budget / 2 / wm__max(readers, 1);
+}
+
 static wm_status open_text(wm__splitter *splitter) {
     const wm__input *input = &splitter->inputs.input;
     wm__exec *exec = splitter->exec;
@@ -80,8 +88,12 @@ static wm_status open_text(wm__splitter *splitter) {
                        : splitter->format.record_bytes ? WM__READ_BINARY
                        : port->key_type                ? WM__READ_PAIRS
                                                        : WM__READ_TEXT,
-                       splitter->is_inner ? 1 : exec->nworkers, 0, splitter->exec->record_bytes,
-                       &exec->stop};
+                       splitter->is_inner ? 1 : exec->nworkers,
+                       0,
+                       splitter->exec->record_bytes,
+                       &exec->stop,
+                       window_budget(splitter, input),
+                       .enters_archives = true};
     how.buffer_bytes =
         how.threads * wm__min(wm__max(splitter->split_bytes, 256 * WM__KIB), MOST_HELD_BYTES);
     // A file is skipped whole or not at all, so it is read once before any of it is used.
@@ -96,6 +108,18 @@ static wm_status open_text(wm__splitter *splitter) {
     return settle_format(splitter, port);
 }
 
+// Its next member, if the input is an archive, comes as the next input would.
+static wm_status finish_input(wm__splitter *splitter) {
+    bool has_next = false;
+    if (wm__records_left(splitter))
+        WM__TRY(wm__source_next(&splitter->source, &has_next));
+    splitter->lines = 0;
+    if (has_next)
+        return settle_format(splitter, &splitter->exec->info.inputs[splitter->map]);
+    wm__splitter_close(splitter);
+    return WM_OK;
+}
+
 static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
     const char *text;
     uint64_t start = splitter->source.position, size = *end - start, kept = 0;
@@ -108,9 +132,9 @@ static wm_status apply_limit(wm__splitter *splitter, uint64_t *end) {
     return WM_OK;
 }
 
-// To find JSON objects is to read all of the text, so that is kept.
+// To find JSON objects or WARC records is to read all of the text, so that is kept.
 static bool is_held(const wm__splitter *splitter) {
-    return splitter->source.in_order || wm__has_objects(&splitter->source_format);
+    return splitter->source.in_order || wm__is_parsed(&splitter->source_format);
 }
 
 static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
@@ -184,8 +208,7 @@ static wm_status add_some(wm__splitter *splitter, wm__split *split, bool *full) 
     bool is_guess = false;
     if (splitter->table_start.probe_bytes) {
         WM__TRY(add_extent(splitter, split, source->position + splitter->table_start.probe_bytes));
-        wm__splitter_close(splitter);
-        return WM_OK;
+        return finish_input(splitter);
     }
     if (is_held(splitter) || wm__records_left(splitter) != WM__UNSET)
         capacity = wm__min(capacity, MOST_HELD_BYTES);
@@ -222,9 +245,7 @@ static wm_status add_some(wm__splitter *splitter, wm__split *split, bool *full) 
         split->text.bytes_read = splitter->bytes_read;
         splitter->guesses.made++;
     }
-    if (!*full || is_last)
-        wm__splitter_close(splitter);
-    return WM_OK;
+    return !*full || is_last ? finish_input(splitter) : WM_OK;
 }
 
 static wm_status add_text(wm__splitter *splitter, wm__split *split, bool *full) {
@@ -245,7 +266,8 @@ static bool has_same_format(const wm__splitter *splitter, const wm__split *split
     const wm__text_format *next = &splitter->source_format, *own = &split->text.format;
     return next->is_framed == own->is_framed && next->csv.separator == own->csv.separator &&
            next->csv.quoting == own->csv.quoting && wm__has_objects(next) == wm__has_objects(own) &&
-           next->is_escaped == own->is_escaped && next->delimiter_bytes == own->delimiter_bytes;
+           next->is_warc == own->is_warc && next->is_escaped == own->is_escaped &&
+           next->delimiter_bytes == own->delimiter_bytes;
 }
 
 static void free_text(wm__split *split) {

@@ -73,7 +73,8 @@ uint64_t wm__plan_batch(wm__member_batch *batch, const wm__decoding *decoding) {
 static wm_status do_tasks(void *context, size_t thread) {
     (void)thread;
     work *shared = context;
-    wm__decoding decoding = {shared->model->decoder, .settings = shared->model->settings};
+    wm__decoding decoding = {shared->model->decoder, .settings = shared->model->settings,
+                             .has_all_input = true};
     for (size_t index; (index = atomic_fetch_add(&shared->next, 1)) < shared->count;) {
         task *mine = &shared->tasks[index];
         decoding.in = (wm__slice){shared->model->in.data + mine->in_start, mine->stored};

@@ -16,7 +16,10 @@ struct wm__codec {
     const char *name, *suffix;
     const char *hadoop_class; /* Without its package. NULL if Hadoop lacks the codec. */
 
+    bool has_suffix_of_texts; /* A plain file may well end in it too. */
+
     size_t member_bytes; /* The most that is compressed into one. */
+    /* NULL for a codec that is only read. */
     wm_status (*compress)(const char *bytes, size_t size, wm__buffer *out);
 
     bool (*recognises)(wm__slice head);
@@ -24,7 +27,16 @@ struct wm__codec {
 };
 
 extern const wm__codec wm__gzip, wm__deflate, wm__bzip2, wm__zstd, wm__snappy, wm__lz4,
-    wm__lz4_frame;
+    wm__lz4_frame, wm__xz, wm__brotli;
+
+wm_status wm__compress_gzip(const char *bytes, size_t size, wm__buffer *out);
+
+/* For a long gzip file that is not BGZF. */
+extern const wm__decoder wm__parallel_gzip;
+typedef struct {
+    unsigned threads;
+    uint64_t buffer_bytes;
+} wm__parallel_gzip_settings;
 
 /* `likely`, which may be NULL, is asked first. NULL if no codec recognises the head. */
 const wm__codec *wm__codec_of_head(wm__slice head, const wm__codec *likely);
@@ -39,6 +51,8 @@ static inline bool wm__has_magic(wm__slice head, size_t offset, wm__slice magic)
 
 /* UTF-8 with no NUL, which compressed bytes are only by a rare chance. */
 bool wm__looks_like_text(wm__slice head);
+/* Other than white space and escape, which text in any encoding of single bytes may have. */
+bool wm__has_control_bytes(wm__slice head);
 
 /* zstd and lz4 share these. The size of the one that starts `in`, or 0. */
 static inline uint64_t wm__skippable_frame_bytes(wm__slice in) {

@@ -1,6 +1,28 @@
 #include "format/codecs/decoder.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+wm_status wm__refuse_window(const char *codec, uint64_t bytes) {
+    const uint64_t mib = wm__divide_up(bytes, WM__MIB);
+    if (bytes > 2 * WM__GIB)
+        return wm__fail(
+            WM_EINPUT,
+            "the %s data needs a window over the limit of 2 GiB; compress it with a smaller one",
+            codec);
+    return wm__fail(
+        WM_EINPUT,
+        "the %s data needs a window of %" PRIu64 " MiB, which the budget does not hold; "
+        "raise --memory to twice that for each file that is read at once, or lower --threads",
+        codec, mib);
+}
+
+bool wm__skip_padding(wm__decoding *decoding) {
+    const size_t size = decoding->in.size;
+    while (decoding->in.size && !*decoding->in.data)
+        wm__skip(&decoding->in, 1);
+    return decoding->in.size != size;
+}
 
 wm_status wm__decode_step(wm__decoding *decoding) {
     const wm__decoder *decoder = decoding->decoder;
@@ -31,6 +53,7 @@ wm_status wm__decode_into(wm__decoding *decoding, wm__buffer *to, size_t wanted)
 }
 
 wm_status wm__decode_whole(wm__decoding *decoding, wm__slice in, wm__buffer *to, uint64_t most) {
+    decoding->has_all_input = true;
     for (decoding->in = in; wm__is_unfinished(decoding) && to->size <= most;) {
         WM__TRY(wm__decode_into(decoding, to, wm__min(most - to->size + 1, WM__MIB)));
         if (!decoding->moved)

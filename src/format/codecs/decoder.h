@@ -44,10 +44,12 @@ typedef struct wm__decoder wm__decoder;
 typedef struct {
     const wm__decoder *decoder;
     const void *settings;
-    uint64_t most_held; /* If not 0: fail sooner than hold more than this in `state`. */
-    void *state;        /* `state_bytes`, zeroed before the first step. */
+    uint64_t most_held;    /* If not 0: fail sooner than hold more than this in `state`. */
+    uint64_t window_bytes; /* A codec's window may be this large, if that is over the usual. */
+    void *state;           /* `state_bytes`, zeroed before the first step. */
 
     wm__slice in;
+    bool has_all_input; /* Nothing follows `in`. */
     char *out;
     size_t room;
     bool in_member;
@@ -82,6 +84,15 @@ static inline void wm__advance(wm__decoding *decoding, size_t taken, size_t made
     decoding->out += made;
     decoding->room -= made;
 }
+
+static inline uint64_t wm__most_window(const wm__decoding *decoding) {
+    return wm__min(wm__max(decoding->window_bytes, 128 * WM__MIB), 2 * WM__GIB);
+}
+
+wm_status wm__refuse_window(const char *codec, uint64_t bytes);
+
+/* Tapes and some archivers put zeros after a member. False if the input has none next. */
+bool wm__skip_padding(wm__decoding *decoding);
 
 /* The input may not end here. */
 static inline bool wm__is_unfinished(const wm__decoding *decoding) {

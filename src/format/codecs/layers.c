@@ -65,6 +65,7 @@ static wm_status try_batch(wm__source *source, layer *at, wm__buffer *to) {
 
 static wm_status step(wm__source *source, layer *at, wm__buffer *to, size_t wanted, bool *ended) {
     wm__decoding *decoding = &at->decoding;
+    decoding->has_all_input = at->input_ended;
     wm_status status = wm__decode_into(decoding, to, wanted);
     if (status != WM_OK || decoding->moved)
         return blame(source, at->below, offset_of(at), status);
@@ -108,7 +109,8 @@ wm_status wm__add_layer(wm__source *source, const wm__decoder *decoder, const vo
         .below = source->layer,
         .input = source->window,
         .input_ended = source->at_end,
-        .decoding = {decoder, added->settings, .in = {source->window.data, source->window.size}},
+        .decoding = {decoder, added->settings, .window_bytes = source->how.window_bytes,
+                     .in = {source->window.data, source->window.size}},
         // The first layer has the whole buffer. A quarter is left for what its threads hold.
         .batch = {source->layer ? 1 : source->how.threads,
                   .most_bytes = source->how.buffer_bytes / 4 * 3},

@@ -10,26 +10,13 @@
 
 // Each with the command that turns it into text.
 static const struct {
-    size_t offset;
     wm__slice magic;
     const char *command;
 } formats[] = {
-    {0, BYTES("\xfd\x37\x7a\x58\x5a\0"), "xz -dc"},
-    {0, BYTES("\x5d\0\0\x80\0"), "xz -dc"},
-    {0, BYTES("LZIP\x01\x17"), "lzip -dc"},
-    {0, BYTES("PK\x03\x04"), "unzip -p"},
-    {0, BYTES("PK\x05\x06"), "unzip -p"},
-    {0, BYTES("7z\xbc\xaf\x27\x1c"), "7z x -so"},
-    {0, BYTES("Rar!\x1a\x07"), "unrar p -inul"},
-    {0, BYTES("\x1f\x9d\x90"), "gzip -dc"},
-    {0, BYTES("\x02\x21\x4c\x18"), "lz4 -dc"},
-    {0, BYTES("\x89LZO\0"), "lzop -dc"},
-    {0, BYTES("\xff\x06\0\0sNaPpY"), "snzip -dc"},
-    {257,
-     BYTES("ustar\0"
-           "00"),
-     "tar -xO"},
-    {257, BYTES("ustar  \0"), "tar -xO"},
+    {BYTES("\x5d\0\0\x80\0"), "xz -dc"},       {BYTES("LZIP\x01\x17"), "lzip -dc"},
+    {BYTES("7z\xbc\xaf\x27\x1c"), "7z x -so"}, {BYTES("Rar!\x1a\x07"), "unrar p -inul"},
+    {BYTES("\x1f\x9d\x90"), "gzip -dc"},       {BYTES("\x02\x21\x4c\x18"), "lz4 -dc"},
+    {BYTES("\x89LZO\0"), "lzop -dc"},          {BYTES("\xff\x06\0\0sNaPpY"), "snzip -dc"},
 };
 
 // Text may start with these letters, so a magic that has only letters needs a NUL further on.
@@ -59,7 +46,7 @@ wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
                             "warpmill.run in Python",
                             path, tables[i].name, tables[i].reader);
     for (size_t i = 0; i < WM__COUNT(formats); i++)
-        if (wm__has_magic(head, formats[i].offset, formats[i].magic))
+        if (wm__has_magic(head, 0, formats[i].magic))
             return wm__fail(WM_EINPUT,
                             "%s is compressed or packed, not text; pipe it through `%s` to the "
                             "input -",

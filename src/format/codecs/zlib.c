@@ -1,4 +1,4 @@
-/* gzip, and the zlib streams that Hadoop calls .deflate. */
+/* The zlib streams that Hadoop calls .deflate, and writing gzip. */
 #include "format/codecs/codecs.h"
 
 #define ZLIB_CONST
@@ -21,7 +21,7 @@ static wm_status compress_member(int bits, const char *bytes, size_t size, wm__b
     return wm__allocated(done);
 }
 
-static wm_status compress_gzip(const char *bytes, size_t size, wm__buffer *out) {
+wm_status wm__compress_gzip(const char *bytes, size_t size, wm__buffer *out) {
     return compress_member(GZIP_BITS, bytes, size, out);
 }
 
@@ -29,10 +29,10 @@ static wm_status compress_zlib(const char *bytes, size_t size, wm__buffer *out) 
     return compress_member(ZLIB_BITS, bytes, size, out);
 }
 
-static wm_status inflate_some(wm__decoding *decoding, int bits, const char *what) {
+static wm_status step(wm__decoding *decoding) {
     z_stream *stream = decoding->state;
     if (!decoding->in_member &&
-        (stream->state ? inflateReset(stream) : inflateInit2(stream, bits)) != Z_OK)
+        (stream->state ? inflateReset(stream) : inflateInit(stream)) != Z_OK)
         return wm__fail_memory();
     const uInt size = (uInt)wm__min(decoding->in.size, UINT_MAX),
                room = (uInt)wm__min(decoding->room, UINT_MAX);
@@ -47,41 +47,12 @@ static wm_status inflate_some(wm__decoding *decoding, int bits, const char *what
         return WM_OK;
     return result == Z_MEM_ERROR
                ? wm__fail_memory()
-               : wm__fail_damaged(what, stream->msg ? stream->msg : "it asks for a dictionary");
-}
-
-static wm_status step_gzip(wm__decoding *decoding) {
-    const z_stream *stream = decoding->state;
-    // Tapes and some archivers pad a file with zeros.
-    if (decoding->in_member || !stream->state || *decoding->in.data)
-        return inflate_some(decoding, GZIP_BITS, "gzip data");
-    while (decoding->in.size && !*decoding->in.data)
-        wm__skip(&decoding->in, 1);
-    return WM_OK;
-}
-
-static wm_status step_zlib(wm__decoding *decoding) {
-    return inflate_some(decoding, ZLIB_BITS, "deflate data");
+               : wm__fail_damaged("deflate data",
+                                  stream->msg ? stream->msg : "it asks for a dictionary");
 }
 
 static void release(void *stream) {
     inflateEnd(stream);
-}
-
-// Only BGZF says where a member ends.
-static wm__member measure_gzip(wm__decoding *ahead) {
-    const wm__slice in = ahead->in;
-    enum { HEADER_BYTES = 18 };
-    if (in.size < HEADER_BYTES)
-        return (wm__member){HEADER_BYTES, 0};
-    if (!WM__STARTS_WITH(in, "\x1f\x8b\x08\x04") || memcmp(in.data + 12, "BC\2\0", 4) != 0)
-        return (wm__member){0, 0};
-    uint64_t stored = wm__max(wm__load_little(in.data + 16, 2) + 1, HEADER_BYTES);
-    return (wm__member){stored, stored <= in.size ? wm__load_little(in.data + stored - 4, 4) : 0};
-}
-
-static bool is_gzip(wm__slice head) {
-    return WM__STARTS_WITH(head, "\x1f\x8b\x08");
 }
 
 // Text can start with a zlib header, as "x^2" and "HK" do, so the rest of the head is tried too.
@@ -102,16 +73,6 @@ static bool is_zlib(wm__slice head) {
            ((is_usual || result != Z_DATA_ERROR) && !wm__looks_like_text(head));
 }
 
-const wm__codec wm__gzip = {
-    .name = "gzip",
-    .suffix = ".gz",
-    .hadoop_class = "GzipCodec",
-    .member_bytes = WM__GIB,
-    .compress = compress_gzip,
-    .recognises = is_gzip,
-    .decoder = {WM__CUT_SHORT("gzip data"), sizeof(z_stream), step_gzip, release, measure_gzip},
-};
-
 const wm__codec wm__deflate = {
     .name = "deflate",
     .suffix = ".deflate",
@@ -119,5 +80,5 @@ const wm__codec wm__deflate = {
     .member_bytes = WM__GIB,
     .compress = compress_zlib,
     .recognises = is_zlib,
-    .decoder = {WM__CUT_SHORT("deflate data"), sizeof(z_stream), step_zlib, release, NULL},
+    .decoder = {WM__CUT_SHORT("deflate data"), sizeof(z_stream), step, release, NULL},
 };

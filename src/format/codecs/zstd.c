@@ -3,6 +3,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#define MAGIC "\x28\xb5\x2f\xfd"
+
 static wm_status compress_member(const char *bytes, size_t size, wm__buffer *out) {
     size_t most = ZSTD_compressBound(size), written = 0;
     char *room = wm__reserve(out, most);
@@ -21,8 +23,7 @@ static wm_status explain(size_t error) {
     case ZSTD_error_memory_allocation:
         return wm__fail_memory();
     case ZSTD_error_frameParameter_windowTooLarge:
-        return wm__fail(WM_EINPUT, "the zstd data needs a window over the limit of 128 MiB; pipe "
-                                   "it through `zstd -dc --long=31` to the input -");
+        return wm__refuse_window("zstd", 4 * WM__GIB);
     case ZSTD_error_dictionary_wrong:
         return wm__fail(WM_EINPUT, "the zstd data needs a dictionary; pipe it through `zstd -dc -D "
                                    "DICTIONARY` to the input -");
@@ -31,10 +32,36 @@ static wm_status explain(size_t error) {
     }
 }
 
+// What the frame that starts `in` will hold at once (RFC 8878, 3.1.1.1).
+static uint64_t window_of(wm__slice in) {
+    enum { SINGLE_SEGMENT = 0x20 };
+    const uint64_t content = ZSTD_getFrameContentSize(in.data, in.size);
+    if (content == ZSTD_CONTENTSIZE_ERROR || !WM__STARTS_WITH(in, MAGIC))
+        return 0;
+    if (in.data[4] & SINGLE_SEGMENT)
+        return content;
+    const uint64_t base = WM__KIB << ((uint8_t)in.data[5] >> 3);
+    return wm__min(base + base / 8 * (in.data[5] & 7), content);
+}
+
+static wm_status make_context(ZSTD_DCtx **context) {
+    enum { MOST_WINDOW_BITS = 31 };
+    *context = ZSTD_createDCtx();
+    WM__TRY(wm__allocated(*context));
+    const size_t result = ZSTD_DCtx_setParameter(*context, ZSTD_d_windowLogMax, MOST_WINDOW_BITS);
+    return ZSTD_isError(result) ? explain(result) : WM_OK;
+}
+
 static wm_status step(wm__decoding *decoding) {
+    enum { MOST_HEADER_BYTES = 18 };
     ZSTD_DCtx **context = decoding->state;
-    if (!*context && !(*context = ZSTD_createDCtx()))
-        return wm__fail_memory();
+    WM__TRY(*context ? WM_OK : make_context(context));
+    if (!decoding->in_member) {
+        if (decoding->in.size < MOST_HEADER_BYTES && !decoding->has_all_input)
+            return WM_OK;
+        if (window_of(decoding->in) > wm__most_window(decoding))
+            return wm__refuse_window("zstd", window_of(decoding->in));
+    }
     ZSTD_inBuffer in = {decoding->in.data, decoding->in.size, 0};
     ZSTD_outBuffer out = {decoding->out, decoding->room, 0};
     size_t result = ZSTD_decompressStream(*context, &out, &in);
@@ -62,7 +89,7 @@ static wm__member measure(wm__decoding *ahead) {
 // A head that is all skippable frames is more likely zstd's than lz4's.
 static bool recognises(wm__slice head) {
     wm__slice rest = wm__after_skippable_frames(head);
-    return WM__STARTS_WITH(rest, "\x28\xb5\x2f\xfd") ||
+    return WM__STARTS_WITH(rest, MAGIC) ||
            (rest.size < 8 && rest.size < head.size && !wm__looks_like_text(head));
 }
 

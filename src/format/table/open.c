@@ -65,10 +65,22 @@ static size_t skip_to_first_object(const wm__table_sample *sample) {
     return at;
 }
 
+static bool is_warc(const wm__table_sample *sample) {
+    const size_t line = wm__first_line_ending(sample->text, sample->size, false);
+    return !sample->options->is_ragged && line > strlen("WARC/1.0") &&
+           line <= strlen("WARC/0.18\r\n") && wm__bytes_start_with(sample->text, line, "WARC/") &&
+           isdigit((unsigned char)sample->text[strlen("WARC/")]);
+}
+
 static wm_status open_sample(wm__table_sample *sample, wm__text_format *format,
                              wm__table_start *start, size_t *skipped) {
     const wm__table_options *options = sample->options;
     wm__json_layout json = WM__UNKNOWN_JSON;
+    if (is_warc(sample)) {
+        format->is_warc = true;
+        *skipped = 0;
+        return wm__make_bare_head(options, (wm__table_head){.is_warc = true}, &start->head);
+    }
     if ((!options->separator || options->json) && !options->is_ragged &&
         !wm__find_json_layout(sample->text, sample->size, sample->more, &json) && sample->can_grow)
         return WM_OK;

@@ -53,7 +53,8 @@ template <class> static bool wm_field_json(wm_task *task, wm_bytes name, wm_byte
     bool is_string = true;
     if (!wm_field(task, name, &text))
         return false;
-    if (!wm__has_columns(task) && !wm__head_of(task)->dialect.separator)
+    if (!wm__has_columns(task) && !wm__head_of(task)->dialect.separator &&
+        !wm__head_of(task)->is_warc)
         is_string = wm__json_in_row(task, wm__row_of(task), name, nullptr) == WM_STRING;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell;
@@ -104,12 +105,35 @@ template <class = void> WM__OUT_OF_LINE static wm_bytes wm__cells_as_json(wm_tas
     });
 }
 
+template <class> WM__OUT_OF_LINE static wm_bytes wm__warc_as_json(wm_task task) {
+    const wm__row *row = wm__row_of(&task);
+    const char *content = row->text.data + row->warc.content;
+    return wm__write_json(&task, [&](wm__sink *sink) {
+        bool is_utf8 = true;
+        wm__put_char(sink, '{');
+#pragma unroll 1
+        for (const char *at = row->text.data + row->warc.fields; !wm__ends_warc_header(at);) {
+            const wm__warc_field field = wm__take_warc_field(&at, content);
+            is_utf8 &= wm__put_quoted(sink, {field.name, field.name_bytes}, WM__AS_JSON);
+            wm__put_char(sink, ':');
+            is_utf8 &= wm__put_quoted(sink, wm__unfold(&task, field), WM__AS_JSON);
+            wm__put_char(sink, ',');
+        }
+        wm__put_bytes(sink, "\"text\":");
+        is_utf8 &= wm__put_quoted(sink, {content, row->warc.content_bytes}, WM__AS_JSON);
+        wm__put_char(sink, '}');
+        return is_utf8;
+    });
+}
+
 // What lies between the row's braces, which has been checked.
 static inline wm_bytes wm__members_of(wm_task *task, wm_bytes row) {
     const wm__row *own = wm__own_row(task);
-    if (own && own->head->dialect.separator && row.data == own->text.data &&
-        row.size == own->text.size)
+    const bool is_own = own && row.data == own->text.data && row.size == own->text.size;
+    if (is_own && own->head->dialect.separator)
         row = wm__cells_as_json(*task);
+    else if (is_own && own->head->is_warc)
+        row = wm__warc_as_json(*task);
     row = wm_trim(row);
     if (row.size && *row.data != '{')
         wm_fail(task,

@@ -3,6 +3,7 @@
 #define WM_JOB_TABLE_ROWS_H
 
 #include "json.h"
+#include "warc_rows.h"
 
 // A row is walked once, to check it. That leaves where its cells start: each one's, or in a wide
 // row those of every 2^`shift`. A row of JSON leaves its members, once a field is asked for.
@@ -17,6 +18,7 @@ struct wm__row {
     uint32_t json_lookups, *json_slots;
     union {
         uint32_t starts[most_starts];
+        wm__warc_record warc;
         wm__json_member members[wm__on_gpu ? 24 : 128];
     };
 };
@@ -181,6 +183,11 @@ static inline bool wm__check_row(wm_task *task, wm__row *row) {
     // A damaged object's braces may have taken in good ones.
     if (head->has_objects && text.size)
         wm__index_json(task, row, WM__STOP_AT_DAMAGE);
+    if (head->is_warc) {
+        row->warc = wm__check_warc_record(*task, text);
+        // Printed with a line ending, the row is the record as it was.
+        row->text.size -= text.data[text.size - 1] == '\n';
+    }
     if (!head->dialect.separator)
         return wm_trim(text).size;
     if (head->has_no_rows ||
@@ -199,6 +206,8 @@ static inline bool wm__check_row(wm_task *task, wm__row *row) {
     return true;
 }
 
+template <class = void> WM__OUT_OF_LINE static wm_bytes wm__warc_as_json(wm_task task);
+
 // A file with no rows gets one call, whose fields are all absent, so that a column which it lacks
 // is still an error. The engine drops the call, as it would a bad record.
 template <bool Table, class Map>
@@ -215,7 +224,8 @@ WM__IN_LINE static void wm__map_row(wm_task *task, wm_bytes record, Map map) {
         row.head = (const wm__table_head *)(task->args->text + wm__find_segment(task)->head);
     }
     if (wm__has_columns(task) || wm__check_row(task, &row))
-        map(row.text);
+        map(WM__WRITES_TABLE && row.head->is_warc && task->args->has_rows ? wm__warc_as_json(*task)
+                                                                          : row.text);
     if (row.head->has_no_rows)
         wm__fail_with(task, "");
 }

@@ -171,6 +171,11 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
         found = wm__read_field(*task, row, column + head->has_row_names);
         if (!found.data)
             return false;
+    } else if (head->is_warc) {
+        found = wm__find_warc_column(*task, row->text, row->warc, name, 0).text;
+        wm__note_json_name(*task, name, found.data);
+        if (!found.data)
+            return false;
     } else {
         const wm_json_kind kind = wm__json_in_row(task, row, name, &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
@@ -275,7 +280,14 @@ template <class>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
     const wm__table_head *head = wm__head_of(task);
     const uint32_t index = columns->wm__index++;
-    columns->is_json = !head->dialect.separator && !wm__has_columns(task);
+    columns->is_json = !head->dialect.separator && !wm__has_columns(task) && !head->is_warc;
+    if (head->is_warc) {
+        const wm__row *row = wm__row_of(task);
+        const wm__warc_column found = wm__find_warc_column(*task, row->text, row->warc, {}, index);
+        *name = found.name;
+        *text = found.text;
+        return found.name.data;
+    }
     if (columns->is_json)
         return wm__member_at(task, wm__row_of(task), index, name, text);
     if (index >= (wm__has_columns(task) ? head->leaves : head->columns) && !head->is_ragged)
