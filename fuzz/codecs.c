@@ -22,7 +22,8 @@ static bool same(const wm__buffer *a, const wm__buffer *b) {
 static wm_status read_all(const char *path, const char *bytes, size_t size, wm__read_as as,
                           unsigned threads, wm__buffer *text) {
     static const atomic_bool never;
-    wm__input input = {.path = path, .size = size, .memory = bytes};
+    static wm__access access = WM__ACCESS_INITIALIZER(&never);
+    wm__input input = {.path = path, .size = size, .memory = bytes, .access = &access};
     wm__source source;
     wm_status status = wm__source_open(
         &source, &input, (wm__reading){as, threads, 40000, 10000, &never, .enters_archives = true});

@@ -37,6 +37,7 @@ from harness.rows import (
     UNCUT_DATASETS,
     WEB_PARQUET,
     WORDS_AGE,
+    WORDS_ONE_GZIP,
     Baseline,
     Row,
 )
@@ -64,6 +65,14 @@ def settle(part: Path) -> None:
         os.fsync(file.fileno())
         while file.readinto(buffer):
             pass
+
+
+def join_as_gzip(folder: Path) -> None:
+    plain = parts(folder)
+    with process.output_of(["cat", *plain]) as text, (folder / "part-00000.gz").open("w") as packed:
+        process.run(["pigz"], stdin=text, stdout=packed)
+    for part in plain:
+        part.unlink()
 
 
 def find_conversion(row: Row, contender: str) -> Callable[[Path, Path], None] | None:
@@ -140,6 +149,9 @@ class Bench:
         elif name == WORDS_AGE:
             self.generate("words", size, folder)
             age.encrypt(folder)
+        elif name == WORDS_ONE_GZIP:
+            self.generate("words", size, folder)
+            join_as_gzip(folder)
         elif name == WEB_PARQUET:
             self.generate("web", size, folder)
             tables.convert_to_parquet(folder)
@@ -294,6 +306,8 @@ class Bench:
         probes = probes if self.with_peer else {}
         if any(row.dataset == WORDS_AGE for row in rows):
             probes[AGE_PIPE] = partial(process.run, ["age", "--version"])
+        if self.with_peer and any(row.with_rapidgzip for row in rows):
+            probes[peer.RAPIDGZIP] = partial(process.run, [peer.RAPIDGZIP, "--version"])
         if any(row.needs_pyarrow for row in rows):
             probes[PYARROW] = tables.probe
         if any(row.from_bucket for row in rows):
@@ -359,6 +373,8 @@ class Bench:
             found[RIPGREP] = partial(self.run_ripgrep, row)
         if row.with_decompressor:
             found[DECOMPRESS] = self.run_decompressor
+        if row.with_rapidgzip:
+            found[peer.RAPIDGZIP] = lambda source: process.run(peer.rapidgzip_command(source))
         if row.decoded_column:
             found[DECODE] = partial(tables.run_decoder, row.decoded_column)
         if row.dataset == WORDS_AGE:

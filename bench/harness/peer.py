@@ -21,6 +21,7 @@ CUDF = "cuDF"
 RIPGREP = "ripgrep"
 DECOMPRESS = "decompressing"
 DECODE = "decoding"
+RAPIDGZIP = "rapidgzip"
 HADOOP = "Hadoop"
 AGE_PIPE = "age in a pipe"
 CURL = "curl"
@@ -34,6 +35,7 @@ PEERS = (
     RIPGREP,
     DECOMPRESS,
     DECODE,
+    RAPIDGZIP,
     HADOOP,
     AGE_PIPE,
     CURL,
@@ -350,6 +352,10 @@ def ripgrep_command(ripgrep: str, pattern: str, source: Path) -> Command:
     # Left alone it takes at most 12 cores. Unicode classes and its own engine are both slower.
     speed = [f"--threads={CORES}", "--no-unicode", "--pcre2", "--no-config"]
     return [ripgrep, *speed, "--only-matching", "--no-filename", "-e", pattern, *parts(source)]
+
+
+def rapidgzip_command(source: Path) -> Command:
+    return [RAPIDGZIP, "-d", "-f", "--verify", "-P", str(CORES), "-o", "/dev/null", *parts(source)]
 
 
 def duckdb_command(

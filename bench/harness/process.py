@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -76,3 +77,16 @@ def run(
         ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
         raise BenchError(f"{Path(command[0]).name} {ending}: {printed[:1000]}")
     return Run(seconds, usage.ru_maxrss * 1024, printed)
+
+
+@contextmanager
+def output_of(command: Command) -> Iterator[IO[bytes]]:
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    except OSError as error:
+        raise BenchError(f"cannot start {command[0]}: {error.strerror}") from error
+    with child:
+        assert child.stdout
+        yield child.stdout
+    if child.returncode:
+        raise BenchError(f"{command[0]} exited with status {child.returncode}")

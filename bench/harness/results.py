@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from harness.peer import CURL, DECODE, DECOMPRESS, PEERS
+from harness.peer import CURL, DECODE, DECOMPRESS, PEERS, RAPIDGZIP
 from harness.process import Timing
 from harness.rows import COMPILE_TARGET_SECONDS, ROUND_TARGET_SECONDS, Baseline
 
 FLOOR = "floor"
 CUDA_START = "CUDA's start and exit"
-WITHOUT_OUTPUT = (FLOOR, CUDA_START, DECOMPRESS, DECODE, CURL)
+WITHOUT_OUTPUT = (FLOOR, CUDA_START, DECOMPRESS, DECODE, RAPIDGZIP, CURL)
 
 
 @dataclass

@@ -17,13 +17,14 @@ GPU_ONLY = ("cuda",)
 
 TERAGEN = "teragen"  # The one data set that warpmill makes, and not `generate`.
 WORDS_AGE = "words-age"  # `words`, joined and encrypted by the age command.
+WORDS_ONE_GZIP = "words-one-gzip"  # `words`, joined and compressed by pigz into one member.
 WEB_PARQUET = "web-parquet"  # `web`, converted by pyarrow.
 TERA_ROW_BYTES = 100
 DISTINCT_KEY_BYTES = 9  # Eight letters and a separator.
 TABLE_ROW_BYTES = 100
 BINARY_DATASETS = (TERAGEN, "points")
 # A file of these cannot be cut at just any line end.
-UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET)
+UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET, WORDS_ONE_GZIP)
 IPV4_PATTERN = r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"
 
 WORDCOUNT_MEMORY_BYTES = 2 * GIB
@@ -80,6 +81,7 @@ class Row:
     with_gnu_sort: bool = False  # As a second peer. The target is against the faster one.
     peer_program: peer.Program | None = None  # Likewise.
     with_decompressor: bool = False  # Likewise, and CUDA's start and exit do not count.
+    with_rapidgzip: bool = False  # Likewise. It only decompresses.
     with_hadoop: bool = False  # Likewise. Both have a reducer for each core.
     with_cpu: bool = False  # The CPU back end is a peer.
     decoded_column: str | None = None  # Decoding it alone is a peer.
@@ -466,6 +468,16 @@ ROWS = (
     pairs_as("jsonl"),
     compressed_wordcount("zstd"),
     compressed_wordcount("gzip"),
+    application(
+        name="wordcount-one-gzip",
+        job="wordcount",
+        dataset=WORDS_ONE_GZIP,
+        size=10 * GB,
+        description="one gzip stream of `wordcount`'s text",
+        peer_sql=peer.wordcount,  # For its output.
+        with_rapidgzip=True,
+        target_speedups={"cuda": 1},  # And 1.5 times the time of wordcount-gzip.
+    ),
     application(
         name="wordcount-hadoop",
         job="wordcount",

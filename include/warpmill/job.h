@@ -101,7 +101,7 @@ struct wm_values; /* The values of one group. */
  *                       input: it is called for rows 0 to N - 1, given -D rows=N
  *     .record_bytes = n the input is binary records of n bytes each, not lines
  *     .lines_per_record = n  a record is n lines, unless --lines-per-record says otherwise
- *     .table = true     the input is CSV, TSV, JSON, Parquet or Arrow, by rows: see wm_field
+ *     .table = true     the input is CSV, TSV, JSON, WARC, Parquet or Arrow: see wm_field
  *     .needs_fields = true  a name that no JSON record has is an error, and not only a notice
  *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
  *                       have any width, as a job's own output has

@@ -3,6 +3,7 @@
 import platform
 
 import pytest
+from library import JOBS
 
 from .support import MISBEHAVE, line_of, names, write
 
@@ -19,6 +20,14 @@ def test_crash_names_the_job_and_the_input(warpmill, backend, line):
 def test_crash_on_the_cpu_names_the_record(warpmill):
     write({"in/a": "fine\n" * 10, "in/b": "fine\nmap null\nfine\n", "in/c": "fine\n"})
     warpmill.run(MISBEHAVE, "in", "-").failed("in/b, byte 5", "bad memory access")
+
+
+def test_a_failure_ends_workers_that_wait_for_their_turn(warpmill):
+    """The worker that fails has finished an earlier split, and another waits behind that."""
+    write({"in": "030\n000\n010\nbad\n"})
+    for _ in range(4):
+        done = warpmill.run(JOBS / "slow-then-bad.c", "in", "out", "--threads=3", "--split-size=4")
+        done.failed("line 4", "no number")
 
 
 def test_crashes_in_many_workers_give_one_message(warpmill):

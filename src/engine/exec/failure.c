@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+wm_status wm__check_unit_wanted(const wm__exec *exec, uint64_t unit) {
+    return unit < exec->failure.unit ? WM_OK : wm__fail(WM_ESTOPPED, "the run was stopped");
+}
+
 wm_status wm__check_wanted(const wm__worker *worker) {
-    return worker->unit < worker->exec->failure.unit ? WM_OK
-                                                     : wm__fail(WM_ESTOPPED, "the run was stopped");
+    return wm__check_unit_wanted(worker->exec, worker->unit);
 }
 
 void wm__record_failure(wm__exec *exec, uint64_t unit, wm_status status) {

@@ -270,7 +270,12 @@ static void write_parked(wm__run_output *output, wm__worker *worker, uint64_t mo
             oldest = (*link)->worker == worker ? link : oldest;
             bytes += (*link)->worker == worker ? (*link)->held_bytes + PARKED_UNIT_BYTES : 0;
         }
-        if (oldest && (!WM__DO(lane, wm__check_wanted(worker)) || (*oldest)->is_placed)) {
+        // A unit before the one that has failed stays, since others may wait for it to pass the
+        // turn.
+        const bool is_dropped = oldest && (*oldest)->unit >= output->exec->failure.unit;
+        if (is_dropped)
+            WM__DO(lane, wm__check_unit_wanted(output->exec, (*oldest)->unit));
+        if (is_dropped || (oldest && (*oldest)->is_placed)) {
             taken = *oldest;
             *oldest = taken->next;
         } else if (bytes > most) {
@@ -312,6 +317,7 @@ static bool park(wm__unit_writer *writer) {
     wm__unit_writer *copy = series_of(writer)->turn != writer->turn ? malloc(sizeof *copy) : NULL;
     if (copy) {
         *copy = *writer;
+        copy->unit = writer->worker->unit;
         copy->next = output->parked;
         output->parked = copy;
         writer->worker->has_parked = true;

@@ -34,6 +34,7 @@ typedef struct wm__unit_writer {
     int64_t offset;
     bool has_header; /* It goes before that. */
     /* While it is parked, under the execution's lock. */
+    uint64_t unit;
     bool is_placed;
     struct wm__unit_writer *next;
 } wm__unit_writer;
