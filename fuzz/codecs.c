@@ -50,7 +50,7 @@ static wm_status read_all(const char *path, const char *bytes, size_t size, wm__
 static void compare_threads(const char *path, const char *bytes, size_t size, wm__read_as as) {
     wm__buffer alone = {0}, together = {0};
     wm_status first = read_all(path, bytes, size, as, 1, &alone),
-              second = read_all(path, bytes, size, as, 3, &together);
+              second = read_all(path, bytes, size, as, 4, &together);
     // Either may have read ahead into damage.
     if (alone.size < MOST_TEXT_BYTES && together.size < MOST_TEXT_BYTES)
         expect(first == second && (first != WM_OK || same(&alone, &together)));

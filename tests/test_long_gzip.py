@@ -10,7 +10,13 @@ from command.support import Command
 from reference import assert_same
 from test_codecs import offset_in, prose
 
-STRATEGIES = [zlib.Z_DEFAULT_STRATEGY, zlib.Z_FILTERED, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED]
+STRATEGIES = [
+    zlib.Z_DEFAULT_STRATEGY,
+    zlib.Z_FILTERED,
+    zlib.Z_HUFFMAN_ONLY,
+    zlib.Z_RLE,
+    zlib.Z_FIXED,
+]
 TEXT = prose(1, 1_500_000)
 STORED = gzip.compress(TEXT, 6, mtime=0)
 COPY = """#include <warpmill/job.h>
@@ -60,7 +66,7 @@ def test_every_level_and_kind_of_block(read, seed):
     line = gzip.compress(b"line\n")
     stored = line + b"".join(some_member(chance) for _ in range(8)) + line
     expected = gzip.decompress(stored)
-    for threads in 1, chance.randint(3, 9):
+    for threads in 1, chance.randint(4, 9):
         assert_same(read(stored, threads, is_piped=seed % 3 == 0).succeeded(), expected)
 
 

@@ -13,7 +13,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_GUESSING_THREADS = 3 };
+enum { LEAST_GUESSING_THREADS = 4 };
 enum { MOST_CODECS = 3, LEAST_STEP_BYTES = 64 << 10, MOST_STEP_BYTES = 1 << 20 };
 
 static wm_status fill_window(wm__source *source, size_t size) {
@@ -63,7 +63,7 @@ static wm_status choose_codec(const wm__source *source, wm__slice head, const wm
     return WM_OK;
 }
 
-// Guessing takes about twice the work of inflating in order.
+// Guessing takes two to three times the work of inflating in order.
 static bool is_long_gzip(const wm__source *source, const wm__codec *codec) {
     const wm__slice head = {source->window.data, source->window.size};
     return codec == &wm__gzip && codec->recognises(head) && !source->layer &&

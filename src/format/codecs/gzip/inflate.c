@@ -140,10 +140,25 @@ static bool begin_stored(wm__bit_reader *in, wm__deflate_block *block) {
     return (block->stored_left ^ take(in, 16)) == UINT16_MAX;
 }
 
-static bool is_precode_complete(uint64_t bits, uint32_t count) {
+// The share of all codes, in 128ths, that one length of 3 bits takes up; and that three do.
+#define SHARE(bits) (128 >> (bits) % 8 & 127)
+#define SHARES_1(bits) (SHARE(bits) + SHARE((bits) / 8) + SHARE((bits) / 64))
+#define SHARES_4(bits)                                                                             \
+    SHARES_1(bits), SHARES_1((bits) + 1), SHARES_1((bits) + 2), SHARES_1((bits) + 3)
+#define SHARES_16(bits)                                                                            \
+    SHARES_4(bits), SHARES_4((bits) + 4), SHARES_4((bits) + 8), SHARES_4((bits) + 12)
+#define SHARES_64(bits)                                                                            \
+    SHARES_16(bits), SHARES_16((bits) + 16), SHARES_16((bits) + 32), SHARES_16((bits) + 48)
+static const uint8_t shares[512] = {SHARES_64(0),   SHARES_64(64),  SHARES_64(128), SHARES_64(192),
+                                    SHARES_64(256), SHARES_64(320), SHARES_64(384), SHARES_64(448)};
+
+// Guessing spends most of its time here.
+static inline bool is_precode_complete(uint64_t bits, uint32_t count) {
     uint32_t used = 0;
-    for (uint32_t i = 0; i < count; i++, bits >>= 3)
-        used += low_bits(1u << MOST_PRECODE_BITS >> (bits & 7), MOST_PRECODE_BITS);
+    bits &= ((uint64_t)1 << 3 * count) - 1;
+#pragma GCC unroll 7
+    for (unsigned at = 0; at < 3 * PRECODE_SYMBOLS; at += 9)
+        used += shares[low_bits(bits >> at, 9)];
     return used == 1u << MOST_PRECODE_BITS;
 }
 
