@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 
 import pytest
+from command.support import Command
 from library import JOBS, Failure
 from ranks import Ranks
 from reference import assert_same, word_count
@@ -140,6 +141,11 @@ def test_nesting_has_a_limit(run, file):
         stored = zipped({"a": stored})
     assert run("wordcount", file(stored)).text == word_count(SHORT)
     assert "more than 3 archives" in refusal(run, file(tar({"a": stored})))
+
+
+def test_streaming_refuses_an_archive(file, tmp_path):
+    flags = "-input", file(zipped({"a": SHORT})), "-output", tmp_path / "out", "-mapper", "cat"
+    assert "pipe it through `warpmill cat`" in Command()("streaming", *flags).errors
 
 
 def test_several_ranks(backend, file, tmp_path):

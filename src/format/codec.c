@@ -71,6 +71,10 @@ const char *wm__codec_suffix(const wm__codec *codec) {
     return codec->suffix;
 }
 
+bool wm__has_suffix_of_texts(const wm__codec *codec) {
+    return codec->has_suffix_of_texts;
+}
+
 wm_status wm__compress(const wm__codec *codec, const char *bytes, size_t size, wm__buffer *out) {
     if (!size)
         return codec->compress("", 0, out);

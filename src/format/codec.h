@@ -14,6 +14,8 @@ const wm__codec *wm__codec_of_path(const char *path);
 const char *wm__codec_name(const wm__codec *codec);
 /* With its dot. */
 const char *wm__codec_suffix(const wm__codec *codec);
+/* Whether a plain file may well end in it too. */
+bool wm__has_suffix_of_texts(const wm__codec *codec);
 
 /* From any thread: appends one whole stream. With no bytes, that is an empty file's content. */
 wm_status wm__compress(const wm__codec *codec, const char *bytes, size_t size, wm__buffer *out);

@@ -14,6 +14,7 @@ wm_status wm__feeder_open(wm__feeder *feeder) {
     const wm__input *input = feeder->share->input;
     wm__source *source = &feeder->source;
     wm__input_format wanted = plan ? plan->input_format : WM__LINES;
+    const wm_engine *engine = feeder->input->exec->job->engine;
     wm__reading how = {input->is_plain                   ? wm__plain_reading(input)
                        : wanted == WM__SEQUENCES         ? WM__READ_BYTES
                        : wanted == WM__SEQUENCES_AS_TEXT ? WM__READ_FIELDS
@@ -22,8 +23,7 @@ wm_status wm__feeder_open(wm__feeder *feeder) {
                        (uint64_t)feeder->threads * DECODING_BYTES,
                        feeder->input->exec->settings.record_bytes,
                        &feeder->input->exec->stop,
-                       .window_bytes = feeder->input->exec->job->engine->cpu.budget / 2 /
-                                       feeder->input->exec->nworkers};
+                       .window_bytes = engine->cpu.budget / 2 / wm__max(engine->cores, 1)};
     WM__TRY(wm__source_open(source, input, how));
     if (wanted >= WM__SEQUENCES && !source->key_type)
         return wm__fail(WM_EINPUT, "%s is not a SequenceFile; leave out -inputformat", input->path);

@@ -18,13 +18,21 @@ static bool has_archive_suffix(const char *path) {
                       strcasecmp(suffix, ".zip") == 0);
 }
 
+// A checkpoint counts splits, and a stored one may have counted those of plain files named .br.
+static bool seems_packed(const wm__splitter *splitter, const char *path) {
+    const wm__codec *codec = wm__codec_of_path(path);
+    if (codec && wm__has_suffix_of_texts(codec))
+        return !splitter->exec->settings.checkpoint.size;
+    return codec || has_archive_suffix(path);
+}
+
 // One of a few files is better shared out, though only its blocks are then decompressed side by
 // side.
 static bool belongs_in_bundle(const wm__splitter *splitter, const wm__input *input) {
     return !splitter->is_inner && !wm__awaits_table(splitter->rows) &&
            wm__records_left(splitter) == WM__UNSET && !input->is_stream &&
            input->size <= splitter->exec->input_bytes / 5 * 2 &&
-           (wm__codec_of_path(input->path) || has_archive_suffix(input->path) ||
+           (seems_packed(splitter, input->path) ||
             is_slight_object(input, splitter->exec->input_bytes));
 }
 
