@@ -44,7 +44,7 @@ static bool is_tar_header(wm__slice head) {
 
 wm__archive_kind wm__archive_kind_of(const char *path, wm__slice head) {
     static const char zeros[2 * TAR_BLOCK_BYTES];
-    const bool is_empty_tar = wm__has_magic(head, 0, (wm__slice){zeros, sizeof zeros}) &&
+    const bool is_empty_tar = wm__has_magic(head, (wm__slice){zeros, sizeof zeros}) &&
                               (strstr(path, ".tar") || strstr(path, ".tgz"));
     if (is_tar_header(head) || is_empty_tar)
         return WM__TAR;

@@ -41,13 +41,12 @@ typedef struct {
 /* `likely`, which may be NULL, is asked first. NULL if no codec recognises the head. */
 const wm__codec *wm__codec_of_head(wm__slice head, const wm__codec *likely);
 
-static inline bool wm__has_magic(wm__slice head, size_t offset, wm__slice magic) {
-    return head.size >= offset + magic.size &&
-           memcmp(head.data + offset, magic.data, magic.size) == 0;
+static inline bool wm__has_magic(wm__slice head, wm__slice magic) {
+    return head.size >= magic.size && memcmp(head.data, magic.data, magic.size) == 0;
 }
 
 #define WM__STARTS_WITH(slice, literal)                                                            \
-    wm__has_magic(slice, 0, (wm__slice){literal, sizeof(literal) - 1})
+    wm__has_magic(slice, (wm__slice){literal, sizeof(literal) - 1})
 
 /* UTF-8 with no NUL, which compressed bytes are only by a rare chance. */
 bool wm__looks_like_text(wm__slice head);

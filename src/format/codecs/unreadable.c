@@ -39,14 +39,14 @@ wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
             "--parquet-input",
             path);
     for (size_t i = 0; i < WM__COUNT(tables); i++)
-        if (wm__has_magic(head, 0, tables[i].magic) &&
+        if (wm__has_magic(head, tables[i].magic) &&
             (!tables[i].needs_nul || memchr(head.data, 0, head.size)))
             return wm__fail(WM_EINPUT,
                             "%s is %s, not text; open it with %s, and give that table to "
                             "warpmill.run in Python",
                             path, tables[i].name, tables[i].reader);
     for (size_t i = 0; i < WM__COUNT(formats); i++)
-        if (wm__has_magic(head, 0, formats[i].magic))
+        if (wm__has_magic(head, formats[i].magic))
             return wm__fail(WM_EINPUT,
                             "%s is compressed or packed, not text; pipe it through `%s` to the "
                             "input -",

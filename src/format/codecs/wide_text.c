@@ -49,7 +49,7 @@ static const wm__wide_encoding encodings[] = {
 
 const wm__wide_encoding *wm__find_wide_encoding(wm__slice head) {
     for (size_t i = 0; i < WM__COUNT(encodings); i++)
-        if (wm__has_magic(head, 0, encodings[i].mark))
+        if (wm__has_magic(head, encodings[i].mark))
             return &encodings[i];
     return NULL;
 }
