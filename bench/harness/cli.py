@@ -18,7 +18,8 @@ from harness.hadoop import Hadoop
 from harness.measure import SLOW_PEER_SECONDS, Bench
 from harness.process import BenchError
 from harness.results import CompileResult, Results
-from harness.rows import BACKENDS, COMPILE_EXAMPLES, COMPILE_ROW, ROWS
+from harness.row import BACKENDS, COMPILE_EXAMPLES, COMPILE_ROW
+from harness.rows import ROWS
 
 DEFAULT_BUILD = Path(__file__).resolve().parents[2] / "build"
 

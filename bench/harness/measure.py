@@ -29,7 +29,7 @@ from harness.peer import (
 )
 from harness.process import BenchError, Command, Run, Timing
 from harness.results import CUDA_START, FLOOR, WITHOUT_OUTPUT, CompileResult, RowResult
-from harness.rows import (
+from harness.row import (
     BINARY_DATASETS,
     COMPILE_REPEATS,
     TERA_ROW_BYTES,

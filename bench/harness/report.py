@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from harness.peer import RIPGREP
 from harness.process import Timing
 from harness.results import CUDA_START, FLOOR, WITHOUT_OUTPUT, CompileResult, Results, RowResult
-from harness.rows import COMPILE_TARGET_SECONDS, GB, GIB, ROUND_TARGET_SECONDS
+from harness.row import COMPILE_TARGET_SECONDS, GB, GIB, ROUND_TARGET_SECONDS
 from harness.tera import VALIDATOR
 
 UNKNOWN = "-"

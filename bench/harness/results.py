@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from harness.peer import CURL, DECODE, DECOMPRESS, PEERS, RAPIDGZIP
 from harness.process import Timing
-from harness.rows import COMPILE_TARGET_SECONDS, ROUND_TARGET_SECONDS, Baseline
+from harness.row import COMPILE_TARGET_SECONDS, ROUND_TARGET_SECONDS, Baseline
 
 FLOOR = "floor"
 CUDA_START = "CUDA's start and exit"

@@ -11,6 +11,8 @@
 #endif
 #include "regex.h"
 #include "table/edits.h"
+#include "task/counters.h"
+#include "task/parameters.h"
 
 template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
     wm__slot entry = {};

@@ -1,4 +1,4 @@
-/* One call of map or reduce: its log of output, and job.h's functions that take a task. */
+/* One call of map or reduce: the record that it is given, and its log of output. */
 #ifndef WM_JOB_TASK_H
 #define WM_JOB_TASK_H
 
@@ -506,76 +506,6 @@ static inline uint64_t wm_offset(wm_task *task) {
     const wm__segment *segment = wm__find_segment(task);
     return segment->file_offset + task->args->starts[task->args->first + task->call] -
            segment->start;
-}
-
-static inline wm_bytes wm_param(wm_task *task, wm_bytes name, wm_bytes fallback) {
-    const char *settings = task->args->settings;
-#pragma unroll 1
-    for (uint32_t i = 0; i < task->args->nparameters; i++) {
-        const wm__parameter *parameter = (const wm__parameter *)settings + i;
-        if (!wm_equal(wm__spanned(settings, parameter->name), name))
-            continue;
-        if (i < WM__WATCHED_PARAMETERS && !(task->args->outcome->parameters_read >> i & 1))
-            wm__set_flags(&task->args->outcome->parameters_read, 1u << i);
-        return wm__spanned(settings, parameter->value);
-    }
-    return fallback;
-}
-
-static inline wm_bytes wm_param(wm_task *task, wm_bytes name) {
-    wm_bytes value = wm_param(task, name, {});
-    if (!value.data)
-        wm__fail_about(*task, "the job needs a parameter; add -D ", name, "=VALUE");
-    return value;
-}
-
-static inline int64_t wm_param_int(wm_task *task, wm_bytes name, int64_t fallback) {
-    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_int(value, &fallback))
-        wm__fail_about(*task, "-D ", name, " must be a whole number");
-    return fallback;
-}
-
-static inline double wm_param_double(wm_task *task, wm_bytes name, double fallback) {
-    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_double(value, &fallback))
-        wm__fail_about(*task, "-D ", name, " must be a number");
-    return fallback;
-}
-
-// Whether the slot is, or has now become, this name's. Names are told apart by a 64-bit hash, so no
-// thread waits for another to write one.
-static inline bool wm__claim_name(wm__counter_name *slot, wm_bytes name, uint64_t hash) {
-    if (slot->hash == 0 && wm__swap_if<false>(&slot->hash, (uint64_t)0, hash)) {
-        slot->bytes = (uint32_t)name.size;
-        wm__libc::memmove(slot->text, name.data, name.size);
-    }
-    return slot->hash == hash || *(volatile uint64_t *)&slot->hash == hash;
-}
-
-WM__OUT_OF_LINE static void wm__count(wm_task caller, wm_bytes name, int64_t amount) {
-    const wm_task *task = &caller;
-    wm__counters *counters = task->args->counters;
-    if (name.size > WM__COUNTER_NAME_BYTES)
-        wm__fail_about(*task, "the counter \"", name, "\" has a name of over 96 bytes; shorten it");
-    uint64_t hash = wm_hash(name, 0) | 1;
-    if (!task->args->outcome->counted)
-        task->args->outcome->counted = 1;
-#pragma unroll 1
-    for (uint32_t probe = 0; probe < WM__COUNTER_SLOTS; probe++) {
-        uint32_t slot = (uint32_t)((hash >> 32) + probe) % WM__COUNTER_SLOTS;
-        if (wm__claim_name(&counters->names[slot], name, hash)) {
-            wm__atomic_add<false>(&counters->amounts[wm__block_index() % WM__COUNTER_STRIPES][slot],
-                                  amount);
-            return;
-        }
-    }
-    // Fewer calls at a time fit their names, and then the engine sees that there are too many.
-    if (task->args->calls > 1)
-        wm__out_of_room(task, WM__HEAP_FULL);
-    wm__fail_with(task, "the job has over 120 counters; emit pairs to count more things");
-}
-
-static inline void wm_count(wm_task *task, wm_bytes name, int64_t amount) {
-    wm__count(*task, name, amount);
 }
 
 #endif

@@ -5,7 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from test_parquet import CHANGE, KEEP, REVERSE, numbered, pa, read, stored
+from test_parquet import numbered, pa, read, stored
+from test_table_output import CHANGE, KEEP, REVERSE
 
 from .support import WARPMILL, false_gpu_here, names, parts, write
 from .test_budgets import LAUNCHER

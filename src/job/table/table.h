@@ -5,6 +5,7 @@
 #include "json_rows.h"
 #include "parse_pair.h"
 #include "table_numbers.h"
+#include "task/counters.h"
 #if WM__READS_COLUMNS
 #include "columns.h"
 #endif
