@@ -68,7 +68,7 @@ void wm__inflate_chunk(wm__gzip_chunk *chunk, uint64_t end_bit) {
 
 void wm__inflate_guessed_chunk(wm__gzip_chunk *chunk, wm__bit_reader in, uint64_t end_bit) {
     // The search goes on after a failure, so no bit is inflated twice.
-    while (wm__guess_block(&in, end_bit, &chunk->place.block)) {
+    while (wm__guess_block(&in, end_bit)) {
         chunk->place.stage = WM__AT_BLOCK;
         chunk->place.in = in;
         wm__inflate_chunk(chunk, end_bit);

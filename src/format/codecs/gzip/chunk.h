@@ -2,8 +2,8 @@
 #ifndef WM_FORMAT_CODECS_GZIP_CHUNK_H
 #define WM_FORMAT_CODECS_GZIP_CHUNK_H
 
+#include "base/deflate/inflate.h"
 #include "format/codecs/decoder.h"
-#include "format/codecs/gzip/inflate.h"
 
 enum { WM__MOST_CHUNK_MEMBERS = 2048 };
 
