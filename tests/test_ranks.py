@@ -9,6 +9,7 @@ from ranks import Ranks
 from reference import tuning
 from shapes import SHAPES, check_shape
 from test_cases import CASES, reducers_for, text_of
+from test_codecs import prose
 
 TEAMS = [(1, "direct"), (2, "direct"), (3, "two-level"), (5, "direct"), (8, "two-level")]
 
@@ -61,3 +62,16 @@ def test_all_fail_together_and_go_on_to_the_next_job(run):
         with pytest.raises(Failure, match="cannot make sense of fail"):
             run(job, text + stage + b" fail\n" + text, split_size="1K")
     assert run(job, text, split_size="1K").text == b"fine\t5000\n"
+
+
+@pytest.mark.parametrize("job", ["sort", "wordcount", JOBS / "long" / "calls.c"])
+def test_one_rank_decodes_a_long_compressed_file(run, engine, job):
+    long, short = (prose(seed, size) for seed, size in [(1, 1_200_000), (2, 9000)])
+    texts = [short, long, long + short, short]
+    stored = [short, gzip.compress(long), gzip.compress(long + short), gzip.compress(short)]
+    result = run(job, *stored, split_size="8K", defines=tuning(round="64K"))
+    assert result.text == run(job, *texts).text
+    assert result.counters["Bytes Read"] == sum(map(len, stored))
+    # The other ranks stop after a round, and so may one that has taken a sample.
+    others = 4 * len(engine.engines) * 128_000
+    assert result.counters["Bytes inflated on the device"] < 2 * len(long) + len(short) + others

@@ -107,6 +107,7 @@ typedef struct wm__backend {
      * lane's own, and the lane may do other work until it waits. */
     wm_status (*call_job_aside)(void *lane, void *program, wm__entry entry, uint64_t count,
                                 const void *args);
+    wm_status (*launch_aside)(void *lane, wm__kernel kernel, uint64_t count, const void *args);
     wm_status (*wait_aside)(void *lane);
     /* A GPU starts so many blocks of so many threads, from x on. */
     wm_status (*call_kernel)(void *lane, void *program, const wm__kernel_args *args,

@@ -5,7 +5,9 @@
 
 #include "backend/kernels/arrays.h"
 #include "backend/kernels/calls.h"
+#include "backend/kernels/crc.h"
 #include "backend/kernels/groups.h"
+#include "backend/kernels/gzip.h"
 #include "backend/kernels/logs.h"
 #include "backend/kernels/lookups.h"
 #include "backend/kernels/messages.h"
@@ -15,9 +17,12 @@
 #include "backend/kernels/ties.h"
 
 // clang-format off
+/* With the size of a GPU's team. */
+#define WM__TEAM_KERNELS(X) \
+    X(guess_blocks, 128) X(inflate_chunks, WM__QUEUED_MATCHES) X(pass_windows, 1024)
 #define WM__KERNELS(X) \
     X(mark_lines) X(list_lines) X(weigh_quotes) X(unmark_quoted) X(join_lines) \
-    X(measure_records) \
+    X(measure_records) X(write_markers) X(resolve_markers) X(sum_crc) \
     X(arrange_text) X(arrange_pairs) X(measure_pairs) \
     X(place_pairs) X(index_pairs) X(fill_message) \
     X(move_slots) X(measure_slots) X(drain_slots) \
@@ -30,7 +35,8 @@
 // clang-format on
 
 #define WM__KERNEL_ID(name) wm__kernel_##name,
-typedef enum { WM__KERNELS(WM__KERNEL_ID) } wm__kernel;
+#define WM__TEAM_KERNEL_ID(name, size) WM__KERNEL_ID(name)
+typedef enum { WM__TEAM_KERNELS(WM__TEAM_KERNEL_ID) WM__KERNELS(WM__KERNEL_ID) } wm__kernel;
 /* This one and those after it are parts of a sort. */
 #define WM__FIRST_SORT_KERNEL wm__kernel_find_common
 

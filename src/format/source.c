@@ -210,6 +210,8 @@ static wm_status open_input(wm__source *source, const wm__input *input, wm__read
 }
 
 static void close_input(wm__source *source) {
+    if (source->outside)
+        source->outside->close(source);
     wm__reader_close(&source->reader);
     wm__layers_free(source);
     wm__buffer_free(&source->window);
@@ -263,7 +265,15 @@ void wm__source_close(wm__source *source) {
         source->archive = wm__leave_archive(source->archive);
 }
 
+bool wm__is_plain_gzip(const wm__source *source) {
+    const wm__decoder *only = wm__only_decoder(source);
+    return (only == &wm__gzip.decoder || only == &wm__parallel_gzip) && !source->archive &&
+           !source->input->is_stream && !source->input->store;
+}
+
 uint64_t wm__source_bytes_read(const wm__source *source) {
+    if (source->outside)
+        return source->outside->bytes_read;
     while (source->archive)
         source = wm__source_of_archive(source->archive);
     return source->layer ? source->encoded_start : source->position;
@@ -274,6 +284,8 @@ static uint64_t window_end(const wm__source *source) {
 }
 
 wm_status wm__source_reach(wm__source *source, uint64_t *end) {
+    if (source->outside)
+        return source->outside->reach(source, end);
     if (!source->in_order) {
         *end = wm__min(*end, source->input->size);
         return WM_OK;
@@ -292,6 +304,8 @@ wm_status wm__source_reach(wm__source *source, uint64_t *end) {
 }
 
 wm_status wm__source_view(wm__source *source, uint64_t start, uint64_t end, const char **text) {
+    if (source->outside)
+        return source->outside->view(source, start, end, text);
     if (start < source->window_start || end > window_end(source)) {
         wm__resize(&source->window, 0);
         char *room = wm__reserve(&source->window, end - start);

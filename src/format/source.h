@@ -43,7 +43,17 @@ typedef struct {
     size_t used;
 } wm__boundary_prefetch;
 
+typedef struct wm__source wm__source;
+
+/* Text that something else decodes and holds. It serves for the source's window. */
 typedef struct {
+    wm_status (*reach)(wm__source *source, uint64_t *end);
+    wm_status (*view)(wm__source *source, uint64_t start, uint64_t end, const char **text);
+    void (*close)(wm__source *source);
+    uint64_t bytes_read;
+} wm__outside_text;
+
+struct wm__source {
     const wm__input *input; /* The reader's. NULL when closed. */
     wm__reading how;
     bool is_decoded; /* It is compressed, or a SequenceFile. */
@@ -58,17 +68,21 @@ typedef struct {
     uint64_t window_start;
     wm__boundary_prefetch prefetch;
 
-    const char *encoding;    /* NULL for text that needs no decoding. */
-    uint64_t encoded_start;  /* How much of the file the first layer has decoded. */
-    struct wm__layer *layer; /* The last of the decoders between the file and the window. */
-    wm__archive *archive;    /* The innermost of those that the input is a member of. */
-} wm__source;
+    const char *encoding;      /* NULL for text that needs no decoding. */
+    uint64_t encoded_start;    /* How much of the file the first layer has decoded. */
+    struct wm__layer *layer;   /* The last of the decoders between the file and the window. */
+    wm__archive *archive;      /* The innermost of those that the input is a member of. */
+    wm__outside_text *outside; /* Or NULL. */
+};
 
 /* Close the source even after a failure. An archive opens at its first member. */
 wm_status wm__source_open(wm__source *source, const wm__input *input, wm__reading how);
 void wm__source_close(wm__source *source);
 /* Once all its text has been used: goes on to the archive's next member, if there is one. */
 wm_status wm__source_next(wm__source *source, bool *has_next);
+
+/* Whether it is a local gzip file that holds the text itself. */
+bool wm__is_plain_gzip(const wm__source *source);
 
 /* How much of the input, as it is stored, has been used. */
 uint64_t wm__source_bytes_read(const wm__source *source);

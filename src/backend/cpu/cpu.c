@@ -167,10 +167,14 @@ static wm_status zero(void *lane, void *memory, size_t size) {
             wm__##name(&copy, i);                                                                  \
     }
 #define LIST_LOOP(name) loop_##name,
+#define DEFINE_TEAM_LOOP(name, size) DEFINE_LOOP(name)
+#define LIST_TEAM_LOOP(name, size) LIST_LOOP(name)
+WM__TEAM_KERNELS(DEFINE_TEAM_LOOP)
 WM__KERNELS(DEFINE_LOOP)
 
 static wm_status launch(void *lane, wm__kernel kernel, uint64_t count, const void *args) {
-    static void (*const loops[])(const void *, uint64_t) = {WM__KERNELS(LIST_LOOP)};
+    static void (*const loops[])(const void *, uint64_t) = {WM__TEAM_KERNELS(LIST_TEAM_LOOP)
+                                                                WM__KERNELS(LIST_LOOP)};
     (void)lane;
     loops[kernel](args, count);
     return WM_OK;
@@ -255,6 +259,7 @@ const wm__backend wm__cpu_backend = {
     .zero = zero,
     .launch = launch,
     .call_job = call_job,
+    .launch_aside = launch,
     .call_job_aside = call_job,
     .wait_aside = wait_for_nothing,
     .call_kernel = call_kernel,

@@ -54,6 +54,7 @@ wm_status wm__gpu_copy_rows(void *handle, const wm__rows *to, const wm__rows *fr
                             wm__direction direction);
 wm_status wm__gpu_call_job_aside(void *handle, void *program, wm__entry entry, uint64_t count,
                                  const void *args);
+wm_status wm__gpu_launch_aside(void *handle, wm__kernel kernel, uint64_t count, const void *args);
 wm_status wm__gpu_wait_aside(void *handle);
 wm_status wm__gpu_call_kernel(void *handle, void *program, const wm__kernel_args *args,
                               const unsigned blocks[WM__AXES], const unsigned threads[WM__AXES]);

@@ -280,6 +280,7 @@ __attribute__((visibility("default"))) const wm__backend wm__cuda_backend = {
     .launch = wm__gpu_launch,
     .call_job = wm__gpu_call_job,
     .call_job_aside = wm__gpu_call_job_aside,
+    .launch_aside = wm__gpu_launch_aside,
     .wait_aside = wm__gpu_wait_aside,
     .call_kernel = wm__gpu_call_kernel,
     .concatenate = wm__gpu_concatenate,

@@ -228,8 +228,10 @@ wm_status wm__gpu_launch(void *handle, wm__kernel kernel, uint64_t count, const 
     return check(lane, wm__cuda_launch(lane->stream, kernel, count, args));
 }
 
-static wm_status call_job(const gpu_lane *lane, CUstream stream, const wm__gpu_program *job,
-                          wm__entry entry, uint64_t count, const void *args) {
+wm_status wm__gpu_call_job(void *handle, void *program, wm__entry entry, uint64_t count,
+                           const void *args) {
+    const gpu_lane *lane = handle;
+    const wm__gpu_program *job = program;
     unsigned threads = (unsigned)job->threads[entry];
     uint64_t blocks = wm__divide_up(count, threads);
     if (entry == WM__FOLD)
@@ -237,30 +239,39 @@ static wm_status call_job(const gpu_lane *lane, CUstream stream, const wm__gpu_p
                          (uint64_t)FOLD_BLOCKS_PER_MULTIPROCESSOR * lane->gpu->multiprocessors);
     void *all[] = {(void *)args, &count};
     return check(lane, cuLaunchKernel(job->entries[entry], (unsigned)blocks, 1, 1, threads, 1, 1, 0,
-                                      stream, all, NULL));
+                                      lane->stream, all, NULL));
 }
 
-wm_status wm__gpu_call_job(void *handle, void *program, wm__entry entry, uint64_t count,
-                           const void *args) {
-    gpu_lane *lane = handle;
-    return call_job(lane, lane->stream, program, entry, count, args);
-}
-
-// Streams share CUDA's eight queues, and work that waits for a kernel holds up all that follows it
+// Streams share CUDA's few queues, and work that waits for a kernel holds up all that follows it
 // in its queue. So nothing is ever put on this stream while its kernel runs.
-wm_status wm__gpu_call_job_aside(void *handle, void *program, wm__entry entry, uint64_t count,
-                                 const void *args) {
-    gpu_lane *lane = handle;
+static wm_status begin_aside(gpu_lane *lane) {
+    if (lane->gpu->has_one_stream)
+        return wm__gpu_acquire_stream(lane);
     WM__TRY(check(lane, cuCtxSetCurrent(lane->gpu->context)));
     if (!lane->aside)
         WM__TRY(check(lane, cuStreamCreate(&lane->aside, CU_STREAM_NON_BLOCKING)));
-    if (!lane->gpu->has_one_stream)
-        return call_job(lane, lane->aside, program, entry, count, args);
-    wm_status status = wm__gpu_acquire_stream(lane);
-    if (status == WM_OK)
-        status = wm__gpu_call_job(lane, program, entry, count, args);
-    const wm_status waited = wm__gpu_release_stream(lane);
+    lane->stream = lane->aside;
+    return WM_OK;
+}
+
+static wm_status end_aside(gpu_lane *lane, wm_status status) {
+    const wm_status waited = lane->gpu->has_one_stream ? wm__gpu_release_stream(lane) : WM_OK;
     return status == WM_OK ? waited : status;
+}
+
+wm_status wm__gpu_call_job_aside(void *handle, void *program, wm__entry entry, uint64_t count,
+                                 const void *args) {
+    wm_status status = begin_aside(handle);
+    if (status == WM_OK)
+        status = wm__gpu_call_job(handle, program, entry, count, args);
+    return end_aside(handle, status);
+}
+
+wm_status wm__gpu_launch_aside(void *handle, wm__kernel kernel, uint64_t count, const void *args) {
+    wm_status status = begin_aside(handle);
+    if (status == WM_OK)
+        status = wm__gpu_launch(handle, kernel, count, args);
+    return end_aside(handle, status);
 }
 
 // It sleeps, to leave the core to other workers.

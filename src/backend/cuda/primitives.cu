@@ -25,7 +25,14 @@ cudaError_t launch(const void *kernel, cudaStream_t stream, uint64_t threads, vo
         if (thread_index() < count)                                                                \
             wm__##name(&args, thread_index());                                                     \
     }
-#define LIST_KERNEL(name) (const void *)name,
+#define DEFINE_TEAM_KERNEL(name, size)                                                             \
+    __global__ void __launch_bounds__(size, 1024 / (size))                                         \
+        name(const __grid_constant__ wm__##name##_args args, uint64_t) {                           \
+        wm__##name(&args, blockIdx.x);                                                             \
+    }
+#define LIST_KERNEL(name) {(const void *)name, 0},
+#define LIST_TEAM_KERNEL(name, size) {(const void *)name, size},
+WM__TEAM_KERNELS(DEFINE_TEAM_KERNEL)
 WM__KERNELS(DEFINE_KERNEL)
 
 __global__ void copy_bytes(char *to, const char *from, size_t size) {
@@ -68,9 +75,14 @@ struct item_before {
 
 cudaError_t wm__cuda_launch(cudaStream_t stream, wm__kernel kernel, uint64_t count,
                             const void *args) {
-    static const void *const kernels[] = {WM__KERNELS(LIST_KERNEL)};
+    static const struct {
+        const void *function;
+        unsigned team_size;
+    } kernels[] = {WM__TEAM_KERNELS(LIST_TEAM_KERNEL) WM__KERNELS(LIST_KERNEL)};
+    const auto [function, team_size] = kernels[kernel];
     void *all[] = {(void *)args, &count};
-    return launch(kernels[kernel], stream, count, all);
+    return team_size ? cudaLaunchKernel(function, (unsigned)count, team_size, all, 0, stream)
+                     : launch(function, stream, count, all);
 }
 
 cudaError_t wm__cuda_copy(cudaStream_t stream, void *to, const void *from, size_t size) {

@@ -18,6 +18,11 @@
 #define wm__take_slot(state, value) (atomicCAS(state, WM__SLOT_EMPTY, value) == WM__SLOT_EMPTY)
 #define wm__fill_word(word, value) atomicCAS((unsigned long long *)(word), 0, value)
 #define wm__lower_word(word, value) atomicMin((unsigned long long *)(word), value)
+#define wm__flip_bits(place, bits) atomicXor(place, bits)
+#define wm__sync_team() __syncthreads()
+#define WM__MEMBER threadIdx.x
+#define WM__TEAM_SIZE blockDim.x
+#define WM__TEAM_MEMORY __shared__
 #else // One thread runs a whole launch.
 #define wm__swap(word) __builtin_bswap64(word)
 #define wm__count_bits(word) __builtin_popcountll(word)
@@ -27,9 +32,16 @@
 #define wm__take_slot(state, value) (*(state) == WM__SLOT_EMPTY && (*(state) = (value)))
 #define wm__fill_word(word, value) (*(word) ? *(word) : (*(word) = (value), 0))
 #define wm__lower_word(word, value) (*(word) = *(word) < (value) ? *(word) : (value))
+#define wm__flip_bits(place, bits) (*(place) ^= (bits))
+#define wm__sync_team() ((void)0)
+#define WM__MEMBER 0u
+#define WM__TEAM_SIZE 1u
+#define WM__TEAM_MEMORY
 #endif
 
 #define WM__KERNEL(name) WM__SHARED_FUNCTION void wm__##name(const wm__##name##_args *a, uint64_t i)
+/* A team of threads makes each call together: a block on a GPU, and one thread on the CPU. */
+#define WM__TEAM_KERNEL WM__KERNEL
 // clang-format on
 
 /* A kernel that compares keys has 2^shift threads for each element, which all do the same. With

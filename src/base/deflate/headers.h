@@ -115,12 +115,13 @@ WM__SHARED_FUNCTION uint64_t wm__find_precode(wm__bit_reader at, uint64_t end_bi
         const uint64_t bits = wm__peek_bits(&at);
         const uint64_t four_ones = bits & bits >> 1 & bits >> 2 & bits >> 3;
         uint32_t places = (uint32_t)(~bits >> 1 & bits >> 2 & ~four_ones >> 4 & ~four_ones >> 9);
+        wm__bit_reader ahead = {at.bytes, at.size, at.bit + BITS_BEFORE_PRECODE};
+        const uint32_t near = wm__take_bits(&ahead, AT_ONCE - 1);
+        const uint64_t far = wm__peek_bits(&ahead);
         for (; places; places &= places - 1) {
             const unsigned place = wm__lowest_place(places);
-            const wm__bit_reader precode = {at.bytes, at.size,
-                                            at.bit + place + BITS_BEFORE_PRECODE};
-            if (wm__is_precode_complete(wm__peek_bits(&precode),
-                                        4 + wm__low_bits(bits >> place >> 13, 4)))
+            const uint64_t precode = near >> place | far << (AT_ONCE - 1 - place);
+            if (wm__is_precode_complete(precode, 4 + wm__low_bits(bits >> place >> 13, 4)))
                 return at.bit + place;
         }
     }

@@ -8,18 +8,31 @@
 enum { WM__DEFLATE_WINDOW = 32768, WM__FIRST_MARKER = 256 };
 /* Inflating stops when the output has less room than this. */
 enum { WM__INFLATE_SLACK = 288 };
-#ifndef LB
-#define LB 11
-#define DB 9
-#define CP 16
+/* A GPU inflates as many chunks at once as it has room for their tables. */
+#ifdef __CUDA_ARCH__
+enum { WM__LENGTH_LOOKUP_BITS = 10, WM__DISTANCE_LOOKUP_BITS = 8 };
+#else
+enum { WM__LENGTH_LOOKUP_BITS = 11, WM__DISTANCE_LOOKUP_BITS = 9 };
 #endif
-enum { WM__LENGTH_LOOKUP_BITS = LB, WM__DISTANCE_LOOKUP_BITS = DB };
+enum { WM__QUEUED_MATCHES = 32 };
 
 typedef struct {
     uint16_t *symbols;
     size_t size, capacity;
     size_t first; /* No match may reach before this. */
 } wm__symbols;
+
+typedef struct {
+    uint32_t at;
+    uint16_t distance, length;
+} wm__match;
+
+/* Matches whose symbols are yet to be copied. */
+typedef struct {
+    uint16_t *symbols;
+    uint32_t size;
+    wm__match matches[WM__QUEUED_MATCHES];
+} wm__match_queue;
 
 typedef struct {
     wm__block_kind kind;
@@ -38,6 +51,10 @@ typedef enum {
     WM__LACKS_ROOM,
     WM__BAD_DEFLATE,
 } wm__inflate_result;
+
+WM__SHARED_FUNCTION uint16_t wm__look_through(const uint16_t *window, uint16_t symbol) {
+    return symbol < WM__FIRST_MARKER ? symbol : window[symbol - WM__FIRST_MARKER];
+}
 
 WM__SHARED_FUNCTION wm__huffman_code wm__length_code(wm__deflate_block *block) {
     const wm__huffman_code code = {&block->length_counts, block->length_entries,
@@ -114,7 +131,7 @@ WM__SHARED_FUNCTION wm__inflate_result wm__copy_stored(wm__bit_reader *in, wm__d
 
 /* It may write up to AT_ONCE symbols too many. */
 WM__SHARED_FUNCTION void wm__copy_match(uint16_t *to, uint32_t distance, uint32_t length) {
-    enum { AT_ONCE = CP };
+    enum { AT_ONCE = 16 };
     const uint16_t *end = to + length;
     if (__builtin_expect(distance < AT_ONCE, 0)) {
         for (; to != end; to++)
@@ -122,75 +139,69 @@ WM__SHARED_FUNCTION void wm__copy_match(uint16_t *to, uint32_t distance, uint32_
         return;
     }
     do {
-#ifdef __CUDA_ARCH__ // Its memcpy would move single bytes, each waiting for the one before.
-        uint16_t copied[AT_ONCE];
-        for (int i = 0; i < AT_ONCE; i++)
-            copied[i] = (to - distance)[i];
-        for (int i = 0; i < AT_ONCE; i++)
-            to[i] = copied[i];
-#else
         memcpy(to, to - distance, AT_ONCE * sizeof *to);
-#endif
         to += AT_ONCE;
     } while (to < end);
 }
 
 /* It needs 8 bytes of input after the block, which a gzip member's trailer gives it. */
 WM__SHARED_FUNCTION wm__inflate_result wm__decode_codes(wm__bit_reader *reader,
-                                                        wm__deflate_block *block,
-                                                        wm__symbols *out) {
+                                                        wm__deflate_block *block, wm__symbols *out,
+                                                        wm__match_queue *queue) {
     const wm__bit_reader in = *reader;
-    const uint16_t *const first = out->symbols + out->first;
-    const uint16_t *const last = out->symbols + out->capacity - WM__INFLATE_SLACK;
-    uint16_t *to = out->symbols + out->size;
-    // `bits` has `held` bits, up to the byte `next`, and after a refill 64 that are right.
-    uint64_t bits = wm__peek_bits(&in), next = in.bit / 8 + 7;
-    unsigned held = 56 - in.bit % 8;
-    uint32_t entry = wm__look_up_code(wm__length_code(block), bits);
-    wm__inflate_result result;
-    for (;;) {
-        bits |= wm__word_at(&in, next) << held;
-        next += (63 - held) / 8;
-        held |= 56;
-        if (__builtin_expect(to > last || next > in.size, 0)) {
-            result = to > last ? WM__LACKS_ROOM : WM__LACKS_INPUT;
+    const wm__index first = (wm__index)out->first,
+                    last = (wm__index)out->capacity - WM__INFLATE_SLACK;
+    uint16_t *const symbols = out->symbols;
+    wm__index size = (wm__index)out->size, queued = 0;
+    wm__bit_buffer ahead = wm__buffer_bits(&in);
+    uint32_t entry = wm__look_up_code(wm__length_code(block), ahead.bits);
+    wm__inflate_result result = WM__LACKS_ROOM;
+    while (size <= last && queued < WM__QUEUED_MATCHES) {
+        if (!wm__refill_bits(&ahead, &in)) {
+            result = WM__LACKS_INPUT;
             break;
         }
-        const uint64_t rest = bits >> (uint8_t)entry;
         if (entry & WM__LITERAL_ENTRY) {
-            to[0] = (uint8_t)(entry >> 16);
-            to[1] = (uint8_t)(entry >> 24);
-            to += entry & WM__PAIR_ENTRY ? 2 : 1;
-            held -= (uint8_t)entry;
-            bits = rest;
-            entry = wm__look_up_code(wm__length_code(block), bits);
+            symbols[size] = (uint8_t)(entry >> 16);
+            symbols[size + 1] = (uint8_t)(entry >> 24);
+            size += entry & WM__PAIR_ENTRY ? 2 : 1;
+            wm__drop_bits(&ahead, (uint8_t)entry);
+            entry = wm__look_up_code(wm__length_code(block), ahead.bits);
             continue;
         }
+        const uint64_t rest = ahead.bits >> (uint8_t)entry;
         const uint32_t back = wm__look_up_code(wm__distance_code(block), rest);
-        const uint32_t distance = wm__entry_value(back, rest),
-                       length = wm__entry_value(entry, bits);
-        if (__builtin_expect(!(entry & back & WM__MATCH_ENTRY) || distance > to - first, 0)) {
+        const wm__match match = {(uint32_t)size, (uint16_t)wm__entry_value(back, rest),
+                                 (uint16_t)wm__entry_value(entry, ahead.bits)};
+        if (__builtin_expect(!(entry & back & WM__MATCH_ENTRY) || match.distance > size - first,
+                             0)) {
             result = entry & WM__END_ENTRY ? WM__INFLATED : WM__BAD_DEFLATE;
-            held -= entry & WM__END_ENTRY ? (uint8_t)entry : 0;
+            wm__drop_bits(&ahead, entry & WM__END_ENTRY ? (uint8_t)entry : 0);
             break;
         }
-        held -= (uint8_t)entry + (uint8_t)back;
-        bits = rest >> (uint8_t)back;
-        entry = wm__look_up_code(wm__length_code(block), bits);
-        wm__copy_match(to, distance, length);
-        to += length;
+        wm__drop_bits(&ahead, (uint8_t)entry);
+        wm__drop_bits(&ahead, (uint8_t)back);
+        entry = wm__look_up_code(wm__length_code(block), ahead.bits);
+        if (queue)
+            queue->matches[queued++] = match;
+        else
+            wm__copy_match(symbols + size, match.distance, match.length);
+        size += match.length;
     }
-    reader->bit = 8 * next - held;
-    out->size = (size_t)(to - out->symbols);
+    if (queue)
+        queue->size = (uint32_t)queued;
+    reader->bit = wm__buffered_bit(&ahead);
+    out->size = size;
     return result;
 }
 
-/* To the block's end. */
+/* To the block's end. An empty queue, if there is one, gets the matches; once that is full, the
+ * output lacks room. */
 WM__SHARED_FUNCTION wm__inflate_result wm__inflate_block(wm__bit_reader *in,
-                                                         wm__deflate_block *block,
-                                                         wm__symbols *out) {
+                                                         wm__deflate_block *block, wm__symbols *out,
+                                                         wm__match_queue *queue) {
     return block->kind == WM__STORED_BLOCK ? wm__copy_stored(in, block, out)
-                                           : wm__decode_codes(in, block, out);
+                                           : wm__decode_codes(in, block, out, queue);
 }
 
 #endif

@@ -111,6 +111,7 @@ static const option run_options[] = {
     TEST("long", size, tuning.long_bytes, 1, WM__GIB),
     TEST("list", size, list_bytes, 1, WM__GIB),
     TEST("exchange", size, exchange_bytes, 1, WM__GIB),
+    TEST("round", size, round_bytes, 64 * WM__KIB, WM__GIB),
     TEST("tier", count, tier, 0, 3),
     TEST("side", count, side_tier, 0, 2),
     TEST("routes", count, routes, 0, WM__TEST_GOVERNOR),

@@ -21,6 +21,8 @@ typedef struct {
     atomic_uint_fast64_t records, pairs, groups, grouped_pairs, lines, bytes_written;
     atomic_uint_fast64_t spilled_pairs, runs_placed, copied_bytes, bundled_bytes, gpu_direct_pairs;
     atomic_uint_fast64_t host_calls, host_splits, escaping_attempts, runs_in_tier[WM__ON_DISK + 1];
+    atomic_uint_fast64_t inflated_bytes;  /* By the device. */
+    atomic_int_fast64_t inflating_misses; /* The files that it gave up, less those it finished. */
     atomic_bool has_huge_keys;
 } wm__totals;
 

@@ -201,6 +201,11 @@ uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index) 
     return number;
 }
 
+void wm__copy_within(wm__lane *lane, char *to, const char *from, size_t size) {
+    const wm__rows target = {to, {1, 1, size}, {0}}, source = {(char *)from, {1, 1, size}, {0}};
+    WM__DO(lane, lane->backend->copy_rows(lane->handle, &target, &source, WM__WITHIN));
+}
+
 void wm__zero(wm__lane *lane, void *memory, size_t size) {
     WM__DO(lane, lane->backend->zero(lane->handle, memory, size));
 }
@@ -249,6 +254,15 @@ void wm__wait_aside(wm__lane *lane) {
         return;
     finish_work(lane, lane->backend->wait_aside);
     lane->calls_aside = !wm__ok(lane);
+}
+
+void wm__launch_aside(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args) {
+    WM__DO(lane, lane->backend->launch_aside(lane->handle, kernel, count, args));
+}
+
+void wm__wait_for_launch(wm__lane *lane) {
+    if (lane->handle)
+        finish_work(lane, lane->backend->wait_aside);
 }
 
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count) {

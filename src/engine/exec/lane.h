@@ -109,6 +109,8 @@ void wm__download_to(wm__lane *lane, void *to, const void *from, size_t size);
 wm_status wm__copy_out(void *context, const char *from, size_t size);
 void wm__read(wm__lane *lane, void *to, const void *from, size_t size);
 uint64_t wm__read_number(wm__lane *lane, const uint64_t *array, uint64_t index);
+/* With the stream held. The two must not overlap. */
+void wm__copy_within(wm__lane *lane, char *to, const char *from, size_t size);
 void wm__zero(wm__lane *lane, void *memory, size_t size);
 
 void wm__launch(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args);
@@ -119,6 +121,9 @@ void wm__call_job(wm__lane *lane, wm__entry entry, uint64_t count, const void *a
 /* With the stream released. The wait is needed even after a failure. */
 void wm__call_job_aside(wm__lane *lane, wm__entry entry, uint64_t count, const void *args);
 void wm__wait_aside(wm__lane *lane);
+/* The same for a kernel of the engine. */
+void wm__launch_aside(wm__lane *lane, wm__kernel kernel, uint64_t count, const void *args);
+void wm__wait_for_launch(wm__lane *lane);
 /* `numbers` has room for `count` + 1. The sum goes in the last. */
 void wm__scan(wm__lane *lane, uint64_t *numbers, uint64_t count);
 /* Scans, and waits for the sum. */

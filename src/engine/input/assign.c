@@ -34,7 +34,7 @@ static wm_status want_next(wm__split_assigner *assigner) {
     return WM_OK;
 }
 
-static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
+static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder, uint64_t whole_input) {
     const wm__rank_info rank_info = wm__rank_info_of(assigner->comm);
     uint64_t beyond =
         assigner->walk.free_blocks - wm__min(assigner->walk.free_blocks, WM__MOST_BLOCKS / 3);
@@ -43,8 +43,9 @@ static wm_status begin_block(wm__split_assigner *assigner, uint32_t holder) {
                         "the inputs lie in over %d pieces on the ranks; give fewer datasets",
                         WM__MOST_BLOCKS);
     assigner->walk.holder = holder;
+    assigner->walk.whole_input = whole_input;
     assigner->walk.splits_left =
-        holder != ANYONE
+        holder != ANYONE || whole_input
             ? UINT64_MAX
             : assigner->block_splits << wm__min(beyond / LEAST_BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
     if (holder != ANYONE) {
@@ -64,8 +65,15 @@ wm_status wm__assign_split(wm__split_assigner *assigner, wm__split *split, bool 
     *is_kept = true;
     if (!assigner->comm)
         return WM_OK;
-    if (!assigner->walk.splits_left || holder != assigner->walk.holder)
-        WM__TRY(begin_block(assigner, holder));
+    if (holder != assigner->walk.holder || split->whole_input != assigner->walk.whole_input)
+        assigner->walk.splits_left = 0;
+    // The sample's block has ended before this split, which will be cut again.
+    if (wm__has_assigned_sample(assigner)) {
+        *is_kept = false;
+        return WM_OK;
+    }
+    if (!assigner->walk.splits_left)
+        WM__TRY(begin_block(assigner, holder, split->whole_input));
     assigner->walk.splits_left--;
     if ((*is_kept = assigner->walk.is_own)) {
         split->turn = assigner->taken++;

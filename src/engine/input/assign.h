@@ -2,7 +2,7 @@
  *
  * A block is splits that follow each other. One of a dataset belongs to the rank that holds its
  * pairs. Of the others each rank has one to start with, and the rest go by ticket to whoever is
- * free. */
+ * free. All the splits of a long compressed file are one block, which only its rank decodes. */
 #ifndef WM_ENGINE_INPUT_ASSIGN_H
 #define WM_ENGINE_INPUT_ASSIGN_H
 
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t taken; /* Splits. */
 
     struct {
-        uint64_t blocks, free_blocks, splits_left;
+        uint64_t blocks, free_blocks, splits_left, whole_input;
         uint32_t holder;
         bool is_own;
     } walk;

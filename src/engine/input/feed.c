@@ -74,6 +74,15 @@ typedef struct {
     wm__reader file;
 } reader;
 
+static void pass_bytes(reader *from, uint64_t count) {
+    from->done += count;
+    if (from->done == from->extent->size + from->extent->ending) {
+        wm__reader_close(&from->file);
+        from->extent++;
+        from->done = 0;
+    }
+}
+
 static wm_status read_next(void *context, char *to, size_t size) {
     reader *from = context;
     while (size && from->extent != from->end) {
@@ -84,6 +93,10 @@ static wm_status read_next(void *context, char *to, size_t size) {
             memset(to, '\n', count);
         } else if (extent->bytes) {
             memcpy(to, extent->bytes + from->done, count);
+        } else if (extent->on_device.at) {
+            const wm__pool *pool = extent->on_device.pool;
+            WM__TRY(
+                pool->backend->copy(pool->device, to, extent->on_device.at + from->done, count));
         } else {
             if (!from->file.input.path)
                 WM__TRY(wm__reader_open(&from->file, extent->input));
@@ -91,12 +104,7 @@ static wm_status read_next(void *context, char *to, size_t size) {
         }
         to += count;
         size -= count;
-        from->done += count;
-        if (from->done == extent->size + extent->ending) {
-            wm__reader_close(&from->file);
-            from->extent++;
-            from->done = 0;
-        }
+        pass_bytes(from, count);
     }
     memcpy(to, from->trailer + (size ? from->done : 0), size);
     from->done += size;
@@ -118,13 +126,40 @@ static char *place_text(wm__lane *lane, const wm__split *split, wm__buffer *trai
     return text;
 }
 
+static bool is_at_hand(const wm__lane *lane, const wm__extent *extent) {
+    return extent->on_device.pool == &lane->executor->device->work;
+}
+
+// With the stream held.
+static void copy_text_at_hand(wm__lane *lane, const wm__split *split, const char *text) {
+    WM__FOR (extent, split->text.extents) {
+        if (!wm__ok(lane))
+            return;
+        if (is_at_hand(lane, extent))
+            wm__copy_within(lane, (char *)text, extent->on_device.at, extent->size);
+        text += extent->size + extent->ending;
+    }
+}
+
+// All but what is at hand.
 static void upload_text(wm__lane *lane, const wm__split *split, uint64_t text_bytes,
                         wm__attempt_args *args) {
     wm__buffer trailer = {0};
     char *text = place_text(lane, split, &trailer, args);
     reader from = {split->text.extents.items, WM__END(split->text.extents), trailer.data,
                    .done = 0};
-    wm__upload_from(lane, text, text_bytes + trailer.size, read_next, &from);
+    uint64_t sent = 0, at = 0;
+    WM__FOR (extent, split->text.extents) {
+        if (text && is_at_hand(lane, extent)) {
+            if (at > sent)
+                wm__upload_from(lane, text + sent, at - sent, read_next, &from);
+            pass_bytes(&from, extent->size);
+            sent = at + extent->size;
+        }
+        at += extent->size + extent->ending;
+    }
+    if (text)
+        wm__upload_from(lane, text + sent, text_bytes + trailer.size - sent, read_next, &from);
     wm__reader_close(&from.file);
     wm__buffer_free(&trailer);
 }
@@ -213,6 +248,7 @@ uint64_t wm__feed_text(wm__lane *lane, wm__split *split, wm__attempt_args *args,
     uint64_t text_bytes = text_bytes_of(split);
     upload_text(lane, split, text_bytes, args);
     wm__acquire_stream(lane);
+    copy_text_at_hand(lane, split, args->text);
     if (wm__is_lines(format))
         count = find_lines(lane, split, text_bytes, args);
     if (has_long_record(lane, split, args, count, sizes->long_bytes))

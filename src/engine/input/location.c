@@ -1,6 +1,7 @@
 #include "engine/input/location.h"
 
 #include "base/common.h"
+#include "base/host/host.h"
 #include "engine/input/kinds.h"
 
 #include <inttypes.h>
@@ -76,18 +77,45 @@ static wm_status count_lines_in_file(const wm__input *input, uint64_t end, uint6
     return status;
 }
 
+typedef struct {
+    uint64_t end, lines;
+} line_count;
+
+static wm_status count_some_lines(void *context, const wm__source *source, const char *text,
+                                  size_t *size) {
+    line_count *count = context;
+    // The last byte waits, since the one after a CR decides about it.
+    *size = wm__min(*size - 1, count->end - source->position);
+    count->lines += wm__count_lines(text, *size);
+    return *size ? WM_OK : WM_ESTOPPED;
+}
+
+static bool count_lines_before(const wm__text_format *format, const wm__extent *extent,
+                               uint64_t start, uint64_t *lines) {
+    if (extent->lines_before == WM__UNCOUNTED_LINES) {
+        const unsigned threads = wm__host_cores(1);
+        const wm__reading how = {WM__READ_TEXT, threads, threads * WM__MIB, .stop = NULL};
+        line_count count = {extent->offset + start, 0};
+        const wm_status status = wm__read_through(extent->input, how, count_some_lines, &count);
+        *lines = count.lines;
+        return status == WM_ESTOPPED;
+    }
+    *lines =
+        extent->bytes ? extent->lines_before + wm__count_lines_as(format, extent->bytes, start) : 0;
+    // A line's number is not worth fetching a remote file again.
+    return extent->bytes ||
+           (!extent->input->store &&
+            count_lines_in_file(extent->input, extent->offset + start, lines) == WM_OK);
+}
+
 void wm__add_line(const wm__split *split, uint64_t start, char place[WM__PLACE_BYTES]) {
     const wm__text_format *format = &split->text.format;
 
     if (format->delimiter_bytes || format->record_bytes)
         return;
     const wm__extent *extent = wm__find_extent(split, &start);
-    uint64_t lines =
-        extent->bytes ? extent->lines_before + wm__count_lines_as(format, extent->bytes, start) : 0;
-    // A line's number is not worth fetching a remote file again.
-    if (extent->bytes ||
-        (!extent->input->store &&
-         count_lines_in_file(extent->input, extent->offset + start, &lines) == WM_OK))
+    uint64_t lines;
+    if (count_lines_before(format, extent, start, &lines))
         snprintf(place + strlen(place), WM__PLACE_BYTES - strlen(place), " (%s %" PRIu64 ")",
                  format->is_framed ? "record" : "line", lines + 1);
 }

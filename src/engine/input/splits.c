@@ -27,12 +27,17 @@ void wm__begin_inner_splitter(const wm__splitter *outer, const wm__split *split,
     inner->records_left = WM__UNSET;
 }
 
+uint64_t wm__readers_like(const wm__splitter *splitter, const wm__input *input) {
+    const uint64_t alike = splitter->exec->input_bytes / wm__max(input->size, 1);
+    return splitter->is_inner ? wm__max(wm__min(splitter->exec->nworkers, alike), 1) : 1;
+}
+
 void wm__splitter_close(wm__splitter *splitter) {
     if (splitter->kind && splitter->kind->close)
         splitter->kind->close(splitter);
     splitter->bytes_read += wm__source_bytes_read(&splitter->source);
     wm__source_close(&splitter->source);
-    splitter->lines = 0;
+    splitter->lines = splitter->whole_input = 0;
     splitter->kind = NULL;
 }
 
@@ -70,7 +75,7 @@ static wm_status open_next_input(wm__splitter *splitter) {
 // A split is for one map, and of one kind.
 static bool needs_own_split(const wm__splitter *splitter, const wm__split *split) {
     const wm__input_kind *kind = splitter->kind;
-    return splitter->map != split->map ||
+    return splitter->map != split->map || splitter->whole_input != split->whole_input ||
            (kind && (kind != split->kind || !kind->can_join || !kind->can_join(splitter, split)));
 }
 
@@ -87,6 +92,7 @@ static wm_status cut(wm__splitter *splitter, const wm__input_kind *kind, wm__spl
         *split = (wm__split){kind, split->number, .map = splitter->map,
                              .guesses_before = split->guesses_before};
     }
+    split->whole_input = splitter->whole_input;
     return kind->cut(splitter, split, full);
 }
 
@@ -121,6 +127,12 @@ static void count_input(wm__splitter *splitter, wm__split *split) {
         splitter->bytes_counted - counted + (split->rows && !splitter->is_inner ? split->size : 0);
 }
 
+static void pass_input(wm__splitter *splitter) {
+    const uint64_t bytes_read = splitter->bytes_read + splitter->inputs.input.size;
+    wm__splitter_close(splitter);
+    splitter->bytes_read = splitter->bytes_counted = bytes_read;
+}
+
 static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
     for (;; wm__split_free(splitter, split)) {
         *split = (wm__split){.number = splitter->splits, .guesses_before = splitter->guesses.made};
@@ -144,13 +156,16 @@ static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
         WM__TRY(wm__assign_split(&splitter->assigner, split, &is_kept));
         if (is_kept)
             return WM_OK;
+        if (splitter->whole_input && splitter->whole_input == split->whole_input)
+            pass_input(splitter);
         if (splitter->exec->stop)
             return wm__fail(WM_ESTOPPED, "the run was stopped");
     }
 }
 
-wm_status wm__next_split(wm__splitter *splitter, wm__split *split) {
+wm_status wm__next_split(wm__splitter *splitter, wm__worker *worker, wm__split *split) {
     pthread_mutex_lock(&splitter->lock);
+    splitter->worker = worker;
     wm_status status = cut_next(splitter, split);
     splitter->failed |= status != WM_OK;
     pthread_mutex_unlock(&splitter->lock);

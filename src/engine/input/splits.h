@@ -12,15 +12,20 @@
 #include "format/parquet/file.h"
 #include "format/source.h"
 #include "format/text.h"
+#include "memory/pool.h"
 
 #include <pthread.h>
+
+/* Of text that the host has not seen. A message then reads the file again. */
+#define WM__UNCOUNTED_LINES UINT64_MAX
 
 /* One input's part of a split. */
 typedef struct {
     wm__input *input; /* Its own copy. */
     uint64_t offset, size;
     uint64_t lines_before; /* If the input is read in order. */
-    char *bytes;           /* NULL if they have yet to be read from the file. */
+    char *bytes;           /* NULL if they have yet to be read from the file, */
+    wm__block on_device;   /* or lie here. */
     wm__buffer head;       /* A table's. */
 
     bool is_probe;   /* The extent is the header of a table with no rows. */
@@ -46,6 +51,7 @@ struct wm__split {
     uint32_t block;
     uint32_t map;
     uint32_t holder;          /* One more than the only rank that can read it; or 0. */
+    uint64_t whole_input;     /* As the splitter's. */
     uint64_t input_bytes;     /* What it took of the inputs, for the progress. */
     uint64_t oversize_bytes;  /* Not 0 if it is one record that is longer than a split. */
     uint64_t first_row, rows; /* For the kinds that count their records as they cut. */
@@ -95,7 +101,8 @@ typedef struct wm__splitter {
     pthread_cond_t oversize_freed;
     uint64_t oversize_bytes;
     wm__exec *exec;
-    wm__bad_records *skipped; /* The outermost run's. */
+    struct wm__worker *worker; /* The one that has the lock. */
+    wm__bad_records *skipped;  /* The outermost run's. */
     wm__json_keys *json_keys;
     wm__wanted_columns *columns;
     wm__row_source *rows;
@@ -116,6 +123,7 @@ typedef struct wm__splitter {
 
     const wm__input_kind *kind; /* Of the open input, or NULL. */
     uint64_t input_start;       /* The open input's place in the list. */
+    uint64_t whole_input; /* One more than that, if one rank is to have all of the input; or 0. */
     /* If it is text. */
     wm__source source;
     wm__text_format source_format;
@@ -168,7 +176,7 @@ static inline void wm__count_against_limit(wm__splitter *splitter, uint64_t reco
 }
 
 /* From any thread. At the end or a pause, the split is empty. Sets its number even if it fails. */
-wm_status wm__next_split(wm__splitter *splitter, wm__split *split);
+wm_status wm__next_split(wm__splitter *splitter, struct wm__worker *worker, wm__split *split);
 /* Between feeding a split and mapping it, whatever `*status` has been so far. False if it is to be
  * dropped, because it follows a wrong guess; an error that may have come of that is then cleared.
  */
@@ -176,6 +184,8 @@ bool wm__confirm_split(wm__splitter *splitter, wm__split *split, wm_status *stat
 /* For a worker that cuts a split further. The splitter has no inputs yet. */
 void wm__begin_inner_splitter(const wm__splitter *outer, const wm__split *split,
                               wm__splitter *inner);
+/* How many workers may be reading such an input at once. */
+uint64_t wm__readers_like(const wm__splitter *splitter, const wm__input *input);
 void wm__splitter_close(wm__splitter *splitter);
 /* After the assigner's sample, while no worker is in it: starts again from the first split. */
 void wm__splitter_rewind(wm__splitter *splitter);

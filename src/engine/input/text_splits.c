@@ -1,5 +1,6 @@
 /* Opens an input of text for the splitter, and cuts it into extents of whole records. */
 #include "engine/exec/exec.h"
+#include "engine/input/device_text.h"
 #include "engine/input/feed.h"
 #include "engine/input/kinds.h"
 #include "engine/input/location.h"
@@ -74,10 +75,19 @@ static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {
 
 // Half of the budget is for the windows of all the files that may be read at once.
 static uint64_t window_budget(const wm__splitter *splitter, const wm__input *input) {
+    return splitter->exec->job->engine->cpu.budget / 2 / wm__readers_like(splitter, input);
+}
+
+// Each rank would have to decode all of a compressed file, to cut it. That is little work for a
+// short one, and a checkpoint or a limit needs every rank to count its splits.
+static bool is_for_one_rank(const wm__splitter *splitter) {
+    enum { LEAST_SPLITS = 8 };
+    const wm__source *source = &splitter->source;
     const wm__exec *exec = splitter->exec;
-    const uint64_t alike = exec->input_bytes / wm__max(input->size, 1);
-    const uint64_t readers = splitter->is_inner ? wm__min(exec->nworkers, alike) : 1;
-    return exec->job->engine->cpu.budget / 2 / wm__max(readers, 1);
+    return exec->comm && !splitter->is_inner && !exec->settings.checkpoint.size &&
+           exec->settings.limit == WM__UNSET &&
+           (source->archive || (source->is_decoded && !source->key_type)) &&
+           splitter->inputs.input.size >= LEAST_SPLITS * splitter->split_bytes;
 }
 
 static wm_status open_text(wm__splitter *splitter) {
@@ -105,7 +115,9 @@ static wm_status open_text(wm__splitter *splitter) {
         }
     }
     WM__TRY(wm__source_open(&splitter->source, input, how));
-    return settle_format(splitter, port);
+    WM__TRY(settle_format(splitter, port));
+    splitter->whole_input = is_for_one_rank(splitter) ? splitter->input_start + 1 : 0;
+    return wm__try_device_text(splitter);
 }
 
 // Its next member, if the input is an archive, comes as the next input would.
@@ -137,6 +149,13 @@ static bool is_held(const wm__splitter *splitter) {
     return splitter->source.in_order || wm__is_parsed(&splitter->source_format);
 }
 
+static void free_extent(wm__extent *extent) {
+    free(extent->input);
+    free(extent->bytes);
+    wm__give_back(&extent->on_device);
+    wm__buffer_free(&extent->head);
+}
+
 static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
     wm__source *source = &splitter->source;
     wm__extent extent = {NULL, source->position, end - source->position, splitter->lines,
@@ -149,15 +168,17 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
         WM__TRY(wm__source_view(source, end - 1, end, &text));
         extent.ending = *text != '\n';
     }
-    if (is_held(splitter)) {
+    if (source->outside) {
+        WM__TRY(wm__take_device_text(source, end, &extent.on_device));
+    } else if (is_held(splitter)) {
         WM__TRY(wm__source_take(source, end, &extent.bytes));
-        splitter->lines += wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);
+        if (splitter->lines != WM__UNCOUNTED_LINES)
+            splitter->lines +=
+                wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);
     }
     if ((head->size && !wm__append(&extent.head, head->data, head->size)) ||
         !(extent.input = wm__copy_input(source->input)) || !WM__PUSH(split->text.extents, extent)) {
-        free(extent.input);
-        free(extent.bytes);
-        wm__buffer_free(&extent.head);
+        free_extent(&extent);
         return wm__fail_memory();
     }
     split->size += extent.size;
@@ -271,11 +292,8 @@ static bool has_same_format(const wm__splitter *splitter, const wm__split *split
 }
 
 static void free_text(wm__split *split) {
-    WM__FOR (extent, split->text.extents) {
-        free(extent->input);
-        free(extent->bytes);
-        wm__buffer_free(&extent->head);
-    }
+    WM__FOR (extent, split->text.extents)
+        free_extent(extent);
     wm__buffer_free(&split->text.extents.buffer);
     wm__buffer_free(&split->text.starts.buffer);
 }

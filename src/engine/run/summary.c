@@ -46,6 +46,8 @@ wm_status wm__make_summary(wm_run *run) {
         wm__add_row(&run->exec, "Test", "Calls routed to the host", totals->host_calls);
         wm__add_row(&run->exec, "Test", "Splits routed to the host", totals->host_splits);
     }
+    if (run->exec.settings.test.round_bytes)
+        wm__add_row(&run->exec, "Test", "Bytes inflated on the device", totals->inflated_bytes);
     if (run->input.reads_datasets)
         wm__add_row(&run->exec, WM__FRAMEWORK_COUNTERS, "Dataset bytes copied",
                     totals->copied_bytes);

@@ -180,7 +180,7 @@ static void map_bundle(wm__map_stage *stage, wm__worker *worker, const wm__split
     bundle->kind->open_inner(&stage->input->splitter, bundle, &splitter);
     for (bool more = true; more && worker->status == WM_OK;) {
         wm__split split;
-        worker->status = wm__next_split(&splitter, &split);
+        worker->status = wm__next_split(&splitter, worker, &split);
         if ((more = worker->status == WM_OK && split.size))
             map_split(stage, &splitter, worker, &split, attempt);
         wm__end_unit(worker);
@@ -220,7 +220,7 @@ void wm__map_splits(wm__worker *worker, void *context) {
     for (bool more = true;
          more && worker->status == WM_OK && !stage->exec->stop && !stage->runs->passes.early;) {
         wm__split split;
-        worker->status = wm__next_split(&stage->input->splitter, &split);
+        worker->status = wm__next_split(&stage->input->splitter, worker, &split);
         worker->unit = split.number;
         if ((more = worker->status == WM_OK && split.size))
             map_unit(stage, worker, &split);

@@ -125,6 +125,10 @@ wm_status wm__add_layer(wm__source *source, const wm__decoder *decoder, const vo
     return WM_OK;
 }
 
+const wm__decoder *wm__only_decoder(const wm__source *source) {
+    return source->layer && !source->layer->below ? source->layer->decoding.decoder : NULL;
+}
+
 void wm__layers_free(wm__source *source) {
     for (layer *at; (at = source->layer); free(at)) {
         source->layer = at->below;

@@ -41,8 +41,9 @@ static wm__inflate_result pass_stage(wm__gzip_chunk *chunk) {
     const wm__inflate_result result =
         place->stage == WM__AT_MEMBER  ? pass_header(chunk)
         : place->stage == WM__AT_BLOCK ? wm__begin_block(&place->in, &place->block)
-        : place->stage == WM__IN_BLOCK ? wm__inflate_block(&place->in, &place->block, &chunk->out)
-                                       : pass_trailer(chunk);
+        : place->stage == WM__IN_BLOCK
+            ? wm__inflate_block(&place->in, &place->block, &chunk->out, NULL)
+            : pass_trailer(chunk);
     if (result == WM__INFLATED)
         place->stage = place->stage == WM__AT_TRAILER                          ? WM__AT_MEMBER
                        : place->stage == WM__IN_BLOCK && !place->block.is_last ? WM__AT_BLOCK
