@@ -389,7 +389,8 @@ ROWS = (
         dataset=WORDS_ONE_GZIP,
         size=10 * GB,
         description="one gzip stream of `wordcount`'s text",
-        peer_sql=peer.wordcount,  # For its output.
+        peer_sql=None,  # DuckDB would read it on one thread.
+        with_cpu=True,
         with_rapidgzip=True,
         target_speedups={"cuda": 1},  # And 1.5 times the time of wordcount-gzip.
     ),

@@ -13,7 +13,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_GUESSING_THREADS = 4 };
+enum { LEAST_GUESSING_THREADS = 4, LEAST_LENT_BYTES = 128 << 10 };
 enum { MOST_CODECS = 3, LEAST_STEP_BYTES = 64 << 10, MOST_STEP_BYTES = 1 << 20 };
 
 static wm_status fill_window(wm__source *source, size_t size) {
@@ -75,6 +75,7 @@ static bool is_long_gzip(const wm__source *source, const wm__codec *codec) {
 static wm_status add_codec(wm__source *source, const wm__codec *codec) {
     const wm__parallel_gzip_settings settings = {source->how.threads, source->how.buffer_bytes};
     source->is_decoded = true;
+    source->codec = codec;
     if (is_long_gzip(source, codec))
         return wm__add_layer(source, &wm__parallel_gzip, &settings, sizeof settings, 0);
     return wm__add_layer(source, &codec->decoder, NULL, 0, 0);
@@ -214,7 +215,10 @@ static void close_input(wm__source *source) {
         source->outside->close(source);
     wm__reader_close(&source->reader);
     wm__layers_free(source);
-    wm__buffer_free(&source->window);
+    if (source->shared)
+        wm__release_text(source->shared);
+    else
+        wm__buffer_free(&source->window);
     wm__buffer_free(&source->prefetch.text);
     *source = (wm__source){.archive = source->archive};
 }
@@ -265,10 +269,9 @@ void wm__source_close(wm__source *source) {
         source->archive = wm__leave_archive(source->archive);
 }
 
-bool wm__is_plain_gzip(const wm__source *source) {
-    const wm__decoder *only = wm__only_decoder(source);
-    return (only == &wm__gzip.decoder || only == &wm__parallel_gzip) && !source->archive &&
-           !source->input->is_stream && !source->input->store;
+const wm__codec *wm__only_codec(const wm__source *source) {
+    const bool is_local = !source->archive && !source->input->is_stream && !source->input->store;
+    return is_local && source->nlayers == 1 ? source->codec : NULL;
 }
 
 uint64_t wm__source_bytes_read(const wm__source *source) {
@@ -283,6 +286,12 @@ static uint64_t window_end(const wm__source *source) {
     return source->window_start + source->window.size;
 }
 
+static wm_status slide_window(wm__source *source, size_t spent) {
+    WM__TRY(wm__slide_window(&source->window, spent, &source->shared, source->how.lent));
+    source->window_start += spent;
+    return WM_OK;
+}
+
 wm_status wm__source_reach(wm__source *source, uint64_t *end) {
     if (source->outside)
         return source->outside->reach(source, end);
@@ -290,12 +299,8 @@ wm_status wm__source_reach(wm__source *source, uint64_t *end) {
         *end = wm__min(*end, source->input->size);
         return WM_OK;
     }
-    size_t spent = source->position - source->window_start;
-    if (window_end(source) < *end && spent) {
-        memmove(source->window.data, source->window.data + spent, source->window.size - spent);
-        wm__resize(&source->window, source->window.size - spent);
-        source->window_start = source->position;
-    }
+    if (window_end(source) < *end && !source->at_end)
+        WM__TRY(slide_window(source, source->position - source->window_start));
     while (window_end(source) < *end && !source->at_end)
         WM__TRY(wm__read_more(source, wm__min(wm__max(*end - window_end(source), LEAST_STEP_BYTES),
                                               MOST_STEP_BYTES)));
@@ -307,7 +312,7 @@ wm_status wm__source_view(wm__source *source, uint64_t start, uint64_t end, cons
     if (source->outside)
         return source->outside->view(source, start, end, text);
     if (start < source->window_start || end > window_end(source)) {
-        wm__resize(&source->window, 0);
+        WM__TRY(slide_window(source, source->window.size));
         char *room = wm__reserve(&source->window, end - start);
         if (!room)
             return wm__fail_memory();
@@ -319,23 +324,24 @@ wm_status wm__source_view(wm__source *source, uint64_t start, uint64_t end, cons
     return WM_OK;
 }
 
-wm_status wm__source_take(wm__source *source, uint64_t end, char **text) {
+// A split keeps all of its window alive, so only so many are lent, and not for a short text.
+static bool may_lend(const wm__source *source, size_t size) {
+    return source->in_order && size >= LEAST_LENT_BYTES &&
+           source->how.lent->bytes < 2 * source->how.buffer_bytes;
+}
+
+wm_status wm__source_take(wm__source *source, uint64_t end, const char **text,
+                          wm__shared_text **holder) {
     const size_t size = end - source->position;
-    wm__buffer *window = &source->window, rest = {0};
-    const char *seen;
-    WM__TRY(wm__source_view(source, source->position, end, &seen));
-    // Where that is most of the window, it is less work to copy the rest.
-    if (seen == window->data && size > window->capacity / 3) {
-        wm__reserve(&rest, window->size + LEAST_STEP_BYTES);
-        if (!wm__append(&rest, seen + size, window->size - size))
-            return wm__fail_memory();
-        *text = window->data;
-        *window = rest;
-        source->window_start = end;
-    } else if ((*text = malloc(size))) {
-        memcpy(*text, seen, size);
+    WM__TRY(wm__source_view(source, source->position, end, text));
+    if (may_lend(source, size)) {
+        source->shared = source->shared ? source->shared : wm__share_text(source->window);
+        WM__TRY(wm__allocated(source->shared));
+        *holder = source->shared;
+        source->shared->holders++;
     } else {
-        return wm__fail_memory();
+        WM__TRY(wm__make_text(size, holder));
+        *text = memcpy((*holder)->buffer.data, *text, size);
     }
     source->position = end;
     return WM_OK;

@@ -3,6 +3,7 @@
 #ifndef WM_FORMAT_SOURCE_H
 #define WM_FORMAT_SOURCE_H
 
+#include "format/shared_text.h"
 #include "storage/reader.h"
 
 #include <stdatomic.h>
@@ -32,6 +33,7 @@ typedef struct {
     const atomic_bool *stop; /* Once it is set, a read from a stream gives up with WM_ESTOPPED. */
     uint64_t window_bytes;   /* What the budget has for a codec's window. */
     bool enters_archives; /* The caller uses wm__source_next. Otherwise tar and zip are refused. */
+    wm__lent_windows *lent; /* For wm__source_take. */
 } wm__reading;
 
 typedef struct wm__archive wm__archive;
@@ -66,10 +68,13 @@ struct wm__source {
     uint64_t position;     /* Text before it is no longer needed. The caller advances it. */
     wm__buffer window;
     uint64_t window_start;
+    wm__shared_text *shared; /* The window's memory, while it must not change. */
     wm__boundary_prefetch prefetch;
 
-    const char *encoding;      /* NULL for text that needs no decoding. */
-    uint64_t encoded_start;    /* How much of the file the first layer has decoded. */
+    const char *encoding;          /* NULL for text that needs no decoding. */
+    uint64_t encoded_start;        /* How much of the file the first layer has decoded. */
+    const struct wm__codec *codec; /* The innermost. */
+    unsigned nlayers;
     struct wm__layer *layer;   /* The last of the decoders between the file and the window. */
     wm__archive *archive;      /* The innermost of those that the input is a member of. */
     wm__outside_text *outside; /* Or NULL. */
@@ -81,8 +86,8 @@ void wm__source_close(wm__source *source);
 /* Once all its text has been used: goes on to the archive's next member, if there is one. */
 wm_status wm__source_next(wm__source *source, bool *has_next);
 
-/* Whether it is a local gzip file that holds the text itself. */
-bool wm__is_plain_gzip(const wm__source *source);
+/* The codec of a local file that has no other layer; or NULL. */
+const struct wm__codec *wm__only_codec(const wm__source *source);
 
 /* How much of the input, as it is stored, has been used. */
 uint64_t wm__source_bytes_read(const wm__source *source);
@@ -93,9 +98,10 @@ wm_status wm__source_reach(wm__source *source, uint64_t *end);
 /* The text from `start` up to `end`, which has been reached. It is valid until the next call. */
 wm_status wm__source_view(wm__source *source, uint64_t start, uint64_t end, const char **text);
 
-/* The text from the position up to `end`, which has been reached, in memory from malloc. The
- * position moves there. */
-wm_status wm__source_take(wm__source *source, uint64_t end, char **text);
+/* The text from the position up to `end`, which has been reached. It lasts until `*holder` is
+ * released. The position moves there. */
+wm_status wm__source_take(wm__source *source, uint64_t end, const char **text,
+                          wm__shared_text **holder);
 
 /* Gets the text from the source's position. It may lower `*size` to what it has used, and then sees
  * the rest again, with more. */

@@ -2,12 +2,14 @@
 
 #include "engine/exec/exec.h"
 #include "engine/input/gzip_rounds.h"
+#include "format/codecs/codecs.h"
 
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
 // A round lasts as long as one chunk, so all readers' rounds together should fill a large GPU.
-#define ALL_ROUNDS_BYTES (448 * WM__MIB)
+#define ALL_ROUNDS_BYTES (896 * WM__MIB)
+#define MOST_ROUND_BYTES (448 * WM__MIB)
 #define LEAST_ROUND_BYTES (16 * WM__MIB)
 // The host takes over at a longer record.
 #define MOST_LEFT_BYTES (64 * WM__MIB)
@@ -147,13 +149,13 @@ static uint64_t choose_round_bytes(const wm__splitter *splitter) {
     const uint64_t allowed = device->kept.budget / 2 / (WM__HELD_PER_ROUND_BYTE + 3);
     const uint64_t bytes =
         wm__min(ALL_ROUNDS_BYTES, allowed) / wm__readers_like(splitter, splitter->source.input);
-    return bytes < LEAST_ROUND_BYTES ? 0 : wm__min(bytes, wm__max(8 * size, LEAST_ROUND_BYTES));
+    return bytes < LEAST_ROUND_BYTES ? 0 : wm__min(wm__min(bytes, MOST_ROUND_BYTES), 8 * size);
 }
 
 wm_status wm__try_device_text(wm__splitter *splitter) {
     wm__source *source = &splitter->source;
     const wm__text_format *format = &splitter->source_format;
-    if (!wm__is_plain_gzip(source) || !wm__is_lines(format) || wm__is_counted(format) ||
+    if (wm__only_codec(source) != &wm__gzip || !wm__is_lines(format) || wm__is_counted(format) ||
         wm__records_left(splitter) != WM__UNSET)
         return WM_OK;
     const uint64_t round_bytes = choose_round_bytes(splitter);
@@ -174,6 +176,5 @@ wm_status wm__try_device_text(wm__splitter *splitter) {
     char *memory = wm__gzip_memory(lane, &text->rounds,
                                    text->most_left + 2 * round_bytes + WM__RESOLVED_BYTES);
     text->round_text = memory ? memory + text->most_left : NULL;
-    splitter->lines = WM__UNCOUNTED_LINES;
     return lane->worker->status;
 }

@@ -8,11 +8,11 @@
 
 static wm_status read_whole(wm__extent *extent) {
     wm__reader file;
-    if (!(extent->bytes = malloc(extent->size)))
-        return wm__fail_memory();
+    WM__TRY(wm__make_text(extent->size, &extent->holder));
+    extent->bytes = extent->holder->buffer.data;
     wm_status status = wm__reader_open(&file, extent->input);
     if (status == WM_OK)
-        status = wm__reader_read(&file, extent->offset, extent->bytes, extent->size);
+        status = wm__reader_read(&file, extent->offset, extent->holder->buffer.data, extent->size);
     wm__reader_close(&file);
     return status;
 }

@@ -43,6 +43,7 @@ void wm__splitter_close(wm__splitter *splitter) {
 
 void wm__splitter_free(wm__splitter *splitter) {
     wm__splitter_close(splitter);
+    wm__lent_windows_free(&splitter->lent);
     wm__input_cursor_free(&splitter->inputs);
     wm__buffer_free(&splitter->table_start.head);
 }

@@ -16,7 +16,7 @@
 
 #include <pthread.h>
 
-/* Of text that the host has not seen. A message then reads the file again. */
+/* A message then reads the file again. */
 #define WM__UNCOUNTED_LINES UINT64_MAX
 
 /* One input's part of a split. */
@@ -24,9 +24,11 @@ typedef struct {
     wm__input *input; /* Its own copy. */
     uint64_t offset, size;
     uint64_t lines_before; /* If the input is read in order. */
-    char *bytes;           /* NULL if they have yet to be read from the file, */
-    wm__block on_device;   /* or lie here. */
-    wm__buffer head;       /* A table's. */
+    /* With neither of these, its bytes have yet to be read from the file. */
+    const char *bytes;
+    wm__block on_device;
+    wm__shared_text *holder; /* Of `bytes`. */
+    wm__buffer head;         /* A table's. */
 
     bool is_probe;   /* The extent is the header of a table with no rows. */
     uint32_t ending; /* Bytes that finish an unterminated last record. */
@@ -128,6 +130,7 @@ typedef struct wm__splitter {
     wm__source source;
     wm__text_format source_format;
     wm__table_start table_start;
+    wm__lent_windows lent;
     uint64_t lines; /* Before the source's position, if the source is read in order. */
     /* If it is a dataset. */
     struct {

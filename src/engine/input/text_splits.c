@@ -5,6 +5,7 @@
 #include "engine/input/kinds.h"
 #include "engine/input/location.h"
 #include "format/boundary_prefetch.h"
+#include "format/codecs/codecs.h"
 #include "format/cut.h"
 
 #include <inttypes.h>
@@ -90,6 +91,12 @@ static bool is_for_one_rank(const wm__splitter *splitter) {
            splitter->inputs.input.size >= LEAST_SPLITS * splitter->split_bytes;
 }
 
+// Counting lines would take a good share of such a file's time, and only a message needs them.
+static bool is_quickly_read_again(const wm__splitter *splitter) {
+    const wm__codec *codec = wm__only_codec(&splitter->source);
+    return (codec == &wm__gzip || codec == &wm__zstd) && wm__is_lines(&splitter->source_format);
+}
+
 static wm_status open_text(wm__splitter *splitter) {
     const wm__input *input = &splitter->inputs.input;
     wm__exec *exec = splitter->exec;
@@ -103,7 +110,8 @@ static wm_status open_text(wm__splitter *splitter) {
                        splitter->exec->record_bytes,
                        &exec->stop,
                        window_budget(splitter, input),
-                       .enters_archives = true};
+                       .enters_archives = true,
+                       &splitter->lent};
     how.buffer_bytes =
         how.threads * wm__min(wm__max(splitter->split_bytes, 256 * WM__KIB), MOST_HELD_BYTES);
     // A file is skipped whole or not at all, so it is read once before any of it is used.
@@ -117,6 +125,7 @@ static wm_status open_text(wm__splitter *splitter) {
     WM__TRY(wm__source_open(&splitter->source, input, how));
     WM__TRY(settle_format(splitter, port));
     splitter->whole_input = is_for_one_rank(splitter) ? splitter->input_start + 1 : 0;
+    splitter->lines = is_quickly_read_again(splitter) ? WM__UNCOUNTED_LINES : splitter->lines;
     return wm__try_device_text(splitter);
 }
 
@@ -151,7 +160,7 @@ static bool is_held(const wm__splitter *splitter) {
 
 static void free_extent(wm__extent *extent) {
     free(extent->input);
-    free(extent->bytes);
+    wm__release_text(extent->holder);
     wm__give_back(&extent->on_device);
     wm__buffer_free(&extent->head);
 }
@@ -171,7 +180,7 @@ static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t e
     if (source->outside) {
         WM__TRY(wm__take_device_text(source, end, &extent.on_device));
     } else if (is_held(splitter)) {
-        WM__TRY(wm__source_take(source, end, &extent.bytes));
+        WM__TRY(wm__source_take(source, end, &extent.bytes, &extent.holder));
         if (splitter->lines != WM__UNCOUNTED_LINES)
             splitter->lines +=
                 wm__count_lines_as(&splitter->source_format, extent.bytes, extent.size);

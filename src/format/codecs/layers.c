@@ -119,14 +119,11 @@ wm_status wm__add_layer(wm__source *source, const wm__decoder *decoder, const vo
         memcpy(added->settings, settings, settings_bytes);
     wm__skip(&added->decoding.in, header_bytes);
     source->layer = added;
+    source->nlayers++;
     source->window = (wm__buffer){0};
     source->in_order = true;
     source->at_end = false;
     return WM_OK;
-}
-
-const wm__decoder *wm__only_decoder(const wm__source *source) {
-    return source->layer && !source->layer->below ? source->layer->decoding.decoder : NULL;
 }
 
 void wm__layers_free(wm__source *source) {

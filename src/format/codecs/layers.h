@@ -13,8 +13,6 @@ wm_status wm__read_more(wm__source *source, size_t wanted);
 wm_status wm__add_layer(wm__source *source, const wm__decoder *decoder, const void *settings,
                         size_t settings_bytes, size_t header_bytes);
 void wm__layers_free(wm__source *source);
-/* NULL unless the source has just one layer. */
-const wm__decoder *wm__only_decoder(const wm__source *source);
 
 /* Puts the place in front of a decoder's message. `offset` is in the window's text. */
 wm_status wm__blame_window(const wm__source *source, uint64_t offset, wm_status status);

@@ -2,31 +2,45 @@
 #include "format/codecs/codecs.h"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <zlib.h>
 
-enum { ZLIB_BITS = MAX_WBITS, GZIP_BITS = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
-
-static wm_status compress_member(int bits, const char *bytes, size_t size, wm__buffer *out) {
-    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)size};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, bits, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return wm__fail_memory();
-    stream.avail_out = (uInt)deflateBound(&stream, size);
-    stream.next_out = (Bytef *)wm__reserve(out, stream.avail_out);
-    bool done = stream.next_out && deflate(&stream, Z_FINISH) == Z_STREAM_END;
+// ISA-L's best level is about nine times as fast as zlib's usual one, and an eighth larger.
+static wm_status compress_member(uint16_t wrapper, const char *bytes, size_t size,
+                                 wm__buffer *out) {
+    // At worst it stores the bytes, in blocks of 64 KiB with a header each.
+    const uint32_t room = (uint32_t)(size + size / 1024 + 1024);
+    struct {
+        struct isal_zstream stream;
+        uint8_t tables[ISAL_DEF_LVL3_DEFAULT];
+    } *state = malloc(sizeof *state);
+    WM__TRY(wm__allocated(state));
+    struct isal_zstream *stream = &state->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 3;
+    stream->level_buf = state->tables;
+    stream->level_buf_size = sizeof state->tables;
+    stream->gzip_flag = wrapper;
+    stream->end_of_stream = true;
+    stream->next_in = (uint8_t *)bytes;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = (uint8_t *)wm__reserve(out, room);
+    stream->avail_out = room;
+    const bool done = stream->next_out && isal_deflate_stateless(stream) == COMP_OK;
     if (done)
-        wm__resize(out, out->size + stream.total_out);
-    deflateEnd(&stream);
+        wm__resize(out, out->size + stream->total_out);
+    free(state);
     return wm__allocated(done);
 }
 
 wm_status wm__compress_gzip(const char *bytes, size_t size, wm__buffer *out) {
-    return compress_member(GZIP_BITS, bytes, size, out);
+    return compress_member(IGZIP_GZIP, bytes, size, out);
 }
 
 static wm_status compress_zlib(const char *bytes, size_t size, wm__buffer *out) {
-    return compress_member(ZLIB_BITS, bytes, size, out);
+    return compress_member(IGZIP_ZLIB, bytes, size, out);
 }
 
 static wm_status step(wm__decoding *decoding) {
