@@ -1,7 +1,9 @@
 /* warpmill run and warpmill compile. */
 #include "cli/ranks.h"
 
+#include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 static wm_status create_job(void *context, wm_engine *engine, wm_job **job) {
     return wm_job_create(engine, ((const call *)context)->names[0], job);
@@ -21,6 +23,16 @@ static void shorten_cuda_start(void) {
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // Failing only costs that time.
 }
 
+// Decoders free a split's buffers and ask for them again, and new pages are slow. These are the
+// limits that glibc would reach by itself, after one large block. Failing only costs time.
+static void keep_freed_pages(const call *given) {
+    for (int i = 0; i < given->nsettings; i++)
+        if (strcmp(option_name(given->settings[i]), "--memory") == 0)
+            return; // A small budget has no room for them.
+    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    (void)mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 int run_command(int count, char **args) {
     call given;
     shorten_cuda_start();
@@ -29,6 +41,8 @@ int run_command(int count, char **args) {
         exit_status = complain(EXIT_WRONG_CALL,
                                "run needs a job, an input and an output (a new folder, or -), as "
                                "in: warpmill run wordcount books/ out/");
+    if (exit_status == 0)
+        keep_freed_pages(&given);
     if (exit_status == 0 && given.debug)
         exit_status = ensure_sanitizer("run", count, args);
     if (exit_status == 0)
