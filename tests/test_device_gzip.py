@@ -107,7 +107,9 @@ def test_a_table_with_a_byte_order_mark_and_quotes(run, rest):
     text = b"\xef\xbb\xbfk,v\n" + lines(rows)
     options = {"format": "jsonl", "split_size": "100K"}
     columns = {"key": "k", "value": "v"}
-    result = run("group-by", deflate(text) + rest, defines=columns | tuning(round="512K"), **options)
+    result = run(
+        "group-by", deflate(text) + rest, defines=columns | tuning(round="512K"), **options
+    )
     plain = run("group-by", text + gzip.decompress(rest), defines=columns, **options)
     assert result.counters[INFLATED] >= len(text)
     assert set(result.text.splitlines()) == set(plain.text.splitlines())

@@ -96,6 +96,7 @@ WM__SHARED_FUNCTION bool wm__read_code_lengths(wm__bit_reader *in, wm__code_leng
 WM__SHARED_FUNCTION bool wm__count_both_codes(const wm__code_lengths *read,
                                               wm__code_counts *of_lengths,
                                               wm__code_counts *of_distances) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the end symbol always has a length
     return read->lengths[WM__END_SYMBOL] &&
            wm__count_codes(of_lengths, read->lengths, read->for_lengths) &&
            wm__count_codes(of_distances, read->lengths + read->for_lengths, read->for_distances);
