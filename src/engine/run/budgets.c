@@ -64,12 +64,9 @@ static uint64_t budget_of(const wm_run *run, wm__device *device) {
 static unsigned choose_workers(const wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
     wm__device *device = run->exec.executors[WM__PRIMARY].device;
-    // A worker that waits for the GPU leaves its core to one that decodes Parquet.
-    const unsigned busy =
-        is_on_gpu(run) && run->input.reads_parquet ? engine->cores * 3 / 2 : engine->cores;
     uint64_t workers = engine->settings.threads != WM__UNSET
                            ? engine->settings.threads
-                           : wm__min(busy, device->info.most_workers);
+                           : wm__min(engine->cores, device->info.most_workers);
     uint64_t files = minus(wm__host_open_files(), FILES_BESIDE_WORKERS) / FILES_PER_WORKER;
     uint64_t by_host =
         budget_of(run, &engine->cpu) / 2 / (LEAST_WORK_PER_WORKER + device->info.lane_host_bytes);
