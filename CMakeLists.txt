@@ -81,13 +81,26 @@ add_custom_command(
     DEPENDS ${embedded} cmake/embed.cmake
     VERBATIM)
 
+# Only the build needs ICU.
+find_library(icuuc_LIBRARY icuuc)
+find_path(icuuc_INCLUDE_DIR unicode/uchar.h)
+if(NOT icuuc_LIBRARY OR NOT icuuc_INCLUDE_DIR)
+    message(FATAL_ERROR "unicode/uchar.h is missing: install libicu-dev, or run scripts/quickstart")
+endif()
+add_executable(unicode-tables cmake/unicode_tables.c)
+target_include_directories(unicode-tables PRIVATE src)
+target_include_directories(unicode-tables SYSTEM PRIVATE ${icuuc_INCLUDE_DIR})
+target_link_libraries(unicode-tables PRIVATE ${icuuc_LIBRARY})
+add_custom_command(OUTPUT unicode.c COMMAND unicode-tables unicode.c DEPENDS unicode-tables VERBATIM)
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/array/*.c src/backend/cpu/*.c src/base/*.c src/compile/*.c src/engine/*.c src/format/*.c
      src/hadoop/*.c src/memory/*.c src/regex/*.c src/report/*.c src/storage/*.c)
 # Their subfolders hold plug-ins.
 file(GLOB loaders CONFIGURE_DEPENDS src/backend/*.c src/cluster/*.c)
 list(APPEND library_sources ${loaders})
-add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c
+            ${PROJECT_BINARY_DIR}/unicode.c)
 target_include_directories(warpmill_objects PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(warpmill_objects PRIVATE
     WM__VERSION="${PROJECT_VERSION}"

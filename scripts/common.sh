@@ -28,7 +28,8 @@ want_build_tools() {
         liblz4-dev:lz4frame.h libsnappy-dev:snappy-c.h libpcre2-dev:pcre2.h \
         libssl-dev:openssl/evp.h libexpat1-dev:expat.h libjansson-dev:jansson.h \
         libisal-dev:isa-l.h liblzma-dev:lzma.h libbrotli-dev:brotli/decode.h \
-        libarchive-dev:archive.h libcurl4-openssl-dev:curl/curl.h; do
+        libarchive-dev:archive.h libicu-dev:unicode/uchar.h \
+        libcurl4-openssl-dev:curl/curl.h; do
         want "${each%:*}" c++ -E -DPCRE2_CODE_UNIT_WIDTH=8 -include "${each#*:}" -x c /dev/null
     done
 }

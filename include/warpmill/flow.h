@@ -15,7 +15,7 @@
  *
  * Steps pass datasets by name. Three kinds of name are taken: "input" is all of the run's inputs,
  * "input1", "input2" and so on are each one of them, and "output" is its output. A job's WM_SIDE is
- * the dataset of that name, or else the run's side data of that name.
+ * the dataset of that name, or else the run's side data of that name. So is a step's input.
  *
  * The first failure sticks, and becomes the run's. After it these functions do nothing, and return
  * 0 or false, so a flow checks only what would keep a loop going.

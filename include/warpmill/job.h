@@ -43,6 +43,7 @@ struct wm_task;   /* One call of map or reduce. */
 struct wm_values; /* The values of one group. */
 
 #include "job_detail.h"
+#include "job_text.h"
 
 /* ---- Declaring a job ---- */
 
@@ -102,6 +103,8 @@ struct wm_values; /* The values of one group. */
  *     .record_bytes = n the input is binary records of n bytes each, not lines
  *     .lines_per_record = n  a record is n lines, unless --lines-per-record says otherwise
  *     .table = true     the input is CSV, TSV, JSON, WARC, Parquet or Arrow: see wm_field
+ *     .keeps_format = true  the job prints rows, which without --format are written as its input's
+ *                       are: CSV, Parquet, or else JSON Lines
  *     .needs_fields = true  a name that no JSON record has is an error, and not only a notice
  *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
  *                       have any width, as a job's own output has
@@ -191,6 +194,24 @@ template <class = void>
 static wm_bytes wm_with_json(wm_task *task, wm_bytes row, wm_bytes name, wm_bytes json);
 template <class = void>
 static wm_bytes wm_without_field(wm_task *task, wm_bytes row, wm_bytes name);
+
+/* Replaces parts of one field's text, and keeps every other byte of map's row, in CSV too. */
+struct wm_patch {
+    wm_bytes text; /* The field, as wm_field gives it. */
+    wm_bytes wm__row, wm__name, wm__written;
+    size_t wm__passed, wm__copied;
+    wm_builder wm__builder;
+    bool wm__is_quoted, wm__has_escapes;
+};
+/* False where wm_field is. The patch then leaves the row as it is. */
+template <class = void>
+static bool wm_patch_field(wm_task *task, wm_bytes row, wm_bytes name, wm_patch *patch);
+/* `part` is a view into the patch's text, after any earlier part. In CSV, the replacement has no
+ * separator, quote, backslash or line ending. */
+template <class = void>
+static void wm_patch_part(wm_task *task, wm_patch *patch, wm_bytes part, wm_bytes replacement);
+template <class = void> static wm_bytes wm_patched_row(wm_task *task, const wm_patch *patch);
+
 /* Whether the output is CSV, JSON Lines or Parquet. The compiler knows the answer. */
 static bool wm_writes_table(wm_task *task);
 
@@ -201,6 +222,9 @@ static bool wm_writes_table(wm_task *task);
  * index. */
 static wm_bytes wm_file_name(wm_task *task);
 static uint64_t wm_offset(wm_task *task);
+/* In map: a number that no other record of the inputs has, and that grows in their order, with
+ * gaps. Any job that is given the same inputs gets the same numbers. */
+static int64_t wm_record_number(wm_task *task);
 
 /* The value of -D name=value. The job fails if it was not given and there is no fallback, or if a
  * number does not parse. */

@@ -232,6 +232,7 @@ template <class Pairs> struct wm__job_fields {
     wm__hook<void(wm_task *, key, wm_values *)> reduce;
     wm__hook<uint32_t(key, uint32_t)> partition;
     bool sorted, raw_output, binary_output, table, multiline, named_outputs, needs_fields;
+    bool keeps_format;
     const char *header_param, *separator_param, *columns;
     unsigned group_fields, descending, record_bytes, lines_per_record;
 
@@ -254,6 +255,8 @@ template <class Declaration> constexpr bool wm__check_job() {
                   ".record_bytes goes with .map, and takes up to 1 MiB");
     static_assert(job.generate.set + job.table + !!job.record_bytes + !!job.lines_per_record <= 1,
                   "a job has only one of .generate, .table, .record_bytes and .lines_per_record");
+    static_assert(!job.keeps_format || (job.table && !Pairs::declared),
+                  ".keeps_format is for a job with .table that prints rows, and has no pairs");
     static_assert(Pairs::declared || !job.groups(),
                   "declare what map emits with WM_PAIRS(key type, value type) above");
     static_assert(job.groups() || !(job.partition.set || job.group_fields || job.descending),

@@ -30,6 +30,11 @@ static bool wm_next_match(wm_matches *matches, wm_bytes *match);
 static wm_bytes wm_match_group(wm_matches *matches, int64_t number);
 static wm_bytes wm_match_group(wm_matches *matches, wm_bytes name);
 
+/* The text with each match replaced, in scratch memory, or the text itself if it has none. In the
+ * replacement, $1 or ${name} stands for a group, and a backslash makes the next byte plain. */
+template <class = void>
+static wm_bytes wm_replace_all(wm_task *task, wm_regex regex, wm_bytes text, wm_bytes replacement);
+
 /* ---- Not an interface ---- */
 
 struct wm__search {

@@ -62,6 +62,8 @@ int compile_command(int count, char **args) {
     if (status == WM_OK)
         status = wm_engine_set(engine, "backend", "cpu");
     if (status == WM_OK)
+        status = apply_options(&(call){0}, engine, NULL);
+    if (status == WM_OK)
         status = wm_job_create(engine, args[0], &job);
     for (int i = 0; status == WM_OK && i < count; i++)
         status = wm_job_compile(job, i ? args[i] : "cpu");

@@ -3,6 +3,7 @@
 #define WM_COMPILE_EMBEDDED_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define WM__EXAMPLES "examples/"
 
@@ -14,5 +15,8 @@ typedef struct {
 
 /* Ends with a NULL path. */
 extern const wm__embedded_file wm__embedded_files[];
+
+/* A wm__unicode_tables, and its arrays. */
+extern const uint32_t wm__unicode_words[];
 
 #endif

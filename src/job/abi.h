@@ -187,6 +187,7 @@ WM__SHARED_FUNCTION uint32_t wm__record_bytes(const char *text, const uint32_t *
 /* Where one file's stretch of a split starts. `name` counts from the start of the split's text. */
 typedef struct {
     uint64_t start, file_offset;
+    int64_t first_number; /* For wm_record_number: that of the file's first byte. */
     wm__span name;
     uint64_t head; /* So does this, for a table. */
 } wm__segment;
@@ -296,6 +297,7 @@ typedef struct {
     wm__span labels;   /* What comes before each field, and after the last: see quoting.h. */
     uint32_t has_rows; /* The job uses or makes whole rows. */
     wm__span regexes[WM__MOST_PORTS]; /* Their programs, aligned to 8. */
+    wm__span unicode;                 /* Its tables, likewise, if the job uses them. */
     uint32_t parts;                   /* --reducers, or 0. */
     uint32_t task_parts;              /* How many a map task's lines are labelled for, or 0. */
     uint32_t first, calls;
@@ -317,7 +319,8 @@ typedef struct {
     uint32_t
         is_framed; /* Each record is a wm__pair: as a dataset's, or with the text as its value. */
     uint32_t is_escaped;
-    uint64_t first_row; /* For generate or a dataset. */
+    uint64_t first_row;   /* For generate or a dataset. */
+    int64_t first_number; /* For wm_record_number, without text: that of the input's first row. */
 
     /* Reduce. Group g is items[groups[g]] up to items[groups[g + 1]]; or item g, if NULL. */
     const wm__item *items;
@@ -392,8 +395,9 @@ typedef struct {
 typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
     uint32_t generates, record_bytes, lines_per_record, reads_tables, names_outputs;
-    uint32_t hands_on, ninputs, nsides, descending, sums, needs_fields;
-    uint32_t uses_row, makes_rows; /* The back end fills these in: see WM__LEAVE_MARK. */
+    uint32_t hands_on, ninputs, nsides, descending, sums, needs_fields, keeps_format;
+    uint32_t uses_row, makes_rows,
+        uses_unicode; /* The back end fills these in: see WM__LEAVE_MARK. */
     const char *header_param, *separator_param, *columns; /* Or NULL. */
     /* For --format: a text that ends in the name of that field of the output's key or value. */
     const char *(*spell_field)(bool of_value, uint32_t field);

@@ -10,9 +10,12 @@
 #include "table/columns.h"
 #endif
 #include "regex.h"
-#include "table/edits.h"
+#include "table/patches.h"
 #include "task/counters.h"
 #include "task/parameters.h"
+#include "texts/normal_forms.h"
+#include "texts/replace.h"
+#include "texts/tally.h"
 
 template <class PutKey> static inline wm__slot wm__make_entry(wm_task *task, PutKey put_key) {
     wm__slot entry = {};

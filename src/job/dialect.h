@@ -163,14 +163,18 @@ WM__SHARED_FUNCTION bool wm__needs_escape(wm__dialect dialect, char byte) {
     return byte == '"' || byte == '\\' || byte == '\n' || byte == '\r' || byte == dialect.separator;
 }
 
+WM__SHARED_FUNCTION bool wm__starts_escape(wm__dialect dialect, wm__cell cell, size_t at) {
+    const char byte = cell.text[at];
+    const bool is_escape =
+        byte == '"' ? cell.is_quoted : byte == '\\' && dialect.quoting == WM__BACKSLASH_QUOTES;
+    return is_escape && at + 1 < cell.size && wm__needs_escape(dialect, cell.text[at + 1]);
+}
+
 /* `to` has room for the cell's size. Returns how much of that is used. */
 WM__SHARED_FUNCTION size_t wm__unescape_cell(wm__dialect dialect, wm__cell cell, char *to) {
     size_t size = 0;
     for (size_t at = 0; at < cell.size; at++) {
-        const char byte = cell.text[at];
-        const bool is_escape =
-            byte == '"' ? cell.is_quoted : byte == '\\' && dialect.quoting == WM__BACKSLASH_QUOTES;
-        at += is_escape && at + 1 < cell.size && wm__needs_escape(dialect, cell.text[at + 1]);
+        at += wm__starts_escape(dialect, cell, at);
         to[size++] = cell.text[at];
     }
     return size;

@@ -88,7 +88,7 @@ static inline bool wm__re_overshoots(const wm__search *search) {
 static inline bool wm__re_simulate(wm__search *search, uint32_t group, uint32_t *memory,
                                    uint32_t words, wm__re_span *span) {
     const wm__re_program *program = search->program;
-    const uint8_t *traits = WM__RE_ARRAY(uint8_t, program, traits);
+    const uint16_t *traits = WM__RE_ARRAY(uint16_t, program, traits);
     uint32_t seen_words = wm__re_seen_words(program->ninstructions);
     if (words <= seen_words)
         return false;

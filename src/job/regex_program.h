@@ -62,6 +62,9 @@ enum {
     WM__RE_IS_CR = 8,
     WM__RE_IS_LF = 16,
     WM__RE_IS_AT_END = 32,
+    /* From this bit on: whether each set that is looked for ahead or behind has it. */
+    WM__RE_FIRST_LOOK_TRAIT = 6,
+    WM__RE_MOST_LOOKS = 10,
 };
 
 enum {
@@ -72,12 +75,17 @@ enum {
     WM__RE_LINE_END,
     WM__RE_BOUNDARY,
     WM__RE_NO_BOUNDARY,
+    WM__RE_BEHIND, /* One for each of those sets. */
+    WM__RE_AHEAD = WM__RE_BEHIND + WM__RE_MOST_LOOKS,
+    WM__RE_NOT = 32, /* Added to any of them. */
 };
 
 /* A bit for each assertion that holds between characters with these traits. */
 WM__SHARED_FUNCTION uint32_t wm__re_truths(uint32_t before, uint32_t after) {
     uint32_t truths =
-        1u << ((before ^ after) & WM__RE_IS_WORD ? WM__RE_BOUNDARY : WM__RE_NO_BOUNDARY);
+        1u << ((before ^ after) & WM__RE_IS_WORD ? WM__RE_BOUNDARY : WM__RE_NO_BOUNDARY) |
+        before >> WM__RE_FIRST_LOOK_TRAIT << WM__RE_BEHIND |
+        after >> WM__RE_FIRST_LOOK_TRAIT << WM__RE_AHEAD;
     if (before & WM__RE_IS_CR && after & WM__RE_IS_LF)
         return truths;
     if (before & WM__RE_IS_EDGE)
@@ -140,7 +148,7 @@ typedef struct wm__re_program {
     uint32_t names;   /* Strings: the expression's own, then one for each other group. */
 
     uint32_t nclasses, nranges, ranges;
-    uint32_t traits;  /* A byte for each class. */
+    uint32_t traits;  /* A uint16_t for each class. */
     uint32_t members; /* Bit set * nclasses + class. */
     uint32_t ninstructions, instructions;
     uint32_t search_entry, match_entry; /* For a match anywhere, and for one right here. */
@@ -217,7 +225,8 @@ WM__SHARED_FUNCTION void wm__re_follow(wm__re_threads *threads, wm__re_thread th
             if (instruction.operand == 2 * threads->group + 1)
                 thread.group.end = threads->position;
         } else if (goes_on && instruction.action == WM__RE_ASSERT) {
-            goes_on = threads->truths >> instruction.operand & 1;
+            goes_on = (threads->truths >> instruction.operand % WM__RE_NOT & 1) !=
+                      instruction.operand / WM__RE_NOT;
         } else if (goes_on) {
             threads->matched = true, threads->match = thread.group;
             goes_on = false;

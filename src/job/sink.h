@@ -32,6 +32,16 @@ WM__OUT_OF_LINE static void wm__put_char(wm__sink *sink, char byte, int64_t time
         wm__put_byte(sink, byte);
 }
 
+// Gives a character's UTF-8 as a word, and returns the count of its bytes.
+static inline uint32_t wm__encode(uint32_t character, uint64_t *word) {
+    const uint32_t more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *word = (uint8_t)(more ? 0xff80 >> more | character >> 6 * more : character);
+#pragma unroll 1
+    for (uint32_t i = 1; i <= more; i++)
+        *word |= (uint64_t)(0x80 | (character >> 6 * (more - i) & 0x3f)) << 8 * i;
+    return more + 1;
+}
+
 // Calls `visit(word, count)` for each 8 bytes of the text, and for what is left over.
 template <class Visit> static inline void wm__each_word(wm_bytes text, Visit visit) {
 #pragma unroll 1

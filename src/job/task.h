@@ -23,8 +23,12 @@ constexpr bool wm__result_has_fields =
 constexpr bool wm__keeps_pairs = WM__KEEP_PAIRS && wm__result_has_fields;
 constexpr bool wm__writes_columns = WM__WRITES_TABLE && wm__result_has_fields;
 
-constexpr bool wm__escapes =
-    WM__WRITES_ESCAPED && !WM__FIELDS.raw_output && !WM__FIELDS.binary_output && !wm__keeps_pairs;
+// Such a job is compiled before its format is chosen, and its rows need no escapes.
+constexpr bool wm__writes_table = WM__WRITES_TABLE || WM__FIELDS.keeps_format;
+
+constexpr bool wm__escapes = WM__WRITES_ESCAPED && !WM__FIELDS.keeps_format &&
+                             !WM__FIELDS.raw_output && !WM__FIELDS.binary_output &&
+                             !wm__keeps_pairs;
 
 // A table's field may hold a line ending, which in plain text would forge a record.
 constexpr bool wm__guards_lines = WM__FIELDS.table && !WM__FIELDS.multiline && !wm__escapes &&
@@ -469,43 +473,6 @@ static inline void wm__print_pair(wm_task *task, const Key &key, const Value &va
         wm__add_piece(task, text.data, text.size);
         wm__count_line(task);
     }
-}
-
-static inline const wm__segment *wm__find_segment(const wm_task *task) {
-    const wm__attempt_args *args = task->args;
-    if (!args->nsegments)
-        wm__fail_with(task, "only map has a file and an offset, and a dataset has no file; emit "
-                            "them from where the file is read");
-    uint32_t start = args->starts[args->first + task->call], low = 0, high = args->nsegments;
-    while (high - low > 1)
-        if (uint32_t middle = (low + high) / 2; args->segments[middle].start <= start)
-            low = middle;
-        else
-            high = middle;
-    return &args->segments[low];
-}
-
-static inline wm_bytes wm__current_record(const wm_task *task) {
-    const wm__attempt_args *args = task->args;
-    const uint32_t *start = args->starts + args->first + task->call;
-    if (const wm__pair *pair = (const wm__pair *)(args->text + *start); args->is_framed)
-        return {(const char *)wm__pair_value(pair), pair->value_bytes};
-    return {args->text + *start, wm__record_bytes(args->text, start, args->ending_bytes)};
-}
-
-static inline wm_bytes wm_file_name(wm_task *task) {
-    if (const auto *head = (const wm__table_head *)task->args->columns;
-        wm__has_columns(task) && head->file_name.bytes)
-        return wm__spanned(task->args->columns, head->file_name);
-    return wm__spanned(task->args->text, wm__find_segment(task)->name);
-}
-
-static inline uint64_t wm_offset(wm_task *task) {
-    if (task->args->dataset.offsets || wm__has_columns(task))
-        return task->args->first_row + task->args->first + task->call;
-    const wm__segment *segment = wm__find_segment(task);
-    return segment->file_offset + task->args->starts[task->args->first + task->call] -
-           segment->start;
 }
 
 #endif

@@ -68,7 +68,16 @@ static void sign(const wm__re_tree *tree, uint32_t symbol, uint8_t *signature) {
         *++signature = wm__re_contains(set, symbol % WM__RE_AT_END);
 }
 
-static void list_classes(const wm__buffer *signatures, size_t nsets, wm__re_alphabet *alphabet) {
+static uint16_t all_traits(const wm__re_tree *tree, const char *signature) {
+    uint16_t traits = (uint8_t)*signature;
+    for (uint32_t look = 0; look < tree->nlooks; look++)
+        traits |= (uint16_t)(signature[1 + tree->looks[look]] << (WM__RE_FIRST_LOOK_TRAIT + look));
+    return traits;
+}
+
+static void list_classes(const wm__re_tree *tree, const wm__buffer *signatures,
+                         wm__re_alphabet *alphabet) {
+    const size_t nsets = WM__LENGTH(tree->sets, wm__buffer);
     size_t nclasses = signatures->size / (nsets + 1), bytes = wm__divide_up(nsets * nclasses, 8);
     char *members = wm__reserve(&alphabet->members, bytes);
     if (!members)
@@ -77,7 +86,7 @@ static void list_classes(const wm__buffer *signatures, size_t nsets, wm__re_alph
     wm__resize(&alphabet->members, bytes);
     for (size_t number = 0; number < nclasses; number++) {
         const char *signature = signatures->data + number * (nsets + 1);
-        wm__append(&alphabet->traits, signature, 1);
+        wm__append(&alphabet->traits, &(uint16_t){all_traits(tree, signature)}, sizeof(uint16_t));
         for (size_t set = 0, bit = number; set < nsets; set++, bit += nclasses)
             members[bit / 8] |= (char)(signature[1 + set] << bit % 8);
     }
@@ -107,7 +116,7 @@ wm_status wm__re_make_alphabet(const wm__re_tree *tree, wm__re_alphabet *alphabe
         if (is_new)
             wm__append(&alphabet->ranges, &latest, sizeof latest);
     }
-    list_classes(&signatures, nsets, alphabet);
+    list_classes(tree, &signatures, alphabet);
     bool failed = cuts.failed || signatures.failed || alphabet->ranges.failed ||
                   alphabet->traits.failed || alphabet->members.failed;
     wm__buffer_free(&cuts);

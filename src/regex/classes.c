@@ -60,6 +60,13 @@ static void parse_property(parser *p, const token *start, wm__buffer *set) {
         *name = (char)wm__re_next_exact(p);
     else if (!wm__re_take_exact(p, '{') || !wm__re_take_name(p, "_=", '}', name))
         *name = '\0';
+    if (p->flags & UNICODE && strlen(name) > 1 &&
+        wm__re_unicode_set(&p->all_characters,
+                           p->flags & ANY_CASE && (!strcmp(name, "Lower") || !strcmp(name, "Upper"))
+                               ? "Cased"
+                               : name,
+                           set))
+        return;
     if (!*name || !wm__re_property(&p->all_characters, name, p->flags & ANY_CASE, set))
         wm__re_refuse(
             p, start,
@@ -73,7 +80,10 @@ static bool take_named_set(parser *p, wm__buffer *set) {
     if (wm__re_peek_exact(p) != '\\' || !wm__re_is_letter(start[1].value))
         return false;
     uint32_t lower = start[1].value | 0x20;
-    if (lower != 'p' && !wm__re_shorthand(lower, set))
+    const char name[] = {(char)lower, '\0'};
+    if (lower != 'p' &&
+        !(p->flags & UNICODE && wm__re_unicode_set(&p->all_characters, name, set)) &&
+        !wm__re_shorthand(lower, set))
         return false;
     p->at += 2;
     if (lower == 'p')

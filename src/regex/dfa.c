@@ -88,7 +88,7 @@ static uint32_t find_entry(builder *b, uint32_t class_number) {
 }
 
 static void add_row(builder *b, uint32_t number) {
-    const uint8_t *traits = WM__RE_ARRAY(uint8_t, b->program, traits);
+    const uint16_t *traits = WM__RE_ARRAY(uint16_t, b->program, traits);
     for (uint32_t column = 0, followed = UINT32_MAX; column < b->program->nclasses; column++) {
         uint32_t entry, ahead = b->key[0] = traits[column];
         if (number == 0) {

@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 #include "job/regex_program.h"
+#include "regex/pcre.h"
 #include "regex/sets.h"
 #include "regex/unicode.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 
 enum { MOST_REPEATS = 65535 };
-static const char flag_letters[] = "imsux";
+static const char flag_letters[] = "imsuxU";
 
 // ---- Nodes ----
 
@@ -64,6 +65,73 @@ static wm__re_node *make_assertion(parser *p, uint32_t which) {
     return make_node(p, WM__RE_ASSERTION, which);
 }
 
+// ---- Looking ahead and behind ----
+
+// False if the automata have no more room for the set.
+static bool find_look(wm__re_tree *tree, uint32_t set, uint32_t *look) {
+    for (*look = 0; *look < tree->nlooks; ++*look)
+        if (tree->looks[*look] == set)
+            return true;
+    if (tree->nlooks == WM__RE_MOST_LOOKS)
+        return false;
+    tree->looks[tree->nlooks++] = set;
+    return true;
+}
+
+// An alternative that is one character, or one place, can be told from the two characters around.
+static bool find_assertion(parser *p, const wm__re_node *alternative, bool is_behind,
+                           uint32_t *assertion) {
+    const wm__re_node *only = alternative->first == alternative->last ? alternative->first : NULL;
+    if (only && only->kind == WM__RE_ASSERTION) {
+        *assertion = only->value;
+        return true;
+    }
+    if (!only || only->kind != WM__RE_SET || !find_look(p->tree, only->value, assertion))
+        return false;
+    *assertion += is_behind ? WM__RE_BEHIND : WM__RE_AHEAD;
+    return true;
+}
+
+// Any of its alternatives must hold, or if it is negative, none.
+static wm__re_node *look_around(parser *p, wm__re_node *group) {
+    const bool is_behind = strchr(group->manner, '<'), is_negative = strchr(group->manner, '!');
+    wm__re_node *joined = make_node(p, is_negative ? WM__RE_SEQUENCE : WM__RE_CHOICE, 0);
+    joined->manner = "?:";
+    for (const wm__re_node *each = group->first; each && p->status == WM_OK; each = each->next) {
+        uint32_t assertion;
+        if (!find_assertion(p, each, is_behind, &assertion)) {
+            p->tree->needs_cpu = "it looks ahead or behind for more than one of a few characters";
+            return group;
+        }
+        add_child(joined,
+                  make_node(p, WM__RE_ASSERTION, assertion ^ (is_negative ? WM__RE_NOT : 0)));
+    }
+    return joined;
+}
+
+static wm__re_node *look_for_word(parser *p, const char *manner) {
+    wm__re_node *group = make_node(p, WM__RE_CHOICE, 0), *only = make_node(p, WM__RE_SEQUENCE, 0);
+    wm__buffer word = {0};
+    wm__re_unicode_set(&p->all_characters, "w", &word);
+    add_child(only, make_set(p, &word));
+    add_child(group, only);
+    group->manner = manner;
+    return look_around(p, group);
+}
+
+// Under (?U), \b is (?:(?<=\w)(?!\w)|(?<!\w)(?=\w)), and \B has the other two ways.
+static wm__re_node *make_unicode_boundary(parser *p, bool is_wanted) {
+    wm__re_node *choice = make_node(p, WM__RE_CHOICE, 0);
+    choice->manner = "?:";
+    for (int follows_word = 0; follows_word < 2; follows_word++) {
+        wm__re_node *both = make_node(p, WM__RE_SEQUENCE, 0);
+        add_child(both, look_for_word(p, follows_word ? "?<=" : "?<!"));
+        add_child(both, look_for_word(p, follows_word == is_wanted ? "?!" : "?="));
+        add_child(choice, both);
+    }
+    return choice;
+}
+
 // ---- Groups and repeats ----
 
 static wm__re_node *parse_choice(parser *p, uint32_t group, const char *manner);
@@ -89,11 +157,8 @@ static const char *take_special_group(parser *p) {
         const char *rest = manners[i];
         while (*rest && wm__re_take_exact(p, *rest))
             rest++;
-        if (!*rest) {
-            p->tree->needs_cpu =
-                rest[-1] == '>' ? "it has an atomic group" : "it looks ahead or behind";
+        if (!*rest)
             return manners[i];
-        }
     }
     return NULL;
 }
@@ -103,16 +168,24 @@ static void parse_flags(parser *p) {
                          (on && wm__re_peek_exact(p) == '-');) {
         const char *letter = strchr(flag_letters, (int)wm__re_next_exact(p));
         unsigned flag = letter ? 1u << (letter - flag_letters) : 0;
+        flag |= flag == UNICODE ? UNICODE_CASE : 0;
         on &= letter != NULL;
+        if (flag & UNICODE && on && !wm__pcre_has_binary_properties())
+            wm__re_refuse(p, p->at - 1,
+                          "the flag U needs PCRE2 10.40; upgrade it, or write \\p{L} and \\p{Nd}");
         p->flags = on ? p->flags | flag : p->flags & ~flag;
     }
-    if (wm__re_peek_exact(p) == 'U')
-        wm__re_refuse(p, p->at, "the flag U is not supported; write \\p{L} or \\p{Nd}, and (?iu)");
-    else if (!wm__re_is_one_of(wm__re_peek_exact(p), ":)"))
+    if (!wm__re_is_one_of(wm__re_peek_exact(p), ":)"))
         wm__re_refuse(
             p, p->at,
             "this kind of group or flag is not supported; use (?:...), (?<name>...), or the "
-            "flags i, m, s, u and x");
+            "flags i, m, s, u, x and U");
+}
+
+// Python's (?P<name> too.
+static bool take_name_opening(parser *p) {
+    p->at += wm__re_peek_exact(p) == 'P' && p->at[1].value == '<';
+    return wm__re_take_exact(p, '<');
 }
 
 // The opening parenthesis has been taken. NULL if it only sets flags.
@@ -124,7 +197,7 @@ static wm__re_node *parse_group(parser *p) {
     if (!manner && !wm__re_take_exact(p, '?')) {
         group = add_group(p, "");
         manner = "";
-    } else if (!manner && wm__re_take_exact(p, '<')) {
+    } else if (!manner && take_name_opening(p)) {
         char name[MOST_NAME_BYTES + 1];
         if (!wm__re_take_name(p, "_", '>', name))
             wm__re_refuse(p, start,
@@ -146,7 +219,9 @@ static wm__re_node *parse_group(parser *p) {
                       "the group is not closed; add ), or write \\( to match a parenthesis");
     p->depth--;
     p->flags = outer_flags;
-    return node;
+    if (strcmp(manner, "?>") == 0)
+        p->tree->needs_cpu = "it has an atomic group";
+    return strpbrk(manner, "=!") ? look_around(p, node) : node;
 }
 
 static wm__re_node *parse_reference(parser *p) {
@@ -194,6 +269,8 @@ static wm__re_node *take_special_escape(parser *p) {
     p->at += 2;
     if (letter == 'R')
         return make_line_break(p);
+    if (p->flags & UNICODE && wm__re_is_one_of(letter, "bB"))
+        return make_unicode_boundary(p, letter == 'b');
     if (letter != 'X')
         return make_assertion(p, assertions[strchr(letters, (int)letter) - letters]);
     p->tree->needs_cpu = "it has \\X";

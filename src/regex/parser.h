@@ -9,7 +9,7 @@ enum { MOST_NAME_BYTES = 64 };
 // A token is a character, or one that \Q has made plain, or the end.
 enum { QUOTED = 1 << 24, END = 1 << 25 };
 // In the order of parse.c's flag_letters.
-enum { ANY_CASE = 1, MULTILINE = 2, DOT_ALL = 4, UNICODE_CASE = 8, COMMENTS = 16 };
+enum { ANY_CASE = 1, MULTILINE = 2, DOT_ALL = 4, UNICODE_CASE = 8, COMMENTS = 16, UNICODE = 32 };
 
 typedef struct {
     uint32_t value, offset;

@@ -5,6 +5,7 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <string.h>
 
 enum { MOST_STEPS = 100 * 1000 * 1000, MORE_STEPS_PER_BYTE = 100, MOST_STACK_BYTES = 256 << 20 };
 
@@ -49,13 +50,27 @@ static void spell_repeat(const wm__re_tree *tree, const wm__re_node *node, wm__b
     wm__appendf(pattern, "}%s", node->manner);
 }
 
+static void spell_assertion(const wm__re_tree *tree, uint32_t assertion, wm__buffer *pattern) {
+    const uint32_t which = assertion % WM__RE_NOT;
+    wm__appendf(pattern, "%s", assertion >= WM__RE_NOT ? "(?!" : "");
+    if (which < WM__RE_BEHIND) {
+        wm__appendf(pattern, "%s", assertions[which]);
+    } else {
+        const uint32_t set = tree->looks[(which - WM__RE_BEHIND) % WM__RE_MOST_LOOKS];
+        wm__appendf(pattern, "%s", which < WM__RE_AHEAD ? "(?<=" : "(?=");
+        wm__pcre_spell_set((const wm__buffer *)tree->sets.data + set, pattern);
+        wm__appendf(pattern, ")");
+    }
+    wm__appendf(pattern, "%s", assertion >= WM__RE_NOT ? ")" : "");
+}
+
 void wm__pcre_spell(const wm__re_tree *tree, const wm__re_node *node, wm__buffer *pattern) {
     switch (node->kind) {
     case WM__RE_SET:
         wm__pcre_spell_set((const wm__buffer *)tree->sets.data + node->value, pattern);
         break;
     case WM__RE_ASSERTION:
-        wm__appendf(pattern, "%s", assertions[node->value]);
+        spell_assertion(tree, node->value, pattern);
         break;
     case WM__RE_SEQUENCE:
         for (const wm__re_node *child = node->first; child; child = child->next)
@@ -100,6 +115,11 @@ wm_status wm__pcre_compile(const wm__buffer *pattern, void **code) {
 
 void wm__pcre_free(void *code) {
     pcre2_code_free(code);
+}
+
+bool wm__pcre_has_binary_properties(void) {
+    char version[64];
+    return pcre2_config(PCRE2_CONFIG_VERSION, version) > 0 && strverscmp(version, "10.40") >= 0;
 }
 
 static int match(const pcre2_code *code, PCRE2_SPTR text, uint32_t size, uint32_t from,

@@ -12,6 +12,8 @@ void wm__pcre_spell_set(const wm__buffer *set, wm__buffer *pattern);
 /* WM_EARGUMENT comes with PCRE2's own words, for the caller to add to. */
 wm_status wm__pcre_compile(const wm__buffer *pattern, void **code);
 void wm__pcre_free(void *code);
+/* Such as \p{Alphabetic}. */
+bool wm__pcre_has_binary_properties(void);
 
 /* A program's call_pcre2. Any thread may call it. */
 const char *wm__pcre_find(const void *code, const char *text, uint32_t size, uint32_t from,

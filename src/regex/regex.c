@@ -25,7 +25,7 @@ static uint32_t add_array(wm__regex *regex, const wm__buffer *array) {
 
 static wm_status add_nfa(wm__regex *regex, const wm__re_alphabet *alphabet, const wm__re_nfa *nfa) {
     wm__re_program header = *header_of(regex);
-    header.nclasses = alphabet->traits.size;
+    header.nclasses = WM__LENGTH(alphabet->traits, uint16_t);
     header.nranges = WM__LENGTH(alphabet->ranges, wm__re_range);
     header.ranges = add_array(regex, &alphabet->ranges);
     header.traits = add_array(regex, &alphabet->traits);

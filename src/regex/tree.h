@@ -4,6 +4,7 @@
 #define WM_REGEX_TREE_H
 
 #include "base/buffer.h"
+#include "job/regex_program.h"
 
 #define WM__RE_UNBOUNDED UINT32_MAX
 
@@ -34,7 +35,8 @@ typedef struct {
     wm__buffer sets;  /* Of sets, all different. Set 0 has every character. */
     wm__buffer names; /* As the program has them. */
     uint32_t ngroups;
-    uint32_t assertions; /* A bit for each that is used. */
+    uint32_t assertions;                       /* A bit for each that is used. */
+    uint32_t looks[WM__RE_MOST_LOOKS], nlooks; /* The sets that assertions look for. */
     const char *needs_cpu;
 } wm__re_tree;
 

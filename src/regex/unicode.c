@@ -40,6 +40,26 @@ static const char *const synonyms[][2] = {
     {"Punct", "P"}, {"Punctuation", "P"}, {"Control", "Cc"},
 };
 
+// By Unicode's technical standard 18, as in Java.
+static const char *const unicode_sets[][2] = {
+    {"d", "\\p{Nd}"},
+    {"s", "\\p{White_Space}"},
+    {"w", "[\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}]"},
+    {"Alnum", "[\\p{Alphabetic}\\p{Nd}]"},
+    {"Alpha", "\\p{Alphabetic}"},
+    {"Blank", "[\\t\\p{Zs}]"},
+    {"Cased", "\\p{Cased}"},
+    {"Cntrl", "\\p{Cc}"},
+    {"Digit", "\\p{Nd}"},
+    {"Graph", "[^\\p{White_Space}\\p{Cc}\\p{Cn}]"},
+    {"Lower", "\\p{Lowercase}"},
+    {"Print", "[^\\p{Zl}\\p{Zp}\\p{Cc}\\p{Cn}]"},
+    {"Punct", "\\p{P}"},
+    {"Space", "\\p{White_Space}"},
+    {"Upper", "\\p{Uppercase}"},
+    {"XDigit", "[\\p{Nd}\\p{Hex_Digit}]"},
+};
+
 static uint32_t take_character(const char **text) {
     wm__re_character found = wm__re_decode(*text, 4);
     *text += found.bytes;
@@ -119,6 +139,17 @@ static bool add_property(wm__buffer *all, const char *kind, const char *name, wm
     wm__buffer pattern = {0};
     wm__appendf(&pattern, "\\p{%s%s}++", kind, name);
     return add_matches(all, &pattern, WM__RE_LAST_CHARACTER, set);
+}
+
+bool wm__re_unicode_set(wm__buffer *all, const char *name, wm__buffer *set) {
+    for (size_t i = 0; i < WM__COUNT(unicode_sets); i++) {
+        if (strcmp(name, unicode_sets[i][0]) != 0)
+            continue;
+        wm__buffer pattern = {0};
+        wm__appendf(&pattern, "%s++", unicode_sets[i][1]);
+        return add_matches(all, &pattern, WM__RE_LAST_CHARACTER, set);
+    }
+    return false;
 }
 
 bool wm__re_property(wm__buffer *all, const char *name, bool any_case, wm__buffer *set) {

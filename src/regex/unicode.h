@@ -8,6 +8,8 @@
 
 /* Fills an empty set for Java's \p{name}. False if there is no such property. */
 bool wm__re_property(wm__buffer *all, const char *name, bool any_case, wm__buffer *set);
+/* Fills an empty set for what (?U) makes of \d, \s, \w or a POSIX name. False for any other. */
+bool wm__re_unicode_set(wm__buffer *all, const char *name, wm__buffer *set);
 /* Adds the other cases of every letter. */
 void wm__re_fold_unicode(wm__buffer *all, wm__buffer *set);
 

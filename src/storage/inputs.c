@@ -52,6 +52,7 @@ wm_status wm__add_input(wm__input_list *list, const wm__input *input) {
     bool is_known = !input->is_stream && list->input_bytes != UINT64_MAX;
     list->input_bytes = is_known ? list->input_bytes + input->size : UINT64_MAX;
     wm__input entry = *input;
+    entry.index = list->count++;
     entry.position = list->position;
     entry.access = list->access;
     entry.is_parquet = is_parquet(list, input);

@@ -23,6 +23,7 @@ typedef struct {
     bool is_from_step, is_escaped; /* As its wm_data is. */
     bool is_parquet;
     bool is_unlimited; /* --limit does not count its records. */
+    uint64_t index;    /* In its list. */
     uint32_t position; /* Of the name that it was listed under, among the run's. */
 
     /* With one of these the path is only a name. They are borrowed. */
@@ -60,7 +61,8 @@ typedef struct {
     wm__access *access;
 
     uint64_t input_bytes; /* UINT64_MAX if a stream makes it unknown. */
-    uint64_t remote_inputs, parquet_inputs;
+    uint64_t own_count;   /* The caller's: those of `count` that are not side data. */
+    uint64_t count, remote_inputs, parquet_inputs;
     int fd;
     uint64_t written; /* What the file holds, once there is one. */
     wm__buffer held;  /* What follows that. */

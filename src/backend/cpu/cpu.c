@@ -84,6 +84,7 @@ static wm_status load(void *device, const wm__job_code *code, void **handle) {
         program->info = *info;
         program->info.uses_row = dlsym(program->library, "wm__uses_row") != NULL;
         program->info.makes_rows = dlsym(program->library, "wm__makes_rows") != NULL;
+        program->info.uses_unicode = dlsym(program->library, "wm__uses_unicode") != NULL;
     }
     if (whole) {
         *handle = program;

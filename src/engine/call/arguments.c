@@ -1,8 +1,10 @@
 #include "engine/call/arguments.h"
 
+#include "compile/embedded.h"
 #include "engine/core/parameters.h"
 #include "engine/data/side_table.h"
 #include "engine/exec/exec.h"
+#include "job/texts/tables.h"
 
 #include <string.h>
 
@@ -37,6 +39,10 @@ wm_status wm__pack_settings(wm__call_inputs *inputs) {
     inputs->label_span = add_words(block, inputs->labels);
     for (size_t i = 0; inputs->exec->info.regexes[i].name; i++)
         inputs->regex_spans[i] = add_words(block, &inputs->regexes[i].program);
+    const wm__buffer tables = {.data = (char *)wm__unicode_words,
+                               .size = ((const wm__unicode_tables *)wm__unicode_words)->bytes};
+    if (inputs->exec->info.uses_unicode)
+        inputs->unicode = add_words(block, &tables);
     return wm__buffer_status(block);
 }
 
@@ -72,6 +78,7 @@ void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args
     args->settings = own->settings.at;
     args->nparameters = inputs->nparameters;
     args->separator = inputs->separator;
+    args->unicode = inputs->unicode;
     args->style = inputs->style;
     args->labels = inputs->label_span;
     args->has_rows = inputs->exec->info.uses_row || inputs->exec->info.makes_rows;

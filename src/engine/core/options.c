@@ -176,6 +176,7 @@ void wm__run_settings_free(wm__run_settings *settings) {
 }
 
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value) {
+    settings->is_format_given |= strcmp(name, "format") == 0;
     return set_flag(run_options, WM__COUNT(run_options), name, value, settings);
 }
 
@@ -225,6 +226,7 @@ wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *parent,
                       wm__option_scope scope) {
     EACH_RUN_OPTION (each)
         WM__TRY(each->scope == scope ? copy_option(each, step, parent) : WM_OK);
+    step->is_format_given |= scope == WM__WRITING_STEP && parent->is_format_given;
     if (scope != WM__EVERY_STEP)
         return WM_OK;
     step->known_parameters = parent->known_parameters;

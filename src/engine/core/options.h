@@ -90,6 +90,7 @@ typedef struct {
     wm__compression compression;
     wm__sequence_layout layout;
     uint8_t format; /* A wm__output_format. */
+    bool is_format_given;
     wm__buffer columns;
     bool merges_columns;
     bool is_lazy; /* A part with no records is left out. */

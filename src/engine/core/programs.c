@@ -4,6 +4,7 @@
 #include "compile/compilers.h"
 #include "compile/kernels.h"
 #include "engine/core/job.h"
+#include "regex/regex.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -157,6 +158,22 @@ wm_status wm__load_flow(wm_job *job) {
     return WM_OK;
 }
 
+static wm_status check_regexes(wm_job *job, const wm__job_info *info) {
+    wm_status status = WM_OK;
+    for (size_t i = 0; status == WM_OK && info->regexes[i].name; i++) {
+        wm__regex regex = {0};
+        if (info->regexes[i].pattern)
+            status = wm__compile_regex(info->regexes[i].name, info->regexes[i].pattern, &regex);
+        if (status == WM_OK && regex.needs_cpu)
+            wm__engine_say(
+                job->engine, WM_NOTICE,
+                "%s can run only on the CPU, since its regular expression %s needs PCRE2: %s",
+                job->name, info->regexes[i].name, regex.needs_cpu);
+        wm__regex_free(&regex);
+    }
+    return status;
+}
+
 static wm_status compile(wm_job *job, wm__variant variant, const char *target);
 
 static wm_status compile_step(wm_job *parent, const char *name, const char *target) {
@@ -202,6 +219,9 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
     const wm__compiler *compiler;
     wm__binary binaries[WM__GPU_HALVES] = {0};
     WM__TRY(wm__find_compiler(target, &compiler));
+    WM__TRY(compiler == &wm__cpu_compiler
+                ? check_regexes(job, wm__cpu_job_info(programs_of(wanted)->cpu))
+                : WM_OK);
     const wm_status status = wm__job_binaries(job, variant, compiler, target, binaries);
     free_binaries(binaries);
     return status;

@@ -37,6 +37,7 @@ struct wm_data {
     bool is_escaped;   /* And it has escapes: see job/escapes.h. */
     wm_data *parsed;   /* What it was last read into as side data. */
     wm__buffer parsed_as;
+    bool is_read_by_step; /* It is side data, and has been a step's input. */
 
     /* Pairs. A batch that is WM__ON_DEVICE is on the GPU. */
     wm__pair_type type;

@@ -115,6 +115,7 @@ static char *place_table(wm__lane *lane, const wm__split *split, wm__attempt_arg
     char *table = wm__unit_memory(lane, split->arrow.layout.bytes);
     args->columns = table ? table + WM__HEAD_AT : NULL;
     args->first_row = split->first_row;
+    args->first_number = split->first_number;
     return table;
 }
 

@@ -54,7 +54,8 @@ static wm_status make_trailer(const wm__split *split, uint64_t text_bytes, uint6
     WM__FOR (extent, split->text.extents) {
         wm__span name = {(uint32_t)(next + extent->head.size),
                          (uint32_t)strlen(extent->input->path)};
-        wm__append(trailer, &(wm__segment){start, extent->offset, name, next}, sizeof(wm__segment));
+        wm__append(trailer, &(wm__segment){start, extent->offset, extent->first_number, name, next},
+                   sizeof(wm__segment));
         start += extent->size + extent->ending;
         next = wm__round_up(name.start + name.bytes, 8);
     }

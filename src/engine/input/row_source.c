@@ -79,6 +79,12 @@ wm_status wm__note_typed_table(wm__row_source *rows, const char *name, const wm_
     return note(rows, (table){WM__TYPED_ROWS, name, .typed = typed});
 }
 
+wm_status wm__copy_row_source(const wm__row_source *from, wm__row_source *to) {
+    const table first = {from->kind, from->name.data, &from->head, &from->format,
+                         from->kind == WM__TYPED_ROWS ? &from->typed : NULL};
+    return first.kind ? keep(to, first) : WM_OK;
+}
+
 void wm__row_source_free(wm__row_source *rows) {
     wm__buffer_free(&rows->name);
     wm__buffer_free(&rows->head);

@@ -32,6 +32,8 @@ static inline bool wm__awaits_table(const wm__row_source *rows) {
 wm_status wm__note_text_table(wm__row_source *rows, const char *name, const wm__buffer *head,
                               const wm__text_format *format);
 wm_status wm__note_typed_table(wm__row_source *rows, const char *name, const wm__field *typed);
+/* Makes the first table of `from` the first of `to`, which has none yet. */
+wm_status wm__copy_row_source(const wm__row_source *from, wm__row_source *to);
 void wm__row_source_free(wm__row_source *rows);
 
 #endif

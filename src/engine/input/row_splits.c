@@ -43,6 +43,7 @@ static uint64_t feed_rows(wm__lane *lane, wm__split *split, wm__attempt_args *ar
                           wm__record_sizes *sizes) {
     (void)sizes;
     args->first_row = split->first_row;
+    args->first_number = split->first_number;
     return wm__ok(lane) ? split->rows : 0;
 }
 

@@ -24,6 +24,7 @@ void wm__begin_inner_splitter(const wm__splitter *outer, const wm__split *split,
     inner->split_bytes = outer->split_bytes;
     inner->table = outer->table;
     inner->map = split->map;
+    inner->first_number = split->first_number;
     inner->records_left = WM__UNSET;
 }
 
@@ -56,10 +57,16 @@ void wm__splitter_rewind(wm__splitter *splitter) {
     wm__end_sample(&splitter->assigner);
 }
 
+// The inputs get equal shares of the numbers. Even a million of them leave each 8 TB.
+static int64_t first_number_of(const wm__splitter *splitter, const wm__input *input) {
+    return (int64_t)(input->index * (INT64_MAX / wm__max(splitter->inputs.list->own_count, 1)));
+}
+
 static wm_status open_next_input(wm__splitter *splitter) {
     splitter->input_start = splitter->inputs.next;
     const wm__input *input = &splitter->inputs.input;
     WM__TRY(wm__next_input(&splitter->inputs));
+    splitter->first_number = first_number_of(splitter, input);
     if (splitter->has_many_maps && input->position != splitter->map) {
         splitter->map = input->position;
         splitter->records_left = splitter->limit;
@@ -94,6 +101,7 @@ static wm_status cut(wm__splitter *splitter, const wm__input_kind *kind, wm__spl
                              .guesses_before = split->guesses_before};
     }
     split->whole_input = splitter->whole_input;
+    split->first_number = splitter->first_number;
     return kind->cut(splitter, split, full);
 }
 

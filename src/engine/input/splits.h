@@ -23,6 +23,7 @@
 typedef struct {
     wm__input *input; /* Its own copy. */
     uint64_t offset, size;
+    int64_t first_number;  /* As the splitter's. */
     uint64_t lines_before; /* If the input is read in order. */
     /* With neither of these, its bytes have yet to be read from the file. */
     const char *bytes;
@@ -57,6 +58,7 @@ struct wm__split {
     uint64_t input_bytes;     /* What it took of the inputs, for the progress. */
     uint64_t oversize_bytes;  /* Not 0 if it is one record that is longer than a split. */
     uint64_t first_row, rows; /* For the kinds that count their records as they cut. */
+    int64_t first_number;     /* As the splitter's. */
     uint64_t title_rows;      /* Rows above the headers of its tables. */
     uint64_t probes;          /* Records that are only the header of a table with no rows. */
 
@@ -126,6 +128,7 @@ typedef struct wm__splitter {
     const wm__input_kind *kind; /* Of the open input, or NULL. */
     uint64_t input_start;       /* The open input's place in the list. */
     uint64_t whole_input; /* One more than that, if one rank is to have all of the input; or 0. */
+    int64_t first_number; /* For wm_record_number, which adds a record's offset to it. */
     /* If it is text. */
     wm__source source;
     wm__text_format source_format;

@@ -132,6 +132,7 @@ static wm_status open_text(wm__splitter *splitter) {
 // Its next member, if the input is an archive, comes as the next input would.
 static wm_status finish_input(wm__splitter *splitter) {
     bool has_next = false;
+    splitter->first_number += (int64_t)splitter->source.position;
     if (wm__records_left(splitter))
         WM__TRY(wm__source_next(&splitter->source, &has_next));
     splitter->lines = 0;
@@ -167,8 +168,11 @@ static void free_extent(wm__extent *extent) {
 
 static wm_status add_extent(wm__splitter *splitter, wm__split *split, uint64_t end) {
     wm__source *source = &splitter->source;
-    wm__extent extent = {NULL, source->position, end - source->position, splitter->lines,
-
+    wm__extent extent = {NULL,
+                         source->position,
+                         end - source->position,
+                         splitter->first_number,
+                         splitter->lines,
                          .is_probe = splitter->table_start.probe_bytes};
     const wm__buffer *head = &splitter->table_start.head;
     const char *text;

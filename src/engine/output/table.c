@@ -6,7 +6,17 @@
 #include "format/rows.h"
 
 static wm__output_format format_of(const wm__run_output *output) {
-    return output->exec->settings.format;
+    const wm__table_output *table = &output->table;
+    return table->may_be_csv && table->source->kind == WM__CSV_ROWS ? WM__CSV_FORMAT
+                                                                    : output->exec->settings.format;
+}
+
+static const char *extension_of(const wm__run_output *output) {
+    static const char *const extensions[] = {[WM__CSV_FORMAT] = ".csv",
+                                             [WM__EXCEL_FORMAT] = ".csv",
+                                             [WM__JSONL_FORMAT] = ".jsonl",
+                                             [WM__PARQUET_FORMAT] = ".parquet"};
+    return extensions[format_of(output)];
 }
 
 static bool is_csv(const wm__run_output *output) {
@@ -87,7 +97,7 @@ static wm_status choose_content(wm__run_output *output) {
     const char *names = wm__given_columns(output->exec);
     const bool has_header =
         !info->header_param || wm__find_parameter(&output->exec->settings, info->header_param);
-    const bool has_rows = info->makes_rows || (info->uses_row && has_header);
+    const bool has_rows = info->makes_rows || info->keeps_format || (info->uses_row && has_header);
     if (!info->output.key_type) {
         table->content = has_rows && !names ? WM__OF_ROWS : WM__OF_LINES;
         return table->content == WM__OF_ROWS
@@ -103,10 +113,6 @@ static wm_status choose_content(wm__run_output *output) {
 }
 
 wm_status wm__choose_table(wm__run_output *output, const wm__codec *codec) {
-    static const char *const suffixes[] = {[WM__CSV_FORMAT] = ".csv",
-                                           [WM__EXCEL_FORMAT] = ".csv",
-                                           [WM__JSONL_FORMAT] = ".jsonl",
-                                           [WM__PARQUET_FORMAT] = ".parquet"};
     wm__table_output *table = &output->table;
     const wm__exec *exec = output->exec;
     const bool is_parquet = format_of(output) == WM__PARQUET_FORMAT;
@@ -115,12 +121,12 @@ wm_status wm__choose_table(wm__run_output *output, const wm__codec *codec) {
     WM__TRY(is_parquet ? choose_codec(output, codec) : WM_OK);
     WM__TRY(wm__make_field("", "+s", &table->columns));
     WM__TRY(choose_content(output));
-    output->encoding.extension = suffixes[format_of(output)];
+    output->encoding.extension = extension_of(output);
     output->encoding.is_used |= is_parquet || table->content != WM__OF_PAIRS;
     table->source->is_wanted = table->content == WM__OF_ROWS;
     table->source->is_written = exec->info.uses_row;
     table->source->must_be_alike = !exec->info.makes_rows && !exec->settings.merges_columns &&
-                                   format_of(output) != WM__JSONL_FORMAT;
+                                   (format_of(output) != WM__JSONL_FORMAT || table->may_be_csv);
     return table->content == WM__OF_ROWS ? WM_OK : wm__settle_columns(output);
 }
 
@@ -194,6 +200,7 @@ static wm_status settle(wm__run_output *output) {
     if (!table->columns.children.buffer.size && format_of(output) == WM__PARQUET_FORMAT)
         WM__TRY(wm__add_child(&table->columns, "line", "u"));
     WM__TRY(make_header(output));
+    output->encoding.extension = extension_of(output);
     table->has_columns = true;
     return WM_OK;
 }

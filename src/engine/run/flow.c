@@ -44,10 +44,11 @@ static wm_data **find_dataset(const wm_flow *flow, const char *name) {
 wm_data *wm__need_dataset(wm_flow *flow, const char *name) {
     wm_data **found = find_dataset(flow, name);
     if (!found)
-        wm__keep_in_flow(
-            flow,
-            wm__fail(WM_EJOB, "%s has no dataset called %s; make it the result of an earlier step",
-                     flow->run->exec.job->name, name));
+        wm__keep_in_flow(flow,
+                         wm__fail(WM_EJOB,
+                                  "%s has no dataset called %s; make it the result of an earlier "
+                                  "step, or for a file that a step reads, add --side %s=PATH",
+                                  flow->run->exec.job->name, name, name));
     return DO(flow, WM_OK) && found ? *found : NULL;
 }
 
@@ -98,7 +99,10 @@ static wm_status add_input(wm_flow *flow, wm_run *step, const char *name) {
     size_t count = wm_flow_input_count(flow);
     unsigned long number;
     if (!wm__names_input(name, &number)) {
-        wm_data *data = wm__need_dataset(flow, name);
+        wm_data *side = find_dataset(flow, name) ? NULL : wm__side_source(parent, name);
+        if (side)
+            side->is_read_by_step = true;
+        wm_data *data = side ? side : wm__need_dataset(flow, name);
         // --limit is for the run's inputs.
         return data ? add_source(step, data, flow->next_limit == WM__UNSET) : flow->status;
     }
@@ -369,7 +373,7 @@ static wm_status run_main(wm_flow *flow) {
 static void note_unused_sides(const wm_run *run) {
     for (size_t i = 0; !run->exec.parent && i < WM__SIZE(run->side_sources); i++) {
         const wm_data *side = run->side_sources.items[i];
-        if (side->kind != WM__PAIRS && !side->parsed)
+        if (side->kind != WM__PAIRS && !side->parsed && !side->is_read_by_step)
             wm__engine_say(run->exec.job->engine, WM_NOTICE, "no step of %s used the side data %s",
                            run->exec.job->name, run->input.side_names.items[i]);
     }

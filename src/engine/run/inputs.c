@@ -38,6 +38,11 @@ static wm_data **find_side(const wm_run *run, const char *name) {
     return NULL;
 }
 
+wm_data *wm__side_source(const wm_run *run, const char *name) {
+    wm_data **found = find_side(run, name);
+    return found ? *found : NULL;
+}
+
 wm_status wm_run_set_side_data(wm_run *run, const char *name, wm_data *data) {
     WM__TRY(check_owner(run, data));
     wm_data **earlier = find_side(run, name);
@@ -137,6 +142,7 @@ wm_status wm__list_sources(wm_run *run) {
                                                           : run->exec.job->engine->cpu.budget / 64;
     WM__TRY(list(run, &run->sources));
     run->exec.input_bytes = run->input.list.input_bytes;
+    run->input.list.own_count = run->input.list.count;
     run->input.reads_parquet = run->input.list.parquet_inputs;
 
     wm__splitter *splitter = &run->input.splitter;

@@ -10,6 +10,8 @@ wm_status wm__list_sources(wm_run *run);
 wm_status wm__fit_sources(wm_run *run);
 /* Gives a step all the side data of the run that it is in. */
 wm_status wm__offer_sides(wm_run *step);
+/* NULL if the run has no side data of that name. */
+wm_data *wm__side_source(const wm_run *run, const char *name);
 wm_status wm__bind_side_data(wm_run *run);
 
 /* Once they are listed: whether one is an Arrow table or Parquet. */

@@ -18,6 +18,7 @@
 #include "engine/run/budgets.h"
 #include "engine/run/flow.h"
 #include "engine/run/inputs.h"
+#include "engine/run/kept_format.h"
 #include "engine/run/misspellings.h"
 #include "engine/run/phases.h"
 #include "engine/run/spool.h"
@@ -213,6 +214,7 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     if (run->exec.info.has_partition && reducers == WM__UNSET && !variant.stage)
         wm__engine_say(run->exec.job->engine, WM_NOTICE,
                        "the job's partition function is used only with --reducers N");
+    WM__TRY(wm__choose_kept_format(run));
     WM__TRY(wm__choose_encoding(&run->output));
     run->call.style = run->output.table.style;
     WM__TRY(wm__fit_sources(run));
@@ -345,6 +347,7 @@ static wm_status run_job(wm_run *run, const char *output) {
         run->output.result->is_from_step = run->output.is_for_step;
         run->output.result->is_escaped = run->exec.totals.escaping_attempts > 0;
     }
+    WM__TRY(wm__remember_format(run));
     wm__note_parameters_read(run);
     WM__TRY(wm__make_summary(run));
     return commit(run);

@@ -5,7 +5,7 @@
 #include "table.h"
 
 static inline bool wm_writes_table(wm_task *) {
-    return WM__WRITES_TABLE;
+    return wm__writes_table;
 }
 
 // The row that map has been called for, if there is one.
@@ -21,7 +21,8 @@ static inline bool wm__is_whole_row(wm_task *task, wm_bytes text, bool is_alone)
     const wm__row *row = wm__own_row(task);
     if (row && text.data == row->text.data && text.size == row->text.size)
         return true;
-    return task->args->has_rows && is_alone && (!row || wm_starts_with(text, "{"));
+    return task->args->has_rows && is_alone &&
+           (!row || WM__FIELDS.keeps_format || wm_starts_with(text, "{"));
 }
 
 template <class Write> static inline wm_bytes wm__write_json(wm_task *task, Write write) {

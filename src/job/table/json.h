@@ -164,15 +164,8 @@ static inline uint32_t wm__read_json_code_point(wm__json_reader *in) {
 
 // Takes up to 8 of the bytes that a valid string stands for. Returns their count.
 static inline uint32_t wm__take_unescaped(wm__json_reader *in, uint64_t *word) {
-    if (in->take('\\')) {
-        const uint32_t code = wm__read_json_code_point(in);
-        const uint32_t more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        *word = (uint8_t)(more ? 0xff80 >> more | code >> 6 * more : code);
-#pragma unroll 1
-        for (uint32_t i = 1; i <= more; i++)
-            *word |= (uint64_t)(0x80 | (code >> 6 * (more - i) & 0x3f)) << 8 * i;
-        return more + 1;
-    }
+    if (in->take('\\'))
+        return wm__encode(wm__read_json_code_point(in), word);
     const size_t left = in->end - in->at;
     uint32_t count = left < 8 ? (uint32_t)left : 8;
     *word = left >= 16 ? wm__peek(in->at) : wm__load(in->at, count);

@@ -3,6 +3,7 @@
 #define WM_JOB_TABLE_ROWS_H
 
 #include "json.h"
+#include "task/record.h"
 #include "warc_rows.h"
 
 // A row is walked once, to check it. That leaves where its cells start: each one's, or in a wide
@@ -224,7 +225,7 @@ WM__IN_LINE static void wm__map_row(wm_task *task, wm_bytes record, Map map) {
         row.head = (const wm__table_head *)(task->args->text + wm__find_segment(task)->head);
     }
     if (wm__has_columns(task) || wm__check_row(task, &row))
-        map(WM__WRITES_TABLE && row.head->is_warc && task->args->has_rows ? wm__warc_as_json(*task)
+        map(wm__writes_table && row.head->is_warc && task->args->has_rows ? wm__warc_as_json(*task)
                                                                           : row.text);
     if (row.head->has_no_rows)
         wm__fail_with(task, "");

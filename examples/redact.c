@@ -1,0 +1,57 @@
+// Replaces e-mail and IP addresses in -D field=text, and keeps every other byte of each row.
+// -D email=TEXT and -D ip=TEXT take their places, and -D address=PATTERN finds them.
+#include "corpus/document.h"
+
+// These scripts have no spaces, so an address beside them ends where the script changes.
+#define UNSPACED                                                                                   \
+    "\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}\\p{IsLao}\\p{IsKhmer}\\p{IsMyanmar}"      \
+    "\\u30fc"
+#define SPACED "[\\w&&[^" UNSPACED "]]"
+#define NAME "(?:" SPACED "[" SPACED ".%+'-]*|[" UNSPACED "]+\\d*)"
+#define LABEL "(?:[" SPACED "-]+|[" UNSPACED "]+)"
+#define ENDING "(?:xn--[a-z0-9]+|[" SPACED "&&[\\p{L}\\p{M}]]{2,}|[" UNSPACED "]{2,})"
+#define EMAIL NAME "@(?:" LABEL "\\.)+" ENDING
+
+#define BYTE "(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"
+#define IPV4 "(?:" BYTE "\\.){3}" BYTE
+#define GROUP "[0-9A-Fa-f]{1,4}"
+#define IPV6                                                                                       \
+    "(?:" GROUP ":){6}(?:" IPV4 "|" GROUP ":" GROUP ")|(?:" GROUP "(?::" GROUP                     \
+    "){0,6})?::(?:(?:" GROUP ":){0,5}" IPV4 "|" GROUP "(?::" GROUP "){0,6})?"
+
+WM_REGEX(address, "(?U)" EMAIL "|(?<![0-9A-Za-z_])(?:" IPV6 "|" IPV4 ")(?![0-9A-Za-z_])");
+
+static bool is_digit_at(wm_bytes text, size_t at) {
+    return at < text.size && text.data[at] >= '0' && text.data[at] <= '9';
+}
+
+// A version may have more parts, Face::add has no digit, and a[::2] is a slice.
+static bool is_ip_address(wm_bytes text, wm_bytes match) {
+    size_t start = match.data - text.data, end = start + match.size, digits = 0, colons = 0;
+    for (size_t at = start; at < end; at++) {
+        digits += is_digit_at(text, at);
+        colons += text.data[at] == ':';
+    }
+    bool goes_back = start > 1 && text.data[start - 1] == '.' && is_digit_at(text, start - 2);
+    bool goes_on = is_digit_at(text, end + 1) && text.data[end] == '.';
+    bool is_slice = start && text.data[start - 1] == '[' && colons == 2 && match.size < 6;
+    return digits && !goes_back && !goes_on && !is_slice;
+}
+
+static void redact(wm_task *task, wm_bytes row) {
+    wm_patch patch;
+    wm_patch_field(task, row, text_field(task), &patch);
+    wm_matches matches = wm_find_matches(task, address, patch.text);
+    for (wm_bytes match; wm_next_match(&matches, &match);) {
+        if (wm_contains(match, "@")) {
+            wm_patch_part(task, &patch, match, wm_param(task, "email", "<EMAIL>"));
+            wm_count(task, "E-mail addresses", 1);
+        } else if (is_ip_address(patch.text, match)) {
+            wm_patch_part(task, &patch, match, wm_param(task, "ip", "<IP>"));
+            wm_count(task, "IP addresses", 1);
+        }
+    }
+    keep_row(task, wm_patched_row(task, &patch));
+}
+
+WM_JOB(.table = true, .keeps_format = true, .needs_fields = true, .map = redact);
