@@ -76,6 +76,7 @@ def pcre2_spans(pattern, texts, groups):
 # What Java and PCRE2 read alike.
 ATOMS = r"a a a b b c A é 語 😀 \. \n \x00 . . [ab] [^a] [a-cé] [^é-語] \w \W \d \s \S".split()
 ASSERTIONS = r"^ $ \b \B \A \z \Z (?m:$) (?m:^(?s).)".split()
+ASSERTIONS += r"(?=a) (?!b) (?<=\w) (?<![aé]) (?=b|$) (?!\s|\b) (?<=^|\.)".split()
 REPEATS = "* * + + ? ? {2} {0,2} {1,3} {2,} {0}".split()
 OPENINGS = "( ( ( (?: (?: (?i: (?s:".split()
 
@@ -260,7 +261,7 @@ def test_pcre2_giving_up_fails_the_job(run):
         (r"\u12", "four hexadecimal"),
         (r"\0", "octal"),
         (r"\p{InGreek}", "property is not supported"),
-        ("(?U)a", "flag U"),
+        ("(?P=a)", "kind of group"),
         ("(?P<n>a)", "kind of group or flag"),
         ("(?<1>a)", "name is not valid"),
         ("(?<n>a)(?<n>b)", "character 8: an earlier group has this name"),
@@ -320,3 +321,58 @@ def test_grep_without_its_pattern_or_group(run):
         run("grep", b"a\n")
     with pytest.raises(Failure, match="pattern has no group of that number"):
         run("grep", b"a\n", defines={"pattern": "(a)", "group": 2})
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("pattern", [r"\w+", r"\d+|\s+", r"\b.", r"\B.", r"[^\W\d]+", r"(?i)É+"])
+def test_unicode_classes_agree_with_python(run, notices, route, pattern):
+    rng = random.Random(pattern)
+    for _ in range(2):
+        text = "".join(rng.choices("aéÉ語ж_1٣ \u00a0\u2003-😀.", k=200))
+        found = matches(run, ROUTES[route].format("(?U)" + pattern), text.encode())
+        assert [each.decode() for each in found] == re.findall(pattern, text)
+    assert bool(notices) == (route == "pcre2")
+
+
+def test_unicode_words_have_their_marks(run):
+    text = "हिन्दी e\u0301²".encode()
+    assert matches(run, r"(?U)\b\w+\b", text) == text[:-2].split()
+    assert matches(run, r"(?U:\p{Alpha})\p{Alpha}", "aé éa".encode()) == ["éa".encode()]
+
+
+def test_looking_around_takes_linear_time(run, notices):
+    assert matches(run, r"(?<=a)\w+=", b"a" * 1_000_000 + b" =") == []
+    assert not notices
+
+
+def test_too_many_sets_to_look_for_go_to_the_cpu(run, notices):
+    pattern = "".join(f"(?!{letter})" for letter in "abcdefghijk") + "."
+    assert matches(run, pattern, b"akz") == [b"z"]
+    assert len(notices) == 1
+
+
+def replaced(run, pattern, replacement, text):
+    defines = {"pattern": pattern, "with": replacement}
+    return run(JOBS / "regex" / "replace.c", text, defines=defines).text
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    ("pattern", "ours", "pythons"),
+    [
+        (r"(?P<key>\w+)=(\d)?", r"$2\$${key}0$10\\", r"\2$\g<key>0\g<1>0\\"),
+        ("a", "", ""),
+        ("x*", "<$0>", r"<\g<0>>"),
+    ],
+)
+def test_replacing(run, route, pattern, ours, pythons):
+    rows = ["ab=1 c= é", "", "none", "axxb=7" * 300]
+    expected = "".join(re.sub(pattern, pythons, row, flags=re.ASCII) + "\n" for row in rows)
+    text = "".join(row + "\n" for row in rows).encode()
+    assert replaced(run, ROUTES[route].format(pattern), ours, text).decode() == expected
+
+
+@pytest.mark.parametrize("replacement", ["$", "$x", "$2", "${name}", "\\"])
+def test_a_wrong_replacement_is_named(run, replacement):
+    with pytest.raises(Failure, match="replacement|no group"):
+        replaced(run, "(a)", replacement, b"a\n")

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from library import ROOT
+from library import JOBS, ROOT
 
 from .support import contents, false_gpu_here, names, write
 
@@ -104,6 +104,7 @@ def test_new_job_runs(warpmill):
 @pytest.mark.parametrize(
     ("example", "feed", "expected"),
     [
+        ("dedup-near", b'{"text":"a"}\n{"text":"A"}\n', b'{"text":"a"}\n'),
         ("components", b"5 3\n", b"3\t3\n5\t3\n"),
         ("page-view-count", b'a - - [1/Jan/2026:00:00:00] "GET /x HTTP/1.0" 200 1\n', b"/x\t1\n"),
     ],
@@ -167,6 +168,13 @@ def test_example_compiles_for_the_gpu(warpmill, example, architecture):
     if re.search("cannot load NVRTC|NVRTC .* cannot compile for", done.errors):
         pytest.skip(done.errors.strip())
     done.succeeded()
+
+
+def test_compile_says_when_a_job_needs_the_cpu(warpmill):
+    job = (JOBS / "regex" / "replace.c").read_text()
+    write({"gpu.c": job.replace("NULL", '"a(?!b)"'), "cpu.c": job.replace("NULL", '"a(?!bc)"')})
+    assert warpmill("compile", "gpu.c").errors == ""
+    assert "cpu.c can run only on the CPU" in warpmill("compile", "cpu.c").errors
 
 
 def test_a_driver_older_than_nvrtc(warpmill):

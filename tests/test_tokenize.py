@@ -1,0 +1,121 @@
+"""tokenize, against the tokenizers package."""
+
+import json
+import os
+import random
+from pathlib import Path
+
+import numpy
+import pytest
+from corpus_reference import handbook
+from library import Failure
+from reference import CRAMPED, lines
+from test_corpus import essay, rows_of
+
+tokenizers = pytest.importorskip("tokenizers")
+
+END = "<|endoftext|>"
+SPLIT_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+
+def hard_texts():
+    chance = random.Random(1)
+    pieces = [" ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u2003", "\x1c", "\x85", "\0", "'s", "'LL"]
+    pieces += ["the", "word", "12345", "½", "é", "e\u0301", "中文", "😀", "...", END, END[:5], "<|a.b|>"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(30))) for _ in range(400)]
+    return [*texts, *(essay(chance) for _ in range(20)), "a" * 30_000, " " * 9_000 + "x", "é" * 999]
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    path = os.environ.get("WARPMILL_TEST_GPT2")
+    if not path:
+        pytest.skip("WARPMILL_TEST_GPT2 names no tokenizer.json of openai-community/gpt2")
+    return json.loads(Path(path).read_text())
+
+
+@pytest.fixture
+def tokenize(run, tmp_path):
+    def check(file, texts, kind="<u2", **options):
+        (tmp_path / "tokenizer.json").write_text(json.dumps(file, indent=len(texts) % 2 or None))
+        sides = {"tokenizer": tmp_path / "tokenizer.json"}
+        result = run("tokenize", lines(rows_of(texts)), sides=sides, **options)
+        theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+        expected = []
+        for text in filter(lambda text: text is not None, texts):
+            expected += [*theirs.encode(text, add_special_tokens=False).ids, theirs.token_to_id(END)]
+        assert numpy.frombuffer(result.text, kind).tolist() == expected
+        assert result.counters["Tokens"] == len(expected)
+
+    return check
+
+
+def added(text, token, **flags):
+    usual = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    return {"id": token, "content": text, "special": True} | usual | flags
+
+
+def level(**flags):
+    return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True} | flags
+
+
+def split_by(pattern):
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return {"type": "Sequence", "pretokenizers": [split, level(use_regex=False)]}
+
+
+def test_gpt2(tokenize, gpt2):
+    tokenize(gpt2, [*hard_texts(), None], **CRAMPED)
+
+
+def test_gpt2_on_real_pages(tokenize, gpt2):
+    tokenize(gpt2, handbook(6))
+
+
+def test_a_space_in_front_and_more_added_tokens(tokenize, gpt2):
+    tokens = [added(END, 50256), added("<|a.b|>", 50257), added("<|a", 50258)]
+    changed = {"pre_tokenizer": level(add_prefix_space=True), "added_tokens": tokens}
+    tokenize(gpt2 | changed, hard_texts())
+
+
+@pytest.mark.parametrize("pattern", [SPLIT_PATTERN, r"\p{L}+"], ids=["llama", "gaps"])
+def test_a_pattern_of_its_own_and_wide_ids(tokenize, gpt2, pattern):
+    vocabulary = gpt2["model"]["vocab"] | {f"unused{n}": n for n in range(50257, 70_000)}
+    merges = [each.split(" ") if isinstance(each, str) else each for each in gpt2["model"]["merges"]]
+    model = {"vocab": vocabulary, "merges": merges[:20_000], "ignore_merges": True}
+    changed = {
+        "pre_tokenizer": split_by(pattern),
+        "normalizer": {"type": "NFC"},
+        "model": gpt2["model"] | model,
+        "added_tokens": [added(END, 50256)],
+    }
+    tokenize(gpt2 | changed, hard_texts(), "<u4")
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [
+        ({"model": {"type": "WordPiece", "vocab": {"a": 0}}}, "not BPE"),
+        ({"model": {"merges": [], "vocab": {"a": 0}}}, "lacks some bytes"),
+        ({"model": {"merges": [], "dropout": 0.1}}, "dropout"),
+        ({"normalizer": {"type": "Lowercase"}}, "normalizer"),
+        ({"pre_tokenizer": {"type": "Metaspace"}}, "pre_tokenizer"),
+        ({"pre_tokenizer": split_by(r"\p{N}{1,3}+")}, "pattern"),
+        ({"added_tokens": [added(END, 50256, lstrip=True)]}, "strips"),
+        ({"truncation": {"max_length": 9}}, "truncates"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_what_it_would_not_match_is_refused(tokenize, gpt2, changed, cause):
+    with pytest.raises(Failure, match=f"no tokenizer that tokenize would match: .*{cause}"):
+        tokenize(gpt2 | changed, ["text"])
+
+
+def test_a_missing_tokenizer_or_end_token_is_named(run, tokenize, gpt2):
+    with pytest.raises(Failure, match="--side tokenizer=PATH"):
+        run("tokenize", lines(rows_of(["text"])))
+    with pytest.raises(Failure, match="-D end=TEXT"):
+        tokenize(gpt2, ["text"], defines={"end": "</s>"})
