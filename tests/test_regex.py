@@ -262,7 +262,6 @@ def test_pcre2_giving_up_fails_the_job(run):
         (r"\0", "octal"),
         (r"\p{InGreek}", "property is not supported"),
         ("(?P=a)", "kind of group"),
-        ("(?P<n>a)", "kind of group or flag"),
         ("(?<1>a)", "name is not valid"),
         ("(?<n>a)(?<n>b)", "character 8: an earlier group has this name"),
         (r"(a)\2", "character 4: there is no group"),

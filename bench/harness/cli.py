@@ -64,6 +64,7 @@ def create_parser() -> argparse.ArgumentParser:
     add("--no-peer", action="store_true", help="skip the peers; compare warpmill's outputs")
     add("--duckdb", default="duckdb", metavar="PATH", help="DuckDB's command (duckdb)")
     add("--rg", default="rg", metavar="PATH", help="ripgrep's command, built with PCRE2 (rg)")
+    add("--tokenizer", type=absolute_path, metavar="FILE", help="GPT-2's tokenizer.json")
     add("--hadoop-jars", type=absolute_path, metavar="DIR", help="such as pyspark's jars/")
     add("--bucket", metavar="NAME", help="where read-s3 keeps its input, at AWS_ENDPOINT_URL")
     add("--build", type=absolute_path, default=DEFAULT_BUILD, help="the build folder (build)")
@@ -98,6 +99,7 @@ def run_all(options: argparse.Namespace, scratch: Path) -> Results:
         with_peer=not options.no_peer,
         duckdb=options.duckdb,
         ripgrep=options.rg,
+        tokenizer=options.tokenizer,
         hadoop=Hadoop(options.hadoop_jars, scratch / "classes"),
         bucket=Bucket(options.bucket, scratch / "curl-settings"),
         scale=options.scale,

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from harness import age, peer, process, report, tables
+from harness import age, corpus, peer, process, report, tables
 from harness.bucket import Bucket
 from harness.digest import OutputCheck, bytes_of_parts, parts
 from harness.hadoop import Hadoop, merge_keys
@@ -35,6 +35,7 @@ from harness.row import (
     TERA_ROW_BYTES,
     TERAGEN,
     UNCUT_DATASETS,
+    WEB_GZIP,
     WEB_PARQUET,
     WORDS_AGE,
     WORDS_ONE_GZIP,
@@ -92,6 +93,7 @@ class Bench:
     with_peer: bool
     duckdb: Path | None
     ripgrep: str
+    tokenizer: Path | None
     hadoop: Hadoop
     bucket: Bucket
     scale: float
@@ -152,6 +154,9 @@ class Bench:
         elif name == WORDS_ONE_GZIP:
             self.generate("words", size, folder)
             join_as_gzip(folder)
+        elif name == WEB_GZIP:
+            self.generate("web", size, folder)
+            corpus.compress_parts(folder)
         elif name == WEB_PARQUET:
             self.generate("web", size, folder)
             tables.convert_to_parquet(folder)
@@ -220,6 +225,8 @@ class Bench:
         reducers = ["--reducers", str(CORES)] if row.with_hadoop else []
         key: Command = ["--identity", age.key_of(source)] if row.dataset == WORDS_AGE else []
         options = [*budgets.options(), *spill, *defines, *reducers, *key]
+        if row.needs_tokenizer:
+            options += ["--side", f"tokenizer={self.tokenizer}"]
         if row.traced and variant is row:
             options += ["--trace", self.scratch / "trace.json"]
         if row.format and variant is row:
@@ -303,6 +310,8 @@ class Bench:
             probes[RIPGREP] = partial(process.run, [self.ripgrep, "--pcre2-version"])
         if any(row.with_hadoop for row in rows):
             probes[HADOOP] = self.hadoop.compile
+        for name in filter(None, (row.sampled_peer for row in rows)):
+            probes[name] = partial(corpus.probe, name)
         probes = probes if self.with_peer else {}
         if any(row.dataset == WORDS_AGE for row in rows):
             probes[AGE_PIPE] = partial(process.run, ["age", "--version"])
@@ -375,6 +384,8 @@ class Bench:
             found[DECOMPRESS] = self.run_decompressor
         if row.with_rapidgzip:
             found[peer.RAPIDGZIP] = lambda source: process.run(peer.rapidgzip_command(source))
+        if row.sampled_peer:
+            found[row.sampled_peer] = partial(corpus.estimate, row.sampled_peer, self.tokenizer)
         if row.decoded_column:
             found[DECODE] = partial(tables.run_decoder, row.decoded_column)
         if row.dataset == WORDS_AGE:
@@ -441,6 +452,9 @@ class Bench:
             return result
         if any(name in skipped for name in (AGE_PIPE, CURL) if name in result.peers):
             return result  # These peers also make the input.
+        if row.needs_tokenizer and not self.tokenizer:
+            report.progress(f"skipping {row.name}: it needs --tokenizer")
+            return result
         if row.needs_pyarrow and PYARROW in skipped:
             return result
         for size, rounds in dict.fromkeys((v.size, v.rounds) for v in (row.baseline or row, row)):

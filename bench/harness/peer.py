@@ -25,6 +25,8 @@ RAPIDGZIP = "rapidgzip"
 HADOOP = "Hadoop"
 AGE_PIPE = "age in a pipe"
 CURL = "curl"
+DATATROVE = "datatrove, from a sample"
+TOKENIZERS = "tokenizers, from a sample"
 OWN_CPU = "the CPU back end"
 PEERS = (
     DUCKDB,
@@ -39,6 +41,8 @@ PEERS = (
     HADOOP,
     AGE_PIPE,
     CURL,
+    DATATROVE,
+    TOKENIZERS,
     OWN_CPU,
 )
 

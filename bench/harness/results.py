@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from harness.peer import CURL, DECODE, DECOMPRESS, PEERS, RAPIDGZIP
+from harness.peer import CURL, DATATROVE, DECODE, DECOMPRESS, PEERS, RAPIDGZIP, TOKENIZERS
 from harness.process import Timing
 from harness.row import COMPILE_TARGET_SECONDS, ROUND_TARGET_SECONDS, Baseline
 
 FLOOR = "floor"
 CUDA_START = "CUDA's start and exit"
-WITHOUT_OUTPUT = (FLOOR, CUDA_START, DECOMPRESS, DECODE, RAPIDGZIP, CURL)
+SAMPLED = (DATATROVE, TOKENIZERS)  # Beside one of these, the CPU back end is only for its output.
+WITHOUT_OUTPUT = (FLOOR, CUDA_START, DECOMPRESS, DECODE, RAPIDGZIP, CURL, *SAMPLED)
 
 
 @dataclass
@@ -35,7 +36,8 @@ class RowResult:
 
     @property
     def fastest_peer(self) -> str | None:
-        timed = (name for name in PEERS if name in self.timings)
+        rivals = [name for name in SAMPLED if name in self.peers] or list(PEERS)
+        timed = (name for name in rivals if name in self.timings)
         return min(timed, key=lambda name: self.timings[name].median, default=None)
 
     def speedup(self, backend: str) -> float | None:

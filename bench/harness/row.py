@@ -15,12 +15,13 @@ TERAGEN = "teragen"  # The one data set that warpmill makes, and not `generate`.
 WORDS_AGE = "words-age"  # `words`, joined and encrypted by the age command.
 WORDS_ONE_GZIP = "words-one-gzip"  # `words`, joined and compressed by pigz into one member.
 WEB_PARQUET = "web-parquet"  # `web`, converted by pyarrow.
+WEB_GZIP = "web-gzip"  # `web`, with each part compressed by pigz.
 TERA_ROW_BYTES = 100
 DISTINCT_KEY_BYTES = 9  # Eight letters and a separator.
 TABLE_ROW_BYTES = 100
 BINARY_DATASETS = (TERAGEN, "points")
 # A file of these cannot be cut at just any line end.
-UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET, WORDS_ONE_GZIP)
+UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET, WEB_GZIP, WORDS_ONE_GZIP)
 IPV4_PATTERN = r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"
 
 WORDCOUNT_MEMORY_BYTES = 2 * GIB
@@ -80,6 +81,7 @@ class Row:
     with_rapidgzip: bool = False  # Likewise. It only decompresses.
     with_hadoop: bool = False  # Likewise. Both have a reducer for each core.
     with_cpu: bool = False  # The CPU back end is a peer.
+    sampled_peer: str | None = None  # It is timed on a sample.
     decoded_column: str | None = None  # Decoding it alone is a peer.
     format: str | None = None  # The job's --format. Its baseline writes text.
     from_bucket: bool = False  # The job reads S3, its baseline the disk, and curl is a peer.
@@ -101,6 +103,10 @@ class Row:
     @property
     def needs_pyarrow(self) -> bool:
         return self.dataset == WEB_PARQUET or bool(self.format)
+
+    @property
+    def needs_tokenizer(self) -> bool:
+        return self.job.endswith("tokenize")
 
     @property
     def needs_duckdb(self) -> bool:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from harness import peer
+from harness import corpus, peer
 from harness.row import (
     CENTRE_TOLERANCE,
     DISTINCT_KEY_BYTES,
@@ -15,6 +15,7 @@ from harness.row import (
     TABLE_ROW_BYTES,
     TERA_ROW_BYTES,
     TERAGEN,
+    WEB_GZIP,
     WEB_PARQUET,
     WORDCOUNT_MEMORY_BYTES,
     WORDS_AGE,
@@ -102,6 +103,11 @@ def on_documents(
         max_times_floor=times_floor,
         target_speedups={"cuda": times_cpu} if times_cpu else {},
     )
+
+
+on_corpus = partial(application, dataset="web", size=10 * GB, peer_sql=None, with_cpu=True)
+NEMO_SETTINGS = ("unit=character", "shingle=24", "hashes=260", "bands=20", "normalize=0")
+ALL_FIVE = "quality-filter,dedup,dedup-near,redact,tokenize"
 
 
 def pairs_as(form: str) -> Row:
@@ -378,6 +384,43 @@ ROWS = (
         format="parquet",
         peer_sql=peer.document_filter,
         target_speedups={"cuda": 1},
+    ),
+    on_corpus(
+        name="corpus-quality",
+        job="quality-filter",
+        description="`web`, by all the rules",
+        defines=(f"stop_words={corpus.STOP_WORDS}",),
+        sampled_peer=peer.DATATROVE,
+        target_speedups={"cuda": 100},
+    ),
+    on_corpus(
+        name="corpus-dedup",
+        job="dedup",
+        description="`web`, with whole rows written",
+        peer_sql=corpus.dedup,
+        with_cpu=False,
+        target_speedups={"cuda": 2},
+    ),
+    # Its target is 1.4 GB/s.
+    on_corpus(
+        name="corpus-dedup-near",
+        job="dedup-near",
+        description="`web`, with NeMo Curator's settings",
+        defines=NEMO_SETTINGS,
+    ),
+    on_corpus(
+        name="corpus-tokenize",
+        job="tokenize",
+        description="`web`, into GPT-2's tokens",
+        sampled_peer=peer.TOKENIZERS,
+        target_speedups={"cuda": 30},
+    ),
+    on_corpus(
+        name="corpus-chain",
+        job=ALL_FIVE,
+        dataset=WEB_GZIP,
+        description="`web` as gzip, through all five jobs",
+        defines=(f"stop_words={corpus.STOP_WORDS}",),
     ),
     pairs_as("csv"),
     pairs_as("jsonl"),
