@@ -108,7 +108,9 @@ def measure_repetition(text):
             gram = tuple(words[at : at + n])
             covered.update(range(at, at + n) if counts[gram] else ())
             counts[gram] += 1
-        sizes = [(count, count * sum(map(len, gram))) for gram, count in counts.items() if count > 1]
+        sizes = [
+            (count, count * sum(map(len, gram))) for gram, count in counts.items() if count > 1
+        ]
         if n <= 4:
             yield f"max_in_top_{n}_gram", share(max(sizes, default=(0, 0))[1], len(text))
         else:

@@ -37,7 +37,17 @@ def essay(chance, words=90):
 
 def flawed_essays(seed, count):
     chance = random.Random(seed)
-    flaws = ["# ", "... ", "…\n", "\n- ", "12 ", "a ", "x" * 40, "{ is it.\n", "Use JavaScript now.\n"]
+    flaws = [
+        "# ",
+        "... ",
+        "…\n",
+        "\n- ",
+        "12 ",
+        "a ",
+        "x" * 40,
+        "{ is it.\n",
+        "Use JavaScript now.\n",
+    ]
     texts = []
     for _ in range(count):
         text = essay(chance, chance.choice([0, 30, 200, 300]))
@@ -152,7 +162,9 @@ def with_addresses(seed, count=200):
         four = str(ipaddress.IPv4Address(chance.getrandbits(32)))
         address = chance.choice([four, str(six), six.exploded, f"::ffff:{four}", "::1"])
         other = chance.choice(OTHERS)
-        both = chance.choice([(chance.choice(EMAILS), "<EMAIL>"), (address, "<IP>"), (other, other)])
+        both = chance.choice(
+            [(chance.choice(EMAILS), "<EMAIL>"), (address, "<IP>"), (other, other)]
+        )
         gap = chance.choice([" ", ". ", ", ", "\n", "\t", '" "', "。", "; "])
         return [each + gap for each in both]
 
@@ -162,7 +174,9 @@ def with_addresses(seed, count=200):
 
 def test_redact_keeps_the_other_bytes_of_json(run):
     def written(texts):
-        spaced = (row.replace(b'"id":', b' "e\\u0061":"a@b.co" , "id"  :') for row in rows_of(texts))
+        spaced = (
+            row.replace(b'"id":', b' "e\\u0061":"a@b.co" , "id"  :') for row in rows_of(texts)
+        )
         return lines(spaced)
 
     before, after = map(written, with_addresses(1))
@@ -220,7 +234,13 @@ def test_a_chain_from_json(backend, tmp_path, ranks):
 @pytest.mark.parametrize("job", [CHAIN, "redact,quality-filter,dedup-near"])
 def test_a_chain_from_csv_writes_csv(run, job):
     texts, kept = corpus()
-    rows = list(csv.reader(io.StringIO(run(job, as_csv(texts), defines={"field": "Text"}).text.decode(), newline="")))
+    rows = list(
+        csv.reader(
+            io.StringIO(
+                run(job, as_csv(texts), defines={"field": "Text"}).text.decode(), newline=""
+            )
+        )
+    )
     assert rows == [["id", "Text", "mail"], *([f"{i:03}", kept[i], "a@b.co"] for i in kept)]
 
 
@@ -243,7 +263,8 @@ def test_wet_becomes_json_lines(run):
     texts, kept = corpus()
     record = b"WARC/1.0\r\nWARC-Type: conversion\r\nid: %d\r\nContent-Length: %d\r\n\r\n%s\r\n\r\n"
     stored = b"".join(
-        gzip.compress(record % (i, len(text), text)) for i, text in enumerate(map(str.encode, texts))
+        gzip.compress(record % (i, len(text), text))
+        for i, text in enumerate(map(str.encode, texts))
     )
     for job in CHAIN, "redact,dedup-near,quality-filter":
         rows = map(json.loads, run(job, stored).text.splitlines())
@@ -260,7 +281,12 @@ def test_numbers_grow_through_files_archives_and_row_groups(run):
             member.size = len(lines(rows[at : at + 100]))
             members.addfile(member, io.BytesIO(lines(rows[at : at + 100])))
     pq.write_table(pa.table({"id": range(400, 800)}), table, row_group_size=50)
-    files = lines(rows[:100]), archive.getvalue(), table.getvalue(), gzip.compress(lines(rows[800:]))
+    files = (
+        lines(rows[:100]),
+        archive.getvalue(),
+        table.getvalue(),
+        gzip.compress(lines(rows[800:])),
+    )
     result = run(JOBS / "rows" / "numbers.c", *files)
     ids, numbers = zip(*(map(int, row.split()) for row in result.text.splitlines()), strict=True)
     assert list(ids) == list(range(900))

@@ -24,7 +24,20 @@ SPLIT_PATTERN = (
 def hard_texts():
     chance = random.Random(1)
     pieces = [" ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u2003", "\x1c", "\x85", "\0", "'s", "'LL"]
-    pieces += ["the", "word", "12345", "½", "é", "e\u0301", "中文", "😀", "...", END, END[:5], "<|a.b|>"]
+    pieces += [
+        "the",
+        "word",
+        "12345",
+        "½",
+        "é",
+        "e\u0301",
+        "中文",
+        "😀",
+        "...",
+        END,
+        END[:5],
+        "<|a.b|>",
+    ]
     texts = ["".join(chance.choices(pieces, k=chance.randrange(30))) for _ in range(400)]
     return [*texts, *(essay(chance) for _ in range(20)), "a" * 30_000, " " * 9_000 + "x", "é" * 999]
 
@@ -46,7 +59,10 @@ def tokenize(run, tmp_path):
         theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
         expected = []
         for text in filter(lambda text: text is not None, texts):
-            expected += [*theirs.encode(text, add_special_tokens=False).ids, theirs.token_to_id(END)]
+            expected += [
+                *theirs.encode(text, add_special_tokens=False).ids,
+                theirs.token_to_id(END),
+            ]
         assert numpy.frombuffer(result.text, kind).tolist() == expected
         assert result.counters["Tokens"] == len(expected)
 
@@ -63,7 +79,12 @@ def level(**flags):
 
 
 def split_by(pattern):
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    split = {
+        "type": "Split",
+        "pattern": {"Regex": pattern},
+        "behavior": "Isolated",
+        "invert": False,
+    }
     return {"type": "Sequence", "pretokenizers": [split, level(use_regex=False)]}
 
 
@@ -84,7 +105,9 @@ def test_a_space_in_front_and_more_added_tokens(tokenize, gpt2):
 @pytest.mark.parametrize("pattern", [SPLIT_PATTERN, r"\p{L}+"], ids=["llama", "gaps"])
 def test_a_pattern_of_its_own_and_wide_ids(tokenize, gpt2, pattern):
     vocabulary = gpt2["model"]["vocab"] | {f"unused{n}": n for n in range(50257, 70_000)}
-    merges = [each.split(" ") if isinstance(each, str) else each for each in gpt2["model"]["merges"]]
+    merges = [
+        each.split(" ") if isinstance(each, str) else each for each in gpt2["model"]["merges"]
+    ]
     model = {"vocab": vocabulary, "merges": merges[:20_000], "ignore_merges": True}
     changed = {
         "pre_tokenizer": split_by(pattern),

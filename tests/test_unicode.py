@@ -88,7 +88,15 @@ def test_a_long_run_of_marks_or_of_sigmas(run):
 
 def test_invalid_bytes_stay_and_read_as_the_replacement(run):
     chance = random.Random(1)
-    pieces = [b"\xff", b"\xc3", b"\xe2\x82", b"\x80", b"A", b"e", *map(str.encode, "\u0301Σé\ufffd")]
+    pieces = [
+        b"\xff",
+        b"\xc3",
+        b"\xe2\x82",
+        b"\x80",
+        b"A",
+        b"e",
+        *map(str.encode, "\u0301Σé\ufffd"),
+    ]
     texts = [b"".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in range(1000)]
     for text, row in zip(texts, shown(run, texts), strict=True):
         forms = forms_of(text.decode(errors="surrogateescape"))
@@ -103,7 +111,10 @@ def test_a_tally(run, options):
     chance = random.Random(1)
     keys = [b"w%d" % n * (1 + n % 7) for n in range(500)]
     rows = [
-        [chance.choices(keys[: chance.choice([1, 9, 500])], k=chance.choice([0, 3, 900])) for _ in range(4)]
+        [
+            chance.choices(keys[: chance.choice([1, 9, 500])], k=chance.choice([0, 3, 900]))
+            for _ in range(4)
+        ]
         for _ in range(30)
     ]
     expected = []

@@ -21,7 +21,15 @@ DISTINCT_KEY_BYTES = 9  # Eight letters and a separator.
 TABLE_ROW_BYTES = 100
 BINARY_DATASETS = (TERAGEN, "points")
 # A file of these cannot be cut at just any line end.
-UNCUT_DATASETS = ("sales-csv", "words-gzip", "words-zstd", WORDS_AGE, WEB_PARQUET, WEB_GZIP, WORDS_ONE_GZIP)
+UNCUT_DATASETS = (
+    "sales-csv",
+    "words-gzip",
+    "words-zstd",
+    WORDS_AGE,
+    WEB_PARQUET,
+    WEB_GZIP,
+    WORDS_ONE_GZIP,
+)
 IPV4_PATTERN = r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"
 
 WORDCOUNT_MEMORY_BYTES = 2 * GIB

@@ -15,7 +15,7 @@ static int longest_first(const void *a, const void *b) {
 static void define_added(wm_flow *flow) {
     const uint64_t count = wm_flow_count(flow, "added_texts");
     added_text *texts = calloc(count + 1, sizeof *texts);
-    char *pattern = calloc(count + 1, 2 * sizeof *texts), *end = pattern;
+    char *pattern = calloc(count + 1, 2 * MOST_ADDED_BYTES + 1), *end = pattern;
     if (!texts || !pattern)
         wm_flow_fail(flow, "out of memory");
     else if (wm_flow_get_values(flow, "added_texts", texts, sizeof *texts, count)) {

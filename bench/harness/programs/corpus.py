@@ -26,7 +26,9 @@ def prepare_quality(stop_words: str) -> Work:
 
     steps = [
         # As a user would set it, since datatrove counts each punctuation mark as a word.
-        filters.GopherQualityFilter(stop_words=stop_words.split(","), max_non_alpha_words_ratio=0.7),
+        filters.GopherQualityFilter(
+            stop_words=stop_words.split(","), max_non_alpha_words_ratio=0.7
+        ),
         filters.C4QualityFilter(),
         filters.GopherRepetitionFilter(),
     ]
