@@ -3,7 +3,7 @@
 #ifndef WM_FORMAT_SOURCE_H
 #define WM_FORMAT_SOURCE_H
 
-#include "format/shared_text.h"
+#include "format/codecs/shared_text.h"
 #include "storage/reader.h"
 
 #include <stdatomic.h>

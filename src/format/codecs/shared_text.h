@@ -1,6 +1,6 @@
 /* Decoded text that splits hold while its source goes on. */
-#ifndef WM_FORMAT_SHARED_TEXT_H
-#define WM_FORMAT_SHARED_TEXT_H
+#ifndef WM_FORMAT_CODECS_SHARED_TEXT_H
+#define WM_FORMAT_CODECS_SHARED_TEXT_H
 
 #include "base/buffer.h"
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "format/shared_text.h"
+#include "format/codecs/shared_text.h"
 
 #include "base/common.h"
 
