@@ -234,13 +234,7 @@ def test_a_chain_from_json(backend, tmp_path, ranks):
 @pytest.mark.parametrize("job", [CHAIN, "redact,quality-filter,dedup-near"])
 def test_a_chain_from_csv_writes_csv(run, job):
     texts, kept = corpus()
-    rows = list(
-        csv.reader(
-            io.StringIO(
-                run(job, as_csv(texts), defines={"field": "Text"}).text.decode(), newline=""
-            )
-        )
-    )
+    rows = list(csv.reader(io.StringIO(run(job, as_csv(texts)).text.decode(), newline="")))
     assert rows == [["id", "Text", "mail"], *([f"{i:03}", kept[i], "a@b.co"] for i in kept)]
 
 

@@ -115,6 +115,13 @@ def test_a_table_with_a_byte_order_mark_and_quotes(run, rest):
     assert set(result.text.splitlines()) == set(plain.text.splitlines())
 
 
+def test_the_host_takes_over_inside_a_long_header(run):
+    names = [b"column-%d-" % n + b"x" * 200 for n in range(3000)]
+    stored = deflate(lines([b",".join([b"k", *names]), *[b"a" + b",1" * len(names)] * 500]))
+    result = run("group-by", stored, defines={"key": "k"} | tuning(round="512K"))
+    assert (result.text, result.counters[INFLATED]) == (b"a\t500\n", 0)
+
+
 def test_a_failure_names_its_line(run):
     before = TEXT.replace(b"a\n", b"a\r\n")
     with pytest.raises(Failure) as raised:

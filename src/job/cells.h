@@ -34,6 +34,7 @@ typedef struct {
     bool repeats_a_name;
     bool has_objects; /* It is JSON, but not one object to a line. */
     bool is_warc;
+    bool had_columns; /* It is JSON that a step made of columns, whose names match in any case. */
 } wm__table_head;
 
 typedef enum {

@@ -57,17 +57,18 @@ static wm_status hand_back(wm__source *source) {
     uint32_t crc = 0;
     wm__source_close(source);
     WM__TRY(wm__source_open(source, input, how));
-    for (uint64_t at = 0, end; at < size; at = end) {
+    for (uint64_t at = 0, end; at < wm__max(size, position); at = end) {
         const char *bytes;
         source->position = wm__min(at, position);
-        end = wm__min(at + WM__MIB, size);
+        end = wm__min(at + WM__MIB, at < size ? size : position);
         if (*source->how.stop)
             return wm__fail(WM_ESTOPPED, "the run was stopped");
         WM__TRY(wm__source_reach(source, &end));
         if (end == at)
             break;
         WM__TRY(wm__source_view(source, at, end, &bytes));
-        crc = crc32_gzip_refl(crc, (const unsigned char *)bytes, end - at);
+        if (at < size)
+            crc = crc32_gzip_refl(crc, (const unsigned char *)bytes, end - at);
     }
     source->position = position;
     return crc == their_crc

@@ -112,6 +112,7 @@ typedef struct wm__splitter {
     wm__row_source *rows;
     wm__input_cursor inputs;
     wm__text_format format; /* Unless a file has its own. */
+    bool had_columns;       /* The JSON of earlier steps, as wm__table_head has it. */
     bool is_inner;          /* It cuts a bundle, or row groups. */
     uint64_t split_bytes;
     bool has_many_maps; /* Each name among the inputs has its own, and its own limit. */

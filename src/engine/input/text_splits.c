@@ -39,6 +39,8 @@ static wm_status open_table(wm__splitter *splitter) {
     WM__TRY(wm__open_table(source, &splitter->table, format, &splitter->table_start));
     splitter->lines = splitter->table_start.lines;
     format->csv_cells = may_guess(splitter) ? format->csv_cells : 0;
+    if (format->json && source->input->is_from_step && splitter->table_start.head.size)
+        ((wm__table_head *)splitter->table_start.head.data)->had_columns = splitter->had_columns;
     if (format->json)
         note_json_keys(splitter->json_keys, source->window.data,
                        wm__min(source->window.size, WM__MIB));

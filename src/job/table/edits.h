@@ -164,7 +164,8 @@ template <class Visit> static inline void wm__each_member(wm_bytes members, Visi
 // Columns match in any letter case, as in wm_field. No data if the row has no such member.
 static inline wm_bytes wm__name_in_row(wm_task *task, wm_bytes members, wm_bytes name) {
     const wm__row *own = wm__own_row(task);
-    const bool has_columns = own && (wm__has_columns(task) || own->head->dialect.separator);
+    const bool has_columns =
+        own && (wm__has_columns(task) || own->head->dialect.separator || own->head->had_columns);
     wm_bytes exact = {}, alike = {};
     wm__each_member(members, [&](wm__json_string key, wm_bytes) {
         if (wm__is_json_key(key, name))

@@ -161,6 +161,21 @@ WM__IN_LINE static uint32_t wm__column_called(wm_task *task, wm_bytes name) {
     return wm__has_columns(task) || head->dialect.separator ? wm__find_column(task, head, name) : 0;
 }
 
+// The name, unless the row has it only in another letter case.
+WM__OUT_OF_LINE static wm_bytes wm__key_like(wm_task task, wm__row *row, wm_bytes name) {
+    wm_bytes alike = name;
+    wm__index_json(&task, row, WM__REJECT_DAMAGE);
+#pragma unroll 1
+    for (uint32_t i = 0; i < row->json.count; i++) {
+        const wm_bytes key = wm__name_of(&task, row, row->json.members[i]);
+        if (wm_equal(key, name))
+            return name;
+        if (key.size == name.size && wm_equal(wm_lower(&task, key), wm_lower(&task, name)))
+            alike = key;
+    }
+    return alike;
+}
+
 // `*is_json_number` says that the text has no other reading than C's.
 static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text,
                                   bool *is_json_number) {
@@ -178,7 +193,8 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
         if (!found.data)
             return false;
     } else {
-        const wm_json_kind kind = wm__json_in_row(task, row, name, &found);
+        const wm_json_kind kind = wm__json_in_row(
+            task, row, head->had_columns ? wm__key_like(*task, row, name) : name, &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
