@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +14,8 @@ from harness.digest import OutputCheck, digest_parts, parts
 from harness.machine import CORES
 from harness.process import BenchError
 
+FLOAT = re.compile(rb"-?\d+\.\d+(E-?\d+)?")
+
 
 def share_of_lines(folder: Path, share: int) -> Iterator[bytes]:
     lines = chain.from_iterable(part.open("rb", buffering=1 << 20) for part in parts(folder))
@@ -21,6 +24,10 @@ def share_of_lines(folder: Path, share: int) -> Iterator[bytes]:
 
 def lines_agree(ours: bytes, theirs: bytes, tolerance: float) -> bool:
     (our_key, *our_numbers), (their_key, *their_numbers) = ours.split(b"\t"), theirs.split(b"\t")
+    if FLOAT.fullmatch(our_key):
+        our_numbers.append(our_key)
+        their_numbers.append(their_key)
+        their_key = our_key
     try:
         for a, b in zip(our_numbers, their_numbers, strict=True):
             if not math.isclose(float(a), float(b), rel_tol=tolerance):
@@ -41,7 +48,7 @@ def first_difference(
 
 
 class ToleranceCheck(OutputCheck):
-    """Holds each line's first field to being equal, and its others to a relative tolerance."""
+    """Holds each line's key, if it has one, to being equal, and its floats to a tolerance."""
 
     def __init__(self, tolerance: float, kept: Path) -> None:
         super().__init__()
