@@ -268,7 +268,7 @@ class Bench:
 
     def run_program(self, row: Row, source: Path) -> Run:
         assert row.peer_program
-        settings = row.settings(row.rounds)
+        settings = [str(self.tokenizer)] if row.needs_tokenizer else row.settings(row.rounds)
         return self.run_peer(row.peer_program.command(source, self.output, settings))
 
     def run_ripgrep(self, row: Row, source: Path, matches: Path = Path(os.devnull)) -> Run:

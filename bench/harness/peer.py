@@ -27,6 +27,7 @@ AGE_PIPE = "age in a pipe"
 CURL = "curl"
 DATATROVE = "datatrove, from a sample"
 TOKENIZERS = "tokenizers, from a sample"
+GIGATOKEN = "Gigatoken"
 OWN_CPU = "the CPU back end"
 PEERS = (
     DUCKDB,
@@ -43,6 +44,7 @@ PEERS = (
     CURL,
     DATATROVE,
     TOKENIZERS,
+    GIGATOKEN,
     OWN_CPU,
 )
 
@@ -334,6 +336,7 @@ class Program:
 
 
 CUPY_K_MEANS = Program(CUPY, "import cupy; cupy.cuda.Device().attributes", "k_means.py")
+GIGATOKEN_TOKENS = Program(GIGATOKEN, "import gigatoken", "tokens.py")
 
 
 def cudf_documents(job: str) -> Program:

@@ -107,7 +107,13 @@ def on_documents(
 
 on_corpus = partial(application, dataset="web", size=10 * GB, peer_sql=None, with_cpu=True)
 NEMO_SETTINGS = ("unit=character", "shingle=24", "hashes=260", "bands=20", "normalize=0")
-ALL_FIVE = "quality-filter,dedup,dedup-near,redact,tokenize"
+corpus_chain = partial(
+    on_corpus,
+    job="quality-filter,dedup,dedup-near,redact,tokenize",
+    dataset=WEB_GZIP,
+    description="`web` as gzip, through all five jobs",
+    defines=(f"stop_words={corpus.STOP_WORDS}",),
+)
 
 
 def pairs_as(form: str) -> Row:
@@ -413,15 +419,11 @@ ROWS = (
         job="tokenize",
         description="`web`, into GPT-2's tokens",
         sampled_peer=peer.TOKENIZERS,
+        peer_program=peer.GIGATOKEN_TOKENS,
         target_speedups={"cuda": 30},
     ),
-    on_corpus(
-        name="corpus-chain",
-        job=ALL_FIVE,
-        dataset=WEB_GZIP,
-        description="`web` as gzip, through all five jobs",
-        defines=(f"stop_words={corpus.STOP_WORDS}",),
-    ),
+    corpus_chain(name="corpus-chain"),
+    corpus_chain(name="corpus-chain-spill", budgets=Budgets(gpu_gigabytes=2, host_gigabytes=4)),
     pairs_as("csv"),
     pairs_as("jsonl"),
     compressed_wordcount("zstd"),
