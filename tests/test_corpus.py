@@ -238,6 +238,12 @@ def test_a_chain_from_csv_writes_csv(run, job):
     assert rows == [["id", "Text", "mail"], *([f"{i:03}", kept[i], "a@b.co"] for i in kept)]
 
 
+@pytest.mark.parametrize("job", [CHAIN, "redact,quality-filter,dedup-near", "quality-filter"])
+def test_csv_keeps_its_header_when_every_row_is_dropped(run, job):
+    written = run(job, as_csv(["too short", "this too"])).text
+    assert list(csv.reader(io.StringIO(written.decode()))) == [["id", "Text", "mail"]]
+
+
 def test_a_chain_from_parquet_keeps_its_types(run):
     pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     texts, kept = corpus()

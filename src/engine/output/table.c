@@ -164,8 +164,9 @@ const wm__field *wm__column_hints(const wm__table_output *table) {
 
 static wm_status take_input_columns(wm__table_output *table) {
     const wm__field *typed = wm__column_hints(table);
-    if (csv_head(table))
-        return wm__list_csv_columns(csv_head(table), &table->columns);
+    const wm__table_head *head = table->first_csv ? table->first_csv : csv_head(table);
+    if (head)
+        return wm__list_csv_columns(head, &table->columns);
     if (!typed || !table->source->is_written || typed->shape != WM__STRUCT_FIELD)
         return WM_OK;
     wm__field_free(&table->columns);

@@ -16,9 +16,10 @@ typedef struct {
     bool may_be_csv; /* It is CSV if the first table is, whatever the settings have. */
     wm__table_content content;
     wm__pair_style style;
-    wm__buffer labels;      /* For that style: see job/quoting.h. */
-    wm__row_source *source; /* The run's. */
-    const char *codec;      /* Parquet's. */
+    wm__buffer labels;               /* For that style: see job/quoting.h. */
+    wm__row_source *source;          /* The run's. */
+    const wm__table_head *first_csv; /* Of a chain's input. It names the columns if no row does. */
+    const char *codec;               /* Parquet's. */
 
     pthread_mutex_t lock;
     atomic_bool has_columns;

@@ -13,6 +13,8 @@ static wm_status follow_first_table(wm_run *run, const wm__row_source *first) {
         settings->format = first->kind == WM__CSV_ROWS               ? WM__CSV_FORMAT
                            : outermost_run(run)->input.reads_parquet ? WM__PARQUET_FORMAT
                                                                      : WM__JSONL_FORMAT;
+    if (first->kind == WM__CSV_ROWS)
+        run->output.table.first_csv = (const wm__table_head *)first->head.data;
     if (first->kind != WM__TYPED_ROWS || !wm__writes_table(settings))
         return WM_OK;
     settings->merges_columns = true;
