@@ -336,6 +336,7 @@ class Program:
 
 
 CUPY_K_MEANS = Program(CUPY, "import cupy; cupy.cuda.Device().attributes", "k_means.py")
+CUDF_FIRST_ROWS = Program(CUDF, "import pylibcudf, rmm", "first_rows.py")
 GIGATOKEN_TOKENS = Program(GIGATOKEN, "import gigatoken", "tokens.py")
 
 

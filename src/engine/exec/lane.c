@@ -252,7 +252,7 @@ void wm__wait_aside(wm__lane *lane) {
     WM__DOING(lane->entry == WM__MAP ? WM__MAPPING : WM__REDUCING);
     if (!lane->calls_aside)
         return;
-    finish_work(lane, lane->backend->wait_aside);
+    wm__wait_for_launch(lane);
     lane->calls_aside = !wm__ok(lane);
 }
 

@@ -170,8 +170,7 @@ static inline wm_bytes wm__name_in_row(wm_task *task, wm_bytes members, wm_bytes
     wm__each_member(members, [&](wm__json_string key, wm_bytes) {
         if (wm__is_json_key(key, name))
             exact = name;
-        else if (has_columns && key.written.size == name.size &&
-                 wm_equal(wm_lower(task, key.written), wm_lower(task, name)))
+        else if (has_columns && wm__is_alike(key.written, name))
             alike = key.written;
     });
     return exact.data ? exact : alike;

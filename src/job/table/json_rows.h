@@ -85,10 +85,27 @@ static inline wm__row *wm__json_row(wm_task *task, wm_bytes json) {
     return nullptr;
 }
 
+struct wm__json_found {
+    wm_json_kind kind;
+    wm_bytes text;
+};
+
+template <class = void>
+WM__OUT_OF_LINE static wm__json_found wm__json_at(wm_task task, wm_bytes json, wm_bytes path,
+                                                  bool wants_text) {
+    wm__json_found found = {};
+    wm_bytes *text = wants_text ? &found.text : nullptr;
+    wm__row *row = wm__json_row(&task, json);
+    found.kind = row ? wm__json_in_row(&task, row, path, text)
+                     : wm__json_text(&task, {wm__find_json(task, json, path), true}, text);
+    return found;
+}
+
 static inline wm_json_kind wm_json(wm_task *task, wm_bytes json, wm_bytes path, wm_bytes *text) {
-    if (wm__row *row = wm__json_row(task, json))
-        return wm__json_in_row(task, row, path, text);
-    return wm__json_text(task, {wm__find_json(*task, json, path), true}, text);
+    const wm__json_found found = wm__json_at(*task, json, path, text);
+    if (text)
+        *text = found.text;
+    return found.kind;
 }
 
 #endif

@@ -26,6 +26,15 @@
                 : "if they were misread, give --header-line or --csv-separator");
 }
 
+// Equal but for letter case.
+WM__OUT_OF_LINE static bool wm__is_alike(wm_bytes a, wm_bytes b) {
+    bool is_alike = a.size == b.size;
+#pragma unroll 1
+    for (size_t at = 0; is_alike && at < a.size; at++)
+        is_alike = wm__libc::tolower(a.data[at]) == wm__libc::tolower(b.data[at]);
+    return is_alike;
+}
+
 // A name in the same letter case comes before one in another. Gives the number of columns if none
 // has the name, and one more if several have.
 WM__OUT_OF_LINE static uint32_t wm__search_columns(const wm__table_head *head, wm_bytes name) {
@@ -37,13 +46,8 @@ WM__OUT_OF_LINE static uint32_t wm__search_columns(const wm__table_head *head, w
          slot++) {
         const uint32_t column = slots[slot] - 1;
         wm_bytes own = wm__name_of(head, column);
-        bool alike = own.size == name.size, same = alike;
-#pragma unroll 1
-        for (size_t at = 0; alike && at < own.size; at++) {
-            same &= own.data[at] == name.data[at];
-            alike = same || wm__libc::tolower(own.data[at]) == wm__libc::tolower(name.data[at]);
-        }
-        if (!alike || (is_exact && !same))
+        const bool same = wm_equal(own, name);
+        if (!same && (is_exact || !wm__is_alike(own, name)))
             continue;
         matches = same && !is_exact ? 1 : matches + 1;
         found = column;
@@ -163,17 +167,15 @@ WM__IN_LINE static uint32_t wm__column_called(wm_task *task, wm_bytes name) {
 
 // The name, unless the row has it only in another letter case.
 WM__OUT_OF_LINE static wm_bytes wm__key_like(wm_task task, wm__row *row, wm_bytes name) {
-    wm_bytes alike = name;
     wm__index_json(&task, row, WM__REJECT_DAMAGE);
+    if (wm__find_member(task, row, name).written.data)
+        return name;
 #pragma unroll 1
-    for (uint32_t i = 0; i < row->json.count; i++) {
-        const wm_bytes key = wm__name_of(&task, row, row->json.members[i]);
-        if (wm_equal(key, name))
-            return name;
-        if (key.size == name.size && wm_equal(wm_lower(&task, key), wm_lower(&task, name)))
-            alike = key;
-    }
-    return alike;
+    for (uint32_t i = row->json.count; i--;)
+        if (const wm_bytes key = wm__name_of(&task, row, row->json.members[i]);
+            wm__is_alike(key, name))
+            return key;
+    return name;
 }
 
 // `*is_json_number` says that the text has no other reading than C's.

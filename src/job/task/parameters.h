@@ -25,16 +25,24 @@ static inline wm_bytes wm_param(wm_task *task, wm_bytes name) {
     return value;
 }
 
+template <class Number>
+WM__OUT_OF_LINE static Number wm__param_as(wm_task task, wm_bytes name, Number number) {
+    const wm_bytes value = wm_param(&task, name, {});
+    if constexpr (wm__is_float<Number>) {
+        if (value.data && !wm_parse_double(value, &number))
+            wm__fail_about(task, "-D ", name, " must be a number");
+    } else if (value.data && !wm_parse_int(value, &number)) {
+        wm__fail_about(task, "-D ", name, " must be a whole number");
+    }
+    return number;
+}
+
 static inline int64_t wm_param_int(wm_task *task, wm_bytes name, int64_t fallback) {
-    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_int(value, &fallback))
-        wm__fail_about(*task, "-D ", name, " must be a whole number");
-    return fallback;
+    return wm__param_as(*task, name, fallback);
 }
 
 static inline double wm_param_double(wm_task *task, wm_bytes name, double fallback) {
-    if (wm_bytes value = wm_param(task, name, {}); value.data && !wm_parse_double(value, &fallback))
-        wm__fail_about(*task, "-D ", name, " must be a number");
-    return fallback;
+    return wm__param_as(*task, name, fallback);
 }
 
 #endif

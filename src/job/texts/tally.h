@@ -10,13 +10,6 @@ struct wm__tallied {
     int64_t count;
 };
 
-static inline uint32_t wm__tally_hash(wm_bytes key) {
-    uint64_t hash = key.size;
-    wm__each_word(key,
-                  [&](uint64_t word, uint32_t) { hash = wm__hash_more(hash ^ word >> 32, word); });
-    return (uint32_t)(wm__hash_more(hash, 0) >> 32);
-}
-
 static inline bool wm__is_tallied_as(const wm__tallied &entry, wm_bytes key, uint32_t hash) {
     bool is_same = entry.hash == hash && entry.key_bytes == key.size;
 #pragma unroll 1
@@ -55,7 +48,7 @@ template <class>
 static inline int64_t wm_tally_add(wm_task *task, wm_tally *tally, wm_bytes key, int64_t amount) {
     if (tally->size == tally->wm__capacity)
         *tally = wm__grow_tally(*task, *tally);
-    const uint32_t hash = wm__tally_hash(key);
+    const uint32_t hash = (uint32_t)wm_hash(key, 0);
     uint32_t *slot = wm__tally_slot(tally, key, hash);
     if (*slot)
         return tally->wm__entries[*slot - 1].count += amount;
@@ -65,7 +58,7 @@ static inline int64_t wm_tally_add(wm_task *task, wm_tally *tally, wm_bytes key,
 }
 
 template <class> static inline int64_t wm_tally_get(const wm_tally *tally, wm_bytes key) {
-    const uint32_t found = tally->size ? *wm__tally_slot(tally, key, wm__tally_hash(key)) : 0;
+    const uint32_t found = tally->size ? *wm__tally_slot(tally, key, (uint32_t)wm_hash(key, 0)) : 0;
     return found ? tally->wm__entries[found - 1].count : 0;
 }
 

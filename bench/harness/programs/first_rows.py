@@ -1,0 +1,70 @@
+"""The first row of each text, with cuDF. Usage: first_rows.py INPUT_FOLDER OUTPUT_FILE
+
+Each core writes a part beside OUTPUT_FILE, straight from the rows' bytes on the GPU.
+"""
+
+import ctypes
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from cuda.bindings import runtime
+from documents import cudf, read_fields, rmm
+
+CORES = len(os.sched_getaffinity(0))
+BUFFER_BYTES = 8 << 20
+
+
+def checked(result: tuple[Any, ...]) -> Any:
+    if result[0] != runtime.cudaError_t.cudaSuccess:
+        raise RuntimeError(result[0])
+    return result[-1]
+
+
+def read_lines(path: Path) -> Any:
+    return cudf.io.text.multibyte_split(cudf.io.text.make_source_from_file(str(path)), "\n")
+
+
+def write_rows(rows: Any, indexes: Any, path: Path) -> None:
+    unchecked = cudf.copying.OutOfBoundsPolicy.DONT_CHECK
+    (chosen,) = cudf.copying.gather(rows, indexes, unchecked).columns()
+    text = chosen.data()
+    pinned = checked(runtime.cudaMallocHost(BUFFER_BYTES))
+    to_host = runtime.cudaMemcpyKind.cudaMemcpyDeviceToHost
+    with path.open("wb") as file:
+        for start in range(0, text.size if text else 0, BUFFER_BYTES):
+            size = min(BUFFER_BYTES, text.size - start)
+            checked(runtime.cudaMemcpy(pinned, text.ptr + start, size, to_host))
+            file.write((ctypes.c_char * size).from_address(pinned))
+
+
+def find_firsts(paths: list[Path]) -> Any:
+    texts = cudf.concatenate.concatenate([read_fields(path, "text")[0] for path in paths])
+    firsts = cudf.stream_compaction.distinct_indices(
+        cudf.Table([texts]),
+        cudf.stream_compaction.DuplicateKeepOption.KEEP_FIRST,
+        cudf.types.NullEquality.EQUAL,
+        cudf.types.NanEquality.ALL_EQUAL,
+    )
+    order = [cudf.types.Order.ASCENDING], [cudf.types.NullOrder.AFTER]
+    return cudf.sorting.sort(cudf.Table([firsts]), *order).columns()[0]
+
+
+def main() -> None:
+    folder, output = map(Path, sys.argv[1:])
+    rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
+    paths = sorted(folder.iterdir())
+    with ThreadPoolExecutor(CORES) as pool:
+        lines = pool.map(read_lines, paths)
+        firsts = find_firsts(paths)
+        rows = cudf.Table([cudf.concatenate.concatenate(list(lines))])
+        cuts = [firsts.size() * core // CORES for core in range(1, CORES)]
+        shares = cudf.copying.split(firsts, cuts)
+        parts = [output.with_name(f"part-{core:05}") for core in range(CORES)]
+        list(pool.map(write_rows, [rows] * CORES, shares, parts))
+
+
+if __name__ == "__main__":
+    main()
