@@ -44,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     wm__field columns = {0};
     wm__buffer written = {0};
     const bool are_objects = wm__json_to_lines(text, &written) == WM_OK;
+    require(!wm__are_json_lines(text) || (are_objects && written.size == size));
     if (find_columns(text, &columns)) {
         require(are_objects);
         check_arrays(text, &columns);

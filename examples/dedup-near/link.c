@@ -5,35 +5,45 @@
 WM_PAIRS(uint64_t, int64_t);
 WM_OUTPUT(int64_t, int64_t);
 
+// So many shingles fit in a GPU thread's registers, and take each hash together.
+#define BLOCK 32
+
 // Two documents agree on each least hash as often as they share shingles.
-static uint64_t hash_band(const uint32_t *shingles, size_t count, uint64_t band) {
-    uint32_t factors[BAND_HASHES], terms[BAND_HASHES], least[BAND_HASHES];
+static void lower_hashes(const uint32_t *block, uint64_t band, uint32_t *least) {
     uint64_t state = band;
     for (int i = 0; i < BAND_HASHES; i++) {
         uint64_t bits = wm_random(&state);
-        factors[i] = (uint32_t)bits | 1;
-        terms[i] = (uint32_t)(bits >> 32);
-        least[i] = UINT32_MAX;
-    }
-    for (size_t at = 0; at < count; at++) {
-        for (int i = 0; i < BAND_HASHES; i++) {
-            uint32_t hash = shingles[at] * factors[i] + terms[i];
-            least[i] = hash < least[i] ? hash : least[i];
+        uint32_t factor = (uint32_t)bits | 1, term = (uint32_t)(bits >> 32);
+        uint32_t known = least[i], lowest = UINT32_MAX;
+        for (int at = 0; at < BLOCK; at++) {
+            uint32_t hash = block[at] * factor + term;
+            lowest = hash < lowest ? hash : lowest;
         }
+        if (lowest < known)
+            least[i] = lowest;
     }
-    for (int i = 0; i < BAND_HASHES; i++)
-        state = wm_random(&state) ^ least[i];
-    return wm_random(&state);
 }
 
 static void sign(wm_task *task, wm_bytes row) {
     wm_bytes text;
     if (!read_text(task, &text))
         return;
-    size_t count;
-    const uint32_t *shingles = hash_shingles(task, text, &count);
-    for (int band = 0; band < BANDS; band++)
-        wm_emit(task, hash_band(shingles, count, band), wm_record_number(task));
+    uint32_t block[BLOCK], *least = wm_scratch(task, uint32_t, BANDS * BAND_HASHES);
+    for (int i = 0; i < BANDS * BAND_HASHES; i++)
+        least[i] = UINT32_MAX;
+    shingles all = open_shingles(task, text);
+    for (bool has_more = true; has_more;) {
+        for (int at = 0; at < BLOCK; at++) {
+            block[at] = hash_shingle(&all);
+            has_more = next_shingle(task, &all);
+        }
+        for (int band = 0; band < BANDS; band++)
+            lower_hashes(block, band, least + band * BAND_HASHES);
+    }
+    for (int band = 0; band < BANDS; band++) {
+        wm_bytes hashes = {(const char *)(least + band * BAND_HASHES), BAND_HASHES * sizeof *least};
+        wm_emit(task, wm_hash(hashes, band), wm_record_number(task));
+    }
 }
 
 static void link(wm_task *task, uint64_t band, wm_values *documents) {

@@ -7,8 +7,8 @@ static void define_signature(wm_flow *flow) {
     const int64_t hashes = wm_flow_param_int(flow, "hashes", 112, 1, 10000);
     const int64_t bands = wm_flow_param_int(flow, "bands", 14, 1, 10000);
     const char *unit = wm_flow_param(flow, "unit", "word");
-    if (!bands || hashes % bands || hashes / bands > 64)
-        wm_flow_fail(flow, "-D hashes must be -D bands times a whole number of up to 64");
+    if (!bands || hashes % bands)
+        wm_flow_fail(flow, "-D hashes must be -D bands times a whole number");
     if (strcmp(unit, "word") != 0 && strcmp(unit, "character") != 0)
         wm_flow_fail(flow, "-D unit takes word or character, not \"%s\"", unit);
     wm_flow_constant(flow, "SHINGLE", wm_flow_param_int(flow, "shingle", 5, 1, 1000));

@@ -10,6 +10,14 @@
 #define BAND_HASHES 8
 #endif
 
+// A sum of units times powers rolls on, so a shingle's length costs nothing.
+#define BASE 0xd1342543de82ef95
+
+typedef struct {
+    wm_bytes ahead, behind;
+    uint64_t sum, highest;
+} shingles;
+
 static bool next_unit(wm_task *task, wm_bytes *rest, uint64_t *unit) {
     wm_bytes word;
     uint32_t character = 0;
@@ -19,29 +27,30 @@ static bool next_unit(wm_task *task, wm_bytes *rest, uint64_t *unit) {
     return found;
 }
 
-static uint32_t finish_hash(uint64_t sum) {
-    return (uint32_t)wm_random(&sum);
+// Stands at the first shingle. A text with no word has itself as its only one.
+static shingles open_shingles(wm_task *task, wm_bytes text) {
+    wm_bytes whole = NORMALIZES ? wm_fold_case(task, wm_nfkc(task, text)) : text;
+    shingles all = {whole, whole, 0, 1};
+    int units = 0;
+    for (uint64_t unit; units < SHINGLE && next_unit(task, &all.ahead, &unit); units++) {
+        all.sum = all.sum * BASE + unit;
+        all.highest *= BASE;
+    }
+    all.sum = units ? all.sum : wm_hash(whole, 0);
+    return all;
 }
 
-// A sum of units times powers rolls on, so a shingle's length costs nothing. A text with no word
-// has itself as its one shingle.
-static const uint32_t *hash_shingles(wm_task *task, wm_bytes text, size_t *count) {
-    const uint64_t base = 0xd1342543de82ef95;
-    wm_bytes whole = NORMALIZES ? wm_fold_case(task, wm_nfkc(task, text)) : text;
-    wm_bytes ahead = whole, behind = whole;
-    uint32_t *shingles = wm_scratch(task, uint32_t, whole.size / (BY_WORDS ? 2 : 1) + 1);
-    uint64_t sum = 0, highest = 1, units = 0;
-    for (int i = 0; i < SHINGLE; i++)
-        highest *= base;
-    *count = 0;
-    for (uint64_t unit, gone; next_unit(task, &ahead, &unit);) {
-        sum = sum * base + unit;
-        if (++units > SHINGLE && next_unit(task, &behind, &gone))
-            sum -= gone * highest;
-        if (units >= SHINGLE)
-            shingles[(*count)++] = finish_hash(sum);
-    }
-    if (!*count)
-        shingles[(*count)++] = finish_hash(units ? sum : wm_hash(whole, 0));
-    return shingles;
+// False at the last, where it stays.
+static bool next_shingle(wm_task *task, shingles *all) {
+    uint64_t unit, gone;
+    if (!next_unit(task, &all->ahead, &unit))
+        return false;
+    next_unit(task, &all->behind, &gone);
+    all->sum = all->sum * BASE + unit - gone * all->highest;
+    return true;
+}
+
+static uint32_t hash_shingle(const shingles *all) {
+    uint64_t state = all->sum;
+    return (uint32_t)wm_random(&state);
 }

@@ -1,11 +1,53 @@
 // Merges a piece's bytes into tokens: always the pair of the lowest rank, and of those the first.
-// A tree of the lowest ranks keeps a long piece from taking quadratic time.
 #include "file.h"
 
-WM_SIDE(vocabulary, wm_bytes, int32_t);
+WM_SIDE(bytes, uint8_t, int32_t);
 WM_SIDE(merges, token_pair, merge);
 
-#define NO_MERGE UINT64_MAX
+#define NO_RANK INT32_MAX
+#define SHORT_BYTES 24
+
+static int32_t token_of_byte(wm_task *task, char byte) {
+    int32_t token = 0;
+    wm_side_at(task, bytes, (uint8_t)byte, NULL, &token);
+    return token;
+}
+
+static merge find_merge(wm_task *task, int32_t left, int32_t right) {
+    merge found = {NO_RANK, 0};
+    wm_lookup(task, merges, {left, right}, &found);
+    return found;
+}
+
+// Each turn of the loop makes one look-up, so that a GPU's threads keep in step. Gives the count.
+static int merge_short_piece(wm_task *task, wm_bytes piece, int32_t *tokens) {
+    merge pairs[SHORT_BYTES];
+    int count = (int)piece.size;
+    for (int i = 0; i < count; i++)
+        tokens[i] = token_of_byte(task, piece.data[i]);
+    // The pairs from `next` up to `end` are still to be looked up.
+    for (int next = 0, end = count - 1; count > 1;) {
+        pairs[next] = find_merge(task, tokens[next], tokens[next + 1]);
+        if (++next < end)
+            continue;
+        int best = 0;
+        for (int i = 1; i < count - 1; i++)
+            best = pairs[i].rank < pairs[best].rank ? i : best;
+        if (pairs[best].rank == NO_RANK)
+            break;
+        tokens[best] = pairs[best].token;
+        count--;
+        for (int i = best + 1; i < count; i++)
+            tokens[i] = tokens[i + 1];
+        for (int i = best + 1; i < count - 1; i++)
+            pairs[i] = pairs[i + 1];
+        next = best ? best - 1 : 0;
+        end = best + 1 < count ? best + 1 : best;
+    }
+    return count;
+}
+
+// ---- Long pieces, where a tree of the lowest ranks keeps the time from being quadratic ----
 
 // Each stands at the place of its first byte.
 typedef struct {
@@ -20,44 +62,42 @@ typedef struct {
     uint32_t size, capacity;
 } merger;
 
-static void set_leaf(merger *all, uint32_t place, uint64_t value) {
+static void set_rank(merger *all, uint32_t place, int32_t rank) {
     uint64_t *tree = all->tree;
-    tree[all->size + place] = value;
+    tree[all->size + place] = (uint64_t)rank << 32 | place;
     for (uint32_t node = (all->size + place) / 2; node; node /= 2)
         tree[node] = tree[2 * node] < tree[2 * node + 1] ? tree[2 * node] : tree[2 * node + 1];
 }
 
 static void rank_pair(wm_task *task, merger *all, uint32_t place) {
     symbol *own = &all->symbols[place];
-    token_pair both = {own->token, own->next < all->size ? all->symbols[own->next].token : -1};
-    merge found = {};
-    bool can_merge = both.right >= 0 && wm_lookup(task, merges, both, &found);
+    merge found = {NO_RANK, 0};
+    if (own->next < all->size)
+        found = find_merge(task, own->token, all->symbols[own->next].token);
     own->merged = found.token;
-    set_leaf(all, place, can_merge ? (uint64_t)found.rank << 32 | place : NO_MERGE);
+    set_rank(all, place, found.rank);
 }
 
 static void start_merging(wm_task *task, merger *all, wm_bytes piece) {
     all->size = (uint32_t)piece.size;
     if (all->size > all->capacity) {
-        all->capacity = all->size + all->capacity + 16;
+        all->capacity += all->size;
         all->symbols = wm_scratch(task, symbol, all->capacity);
         all->tree = wm_scratch(task, uint64_t, 2 * (size_t)all->capacity);
     }
-    for (uint32_t place = 0; place < all->size; place++) {
-        all->symbols[place] = {0, 0, place - 1, place + 1};
-        wm_lookup(task, vocabulary, wm_slice(piece, place, place + 1), &all->symbols[place].token);
-    }
+    for (uint32_t place = 0; place < all->size; place++)
+        all->symbols[place] = {token_of_byte(task, piece.data[place]), 0, place - 1, place + 1};
     for (uint32_t place = 0; place < all->size; place++)
         rank_pair(task, all, place);
 }
 
-// The piece is not empty. Its tokens are then those of the symbols, from the first.
-static void merge_piece(wm_task *task, merger *all, wm_bytes piece) {
+// The tokens are then those of the symbols, from the first.
+static void merge_long_piece(wm_task *task, merger *all, wm_bytes piece) {
     start_merging(task, all, piece);
-    while (all->tree[1] != NO_MERGE) {
+    while (all->tree[1] >> 32 != NO_RANK) {
         uint32_t place = (uint32_t)all->tree[1];
         symbol *own = &all->symbols[place];
-        set_leaf(all, own->next, NO_MERGE);
+        set_rank(all, own->next, NO_RANK);
         own->token = own->merged;
         own->next = all->symbols[own->next].next;
         if (own->next < all->size)

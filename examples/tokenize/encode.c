@@ -26,12 +26,15 @@ static void put_token(wm_task *task, encoder *out, int32_t token) {
 }
 
 static void put_piece(wm_task *task, encoder *out, wm_bytes text) {
-    int32_t token;
-    if (wm_lookup(task, whole, text, &token)) {
-        put_token(task, out, token);
+    int32_t tokens[SHORT_BYTES];
+    bool is_whole = wm_lookup(task, whole, text, tokens);
+    if (is_whole || text.size <= SHORT_BYTES) {
+        int count = is_whole ? 1 : merge_short_piece(task, text, tokens);
+        for (int i = 0; i < count; i++)
+            put_token(task, out, tokens[i]);
         return;
     }
-    merge_piece(task, &out->merging, text);
+    merge_long_piece(task, &out->merging, text);
     for (uint32_t place = 0; place < text.size; place = out->merging.symbols[place].next)
         put_token(task, out, out->merging.symbols[place].token);
 }

@@ -48,6 +48,7 @@ void wm_main(wm_flow *flow) {
 
     wm_step(flow, "vocabulary.c", "tokenizer", "vocabulary");
     wm_step(flow, "merges.c", "tokenizer", "merges");
+    wm_step(flow, "bytes.c", "vocabulary", "bytes");
     wm_step(flow, "whole.c", "vocabulary", "whole");
     wm_step(flow, "added.c", "tokenizer", "added");
     wm_step(flow, "list-added.c", "added", "added_texts");

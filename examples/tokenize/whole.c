@@ -11,7 +11,7 @@ static void try_token(wm_task *task, wm_bytes piece, int32_t token) {
     merger all = {};
     if (!piece.size)
         return;
-    merge_piece(task, &all, piece);
+    merge_long_piece(task, &all, piece);
     if (IGNORES_MERGES || (all.symbols->next == all.size && all.symbols->token == token))
         wm_emit(task, piece, token);
 }

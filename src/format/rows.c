@@ -205,6 +205,16 @@ static bool next_row(wm__json_cursor *in, const char **row) {
     return wm__require(in, first == '{', "it is not a JSON object");
 }
 
+bool wm__are_json_lines(wm__slice text) {
+    const char *at = text.data, *end = at + text.size;
+    for (size_t size; at != end; at += size) {
+        size = object_bytes(at, end);
+        if (!size || memchr(at, '\n', size - 1) || memchr(at, '\r', size))
+            return false;
+    }
+    return true;
+}
+
 wm_status wm__json_to_lines(wm__slice text, wm__buffer *to) {
     wm__json_cursor in = cursor_on(text);
     const char *row = text.data;

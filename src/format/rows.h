@@ -31,6 +31,8 @@ wm_status wm__csv_to_json(wm__slice text, const wm__csv_rows *rows, wm__buffer *
 
 /* One row to a line, and otherwise as they are. */
 wm_status wm__json_to_lines(wm__slice text, wm__buffer *to);
+/* Whether that would change nothing. */
+bool wm__are_json_lines(wm__slice text);
 
 void wm__put_csv_header(const wm__field *columns, bool for_excel, wm__buffer *to);
 wm_status wm__json_to_csv(wm__slice text, const wm__field *columns, bool for_excel, wm__buffer *to);

@@ -31,7 +31,7 @@ typedef struct {
     wm_status (*open)(wm__destination *to);
     wm_status (*write)(wm__destination *to, const char *bytes, size_t size);
     wm_status (*close)(wm__destination *to, wm_status status);
-    /* For encoded bytes, from the worker whose turn it is. */
+    /* For encoded bytes that cannot have an offset, from the worker whose turn it is. */
     wm_status (*append)(wm__destination *to, const char *bytes, size_t size);
     /* After the last unit. */
     wm_status (*finish)(wm__run_output *output);

@@ -20,7 +20,7 @@ void wm__choose_part(wm__run_output *output, wm__part_series *own, uint32_t bloc
 /* A file starts with the encoding's header. */
 wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
                              const wm__encoded *piece);
-/* For text that is not encoded, and is written at an offset. */
+/* For text that is written at an offset. */
 bool wm__needs_header(const wm__run_output *output, const wm__part_series *own);
 /* Nothing more will be appended to it. Writes any footer. */
 wm_status wm__end_part(wm__run_output *output, uint32_t part);

@@ -254,7 +254,7 @@ wm_status wm__convert_to_table(wm__run_output *output, wm__encoded *piece) {
         return replace(text, &converted,
                        wm__json_to_parquet(text_in(text), how, &converted, &piece->footer));
     }
-    if (table->content == WM__OF_PAIRS)
+    if (table->content == WM__OF_PAIRS || (!is_csv(output) && wm__are_json_lines(text_in(text))))
         return WM_OK;
     return replace(text, &converted,
                    is_csv(output)

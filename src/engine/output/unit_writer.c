@@ -101,6 +101,7 @@ static void drop_chunks(wm__unit_writer *writer) {
     WM__FOR (each, writer->chunks)
         wm__give_back(&each->block);
     wm__resize(&writer->chunks.buffer, 0);
+    wm__buffer_free(&writer->encoded);
     writer->held_bytes = 0;
 }
 
@@ -122,6 +123,8 @@ static void write_chunks(wm__lane *lane, const wm__unit_writer *writer) {
         WM__DO(lane, write_next(&to, output->encoding.header.data, output->encoding.header.size));
     WM__FOR (each, writer->chunks)
         wm__download(each->lane, each->block.at, each->size, write_next, &to);
+    if (writer->encoded.size)
+        WM__DO(lane, write_next(&to, writer->encoded.data, writer->encoded.size));
     if (kind->close)
         wm__keep_status(lane, kind->close(&to, lane->worker->status));
     output->exec->totals.bytes_written += writer->held_bytes;
@@ -143,7 +146,6 @@ static wm_status choose_part_to_append(wm__unit_writer *writer) {
     return output->only_appends ? wm__output_end(output->folder, name) : WM_OK;
 }
 
-// Encoding takes longer than writing, so only that happens side by side.
 static void append_text(wm__lane *lane, wm__unit_writer *writer, wm__buffer *text) {
     wm__run_output *output = writer->output;
     wm__encoded_list encoded = {0};
@@ -159,7 +161,27 @@ static bool rows_wait(const wm__run_output *output) {
     return wm__needs_all_rows(output) && !output->table.has_columns;
 }
 
-static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
+// Whether encoded text can be written at an offset, as other text is.
+static bool has_offsets(const wm__run_output *output) {
+    return !output->only_appends && !output->exec->info.names_outputs &&
+           output->exec->settings.format != WM__PARQUET_FORMAT && !wm__needs_all_rows(output);
+}
+
+static void hold_encoded(wm__lane *lane, wm__unit_writer *writer, wm__buffer *text) {
+    wm__encoded_list encoded = {0};
+    if (WM__DO(lane, wm__encode(writer->output, text, &encoded))) {
+        writer->encoded = encoded.items->bytes;
+        writer->held_bytes = writer->encoded.size;
+        encoded.items->bytes = (wm__buffer){0};
+    }
+    wm__encoded_free(writer->output, &encoded);
+}
+
+// Leaves the writer with the encoded text, or else with none.
+static void encode_chunks(wm__unit_writer *writer) {
+    wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
+    if (!writer->output->encoding.is_used || !writer->held_bytes)
+        return;
     const wm__waiting_text place = {writer->series, writer->block, writer->turn,
                                     .sequence = writer->batches_kept++};
     wm__buffer text = {0};
@@ -167,7 +189,9 @@ static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
     WM__FOR (each, writer->chunks)
         wm__download(each->lane, each->block.at, each->size, append_to_buffer, &text);
     drop_chunks(writer);
-    if (rows_wait(writer->output))
+    if (has_offsets(writer->output))
+        hold_encoded(lane, writer, &text);
+    else if (rows_wait(writer->output))
         WM__DO(lane, wm__let_rows_wait(writer->output, place, &text));
     else
         append_text(lane, writer, &text);
@@ -177,8 +201,6 @@ static void write_encoded(wm__lane *lane, wm__unit_writer *writer) {
 static void flush(wm__unit_writer *writer, bool last) {
     wm__lane *lane = wm__lane_of(writer->worker, WM__PRIMARY);
     bool in_order = writer->output->kind->is_in_order;
-    if (writer->output->encoding.is_used && writer->held_bytes)
-        write_encoded(lane, writer);
     if ((last || writer->held_bytes) && WM__DO(lane, wm__wait_for_turn(writer))) {
         claim_place(writer);
         if (last && !in_order)
@@ -231,6 +253,7 @@ static void hold_text(wm__unit_writer *writer, wm__text *text) {
         wm__give_back(&added.block);
     if (writer->held_bytes > most_held_bytes(lane)) {
         WM__DO(lane, begin_own_part(writer));
+        encode_chunks(writer);
         flush(writer, false);
     }
 }
@@ -310,7 +333,7 @@ static uint64_t most_parked_bytes(const wm__unit_writer *writer) {
 // False if the unit has its turn, or must wait for it.
 static bool park(wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
-    if (output->kind->is_in_order || output->encoding.is_used ||
+    if (output->kind->is_in_order || (output->encoding.is_used && !has_offsets(output)) ||
         writer->held_bytes > most_parked_bytes(writer) || writer->worker->status != WM_OK)
         return false;
     pthread_mutex_lock(&output->exec->lock);
@@ -328,6 +351,7 @@ static bool park(wm__unit_writer *writer) {
 
 void wm__unit_writer_finish(wm__unit_writer *writer) {
     wm__part_series *written = writer->own_series;
+    encode_chunks(writer);
     if (written) {
         flush(writer, false);
         writer->own_series = NULL;

@@ -26,6 +26,7 @@ typedef struct wm__unit_writer {
     uint64_t turn;
     uint32_t block; /* On several ranks: its place among the other ranks' work. */
     WM__ARRAY(wm__held_text) chunks;
+    wm__buffer encoded; /* Takes the place of the chunks, if the output is encoded. */
     uint64_t held_bytes, batches_kept;
     bool begun, wants_own_part;
     wm__part_series *own_series; /* While it writes that part. */
