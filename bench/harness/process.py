@@ -75,7 +75,7 @@ def run(
         printed = log.read().strip()
     if code != 0:
         ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
-        raise BenchError(f"{Path(command[0]).name} {ending}: {printed[:1000]}")
+        raise BenchError(f"{Path(command[0]).name} {ending}: {printed[-1000:]}")
     return Run(seconds, usage.ru_maxrss * 1024, printed)
 
 

@@ -224,6 +224,7 @@ def search_while_running(warpmill, command, feed):
         with open(feed) as file:
             return warpmill.spawn(*command, "--backend=cpu", "--temp-dir=temp", env=env, stdin=file)
 
+    start({}).finish().succeeded()  # Compiling makes writes too.
     start(fault("pwrite write")).finish().succeeded()
     writes = [n for n, (_, path) in enumerate(traced(), 1) if path.startswith(os.getcwd())]
     found = False

@@ -15,6 +15,7 @@ from documents import cudf, read_fields, rmm
 
 CORES = len(os.sched_getaffinity(0))
 BUFFER_BYTES = 8 << 20
+READERS = 4  # More would use up the pinned memory that cuDF allows itself.
 
 
 def checked(result: tuple[Any, ...]) -> Any:
@@ -56,8 +57,8 @@ def main() -> None:
     folder, output = map(Path, sys.argv[1:])
     rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
     paths = sorted(folder.iterdir())
-    with ThreadPoolExecutor(CORES) as pool:
-        lines = pool.map(read_lines, paths)
+    with ThreadPoolExecutor(READERS) as readers, ThreadPoolExecutor(CORES) as pool:
+        lines = readers.map(read_lines, paths)
         firsts = find_firsts(paths)
         rows = cudf.Table([cudf.concatenate.concatenate(list(lines))])
         cuts = [firsts.size() * core // CORES for core in range(1, CORES)]

@@ -1,5 +1,6 @@
 #include "engine/output/unit_writer.h"
 
+#include "base/files.h"
 #include "engine/data/collect.h"
 #include "engine/exec/failure.h"
 #include "engine/exec/worker.h"
@@ -113,6 +114,27 @@ static wm_status write_next(void *context, const char *bytes, size_t size) {
     return WM_OK;
 }
 
+static void drain_chunks(wm__lane *lane, const wm__unit_writer *writer, wm__drain *drain,
+                         void *context) {
+    WM__FOR (each, writer->chunks)
+        wm__download(each->lane, each->block.at, each->size, drain, context);
+    if (writer->encoded.size)
+        WM__DO(lane, drain(context, writer->encoded.data, writer->encoded.size));
+}
+
+static wm_status copy_spool(wm__scratch *spool, wm__destination *to) {
+    const uint64_t bytes = wm__scratch_bytes(spool);
+    char *buffer = malloc(WM__MIB);
+    wm_status status = wm__allocated(buffer);
+    for (uint64_t at = 0; status == WM_OK && at < bytes; at += WM__MIB) {
+        const size_t size = wm__min(bytes - at, WM__MIB);
+        status = wm__scratch_read(spool, at, buffer, size);
+        status = status == WM_OK ? write_next(to, buffer, size) : status;
+    }
+    free(buffer);
+    return status;
+}
+
 static void write_chunks(wm__lane *lane, const wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
     const wm__output_kind *kind = output->kind;
@@ -121,10 +143,9 @@ static void write_chunks(wm__lane *lane, const wm__unit_writer *writer) {
         return;
     if (writer->has_header)
         WM__DO(lane, write_next(&to, output->encoding.header.data, output->encoding.header.size));
-    WM__FOR (each, writer->chunks)
-        wm__download(each->lane, each->block.at, each->size, write_next, &to);
-    if (writer->encoded.size)
-        WM__DO(lane, write_next(&to, writer->encoded.data, writer->encoded.size));
+    if (writer->spool)
+        WM__DO(lane, copy_spool(writer->spool, &to));
+    drain_chunks(lane, writer, write_next, &to);
     if (kind->close)
         wm__keep_status(lane, kind->close(&to, lane->worker->status));
     output->exec->totals.bytes_written += writer->held_bytes;
@@ -186,8 +207,7 @@ static void encode_chunks(wm__unit_writer *writer) {
                                     .sequence = writer->batches_kept++};
     wm__buffer text = {0};
     WM__DO(lane, wm__allocated(wm__reserve(&text, writer->held_bytes)));
-    WM__FOR (each, writer->chunks)
-        wm__download(each->lane, each->block.at, each->size, append_to_buffer, &text);
+    drain_chunks(lane, writer, append_to_buffer, &text);
     drop_chunks(writer);
     if (has_offsets(writer->output))
         hold_encoded(lane, writer, &text);
@@ -216,7 +236,7 @@ static void flush(wm__unit_writer *writer, bool last) {
 // Alone in a series, the writer always has the turn.
 static wm_status begin_own_part(wm__unit_writer *writer) {
     wm__run_output *output = writer->output;
-    if (!writer->wants_own_part || writer->begun || !wm__cuts_parts(output) || output->exec->comm ||
+    if (!writer->is_bundle || writer->begun || !wm__cuts_parts(output) || output->exec->comm ||
         output->only_appends || rows_wait(output))
         return WM_OK;
     uint64_t number = output->own_parts++;
@@ -245,17 +265,43 @@ static wm_status place_own_part(const wm__unit_writer *writer, const wm__part_se
     return wm__output_rename(output->folder, from, to);
 }
 
+static wm_status begin_spool(wm__unit_writer *writer) {
+    wm__run_output *output = writer->output;
+    wm__exec *exec = output->exec;
+    if (!writer->is_bundle || writer->spool || output->kind != &wm__to_text || !has_offsets(output))
+        return WM_OK;
+    pthread_mutex_lock(&exec->lock);
+    const bool has_turn = series_of(writer)->turn == writer->turn;
+    pthread_mutex_unlock(&exec->lock);
+    return has_turn ? WM_OK
+                    : wm__scratch_open(wm__temp_dir(exec), exec->disk.is_secret, &writer->spool);
+}
+
+static wm_status append_to_spool(void *spool, const char *bytes, size_t size) {
+    WM__DOING(WM__WRITING);
+    return wm__scratch_write(spool, bytes, size, WM__AT_END);
+}
+
+static void make_room(wm__lane *lane, wm__unit_writer *writer) {
+    WM__DO(lane, begin_own_part(writer));
+    WM__DO(lane, begin_spool(writer));
+    encode_chunks(writer);
+    if (!writer->spool) {
+        flush(writer, false);
+        return;
+    }
+    drain_chunks(lane, writer, append_to_spool, writer->spool);
+    drop_chunks(writer);
+}
+
 static void hold_text(wm__unit_writer *writer, wm__text *text) {
     wm__lane *lane = text->lane;
     wm__held_text added = {lane, text->batch.pairs.block, wm__ok(lane) ? text->batch.bytes : 0};
     writer->held_bytes += added.size;
     if (!WM__DO(lane, wm__allocated(WM__PUSH(writer->chunks, added))))
         wm__give_back(&added.block);
-    if (writer->held_bytes > most_held_bytes(lane)) {
-        WM__DO(lane, begin_own_part(writer));
-        encode_chunks(writer);
-        flush(writer, false);
-    }
+    if (writer->held_bytes > most_held_bytes(lane))
+        make_room(lane, writer);
 }
 
 void wm__write_text(wm__unit_writer *writer, wm__text *text) {
@@ -358,8 +404,10 @@ void wm__unit_writer_finish(wm__unit_writer *writer) {
         WM__DO(wm__lane_of(writer->worker, WM__PRIMARY), place_own_part(writer, written));
         free(written);
     }
-    if (!park(writer)) {
+    writer->held_bytes += writer->spool ? wm__scratch_bytes(writer->spool) : 0;
+    if (writer->spool || !park(writer)) {
         flush(writer, true);
+        wm__scratch_close(writer->spool);
         wm__buffer_free(&writer->chunks.buffer);
     }
     if (writer->worker->has_parked)

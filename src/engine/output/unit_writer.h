@@ -5,7 +5,8 @@
  * earlier one makes a long call.
  *
  * A bundle may make far more text than it can hold, and later bundles would stand still until
- * it had finished. So a bundle writes a part of its own, and waits its turn only to number that. */
+ * it had finished. So a bundle writes a part of its own, and waits its turn only to number that.
+ * A result that is one file has no parts, so there the bundle spools its text until its end. */
 #ifndef WM_ENGINE_OUTPUT_UNIT_WRITER_H
 #define WM_ENGINE_OUTPUT_UNIT_WRITER_H
 
@@ -27,8 +28,9 @@ typedef struct wm__unit_writer {
     uint32_t block; /* On several ranks: its place among the other ranks' work. */
     WM__ARRAY(wm__held_text) chunks;
     wm__buffer encoded; /* Takes the place of the chunks, if the output is encoded. */
+    wm__scratch *spool; /* Goes before those. */
     uint64_t held_bytes, batches_kept;
-    bool begun, wants_own_part;
+    bool begun, is_bundle;
     wm__part_series *own_series; /* While it writes that part. */
     bool is_uneven;              /* It has had long calls. */
     uint32_t part;               /* Where the held text goes, once it has a place. */

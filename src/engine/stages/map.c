@@ -196,7 +196,7 @@ static void map_unit(wm__map_stage *stage, wm__worker *worker, wm__split *split)
                               .worker = worker,
                               .turn = split->turn,
                               .block = split->block,
-                              .wants_own_part = split->kind->open_inner && !stage->exec->comm};
+                              .is_bundle = split->kind->open_inner};
     bool prints = !stage->exec->info.groups && !stage->exec->settings.checkpoint.size;
     unit_state unit = {stage, 0};
     wm__attempt attempt = {.entry = WM__MAP,
