@@ -15,7 +15,6 @@ from documents import cudf, read_fields, rmm
 
 CORES = len(os.sched_getaffinity(0))
 BUFFER_BYTES = 8 << 20
-READERS = 4  # More would use up the pinned memory that cuDF allows itself.
 
 
 def checked(result: tuple[Any, ...]) -> Any:
@@ -28,10 +27,13 @@ def read_lines(path: Path) -> Any:
     return cudf.io.text.multibyte_split(cudf.io.text.make_source_from_file(str(path)), "\n")
 
 
-def write_rows(rows: Any, indexes: Any, path: Path) -> None:
+def choose_rows(rows: Any, indexes: Any) -> Any:
     unchecked = cudf.copying.OutOfBoundsPolicy.DONT_CHECK
-    (chosen,) = cudf.copying.gather(rows, indexes, unchecked).columns()
-    text = chosen.data()
+    return cudf.copying.gather(rows, indexes, unchecked).columns()[0]
+
+
+def write_rows(rows: Any, path: Path) -> None:
+    text = rows.data()
     pinned = checked(runtime.cudaMallocHost(BUFFER_BYTES))
     to_host = runtime.cudaMemcpyKind.cudaMemcpyDeviceToHost
     with path.open("wb") as file:
@@ -57,14 +59,15 @@ def main() -> None:
     folder, output = map(Path, sys.argv[1:])
     rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
     paths = sorted(folder.iterdir())
-    with ThreadPoolExecutor(READERS) as readers, ThreadPoolExecutor(CORES) as pool:
-        lines = readers.map(read_lines, paths)
-        firsts = find_firsts(paths)
-        rows = cudf.Table([cudf.concatenate.concatenate(list(lines))])
-        cuts = [firsts.size() * core // CORES for core in range(1, CORES)]
-        shares = cudf.copying.split(firsts, cuts)
-        parts = [output.with_name(f"part-{core:05}") for core in range(CORES)]
-        list(pool.map(write_rows, [rows] * CORES, shares, parts))
+    firsts = find_firsts(paths)
+    # cuDF's readers fail when threads run them side by side.
+    rows = cudf.Table([cudf.concatenate.concatenate([read_lines(path) for path in paths])])
+    cuts = [firsts.size() * core // CORES for core in range(1, CORES)]
+    parts = [output.with_name(f"part-{core:05}") for core in range(CORES)]
+    shares = [choose_rows(rows, indexes) for indexes in cudf.copying.split(firsts, cuts)]
+    checked(runtime.cudaDeviceSynchronize())
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(write_rows, shares, parts))
 
 
 if __name__ == "__main__":
