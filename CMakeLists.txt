@@ -72,7 +72,7 @@ include(cmake/mpi.cmake)
 
 # What a job is compiled with travels inside the library.
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
-     examples/*.[ch] examples/*.cu include/warpmill/*.h src/job/*.[ch]
+     examples/*.[ch] examples/*.cu examples/*.py python/warpmill/*.py include/warpmill/*.h src/job/*.[ch]
      src/format/parquet/plugin.*)
 add_custom_command(
     OUTPUT embedded.c

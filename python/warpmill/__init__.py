@@ -3,6 +3,7 @@
 from ._arrays import Array, Kernel, Queue
 from ._data import Dataset
 from ._engine import Engine, Result, run
+from ._jobs.context import count, file_name, param, side
 from ._library import CompileError, Error, InputError, JobError
 
 __all__ = [
@@ -16,5 +17,9 @@ __all__ = [
     "Kernel",
     "Queue",
     "Result",
+    "count",
+    "file_name",
+    "param",
     "run",
+    "side",
 ]

@@ -67,6 +67,7 @@ STATUS, POINTER, TEXT = object(), c_void_p, c_char_p
 # The result, then the parameters.
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "last_error": (TEXT,),
+    "cat": (STATUS, TEXT, POINTER, c_int),
     "example_file": (c_bool, c_size_t, POINTER, POINTER),
     "engine_create": (STATUS, POINTER),
     "engine_destroy": (None, POINTER),

@@ -20,6 +20,7 @@ typedef struct {
     char path[PATH_MAX];
     wm__buffer text;     /* Preprocessed, with #line directives. */
     wm__buffer own_text; /* Without those, blanks or warpmill's headers: what makes it this job. */
+    wm__buffer epilogue; /* Code that follows the runtime, and is not preprocessed here. */
 } wm__job_source;
 
 typedef struct {

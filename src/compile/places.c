@@ -46,7 +46,8 @@ static bool try_place(wm__job_place *place, bool embedded, const char *folder, s
 
 static bool is_example(const char *name, wm__job_place *place) {
     return !strchr(name, '/') &&
-           (try_place(place, true, WM__EXAMPLES, strlen(WM__EXAMPLES), name, ".c") ||
+           (try_place(place, true, WM__EXAMPLES, strlen(WM__EXAMPLES), name, ".py") ||
+            try_place(place, true, WM__EXAMPLES, strlen(WM__EXAMPLES), name, ".c") ||
             try_place(place, true, WM__EXAMPLES, strlen(WM__EXAMPLES), name, MAIN));
 }
 

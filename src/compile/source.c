@@ -98,8 +98,9 @@ wm_status wm__make_unit(const wm__job_source *source, const char *target, wm__va
     wm__appendf(unit,
                 "#line 1 \"<warpmill>\"\n"
                 "#include <calls.h>\n"
+                "%s"
                 "#include <%s_entry.h>\n"
                 "}}\n",
-                target);
+                wm__buffer_text(&source->epilogue), target);
     return wm__buffer_status(unit);
 }

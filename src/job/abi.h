@@ -217,6 +217,7 @@ typedef struct {
     uint64_t
         scratch_words; /* Of the heap's, but only in arrays of WM__LEAST_COUNTED_SCRATCH bytes. */
     uint64_t messages;
+    uint64_t requests; /* The calls that CPython must make. */
     uint64_t streamed_lines;
     wm__message failure;     /* Filled in only when the attempt is a single call. */
     uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
@@ -269,6 +270,12 @@ typedef struct wm__lone_group {
 } wm__lone_group;
 
 #define WM__NO_CALL UINT32_MAX
+
+/* Where CPython's reply for a record or a group lies. */
+typedef struct {
+    uint32_t call;
+    uint64_t offset;
+} wm__reply;
 
 /* How a job writes its result for --format. */
 typedef enum {
@@ -328,6 +335,14 @@ typedef struct {
     const wm__lone_group *lone; /* In place of those two, or NULL. */
 
     const char *columns; /* For map, in place of the text: a wm__table_head with typed columns. */
+
+    /* For a job in Python. */
+    const char *python_constants;
+    const void **requests;
+    uint64_t *request_sizes;
+    const wm__reply *replies; /* In the order of their calls. */
+    const char *reply_bytes;
+    uint32_t nreplies;
 } wm__attempt_args;
 
 enum { WM__INTEGER_WIDTHS = 4 };

@@ -28,6 +28,12 @@ static thread_local long wm__attempt_exit[64];
     _longjmp(wm__attempt_exit, 1);
 }
 
+enum { WM__ONLY_THE_CALL_ENDS = 2 };
+
+[[noreturn]] static inline void wm__leave_call() {
+    _longjmp(wm__attempt_exit, WM__ONLY_THE_CALL_ENDS);
+}
+
 static inline uint64_t wm__load(const char *bytes, size_t count) {
     uint64_t word = 0;
 #ifndef WM__DEBUG

@@ -6,24 +6,36 @@
 WM__EXPORT const wm__job_info wm__info = wm__describe_job();
 
 template <void (*Call)(const wm__attempt_args *, uint32_t)>
-WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t threads) {
-    for (uint64_t thread = 0; thread < threads; thread++) {
+WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t threads,
+                                           volatile uint64_t *next) {
+    for (uint64_t thread = *next; thread < threads; thread++) {
         const uint32_t call = wm__call_of_thread(args, thread);
         if (call == WM__NO_CALL)
             continue;
         *(volatile uint32_t *)&args->outcome->running = call;
+#ifdef WM__MAKES_REQUESTS
+        *next = thread + 1;
+#endif
         Call(args, call);
     }
 }
 
+template <void (*Call)(const wm__attempt_args *, uint32_t)>
+static void wm__make_attempt(const wm__attempt_args *args, uint64_t threads) {
+    volatile uint64_t next = 0;
+    switch (_setjmp(wm__attempt_exit)) {
+    case 0:
+    case WM__ONLY_THE_CALL_ENDS:
+        wm__make_calls<Call>(args, threads, &next);
+    }
+}
+
 WM__EXPORT void wm__map(const wm__attempt_args *args, uint64_t threads) {
-    if (!_setjmp(wm__attempt_exit))
-        wm__make_calls<wm__call_map>(args, threads);
+    wm__make_attempt<wm__call_map>(args, threads);
 }
 
 WM__EXPORT void wm__reduce(const wm__attempt_args *args, uint64_t threads) {
-    if (!_setjmp(wm__attempt_exit))
-        wm__make_calls<wm__call_reduce>(args, threads);
+    wm__make_attempt<wm__call_reduce>(args, threads);
 }
 
 WM__EXPORT void wm__fold(const wm__fold_args *args, uint64_t entries) {

@@ -33,6 +33,11 @@ constexpr int wm__cache_probes = 4;
     __builtin_unreachable();
 }
 
+// The same, but the attempt's other calls must go on.
+[[noreturn]] static inline void wm__leave_call() {
+    wm__abandon_call();
+}
+
 // Up to 8 bytes from any address, the first in the lowest bits.
 static inline uint64_t wm__load(const char *bytes, size_t count) {
     const uint8_t *at = (const uint8_t *)bytes;

@@ -43,6 +43,9 @@ wm_status wm__pack_settings(wm__call_inputs *inputs) {
                                .size = ((const wm__unicode_tables *)wm__unicode_words)->bytes};
     if (inputs->exec->info.uses_unicode)
         inputs->unicode = add_words(block, &tables);
+    if (inputs->exec->job->python)
+        inputs->python_constants =
+            add_words(block, &inputs->exec->job->python->translation.constants);
     return wm__buffer_status(block);
 }
 
@@ -79,6 +82,7 @@ void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args
     args->nparameters = inputs->nparameters;
     args->separator = inputs->separator;
     args->unicode = inputs->unicode;
+    args->python_constants = own->settings.at + inputs->python_constants.start;
     args->style = inputs->style;
     args->labels = inputs->label_span;
     args->has_rows = inputs->exec->info.uses_row || inputs->exec->info.makes_rows;

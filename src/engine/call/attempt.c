@@ -3,6 +3,7 @@
 #include "engine/call/host_calls.h"
 #include "engine/call/json_names.h"
 #include "engine/call/messages.h"
+#include "engine/call/requests.h"
 #include "engine/exec/exec.h"
 #include "engine/input/kinds.h"
 #include "engine/input/location.h"
@@ -56,9 +57,14 @@ static void call_in_turn(wm__attempt *attempt, wm__log_size size, wm__call_route
     wm__note_device_time(attempt, routes, wm__now_ns() - launched, wm__now_ns() - launched);
 }
 
+static bool has_requests(const wm__attempt *attempt) {
+    return attempt->outcome.requests || attempt->host.outcome.requests;
+}
+
 static void take_notes(wm__attempt *attempt) {
     const wm__host_calls *host = &attempt->host;
-    const bool keep = !attempt->outcome.full && !attempt->outcome.failed_inverse;
+    const bool keep = !attempt->outcome.full && !attempt->outcome.failed_inverse &&
+                      !has_requests(attempt) && !attempt->is_rehearsal;
     wm__take_notes(attempt->lane, &attempt->args, &attempt->outcome, keep);
     if (host->lane)
         wm__take_notes(host->lane, &host->args, &host->outcome, keep);
@@ -136,9 +142,11 @@ static void consume_streamed(wm__attempt *attempt) {
 static bool empty_log(void *context, uint64_t heap_words_needed) {
     wm__attempt *attempt = ((stream_state *)context)->attempt;
     wm__attempt_args *args = &attempt->args;
-    attempt->has_streamed = true;
-    consume_streamed(attempt);
-    wm__acquire_stream(attempt->lane);
+    if (!attempt->is_rehearsal) {
+        attempt->has_streamed = true;
+        consume_streamed(attempt);
+        wm__acquire_stream(attempt->lane);
+    }
     args->outcome->entries = args->outcome->heap_words = 0;
     if (heap_words_needed > args->heap_capacity) {
         args->heap_capacity = wm__max(heap_words_needed, 2 * args->heap_capacity);
@@ -172,7 +180,9 @@ static void stream_one_call(wm__attempt *attempt) {
              wm__unit_memory);
     call(attempt);
     take_notes(attempt);
-    if (attempt->outcome.failed_inverse)
+    if (attempt->is_rehearsal)
+        wm__fetch_requests(attempt);
+    else if (attempt->outcome.failed_inverse)
         report_failure(attempt);
     else if (wm__ok(lane)) {
         wm__show_messages(attempt);
@@ -183,6 +193,16 @@ static void stream_one_call(wm__attempt *attempt) {
     wm__give_back_since(&lane->unit_blocks, mark);
     attempt->args.flusher = NULL;
     attempt->has_streamed = false;
+}
+
+// Streamed output cannot be taken back, so a call that may give up is first made without any.
+static void rehearse_one_call(wm__attempt *attempt) {
+    if (!attempt->lane->worker->exec->job->python)
+        return;
+    attempt->is_rehearsal = true;
+    stream_one_call(attempt);
+    attempt->is_rehearsal = false;
+    wm__answer_requests(attempt);
 }
 
 // Aims the next attempt at three quarters of the capacity.
@@ -265,6 +285,8 @@ static void take_attempt(wm__attempt *attempt, course *state) {
         attempt->wanted = outcome->wanted_column + 1;
     } else if (outcome->full) {
         make_room(attempt, state);
+    } else if (has_requests(attempt)) {
+        wm__fetch_requests(attempt);
     } else if (outcome->failed_inverse && args->calls > 1) {
         state->first_failed = args->first + ~outcome->failed_inverse;
     } else if (outcome->failed_inverse || args->first == state->first_failed) {
@@ -287,10 +309,12 @@ bool wm__make_calls(wm__attempt *attempt) {
     wm__attempt_args *args = &attempt->args;
     wm__give_settings(attempt->inputs, lane, args);
     course state = begin_course(attempt);
+    bool needs_host = false;
     attempt->wanted = 0;
     while (args->first < attempt->end && wm__ok(lane) && !attempt->wanted) {
-        if (args->first == state.too_large && wm__has_fallback(lane))
-            return true;
+        wm__drop_replies(attempt, args->first);
+        if ((needs_host = args->first == state.too_large && wm__has_fallback(lane)))
+            break;
         // What a streaming call has produced cannot be taken back.
         if (args->first == state.too_large && attempt->entry == WM__MAP &&
             lane->worker->split->lacks_columns) {
@@ -298,6 +322,7 @@ bool wm__make_calls(wm__attempt *attempt) {
             break;
         }
         if (args->first == state.too_large) {
+            rehearse_one_call(attempt);
             stream_one_call(attempt);
             args->first++;
             state.first_failed =
@@ -313,8 +338,10 @@ bool wm__make_calls(wm__attempt *attempt) {
         wm__release_stream(lane);
         wm__give_back_since(&lane->unit_blocks, mark);
         wm__end_host_calls(attempt);
+        wm__answer_requests(attempt);
     }
-    return false;
+    wm__drop_replies(attempt, UINT64_MAX);
+    return needs_host;
 }
 
 void wm__attempt_free(wm__attempt *attempt) {

@@ -36,8 +36,10 @@ struct wm__attempt {
     WM__ARRAY(wm__long_call) long_calls; /* The longest first. See long_calls.h. */
     wm__host_calls host;
     wm__call_status outcome;
+    wm__buffer requests, reply_bytes; /* See requests.h. */
+    WM__ARRAY(wm__reply) replies;
     uint32_t wanted; /* One more than a column that the calls have stopped for; or 0. */
-    bool has_streamed;
+    bool has_streamed, is_rehearsal;
     bool is_aside; /* Its calls run on a stream of the lane's own, with a larger log. */
 };
 

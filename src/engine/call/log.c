@@ -2,6 +2,7 @@
 
 #include "engine/call/json_names.h"
 #include "engine/call/messages.h"
+#include "engine/call/requests.h"
 
 // Putting a piece in order takes several times its own size.
 enum { CAPACITY_PER_PIECE = 64 };
@@ -26,6 +27,7 @@ uint64_t wm__usual_capacity(const wm__attempt *attempt) {
 void wm__make_log(const wm__attempt *attempt, wm__lane *lane, wm__attempt_args *args,
                   wm__log_size size, void *(*allocate)(wm__lane *, size_t)) {
     wm__prepare_notes(lane, args);
+    wm__prepare_requests(attempt, lane, args, allocate);
     args->entry_capacity = wm__divide_up(size.entries, wm__capacity_per_entry(attempt));
     args->entries = allocate(lane, args->entry_capacity * wm__entry_bytes(attempt));
     args->heap_capacity = size.heap / 8;

@@ -56,6 +56,7 @@ void wm_engine_destroy(wm_engine *engine) {
     close_device(&engine->gpu);
     close_device(&engine->cpu);
     wm__pack_free(&engine->pack);
+    wm__buffer_free(&engine->settings.python);
     free(engine);
 }
 

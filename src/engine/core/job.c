@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "base/files.h"
+#include "engine/core/python_job.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -176,15 +177,22 @@ static void unload(const wm__device *device, void *program) {
         device->backend->unload(device->handle, program);
 }
 
-void wm_job_destroy(wm_job *job) {
-    if (!job)
-        return;
+void wm__unload_job(wm_job *job) {
     for (size_t variant = 0; variant < WM__COUNT(job->programs); variant++) {
         unload(&job->engine->cpu, job->programs[variant].cpu);
         unload(&job->engine->gpu, job->programs[variant].gpu);
+        job->programs[variant] = (wm__programs){0};
     }
     wm__buffer_free(&job->source.text);
     wm__buffer_free(&job->source.own_text);
+    wm__buffer_free(&job->source.epilogue);
+}
+
+void wm_job_destroy(wm_job *job) {
+    if (!job)
+        return;
+    wm__end_python(job);
+    wm__unload_job(job);
     wm__strings_free(&job->macros);
     wm__strings_free(&job->links);
     wm__destroy_jobs(&job->steps);

@@ -2,6 +2,7 @@
 #ifndef WM_ENGINE_CORE_JOB_H
 #define WM_ENGINE_CORE_JOB_H
 
+#include "compile/python.h"
 #include "engine/core/engine.h"
 
 #include <warpmill/flow.h>
@@ -21,8 +22,9 @@ struct wm_job {
     wm__job_source source;
     wm__programs programs[64 * WM__STAGES]; /* By variant. */
 
-    wm__strings links; /* A chain's names. */
-    void *library;     /* A flow's. */
+    wm__python *python; /* While a job in Python is translated. */
+    wm__strings links;  /* A chain's names. */
+    void *library;      /* A flow's. */
     void (*main)(wm_flow *flow);
     wm_status (*run_streaming)(wm_run *run); /* Runs a Streaming job's steps. */
     /* If so: makes bare paths those of the default file system. */
@@ -46,6 +48,9 @@ wm_status wm__job_inspect(wm_job *job, wm__variant variant, const wm__job_info *
 /* From the pack, or compiled. The caller frees the binaries. */
 wm_status wm__job_binaries(wm_job *job, wm__variant variant, const wm__compiler *compiler,
                            const char *target, wm__binary binaries[WM__GPU_HALVES]);
+
+/* Drops its source and its programs. */
+void wm__unload_job(wm_job *job);
 
 wm_status wm__load_flow(wm_job *job);
 

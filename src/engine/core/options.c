@@ -33,6 +33,7 @@ static const option engine_options[] = {
     {"gpu-memory", NULL, ENGINE(size, gpu_memory), 32 * WM__MIB, WM__NO_LIMIT, OF_ENGINE},
     {"device", NULL, ENGINE(count, device), 0, 1023, OF_ENGINE},
     {"exchange", NULL, ENGINE(exchange, route), ANY, OF_ENGINE},
+    {"python", NULL, ENGINE(path, python), ANY, OF_ENGINE},
     {"debug", NULL, ENGINE(switch, debug), ANY, OF_ENGINE},
 };
 
@@ -140,8 +141,8 @@ static wm_status set_flag(const option *options, size_t count, const char *name,
 }
 
 void wm__engine_settings_init(wm__engine_settings *settings) {
-    *settings = (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET, WM__UNSET,
-                                      false,    WM__UNSET, wm__routes};
+    *settings = (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET,          WM__UNSET,
+                                      false,    WM__UNSET, .route = wm__routes};
 }
 
 wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,

@@ -22,6 +22,7 @@ typedef struct {
     bool debug;
     uint64_t device;
     const wm__route *route;
+    wm__buffer python; /* The program for jobs in Python. */
 } wm__engine_settings;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/trace.h"
 #include "compile/compilers.h"
 #include "compile/kernels.h"
-#include "engine/core/job.h"
+#include "engine/core/python_job.h"
 #include "regex/regex.h"
 
 #include <dirent.h>
@@ -20,6 +20,9 @@ wm_status wm__read_source(wm_job *job) {
 }
 
 wm_status wm__job_read(wm_job *job) {
+    if (wm__is_python(job) && !job->python)
+        return wm__fail(WM_EARGUMENT, "this takes a job in C; run %s with `warpmill run`",
+                        job->name);
     WM__TRY(wm__read_source(job));
     return wm__check_is_job(&job->source);
 }
@@ -107,6 +110,7 @@ wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **pr
     job_variant wanted = {job, variant};
     void **on_gpu = &programs_of(wanted)->gpu;
     *programs = programs_of(wanted);
+    const bool is_for_host = job->python && job->python->translation.host_only.size;
     if ((*programs)->cpu && (*on_gpu || engine->chosen == &engine->cpu))
         return WM_OK;
     WM__TRY(prepare(job, variant));
@@ -114,7 +118,7 @@ wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **pr
     wm__thread cpu_loader;
     WM__TRY(wm__thread_start(&cpu_loader, load_on_cpu, &wanted));
     wm_status status = wm__engine_choose(engine);
-    if (status == WM_OK && engine->chosen == &engine->gpu)
+    if (status == WM_OK && engine->chosen == &engine->gpu && !is_for_host)
         status = load(wanted, &engine->gpu, on_gpu);
     // A mistake gets the system compiler's message, whatever the back end.
     WM__TRY(wm__thread_join(&cpu_loader, WM_OK));
@@ -211,6 +215,7 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
     if (wm__has_steps(job))
         return job->place.is_flow ? compile_flow(job, target) : WM_OK;
     variant.debug = job->engine->settings.debug;
+    WM__TRY(wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0}));
     WM__TRY(job->is_packed ? WM_OK : wm__read_source(job));
     if (wm__has_kernels(&job->source))
         return wm__compile_all_kernels(&job->source, wm__parse_architecture(target));
@@ -229,5 +234,7 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
 
 wm_status wm_job_compile(wm_job *job, const char *target) {
     WM__TRY(wm__find_compiler(target, &(const wm__compiler *){NULL}));
-    return compile(job, (wm__variant){0}, target);
+    const wm_status status = compile(job, (wm__variant){0}, target);
+    wm__end_python(job);
+    return status;
 }

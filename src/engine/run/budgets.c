@@ -207,6 +207,12 @@ static wm__device *choose_device(wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
     wm__set_lasting_budgets(&engine->cpu);
     wm__set_lasting_budgets(engine->chosen);
+    const wm__python *python = run->exec.job->python;
+    if (python && python->translation.host_only.size && engine->chosen != &engine->cpu) {
+        wm__engine_say(engine, WM_NOTICE, "running %s on the CPU: %s", run->exec.job->name,
+                       python->translation.host_only.data);
+        return &engine->cpu;
+    }
     for (size_t i = 0; run->exec.info.regexes[i].name; i++) {
         if (run->call.regexes[i].needs_cpu) {
             wm__engine_say(engine, WM_NOTICE, "matching %s with PCRE2 on the CPU: %s",

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "engine/run/flow.h"
 #include "engine/run/inputs.h"
+#include "engine/run/python_run.h"
 #include "engine/run/run.h"
 
 #include <string.h>
@@ -29,6 +30,7 @@ static wm_status plan_link(wm_flow *flow, char *const *link, wm_job **job,
     const wm__output_kind *next_kind;
     const wm__job_info *info;
     WM__TRY(wm__step_job(flow->run->exec.job, *link, &flow->macros, job));
+    WM__TRY(wm__translate_for(flow->run, *job));
     *kind = is_last(flow, link) ? flow->run->output.kind : &wm__to_text;
     if (is_last(flow, link))
         return WM_OK;

@@ -3,6 +3,7 @@
 #include "engine/core/parameters.h"
 #include "engine/input/arrow_splits.h"
 #include "engine/run/conversions.h"
+#include "engine/run/python_run.h"
 #include "engine/run/run.h"
 #include "storage/listing.h"
 
@@ -280,11 +281,14 @@ wm_status wm__fit_sources(wm_run *run) {
 static wm_status refuse_unknown_sides(const wm_run *run) {
     char names[1024];
     WM__FOR (name, run->input.side_names) {
-        bool known = run->exec.parent;
+        bool known = run->exec.parent || wm__is_python_side(run, *name);
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)
             known |= strcmp(run->exec.info.sides[i].name, *name) == 0;
         if (known)
             continue;
+        if (run->exec.job->python)
+            return wm__fail(WM_EARGUMENT, "%s reads no side data called %s; leave that out",
+                            run->exec.job->name, *name);
         list_names(run->exec.info.sides, run->exec.info.nsides, names, sizeof names);
         return wm__fail(WM_EARGUMENT, "%s has no WM_SIDE called %s; it has %s", run->exec.job->name,
                         *name, names);

@@ -21,6 +21,7 @@
 #include "engine/run/kept_format.h"
 #include "engine/run/misspellings.h"
 #include "engine/run/phases.h"
+#include "engine/run/python_run.h"
 #include "engine/run/spool.h"
 #include "engine/run/summary.h"
 
@@ -104,6 +105,7 @@ static void free_working_state(wm_run *run) {
     for (int role = 0; role < WM__ROLES; role++)
         wm__fold_free(&run->map.folds[role]);
     wm__call_inputs_free(&run->call);
+    wm__end_python(run->exec.job);
     wm__release_all(&run->sources);
     wm__release_all(&run->side_sources);
 }
@@ -196,6 +198,7 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     wm__variant variant = wm__choose_variant(&run->exec.settings, run->output.kind,
                                              all_are_pairs(&run->sources), wm__reads_columns(run));
     variant.writes_escaped = run->output.is_for_step;
+    WM__TRY(wm__translate_for(run, run->exec.job));
     // The GPU starts meanwhile.
     if (run->input.reads_parquet || run->exec.settings.format == WM__PARQUET_FORMAT)
         WM__TRY(wm__need_parquet(run->exec.job->engine));

@@ -1,0 +1,114 @@
+"""This CPython's facts of characters, as the tables that characters.h reads."""
+
+import functools
+import os
+import re
+import sys
+import unicodedata
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+
+Edges = list[int]  # A set of characters: those at which membership changes, in order.
+END = sys.maxunicode + 1
+
+
+def is_cased(character: str) -> bool:
+    return character.islower() or character.isupper() or character.istitle()
+
+
+def ignores_case(character: str) -> bool:
+    """Python shows this only through the letter that ends a Greek word."""
+    return f"a{character}Σ".lower()[-1] == "ς" and f"{character}Σ".lower()[-1] != "ς"
+
+
+FACTS: dict[str, Callable[[str], bool]] = {
+    "space": str.isspace,
+    "alpha": str.isalpha,
+    "alnum": str.isalnum,
+    "decimal": str.isdecimal,
+    "digit": str.isdigit,
+    "numeric": str.isnumeric,
+    "printable": str.isprintable,
+    "lower": str.islower,
+    "upper": str.isupper,
+    "cased": is_cased,
+    "ignores case": ignores_case,
+}
+MAPPINGS = {"to lower": str.lower, "to upper": str.upper, "to title": str.title, "to folded": str.casefold}
+TABLE = {name: number for number, name in enumerate([*FACTS, *MAPPINGS])}
+
+
+def edges_of(codes: Iterable[int]) -> Edges:
+    members = set(codes)
+    return sorted(members ^ {code + 1 for code in members})
+
+
+def is_member(edges: Edges, code: int) -> bool:
+    return bisect_right(edges, code) % 2 == 1
+
+
+def toggled(a: Edges, b: Edges) -> Edges:
+    """The characters that are in one of the two."""
+    return sorted({*a} ^ {*b})
+
+
+def negated(edges: Edges) -> Edges:
+    return toggled(edges, [0, END])
+
+
+def united(a: Edges, b: Edges) -> Edges:
+    edges: Edges = []
+    for code in sorted({*a, *b}):
+        if (is_member(a, code) or is_member(b, code)) != len(edges) % 2:
+            edges.append(code)
+    return edges
+
+
+def pack_set(edges: Edges) -> bytes:
+    plain = sum(is_member(edges, code) << code for code in range(128))
+    return plain.to_bytes(16, "little") + array("I", [len(edges), *edges]).tobytes()
+
+
+def pack_mapping(change: Callable[[str], str], characters: list[str]) -> bytes:
+    changed = [each + change(each).ljust(3, "\0") for each in characters if change(each) != each]
+    return array("I", [len(changed), *map(ord, "".join(changed))]).tobytes()
+
+
+def make_tables() -> bytes:
+    every = array("I", range(END)).tobytes().decode("utf-32-le", "surrogatepass")
+    unassigned = {"Cn", "Co", "Cs"}
+    assigned = [each for each in every if unicodedata.category(each) not in unassigned]
+    tables = [pack_set(edges_of(map(ord, filter(fact, assigned)))) for fact in FACTS.values()]
+    tables += [pack_mapping(change, assigned) for change in MAPPINGS.values()]
+    offsets = [4 * len(tables) + sum(map(len, tables[:index])) for index in range(len(tables))]
+    return array("I", offsets).tobytes() + b"".join(tables)
+
+
+class Characters:
+    def __init__(self, cache: str):
+        """Making the tables takes a second, so they are kept beside the runtime's sources."""
+        version = re.sub(r"\W", "-", sys.version.split()[0])
+        path = os.path.join(cache, f"characters-{version}")
+        try:
+            with open(path, "rb") as file:
+                self.tables = file.read()
+        except FileNotFoundError:
+            self.tables = make_tables()
+            with open(f"{path}.{os.urandom(8).hex()}", "xb") as file:
+                file.write(self.tables)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(file.name, path)
+        self.words = memoryview(self.tables).cast("I")
+
+    def having(self, fact: str) -> Edges:
+        start = self.words[TABLE[fact]] // 4 + 5
+        return list(self.words[start : start + self.words[start - 1]])
+
+    @functools.cached_property
+    def with_case(self) -> str:
+        """All that letter case could matter to."""
+        starts = [self.words[TABLE[name]] // 4 for name in MAPPINGS]
+        codes = {code for at in starts for code in self.words[at + 1 : at + 1 + 4 * self.words[at]]}
+        return "".join(map(chr, sorted(codes)))

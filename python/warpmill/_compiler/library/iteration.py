@@ -1,0 +1,113 @@
+"""The parts of itertools, functools, operator and heapq that jobs often use."""
+
+import functools
+import heapq
+import itertools
+import operator
+from typing import Any
+
+from ..values import MISSING
+from .containers import TUPLE
+from .registry import FOLDED, WITH_LIST, native, stands_for
+
+
+@stands_for(itertools.chain)
+def chain(*parts: Any) -> Any:
+    for part in parts:
+        yield from part
+
+
+@stands_for(itertools.chain.from_iterable)
+def flattened(parts: Any, /) -> Any:
+    for part in parts:
+        yield from part
+
+
+@stands_for(itertools.islice)
+def islice(items: Any, first: Any, second: Any=MISSING, /) -> Any:
+    start, stop = (0, first) if second is MISSING else (first, second)
+    native.require(native.whole(start) >= 0 and (stop is None or native.whole(stop) >= start))
+    if stop == 0:
+        return
+    taken = 0
+    for item in items:
+        taken += 1
+        if taken > start:
+            yield item
+        if taken == stop:
+            return
+
+
+@stands_for(itertools.pairwise)
+def pairwise(items: Any, /) -> Any:
+    has_earlier, earlier = False, None
+    for item in items:
+        if has_earlier:
+            yield earlier, item
+        has_earlier, earlier = True, item
+
+
+@stands_for(itertools.combinations)
+def combinations(iterable: Any, r: Any) -> Any:
+    native.require(native.whole(r) >= 0)
+    return choose(list(iterable), r)
+
+
+def choose(items: Any, count: Any) -> Any:
+    places = list(range(count))
+    while count <= len(items):
+        yield native.recast([items[place] for place in places], TUPLE, 0)
+        at = count - 1
+        while at >= 0 and places[at] == len(items) - count + at:
+            at -= 1
+        if at < 0:
+            return
+        places[at] += 1
+        for later in range(at + 1, count):
+            places[later] = places[later - 1] + 1
+
+
+@stands_for(itertools.product)
+def product(first: Any, second: Any, /) -> Any:
+    return pair_up(list(first), list(second))
+
+
+def pair_up(firsts: Any, seconds: Any) -> Any:
+    for first in firsts:
+        for second in seconds:
+            yield first, second
+
+
+@stands_for(functools.reduce)
+def reduce(function: Any, items: Any, initial: Any=MISSING, /) -> Any:
+    has_result, result = initial is not MISSING, None if initial is MISSING else initial
+    for item in items:
+        has_result, result = True, function(result, item) if has_result else item
+    native.require(has_result)
+    return result
+
+
+@stands_for(heapq.nlargest)
+def nlargest(n: Any, iterable: Any, key: Any=None) -> Any:
+    native.require(native.whole(n) > 0)
+    return sorted(iterable, key=key, reverse=True)[:n]
+
+
+@stands_for(heapq.nsmallest)
+def nsmallest(n: Any, iterable: Any, key: Any=None) -> Any:
+    native.require(native.whole(n) > 0)
+    return sorted(iterable, key=key)[:n]
+
+
+@stands_for(operator.add)
+def add(a: Any, b: Any, /) -> Any:
+    return a + b
+
+
+@stands_for(operator.mul)
+def multiply(a: Any, b: Any, /) -> Any:
+    return a * b
+
+
+FOLDED.add(operator.itemgetter)
+WITH_LIST[itertools.chain] = flattened

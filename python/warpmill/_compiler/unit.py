@@ -1,0 +1,199 @@
+"""The C that is being written. Variables come first and control is by goto, so any function or
+generator can be written in line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from .constants import Constants
+from .scopes import Scope, common
+from .values import Body, Caught, Constant, Dynamic, Function, Pack, Stream, Unsupported, Value
+
+MOST_LINES = 20_000
+# These natives round, and only the host's C library does so as CPython does.
+ROUNDING = frozenset(
+    "acos asin atan atan2 cos cosh erf exp expm1 log log10 log1p log2 power sin sinh tan tanh".split()
+)
+CHANGING = frozenset(
+    "add_in_place add_member add_members add_to_counter append clear delete discard extend insert "
+    "keep_in_place next or_in_place pop replace_contents setdefault store store_all tally".split()
+)
+NEVER_RAISING = frozenset(
+    "add after append between built contains equal first_field first_word is is_kind less "
+    "put size str tally".split()
+)
+
+
+@dataclass(eq=False)
+class Label:
+    name: str
+    is_used: bool = False
+
+
+@dataclass(frozen=True)
+class Handler:
+    mask: str  # A C constant with a bit for each exception that it takes.
+    label: Label
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where the statements of a function lead."""
+
+    scope: Scope
+    callers: tuple[Function, ...] = ()
+    handlers: tuple[Handler, ...] = ()
+    on_return: Callable[[Value, bool], None] | None = None
+    on_yield: Body | None = None
+    on_break: Label | None = None
+    on_continue: Label | None = None
+    is_straight: bool = True  # Every call of the function that goes on gets here.
+
+
+@dataclass
+class Job:
+    """What all of a job's C functions share."""
+
+    constants: Constants
+    unrolled: set[object]  # Loops over constants whose bodies need each item to be a constant.
+    exceptions: list[type[BaseException]]
+    masks: list[tuple[type[BaseException], ...]] = field(default_factory=list)
+    recursive: dict[Function, str] = field(default_factory=dict)
+    texts: list[str] = field(default_factory=list)
+    notices: dict[str, str] = field(default_factory=dict)  # By place.
+    host_only: str = ""
+
+
+class Unit:
+    """One C function."""
+
+    frame: Frame
+
+    def __init__(self, job: Job):
+        self.job = job
+        self.lines: list[str] = []
+        self.declared: dict[str, list[str]] = {}
+        self.labels = 0
+        self.is_live = True  # Whether control can get here.
+        self.has_results = False
+        self.changes = 0
+        self.place = ""  # The latest of the user's lines.
+        self.constant_loops: list[object] = []
+
+    def text(self) -> str:
+        declarations = [f"{kind} {', '.join(names)};" for kind, names in self.declared.items()]
+        return "".join(f"    {line}\n" for line in declarations + self.lines)
+
+    def write(self, line: str) -> None:
+        if len(self.lines) >= MOST_LINES and not line.startswith(("give_up", "l")):
+            raise Unsupported("with all its calls written out, the function is too long; shorten it")
+        self.lines.append(line)
+
+    def declare(self, kind: str = "value") -> str:
+        names = self.declared.setdefault(kind, [])
+        names.append(f"{kind[0]}_{len(names)}")
+        return names[-1]
+
+    def keep(self, code: str) -> Dynamic:
+        variable = self.declare()
+        self.write(f"{variable} = {code};")
+        return Dynamic(variable)
+
+    # ---- Control ----
+
+    def label(self) -> Label:
+        self.labels += 1
+        return Label(f"l{self.labels}")
+
+    def jump(self, label: Label, condition: str | bool = True) -> None:
+        if condition is False or not self.is_live:
+            return
+        label.is_used = True
+        self.write(f"goto {label.name};" if condition is True else f"if ({condition}) goto {label.name};")
+        self.is_live = condition is not True
+
+    def mark(self, label: Label) -> None:
+        self.write(f"{label.name}:;")
+        self.is_live |= label.is_used
+
+    def give_up(self) -> None:
+        self.write("give_up(c);")
+        self.is_live = False
+
+    def need_host(self, reason: str) -> None:
+        self.job.host_only = self.job.host_only or f"{self.place} {reason}"
+
+    @contextmanager
+    def inside(self, frame: Frame) -> Iterator[None]:
+        outer = getattr(self, "frame", frame)
+        self.frame = frame
+        try:
+            yield
+        finally:
+            self.frame = outer
+
+    @contextmanager
+    def sometimes(self) -> Iterator[None]:
+        """For a part of an expression that may be skipped, and so may not bind its names."""
+        scope = self.frame.scope
+        before = dict(scope.bindings)
+        yield
+        scope.bindings = common([before, scope.bindings])
+
+    # ---- Values ----
+
+    def code(self, value: Value) -> str:
+        """A C expression that has no effects."""
+        if isinstance(value, Dynamic):
+            return value.code
+        if isinstance(value, Constant):
+            return self.job.constants.code_of(value.value)
+        if isinstance(value, Pack):
+            return self.make("TUPLE", value.items).code
+        if isinstance(value, Stream) and value.solid:
+            return value.solid().code
+        if isinstance(value, Caught):
+            raise Unsupported("it uses the exception that it has caught; leave that out")
+        kind = "generator" if isinstance(value, Stream) else "function"
+        remedy = "make a list of it" if isinstance(value, Stream) else "call it by its name"
+        raise Unsupported(f"it keeps a {kind} as a value; {remedy}")
+
+    def make(self, tag: str, items: list[Value]) -> Dynamic:
+        return self.keep(f"py_make({', '.join(['c', tag, *map(self.code, items)])})")
+
+    def truth(self, value: Value) -> str | bool:
+        if isinstance(value, Constant):
+            return bool(value.value)
+        if isinstance(value, Pack):
+            return bool(value.items)
+        if isinstance(value, Dynamic) or (isinstance(value, Stream) and value.solid):
+            return f"py_truth({self.code(value)})"
+        return True
+
+    def falsity(self, value: Value) -> str | bool:
+        truth = self.truth(value)
+        return not truth if isinstance(truth, bool) else f"!{truth}"
+
+    def guarded(self, code: str) -> Dynamic:
+        """For a call that may raise."""
+        handlers = self.frame.handlers
+        if not handlers:
+            return self.keep(code)
+        self.write(f"c->catching = {' | '.join(each.mask for each in handlers)};")
+        result = self.keep(code)
+        self.write("c->catching = 0;")
+        for handler in reversed(handlers):
+            self.jump(handler.label, f"c->raised & {handler.mask}")
+        return result
+
+    def native(self, name: str, *arguments: Value) -> Dynamic:
+        has_result = name in ("emit", "write")
+        code = f"py_{name}({', '.join(['c'] + ['task'] * has_result + [*map(self.code, arguments)])})"
+        self.has_results |= has_result and self.is_live
+        self.changes += name in CHANGING
+        is_whole_power = name == "power" and isinstance(arguments[0], Constant) and type(arguments[0].value) is int
+        if name in ROUNDING and self.is_live and not is_whole_power:
+            self.need_host(f"has {'**' if name == 'power' else name}, which a GPU would round differently")
+        return self.keep(code) if name in NEVER_RAISING or has_result else self.guarded(code)

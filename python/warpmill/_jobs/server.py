@@ -1,0 +1,118 @@
+"""The process that the engine starts for a job. It imports and translates the job, and then forks a
+worker for each socket that it is sent. It ends them when the engine has gone."""
+
+import linecache
+import os
+import re
+import signal
+import socket
+import sys
+import traceback
+from types import ModuleType
+
+from . import messages
+from .context import UsageError, run
+from .worker import PACKAGE, Worker, describe
+
+
+class Refusal(Exception):
+    pass
+
+
+def take_settings(data: bytes) -> None:
+    run.is_check = data == b"C"
+    for kind, name, value in re.findall("(?s)([PST])(.*?)\0(.*?)\0", data.decode(errors="surrogateescape")):
+        if kind == "T":
+            run.separator = value
+        else:
+            (run.parameters if kind == "P" else run.sides)[name] = value
+
+
+def import_job(path: str) -> ModuleType:
+    """From its source, since cached bytecode can miss an edit made within a second."""
+    name = os.path.basename(path).removesuffix(".py")
+    name = f"{name}_job" if name in sys.modules or name in sys.stdlib_module_names else name
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = path
+    # The job's folder takes the place of the working one, as for a script.
+    sys.path[:] = [sys.path[0], os.path.dirname(os.path.abspath(path)), *filter(None, sys.path[1:])]
+    sys.argv = [path]
+    with open(path, "rb") as file:
+        exec(compile(file.read(), path, "exec"), vars(module))
+    return module
+
+
+def prepare(engine: socket.socket, path: str) -> Worker:
+    from .._compiler.characters import Characters
+    from .._compiler.job import Functions, translate
+    from .._compiler.state import ChangesState
+
+    try:
+        module = import_job(path)
+    except UsageError:
+        raise
+    except BaseException as failure:
+        raise Refusal(f"{path} cannot be imported:\n{describe(failure)}") from None
+    found = [getattr(module, name, None) for name in ("mapper", "combiner", "reducer")]
+    if not callable(found[0]) or not all(each is None or callable(each) for each in found):
+        raise Refusal(f"{path} is not a job: it must define mapper(record), and may define combiner(a, b) and reducer(key, values)")
+    functions = Functions(found[0], found[1], found[2], getattr(module, "table", False) is True)
+    try:
+        made = translate(functions, path, Characters(os.path.dirname(PACKAGE)))
+    except ChangesState as cause:
+        raise Refusal(str(cause)) from None
+    # Code that is not compiled may ask for a name later.
+    source = "".join(linecache.getlines(path))
+    named = {name for name in (*run.parameters, *run.sides) if f'"{name}"' in source or f"'{name}'" in source}
+    parts = [("m", f"-D{name}={value}") for name, value in made.macros.items()]
+    parts += [("n", notice) for notice in made.notices]
+    parts += [("p", name) for name in run.asked | named] + [("s", name) for name in run.asked | named]
+    for kind, text in [*parts, ("i", made.identity), ("h", made.host_only)]:
+        messages.send(engine, kind, text)
+    messages.send(engine, "k", made.constants)
+    messages.send(engine, "c", made.code)
+    return Worker(module, functions, made.macros)
+
+
+def work(worker: Worker, descriptor: int) -> None:
+    """In a new process, which never returns."""
+    try:
+        worker.serve(socket.socket(fileno=descriptor))
+    except (EOFError, ConnectionError):
+        pass
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def fork_workers(engine: socket.socket, worker: Worker) -> None:
+    children = []
+    try:
+        while descriptors := socket.recv_fds(engine, 1, 1)[1]:
+            children.append(os.fork())
+            if not children[-1]:
+                engine.close()
+                work(worker, descriptors[0])
+            os.close(descriptors[0])
+    finally:
+        for child in children:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def main(path: str, library: str) -> None:
+    engine = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    sys.stdout = sys.stderr
+    os.environ["WARPMILL_LIBRARY"] = library
+    # Ctrl-C is the engine's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        take_settings(messages.receive(engine))
+        fork_workers(engine, prepare(engine, path))
+    except (Refusal, UsageError) as cause:
+        messages.send(engine, "C" if isinstance(cause, Refusal) else "A", str(cause))
+    except (EOFError, ConnectionError):
+        pass
+    os._exit(0)

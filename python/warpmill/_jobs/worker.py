@@ -1,0 +1,150 @@
+"""Makes the calls that compiled code has given up. job/python/call.h is the other side.
+
+A request has its call, its kind, and then texts with their sizes, until a size of 2^32 - 1: the
+file's name; the record or the key; and a row's names and cells, or a group's values.
+A reply has its call and its size, and then items: a kind, two sizes, a number and two texts.
+"""
+
+import copy
+import functools
+import json
+import os
+import socket
+import struct
+import traceback
+from collections import Counter, deque
+from collections.abc import Iterator
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from . import messages
+from .context import UsageError, run
+from .encoding import decode_key, decode_value, encode, encode_key
+
+if TYPE_CHECKING:
+    from .._compiler.job import Functions
+
+OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP, PRINTS = range(5)
+PAIR, PLACED_PAIR, LINE, ROW, COUNT, ERROR = range(1, 7)
+REQUEST, SIZE, FOLDED = struct.Struct(">II"), struct.Struct(">I"), struct.Struct(">q")
+REPLY, ITEM = struct.Struct("<QQ"), struct.Struct("<BIIq")
+LAST = 2**32 - 1
+MOST_TRACEBACK, MOST_COMPARED = 1900, 1000
+PACKAGE = os.path.dirname(os.path.dirname(__file__))
+
+
+def item(kind: int, first: bytes = b"", second: bytes = b"", number: int = 0) -> bytes:
+    return ITEM.pack(kind, len(first), len(second), number) + first + second
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def as_json(row: Any) -> str:
+    return json.dumps(row, ensure_ascii=False, separators=(",", ":"))
+
+
+def describe(failure: BaseException) -> str:
+    """Python's traceback, without our own frames."""
+    told = traceback.TracebackException.from_exception(failure)
+    told.stack[:] = [frame for frame in told.stack if not frame.filename.startswith((PACKAGE, "<frozen"))]
+    return "".join(told.format()).rstrip()
+
+
+class Worker:
+    def __init__(self, module: ModuleType, functions: "Functions", macros: dict[str, Any]):
+        self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
+        self.keeps_rows = macros["ROWS"] and functions.is_table and not functions.groups
+        self.separator = run.separator
+        self.state = self.summarise_state()
+
+    def summarise_state(self) -> dict[str, Any]:
+        """The translator sees only changes that are made by a container's own name."""
+        return {
+            name: copy.copy(value) if len(value) <= MOST_COMPARED else len(value)
+            for name, value in vars(self.module).items()
+            if type(value) in (list, dict, set, Counter, deque) and not name.startswith("__")
+        }
+
+    def read_requests(self, data: bytes) -> Iterator[tuple[int, int, list[Any]]]:
+        at = 0
+        while at < len(data):
+            call, kind = REQUEST.unpack_from(data, at)
+            at += REQUEST.size
+            fields: list[Any] = []
+            while (size := SIZE.unpack_from(data, at)[0]) != LAST:
+                at += SIZE.size + size
+                fields.append(data[at - size : at])
+                if self.fold and kind == OF_GROUP + PRINTS and len(fields) > 2:
+                    fields[-1] = fields[-1], FOLDED.unpack_from(data, at)[0]
+                    at += FOLDED.size
+            at += SIZE.size
+            yield call, kind, fields
+
+    def read_record(self, kind: int, fields: list[Any]) -> Any:
+        if kind == OF_TEXT:
+            return as_text(fields[1])
+        if kind == OF_CELLS:
+            return dict(zip(map(as_text, fields[2::2]), map(as_text, fields[3::2]), strict=True))
+        return json.loads(fields[1].decode())
+
+    def reduce(self, fields: list[Any]) -> Any:
+        pairs = fields[2:] if self.fold else [(rest, 0) for rest in fields[2:]]
+        key, values = decode_key(fields[1], pairs[0][0]), [decode_value(*pair) for pair in pairs]
+        if self.functions.combiner:
+            values = [functools.reduce(self.functions.combiner, values)]
+        return self.functions.reducer(key, values) if self.functions.reducer else [(key, *values)]
+
+    def pair(self, key: Any, value: Any) -> bytes:
+        head, rest = encode_key(key)
+        if self.fold and type(value) is int and abs(value + 0.5) < (2**31 if self.fold == "wm_sum" else 2**63 - 1024):
+            return ITEM.pack(PAIR, len(head), len(rest), value) + head + rest
+        return item(PLACED_PAIR if self.fold else PAIR, head, rest + encode(value))
+
+    def line(self, result: Any) -> bytes:
+        if isinstance(result, dict):
+            return item(LINE, as_json(result).encode(errors="backslashreplace"))
+        fields = result if isinstance(result, tuple) else [result]
+        text = self.separator.join([str(part) for each in fields for part in (each if isinstance(each, tuple) else [each])])
+        if self.functions.is_table and ("\n" in text or "\r" in text):
+            raise ValueError(f"{text!r:.100} has a line ending, so it would forge a record; yield a dict, or remove it")
+        return item(LINE, text.encode(errors="surrogateescape"))
+
+    def make_call(self, kind: int, fields: list[Any]) -> list[bytes]:
+        record = None if kind == OF_GROUP + PRINTS else self.read_record(kind % PRINTS, fields)
+        results = self.reduce(fields) if kind == OF_GROUP + PRINTS else self.functions.mapper(record)
+        if results is None:
+            return []
+        if kind < PRINTS:
+            return [self.pair(key, value) for key, value in results]
+        if self.functions.groups and kind != OF_GROUP + PRINTS:
+            return [self.line((key, value)) for key, value in results]
+        unchanged = as_json(self.read_record(kind % PRINTS, fields)) if self.keeps_rows else None
+        return [item(ROW) if unchanged and each is record and as_json(each) == unchanged else self.line(each) for each in results]
+
+    def reply(self, call: int, kind: int, fields: list[Any]) -> bytes:
+        run.file_name = fields[0]
+        try:
+            items = self.make_call(kind, fields)
+            if run.counts:
+                items += [item(COUNT, name.encode(), number=amount) for name, amount in run.counts.items()]
+        except UsageError:
+            raise
+        except Exception as failure:
+            items = [item(ERROR, describe(failure).encode(errors="backslashreplace")[-MOST_TRACEBACK:])]
+        run.counts.clear()
+        data = b"".join(items) + b"\0"
+        return REPLY.pack(call, len(data)) + data
+
+    def serve(self, engine: socket.socket) -> None:
+        while True:
+            try:
+                replies = [self.reply(*request) for request in self.read_requests(messages.receive(engine))]
+            except UsageError as failure:
+                return messages.send(engine, "A", str(failure))
+            state = self.summarise_state()
+            for name in (name for name in state if repr(state[name]) != repr(self.state.get(name))):
+                remedy = "calls repeat and have no order, so yield pairs or use warpmill.count instead"
+                return messages.send(engine, "J", f"{self.module.__file__} has changed {name}, which outlasts the call; {remedy}")
+            messages.send(engine, "r", b"".join(replies))
