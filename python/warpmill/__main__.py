@@ -11,6 +11,7 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
+    os.environ.setdefault("WARPMILL_PYTHON", sys.executable)
     command = os.path.join(NATIVE, "bin", "warpmill")
     os.execv(command, [command, *sys.argv[1:]])
 

@@ -42,7 +42,7 @@ class Engine:
         function("engine_create")(byref(made))
         self._handle = Handle("engine", made.value or 0, None, receiver)
         function("engine_on_message")(made, receiver, None)
-        set_options("engine_set", made, options)
+        set_options("engine_set", made, {"python": sys.executable or None, **options})
 
     def close(self) -> None:
         """Frees the engine, with its datasets and arrays. The collector does so too."""

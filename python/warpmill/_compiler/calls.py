@@ -5,7 +5,7 @@ import functools
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -178,7 +178,7 @@ def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -
     if isinstance(function, operator.itemgetter) and len(given) == 1 and not named:
         items = [expressions.item_of(unit, given[0], Constant(key)) for key in function.__reduce__()[1]]
         return items[0] if len(items) == 1 else Pack(items)
-    if not callable(function) or not getattr(function, "__hash__", None):
+    if not callable(function) or not isinstance(function, Hashable):
         raise Unsupported(f"it calls a {type(function).__name__}")
     if function in FORMS:
         code = FORMS[function].__code__

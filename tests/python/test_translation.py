@@ -1,0 +1,104 @@
+"""Compiled Python against CPython. A call that gives up is always right, so those are counted too."""
+
+import os
+import random
+import re
+
+import pytest
+
+from . import programs
+from .plainly import run_plainly
+
+SEEDS = range(int(os.environ.get("WARPMILL_TEST_SEEDS", 2)))
+EVERY_FORM = [(kind, form) for kind, forms in programs.FORMS.items() for form in forms]
+GROUPS = 6
+
+
+@pytest.fixture
+def compare(mill, tmp_path, capsys):
+    def given_up(result):
+        return result.counters.get("Records run in Python", 0)
+
+    def worst_cases(job, cases, records, tries):
+        shares = ["\n".join(records[at * tries :][:tries]).encode() for at in range(len(cases))]
+        counts = [given_up(mill.run(job, share)) for share in shares]
+        return "\n".join(map(str, sorted(zip(counts, cases, strict=True))[::-1][:5]))
+
+    def compare_cases(cases, chance, tries, most_given_up):
+        job = tmp_path / "job.py"
+        job.write_text(programs.program(cases))
+        records = [programs.record(chance, case) for case in range(len(cases)) for _ in range(tries)]
+        result = mill.run(job, "".join(f"{record}\n" for record in records).encode())
+        for line, cause in re.findall(r":(\d+) is not compiled.*?: (.*)", capsys.readouterr().err):
+            pytest.fail(f"{cause}: {job.read_text().splitlines()[int(line) - 1]}")
+        found, expected = (text.split(b"case\t")[1:] for text in (bytes(result.data), run_plainly(job, records)))
+        for at, (one, other) in enumerate(zip(found, expected, strict=True)):
+            assert one.decode() == other.decode(), "\n".join([*cases[at // tries], records[at]])
+        assert given_up(result) <= most_given_up * len(records), worst_cases(job, cases, records, tries)
+
+    return compare_cases
+
+
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_each_form(compare, group):
+    chance = random.Random(group + 100 * len(SEEDS))
+    forms = EVERY_FORM[group::GROUPS]
+    compare([[programs.shown(kind, programs.fill(form, chance, 0))] for kind, form in forms], chance, 100 * len(SEEDS), 0.01)
+
+
+def test_functions_that_round(compare):
+    chance = random.Random(1)
+    compare([[programs.shown("F", programs.fill(form, chance, 0))] for form in programs.ROUNDING], chance, 500, 0.02)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_expressions(compare, seed):
+    chance = random.Random(seed)
+    kinds = chance.choices([*programs.FORMS], k=25)
+    compare([[programs.shown(kind, programs.fill(kind, chance, 3))] for kind in kinds], chance, 100, 0.1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_statements(compare, seed):
+    chance = random.Random(seed)
+    cases = [[line for _ in range(3) for line in programs.statement(chance, 2)] for _ in range(8)]
+    compare(cases, chance, 200, 0.1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_patterns(mill, tmp_path, seed):
+    chance = random.Random(seed)
+    flags = 0, 0, re.I, re.M, re.S, re.A, re.A | re.I
+    patterns = [(programs.random_pattern(chance), int(chance.choice(flags))) for _ in range(150)]
+    patterns += [(r"(\w)(b|a)?\1", 0), (r"(?:(a)|b)+\1?", 0)]
+    job = tmp_path / "job.py"
+    job.write_text(f"""import json, re
+PATTERNS = [re.compile(*each) for each in {patterns!r}]
+def mapper(line):
+    at, text = json.loads(line)
+    found = [(m.span(), m.groups(), m.lastindex) for m in PATTERNS[at].finditer(text)]
+    yield ascii((at, text, found, bool(PATTERNS[at].fullmatch(text)), PATTERNS[at].sub("-", text)))
+""")
+    texts = ["".join(chance.choices("aaabbAé 1\nKßΣς\u212a", k=chance.randrange(9))) for _ in range(60)]
+    records = [programs.json.dumps([at, text]) for at in range(len(patterns)) for text in texts]
+    result = mill.run(job, "\n".join(records).encode())
+    for found, expected in zip(bytes(result.data).splitlines(), run_plainly(job, records).splitlines(), strict=True):
+        assert found == expected, patterns[int(found[1:].split(b",")[0])]
+    assert "Records run in Python" not in result.counters
+
+
+def test_every_character(mill, tmp_path):
+    job = tmp_path / "job.py"
+    job.write_text("""import re
+def mapper(line):
+    for code in range(int(line), int(line) + 256):
+        c = chr(code)
+        tests = c.isalpha(), c.isalnum(), c.isdigit(), c.isnumeric(), c.isspace(), c.islower(), c.isupper(), c.istitle()
+        texts = c.lower(), c.upper(), (c + "a").title(), c.casefold(), c.swapcase(), ("a" + c + "Σ").lower()
+        if any(tests) or c.isprintable():
+            yield repr((texts, sum(t << i for i, t in enumerate(tests)), re.findall(r"(\\w)|(?i:[a-zé])", c)))
+""")
+    records = [str(code) for code in range(0, 0x20000, 256) if not 0xD800 <= code < 0xE000]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data).splitlines() == run_plainly(job, records).splitlines()
+    assert "Records run in Python" not in result.counters
