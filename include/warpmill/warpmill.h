@@ -61,10 +61,10 @@ typedef struct wm_engine wm_engine;
 wm_status wm_engine_create(wm_engine **engine);
 void wm_engine_destroy(wm_engine *engine);
 
-/* Sets backend, threads, memory, gpu-memory, device (a GPU's number), exchange or debug, before the
- * engine's first use. Options have the names and values of the command's flags; a switch is "true"
- * or "false". For debug, the process must have started with the library at wm_sanitizer_path in
- * LD_PRELOAD. */
+/* Sets backend, threads, memory, gpu-memory, device (a GPU's number), exchange, debug or python
+ * (the program for jobs in Python), before the engine's first use. Options have the names and
+ * values of the command's flags; a switch is "true" or "false". For debug, the process must have
+ * started with the library at wm_sanitizer_path in LD_PRELOAD. */
 wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value);
 wm_status wm_sanitizer_path(char *path, size_t size);
 
@@ -101,7 +101,7 @@ unsigned wm_engine_rank(const wm_engine *engine, unsigned *ranks);
  * this too. */
 void wm_engine_leave(wm_engine *engine);
 
-/* ---- A job is a C file written against job.h, or several. ---- */
+/* ---- A job is a C file written against job.h, a Python file, or several. ---- */
 
 typedef struct wm_job wm_job;
 
@@ -121,8 +121,12 @@ wm_status wm_job_constant(wm_job *job, const char *name, int64_t value);
  * "sm_90", which needs NVRTC but no GPU. */
 wm_status wm_job_compile(wm_job *job, const char *target);
 
-/* The files of the examples, from index 0: each NAME.c, the files of each flow NAME/, and the
- * headers they include. False after the last. The strings are static. */
+/* The C that a job in Python became when it was last compiled or run, or NULL. It belongs to the
+ * job. */
+const char *wm_job_translation(const wm_job *job);
+
+/* The files of the examples, from index 0: each NAME.c or NAME.py, the files of each flow NAME/,
+ * and the headers they include. False after the last. The strings are static. */
 bool wm_example_file(size_t index, const char **name, const char **text);
 
 /* ---- Data is text or pairs that never change, for any number of runs to read. ----

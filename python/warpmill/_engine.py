@@ -8,6 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_double, c_int64, c_uint64, c_void_p
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from ._data import Dataset, as_dataset, is_foreign_table
@@ -20,7 +21,8 @@ KEPT_JOBS = 64
 KEPT_ENGINES = 2
 LOG = 1  # Of wm_message_kind.
 Progress = Callable[[str, int, int], None]
-Jobs = Path | Sequence[Path]
+Job = Path | ModuleType | Mapping[str, Any] | Callable[[Any], Any]
+Jobs = Job | Sequence[Job]
 ENGINE_OPTIONS = "backend", "threads", "memory", "gpu_memory", "device", "exchange", "debug"
 
 
@@ -68,8 +70,10 @@ class Engine:
         quiet: bool = False,
         **options: Option,
     ) -> Result:
-        """Runs a job, which is a path, an example's name or a string of C; or a list as a chain.
+        """Runs a job, or a list of them as a chain.
 
+        A job is a path, an example's name or a string of C; or in Python a module, a mapper, or a
+        dict with `mapper` and perhaps `combiner`, `reducer` and `table`.
         `inputs` is a path or URL, bytes, an array, an Arrow table or dataset, a Dataset, or a list.
         With no `output` folder, the result's data is the job's text, or with `pairs` its pairs.
         Options are the command's, as in reducers=4.
@@ -118,7 +122,7 @@ class Engine:
             function(by_path)(run.address(), *name, source)
 
     def _job(self, given: Jobs, constants: Mapping[str, int]) -> Handle:
-        links = [given] if isinstance(given, str | os.PathLike) else list(given)
+        links = [*map(file_for, given if isinstance(given, Sequence) and not isinstance(given, str) else [given])]
         identities = tuple(map(identity_of, links))
         identity = all(identities) and identities
         key = identity, *constants.items()
@@ -171,6 +175,15 @@ class Engine:
         finally:
             line.show("")
             pass_messages()
+
+
+def file_for(job: Any) -> Path:
+    if isinstance(job, str | os.PathLike):
+        return job
+    # This is slow to import.
+    from ._modules import file_of
+
+    return file_of(job)
 
 
 def counters_of(run: int) -> dict[str, int]:

@@ -16,14 +16,15 @@ def is_source(given: Path) -> bool:
 def example_names() -> frozenset[str]:
     names, name, index = set(), c_char_p(), 0
     while function("example_file")(index, byref(name), byref(c_char_p())):
-        names.add(decode(name.value).partition("/")[0].removesuffix(".c"))
+        names.add(decode(name.value).partition("/")[0].removesuffix(".c").removesuffix(".py"))
         index += 1
     return frozenset(names)
 
 
 def identity_of(given: Path) -> object:
     """What stays the same only while the job does. None if that takes the preprocessor to tell."""
-    if given in example_names():
+    # The library reads a job in Python again for each run.
+    if given in example_names() or os.fspath(given).endswith(".py"):
         return given
     if is_source(given):
         path, text = None, os.fsencode(given)
@@ -39,8 +40,10 @@ def identity_of(given: Path) -> object:
 
 def path_of(given: Path, suffix: str = ".c") -> Path:
     """The same text has the same path in every process, and so is compiled only once."""
-    if not is_source(given):
-        return given
+    return store(os.fsencode(given), suffix) if is_source(given) else given
+
+
+def store(text: bytes, suffix: str) -> str:
     # These are slow to import.
     import hashlib
     import tempfile
@@ -51,7 +54,6 @@ def path_of(given: Path, suffix: str = ".c") -> Path:
     # Whoever can write here chooses the code that this user runs.
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
         raise Error(f"{folder} is not this user's private folder; remove it, or set TMPDIR")
-    text = os.fsencode(given)
     path = os.path.join(folder, hashlib.sha256(text).hexdigest()[:32] + suffix)
     descriptor, unfinished = tempfile.mkstemp(dir=folder)
     with open(descriptor, "wb") as file:

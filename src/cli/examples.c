@@ -16,6 +16,15 @@ static const char *find_file(const char *stem, const char *suffix) {
     return NULL;
 }
 
+static const char *find_job(const char *example) {
+    const char *text = find_file(example, ".c");
+    return text ? text : find_file(example, ".py");
+}
+
+static bool has_suffix(const char *name, const char *suffix) {
+    return strlen(name) > strlen(suffix) && strcmp(strchr(name, 0) - strlen(suffix), suffix) == 0;
+}
+
 static int refuse_example(const char *name) {
     return complain(EXIT_WRONG_CALL, "there is no example %s; `warpmill examples` lists them",
                     name);
@@ -29,7 +38,7 @@ static bool is_in_folder(const char *name, const char *folder) {
 
 static int print_example(const char *example) {
     const char *name, *text;
-    if ((text = find_file(example, ".c")) || (text = find_file(example, ""))) {
+    if ((text = find_job(example)) || (text = find_file(example, ""))) {
         fputs(text, stdout);
         return 0;
     }
@@ -51,8 +60,10 @@ int examples_command(int count, char **args) {
     // An example's first line is a comment that says what it does.
     for (size_t i = 0; wm_example_file(i, &name, &text); i++) {
         int size = (int)strcspn(name, "./");
-        if (strcmp(name + size, ".c") == 0 || strcmp(name + size, MAIN) == 0)
-            printf("%-21.*s%.*s\n", size, name, (int)strcspn(text, "\n") - 3, text + 3);
+        const char *words = text + strspn(text, "/# ");
+        if (strcmp(name + size, ".c") == 0 || strcmp(name + size, ".py") == 0 ||
+            strcmp(name + size, MAIN) == 0)
+            printf("%-21.*s%.*s\n", size, name, (int)strcspn(words, "\n"), words);
     }
     puts("\nRun one with `warpmill run NAME INPUT OUTPUT`; read it with `warpmill examples NAME`.");
     return 0;
@@ -130,7 +141,7 @@ static int create_flow(const char *given, const char *example) {
 }
 
 int new_command(int count, char **args) {
-    const char *name = NULL, *example = "wordcount";
+    const char *name = NULL, *example = NULL;
     bool wrong = false;
     for (int i = 0; i < count; i++) {
         if (strcmp(args[i], "--from") == 0 && i + 1 < count) {
@@ -145,15 +156,19 @@ int new_command(int count, char **args) {
     if (wrong || !name)
         return complain(EXIT_WRONG_CALL,
                         "new takes one file, as in: warpmill new job.c --from sort");
+    example = example ? example : has_suffix(name, ".py") ? "words" : "wordcount";
+    const char *suffix = find_file(example, ".py") ? ".py" : ".c";
+    if (has_suffix(name, suffix[1] == 'c' ? ".py" : ".c") &&
+        (find_job(example) || find_file(example, MAIN)))
+        return complain(EXIT_WRONG_CALL, "%s is in another language than %s; leave out the suffix",
+                        example, name);
     if (find_file(example, MAIN))
         return create_flow(name, example);
-    const char *text = strchr(example, '/') ? NULL : find_file(example, ".c");
+    const char *text = strchr(example, '/') ? NULL : find_job(example);
     if (!text)
         return refuse_example(example);
     char path[PATH_MAX + 3];
-    size_t size = strlen(name);
-    snprintf(path, sizeof path, "%s%s", name,
-             size > 2 && strcmp(name + size - 2, ".c") == 0 ? "" : ".c");
+    snprintf(path, sizeof path, "%s%s", name, has_suffix(name, suffix) ? "" : suffix);
     if (create_file(path, text) != 0 || create_shared(path, example, example, text) != 0)
         return EXIT_FAILED;
     printf("Edit it, then try: warpmill run %s INPUT - --limit 1000\n", path);

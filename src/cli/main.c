@@ -9,14 +9,15 @@
 #include <unistd.h>
 
 static const char help[] =
-    "warpmill runs a MapReduce job, written in C, on a GPU or the CPU.\n"
+    "warpmill runs a MapReduce job, written in C or Python, on a GPU or the CPU.\n"
     "\n"
     "Usage:\n"
     "  warpmill run JOB INPUT... OUTPUT [OPTION...]\n"
     "  warpmill streaming FLAG...             run a Hadoop Streaming job; -help lists the flags\n"
-    "  warpmill new FILE.c [--from EXAMPLE]   start a job or a flow of your own\n"
+    "  warpmill new FILE.c [--from EXAMPLE]   start a job or a flow of your own; or FILE.py\n"
     "  warpmill examples [NAME]               list the examples, or print one\n"
     "  warpmill compile JOB [TARGET...]       check a job, for cpu or a GPU such as sm_90\n"
+    "  warpmill compile JOB.py --show-c       print the C that a job in Python becomes\n"
     "  warpmill task map|reduce JOB           be a task of Hadoop Streaming or Spark's pipe\n"
     "  warpmill pack JOB X.tgz [TARGET...]    compile such tasks for nodes with no compiler\n"
     "  warpmill cat INPUT...                  print compressed, encrypted or SequenceFiles as "
@@ -24,7 +25,8 @@ static const char help[] =
     "  warpmill doctor                        check the GPU, the driver and the compilers\n"
     "  warpmill --help | --version\n"
     "\n"
-    "JOB is a .c file, a flow's folder or an example's name; a.c,b.c is a chain, in which b.c\n"
+    "JOB is a .c or .py file, a flow's folder or an example's name; a.c,b.c is a chain, in which "
+    "b.c\n"
     "reads the result of a.c. INPUT is a file, a folder, a glob, a named pipe, or - for\n"
     "standard input. OUTPUT is a new folder, or - for standard output. Both may be on s3://,\n"
     "hdfs://, webhdfs:// or swebhdfs://, and an input on https://.\n"

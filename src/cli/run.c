@@ -65,9 +65,20 @@ int compile_command(int count, char **args) {
         status = apply_options(&(call){0}, engine, NULL);
     if (status == WM_OK)
         status = wm_job_create(engine, args[0], &job);
-    for (int i = 0; status == WM_OK && i < count; i++)
-        status = wm_job_compile(job, i ? args[i] : "cpu");
+    bool shows_code = false;
+    for (int i = 0; status == WM_OK && i < count; i++) {
+        if (i && strcmp(args[i], "--show-c") == 0)
+            shows_code = true;
+        else
+            status = wm_job_compile(job, i ? args[i] : "cpu");
+        // Each target would repeat the notices.
+        pass_on_logs_only(engine);
+    }
     int exit_status = status == WM_OK ? 0 : report_failure(status);
+    if (!exit_status && shows_code && !wm_job_translation(job))
+        exit_status = complain(EXIT_WRONG_CALL, "--show-c is for a job in Python; leave it out");
+    else if (!exit_status && shows_code)
+        fputs(wm_job_translation(job), stdout);
     wm_job_destroy(job);
     wm_engine_destroy(engine);
     return exit_status;

@@ -58,6 +58,7 @@ FORMS = {
         [" ".join(g) for g in zip(*[L[i:] for i in range(2)])] ; list(reversed(L)) ; list(chain(L, "xy")) ; list(islice(L, 1, 3))
         re.findall(r"\w+", S) ; re.split(r"\W+", S) ; re.split(r"(a)", S, maxsplit=1) ; list(dict.fromkeys(L)) ; list(pieces(S))
         [S[i : i + 3] for i in range(len(S) - 2)] ; [y for w in L if (y := w.upper()) != w] ; nlargest(2, L)
+        [k * len(list(g)) for k, g in groupby(S)] ; [a + b for a, b in zip(L, L, strict=True)] ; list(dict(D, x=I))
     """,
     "N": "list(range(I % 5)) ; list(range(I % 9, -1, -2)) ; [len(w) for w in L] ; N + [I] ; sorted(N) ; list(D.values()) ; list(Y)",
     "D": """
@@ -80,7 +81,7 @@ HEAD = """import json, math, re
 from collections import Counter, defaultdict
 from functools import reduce
 from heapq import nlargest
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, groupby, islice
 
 TABLE = str.maketrans("aé", "bß", ".,")
 NAMES, WORDS, PAIRS = {1: "one", -1: "é"}, frozenset(["a", "é", ""]), {(0, "a"), (1.0, "")}

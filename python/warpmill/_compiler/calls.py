@@ -136,7 +136,6 @@ FORMS: dict[Any, Callable[..., Value]] = {
     len: len_form,
     iter: iter_form,
     next: next_form,
-    zip: lambda unit, *sources: loops.zipped(unit, [*sources]),
     defaultdict: defaultdict_form,
     library.is_lazy: lambda unit, value: Constant(isinstance(value, Stream | Pack)),
     library.texts.template_of: template_form,
@@ -180,9 +179,16 @@ def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -
         return items[0] if len(items) == 1 else Pack(items)
     if not callable(function) or not isinstance(function, Hashable):
         raise Unsupported(f"it calls a {type(function).__name__}")
+    if function is zip and named.keys() <= {"strict"}:
+        return loops.zipped(unit, given, bool(need_constant(unit, named.get("strict", Constant(False)), "strict")))
+    if function is dict and named:
+        made = call(unit, Constant(dict), given)
+        for name, value in named.items():
+            unit.native("store", made, Constant(name), value)
+        return made
     if function in FORMS:
         code = FORMS[function].__code__
-        is_variadic = function in (zip, next)
+        is_variadic = function is next
         if named or len(given) < code.co_argcount - 1 or (len(given) >= code.co_argcount and not is_variadic):
             raise Unsupported(f"{name_of(function)} is called with arguments that are not compiled")
         return FORMS[function](unit, *given)

@@ -91,7 +91,7 @@ def in_advance(unit: Unit, source: Value) -> Value:
     return made
 
 
-def zipped(unit: Unit, sources: list[Value]) -> Stream:
+def zipped(unit: Unit, sources: list[Value], is_strict: bool) -> Stream:
     def emit(body: Body) -> None:
         cursors = [start(unit, in_advance(unit, source)) for source in sources[1:]]
         end = unit.label()
@@ -100,11 +100,15 @@ def zipped(unit: Unit, sources: list[Value]) -> Stream:
             items = [first]
             for cursor in cursors:
                 item, is_over = advance(unit, cursor)
+                if is_strict:
+                    unit.write(f"require(c, !({is_over}));")
                 unit.jump(end, is_over)
                 items.append(item)
             body(Pack(items))
 
         each(unit, sources[0] if sources else Pack([]), join)
+        for cursor in cursors * is_strict:
+            unit.write(f"require(c, {advance(unit, cursor)[1]});")
         unit.mark(end)
 
     return once(unit, emit)

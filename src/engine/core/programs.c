@@ -216,11 +216,16 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
         return job->place.is_flow ? compile_flow(job, target) : WM_OK;
     variant.debug = job->engine->settings.debug;
     WM__TRY(wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0}));
+    if (job->python && job->python->translation.host_only.size)
+        wm__engine_say(job->engine, WM_NOTICE, "%s can run only on the CPU: %s", job->name,
+                       job->python->translation.host_only.data);
     WM__TRY(job->is_packed ? WM_OK : wm__read_source(job));
     if (wm__has_kernels(&job->source))
         return wm__compile_all_kernels(&job->source, wm__parse_architecture(target));
     job_variant wanted = {job, variant};
     WM__TRY(load_on_cpu(&wanted));
+    if (job->python && job->python->translation.host_only.size)
+        return WM_OK;
     const wm__compiler *compiler;
     wm__binary binaries[WM__GPU_HALVES] = {0};
     WM__TRY(wm__find_compiler(target, &compiler));

@@ -47,6 +47,10 @@ wm_status wm__translate(wm_job *job, const wm__buffer *settings, wm__patience pa
     return WM_OK;
 }
 
+const char *wm_job_translation(const wm_job *job) {
+    return job->source.epilogue.data;
+}
+
 void wm__end_python(wm_job *job) {
     wm__python_close(job->python);
     job->python = NULL;

@@ -40,18 +40,20 @@ WM__OUT_OF_LINE static cursor advance_table(context *c, cursor walk) {
 
 WM__IN_LINE static cursor advance_own(context *c, cursor walk) {
     const value source = walk.source;
-    if (is_sequence(source))
-        return {source, walk.at < object_of(source)->count ? py_at(source, walk.at) : py_unbound(),
-                walk.at + 1};
-    if (!is_text(source))
-        return advance_table(c, walk);
-    if (walk.at == source.size)
-        return {source, py_unbound(), walk.at};
-    const character found = character_at(source, walk.at);
-    return {source,
-            source.tag == BYTES ? py_integer(found.code)
-                                : value{source.bits + walk.at, found.bytes, STR, found.bytes == 1},
-            walk.at + found.bytes};
+    walk.item = py_unbound();
+    if (is_sequence(source)) {
+        if (walk.at < object_of(source)->count)
+            walk.item = py_at(source, walk.at++);
+    } else if (!is_text(source)) {
+        walk = advance_table(c, walk);
+    } else if (walk.at < source.size) {
+        const character found = character_at(source, walk.at);
+        walk.item = {source.bits + walk.at, found.bytes, STR, found.bytes == 1};
+        if (source.tag == BYTES)
+            walk.item = py_integer(found.code);
+        walk.at += found.bytes;
+    }
+    return walk;
 }
 
 // An iterator is a cursor in memory, and stays at its end.

@@ -69,7 +69,7 @@ def walk_back(items: Any, at: Any) -> Any:
         yield items[at]
 
 
-def transposed(rows: Any) -> Any:
+def transposed(rows: Any, *, strict: Any = False) -> Any:
     cursors = [iter(row) for row in rows]
     while cursors:
         items = []
@@ -78,6 +78,7 @@ def transposed(rows: Any) -> Any:
                 items.append(item)
                 break
             else:
+                native.require(not strict or not (items or any(True for rest in cursors for _ in rest)))
                 return
         yield native.recast(items, TUPLE, 0)
 

@@ -47,6 +47,24 @@ def pairwise(items: Any, /) -> Any:
         has_earlier, earlier = True, item
 
 
+@stands_for(itertools.groupby)
+def groupby(iterable: Any, key: Any = None) -> Any:
+    return cut_groups(list(iterable), key)
+
+
+def cut_groups(items: Any, key: Any) -> Any:
+    keys = items if key is None else [key(item) for item in items]
+    start = 0
+    for end in range(1, len(items) + 1):
+        if end == len(items) or (keys[end],) != (keys[start],):
+            group = iter(items[start:end])
+            yield keys[start], group
+            # A group is empty once the next has been asked for.
+            for _ in group:
+                pass
+            start = end
+
+
 @stands_for(itertools.combinations)
 def combinations(iterable: Any, r: Any) -> Any:
     native.require(native.whole(r) >= 0)
