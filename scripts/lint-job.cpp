@@ -5,5 +5,8 @@ namespace wm__libc::wm__job {
 #include JOB // NOLINT(bugprone-suspicious-include)
 
 #include <calls.h>
+#ifdef PYTHON
+#include <python/call.h>
+#endif
 #include <cpu_entry.h>
 } // namespace wm__libc::wm__job

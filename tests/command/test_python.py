@@ -28,8 +28,7 @@ def job(warpmill):
 
 
 def counters_of(outcome):
-    groups = json.loads(outcome.succeeded())["counters"].values()
-    return {name: value for group in groups for name, value in group.items()}
+    return {each["name"]: each["value"] for each in json.loads(outcome.succeeded())["counters"]}
 
 
 def test_a_new_job_runs_and_can_be_shown(warpmill):
@@ -113,7 +112,7 @@ def mapper(row):
 
     def test_an_exception_has_its_traceback_and_record(self, job, first, backend):
         source = f"def number(text):\n    return int(text)\ndef mapper(line):\n{first}    yield 'n', number(line)\n" + SUM
-        phrases = "in, line 3", 'job.py", line 2, in number', "ValueError: invalid literal", "'x'"
+        phrases = "in, byte 4 (line 3)", 'job.py", line 2, in number', "ValueError: invalid literal", "'x'"
         outcome = job(source, "1\n2\nx\n4\ny\n", backend=backend)
         outcome.failed(*phrases)
         assert "worker.py" not in outcome.errors

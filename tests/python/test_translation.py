@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import sys
 
 import pytest
 
@@ -70,6 +71,8 @@ def test_random_patterns(mill, tmp_path, seed):
     chance = random.Random(seed)
     flags = 0, 0, re.I, re.M, re.S, re.A, re.A | re.I
     patterns = [(programs.random_pattern(chance), int(chance.choice(flags))) for _ in range(150)]
+    if sys.version_info < (3, 11):  # There a lazy repeat of groups is left to CPython.
+        patterns = [each for each in patterns if not re.search(r"\)([*+?]|{.*})\?", each[0])]
     patterns += [(r"(\w)(b|a)?\1", 0), (r"(?:(a)|b)+\1?", 0)]
     job = tmp_path / "job.py"
     job.write_text(f"""import json, re

@@ -75,7 +75,7 @@ def arguments_of(unit: Unit, given: Value, fields: list[re.Match[str]]) -> list[
     if isinstance(given, Pack) and len(given.items) == len(fields):
         return given.items
     whole = unit.keep(unit.code(given)).code
-    is_tuple = f"{whole}.tag == TUPLE && !object_of({whole})->flavour"
+    is_tuple = f"{whole}.tag() == TUPLE && !object_of({whole})->flavour"
     unit.write(f"require(c, {is_tuple} ? object_of({whole})->count == {len(fields)} : {len(fields)} == 1);")
     items: list[Dynamic] = [unit.keep(f"{is_tuple} ? py_at({whole}, {at}) : {whole}") for at in range(len(fields))]
     return [*items]

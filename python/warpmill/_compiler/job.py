@@ -144,6 +144,7 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
     macros: dict[str, Any] = {"TABLE": int(given.is_table), "ROWS": int(rows), "GROUPS": int(given.groups)}
     if fold := find_fold(given.combiner):
         macros["FOLD"] = fold
+        macros |= {"FOLDS_ALL": 1} if job.folds_all and not job.notices else {}
     # The engine keeps a job's programs while its code is the same, so that names the macros too.
     code = f"// {macros}\n{code}"
     sources = ["".join(linecache.getlines(name)) for name in sorted({file, *(each.file for each in functions)})]

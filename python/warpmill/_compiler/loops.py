@@ -39,8 +39,8 @@ def start(unit: Unit, source: Value) -> str:
 
 def advance(unit: Unit, cursor: str) -> tuple[Dynamic, str]:
     """The next item, and the condition that there was none."""
-    unit.write(f"{cursor} = py_advance(c, {cursor});")
-    return unit.keep(f"{cursor}.item"), f"{cursor}.item.tag == UNBOUND"
+    item = unit.keep(f"py_advance(c, &{cursor})")
+    return item, f"{item.code}.tag() == UNBOUND"
 
 
 def each(unit: Unit, source: Value, body: Body, unrolls: bool = False) -> None:

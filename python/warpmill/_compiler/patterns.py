@@ -179,6 +179,8 @@ class Program:
             return
         if most > 1 and not nodes.getwidth()[0]:
             raise Unsupported("a pattern repeats a group that may be empty; make it need a character")
+        if is_lazy and not IS_PACKAGE and "SUBPATTERN" in repr(nodes):
+            raise Unsupported("Python 3.10 keeps stale groups in a lazy repeat; use a later Python")
         for _ in range(least):
             self.add_all(nodes, flags)
         starts = []

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from . import calls, expressions, library, loops
 from .scopes import common, stored_names
-from .unit import Handler, Unit
+from .unit import Handler, Unit, is_plain
 from .values import Caught, Constant, Dynamic, Pack, Stream, Unsupported, Value
 
 
@@ -68,7 +68,7 @@ def bind(unit: Unit, name: str, value: Value) -> Value:
         raise Unsupported(f"{name} belongs to another function")
     stays_lazy = isinstance(value, Stream) and not value.is_list and scope.stores[name] == 1
     if loops.is_storable(unit, value) and not stays_lazy:
-        value = value if isinstance(value, Constant) else Dynamic(unit.code(value))
+        value = value if isinstance(value, Constant) else Dynamic(unit.code(value), is_plain(value))
         unit.write(f"{scope.variables[name]} = {unit.code(value)};")
     else:
         unit.write(f"{scope.variables[name]} = py_unbound();")
@@ -325,6 +325,8 @@ def attempt(node: ast.Try, unit: Unit) -> None:
     ways = [scope.bindings] * unit.is_live
     for handler, clause in zip(handlers, node.handlers, strict=True):
         unit.jump(end)
+        # CPython may get here where compiled code gives up, and what it yields must be known.
+        handler.label.is_used = True
         unit.mark(handler.label)
         unit.write("c->raised = 0;")
         scope.bindings = dict(before)

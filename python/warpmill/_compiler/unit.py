@@ -20,10 +20,24 @@ CHANGING = frozenset(
     "add_in_place add_member add_members add_to_counter append clear delete discard extend insert "
     "keep_in_place next or_in_place pop replace_contents setdefault store store_all tally".split()
 )
+GIVING_PLAIN = frozenset(
+    "between built file_name find_next first_field first_word format group int len map_case "
+    "mix_case partition repr replace str strip".split()
+)
 NEVER_RAISING = frozenset(
     "add after append between built contains equal first_field first_word is is_kind less "
     "put size str tally".split()
 )
+
+
+def is_plain(value: Value) -> bool:
+    if isinstance(value, Pack):
+        return all(map(is_plain, value.items))
+    return type(value.value) in (str, int) if isinstance(value, Constant) else isinstance(value, Dynamic) and value.is_plain
+
+
+def is_small_int(value: Value) -> bool:
+    return isinstance(value, Constant) and type(value.value) is int and abs(value.value) < 2**31
 
 
 @dataclass(eq=False)
@@ -64,6 +78,7 @@ class Job:
     texts: list[str] = field(default_factory=list)
     notices: dict[str, str] = field(default_factory=dict)  # By place.
     host_only: str = ""
+    folds_all: bool = True  # Each pair has a plain key and a small int.
 
 
 class Unit:
@@ -161,7 +176,9 @@ class Unit:
         raise Unsupported(f"it keeps a {kind} as a value; {remedy}")
 
     def make(self, tag: str, items: list[Value]) -> Dynamic:
-        return self.keep(f"py_make({', '.join(['c', tag, *map(self.code, items)])})")
+        made = self.keep(f"py_make({', '.join(['c', tag, *map(self.code, items)])})")
+        made.is_plain = tag == "TUPLE" and all(map(is_plain, items))
+        return made
 
     def truth(self, value: Value) -> str | bool:
         if isinstance(value, Constant):
@@ -196,4 +213,8 @@ class Unit:
         is_whole_power = name == "power" and isinstance(arguments[0], Constant) and type(arguments[0].value) is int
         if name in ROUNDING and self.is_live and not is_whole_power:
             self.need_host(f"has {'**' if name == 'power' else name}, which a GPU would round differently")
-        return self.keep(code) if name in NEVER_RAISING or has_result else self.guarded(code)
+        if name == "emit":
+            self.job.folds_all &= is_plain(arguments[0]) and is_small_int(arguments[1])
+        result = self.keep(code) if name in NEVER_RAISING or has_result else self.guarded(code)
+        result.is_plain = name in GIVING_PLAIN
+        return result

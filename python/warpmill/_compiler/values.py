@@ -34,6 +34,7 @@ class Dynamic(Value):
     """It is known when the job runs. `code` is a C variable that nothing else assigns."""
 
     code: str
+    is_plain: bool = False  # It is known to hold no float or bool, and no container that may.
 
 
 @dataclass(eq=False)

@@ -56,6 +56,7 @@ class Worker:
     def __init__(self, module: ModuleType, functions: "Functions", macros: dict[str, Any]):
         self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
         self.keeps_rows = macros["ROWS"] and functions.is_table and not functions.groups
+        self.folds_all = "FOLDS_ALL" in macros
         self.separator = run.separator
         self.state = self.summarise_state()
 
@@ -98,6 +99,8 @@ class Worker:
 
     def pair(self, key: Any, value: Any) -> bytes:
         head, rest = encode_key(key)
+        if self.folds_all and (rest or type(value) is not int):
+            raise TypeError(f"the pair {(key, value)!r:.100} has other types than its compiled code gives")
         if self.fold and type(value) is int and abs(value + 0.5) < (2**31 if self.fold == "wm_sum" else 2**63 - 1024):
             return ITEM.pack(PAIR, len(head), len(rest), value) + head + rest
         return item(PLACED_PAIR if self.fold else PAIR, head, rest + encode(value))

@@ -14,6 +14,11 @@ static void wm__python_map(wm_task *task, wm_bytes record);
 
 #if !GROUPS
 WM_JOB(.map = wm__python_map, .table = TABLE, .multiline = true, .keeps_format = TABLE && ROWS);
+#elif defined FOLDS_ALL
+WM_PAIRS(wm_bytes, int64_t);
+static void wm__python_reduce(wm_task *task, wm_bytes key, wm_values *values);
+WM_JOB(.map = wm__python_map, .table = TABLE, .multiline = true, .reduce = wm__python_reduce,
+       .combine = FOLD);
 #elif defined FOLD
 struct folded_key {
     wm_bytes grouped, rest;

@@ -18,10 +18,13 @@ namespace wm__py {
 // ---- Pairs ----
 
 // With wm__folds, only small ints are folded. Any other value lies in its key, after its place in
-// the input, and so reaches the combiner in reduce. So does a key's type.
+// the input, and so reaches the combiner in reduce. So does a key's type. A job that is
+// known to have neither has only the sorted bytes as its key.
 template <class Key = wm__key, class Value = wm__value>
 WM__IN_LINE static void emit_pair(wm_task *task, wm_bytes key, wm_bytes rest, int64_t folded) {
-    if constexpr (wm__same<Value, int64_t>)
+    if constexpr (wm__same<Value, int64_t> && wm__same<Key, wm_bytes>)
+        wm__emit(task, key, folded);
+    else if constexpr (wm__same<Value, int64_t>)
         wm__emit(task, Key{key, rest}, folded);
     else if constexpr (wm__same<Value, wm_bytes>)
         wm__emit(task, key, rest);
@@ -37,7 +40,7 @@ WM__OUT_OF_LINE static void put_place(context *c, builder *to) {
 }
 
 WM__IN_LINE static bool is_folded(value x) {
-    return folds && x.tag == INT &&
+    return folds && x.tag() == INT &&
            (WM__FIELDS.combine.builtin != wm_sum || x.bits + (1ul << 31) < 1ul << 32);
 }
 
@@ -49,7 +52,7 @@ WM__OUT_OF_LINE static encoded_pair encode_pair(context *c, value key, value ite
     builder head = {}, rest = {};
     if (folds && !is_folded(item))
         put_place(c, &rest);
-    if (key.tag != STR) {
+    if (key.tag() != STR) {
         put_byte(c, &head, NO_STR);
         if (encode(c, &head, key, false)) {
             put_byte(c, &rest, A_TYPED_KEY);
@@ -58,7 +61,7 @@ WM__OUT_OF_LINE static encoded_pair encode_pair(context *c, value key, value ite
     }
     if (!is_folded(item))
         encode(c, &rest, item, true);
-    return {key.tag == STR ? bytes_of(key) : wm_bytes{head.data, head.size},
+    return {key.tag() == STR ? bytes_of(key) : wm_bytes{head.data, head.size},
             {rest.data, rest.size}};
 }
 
@@ -124,7 +127,9 @@ WM__OUT_OF_LINE static grouped_pair pair_at(context *c, uint64_t index) {
     Value item;
     wm_seek_value(c->group, index);
     wm_next_pair(c->group, folds ? &key : nullptr, &item);
-    if constexpr (wm__same<Value, int64_t>)
+    if constexpr (wm__same<Value, int64_t> && wm__same<Key, wm_bytes>)
+        return {"", item};
+    else if constexpr (wm__same<Value, int64_t>)
         return {key.rest, item};
     else if constexpr (wm__same<Value, wm_bytes>)
         return {item, 0};
@@ -146,11 +151,11 @@ WM__OUT_OF_LINE static value py_key(context *c) {
 
 static inline value py_group_size(context *c) {
     return py_integer(
-        (int64_t)(c->listed.tag ? object_of(c->listed)->count : wm_value_count(c->group)));
+        (int64_t)(c->listed.tag() ? object_of(c->listed)->count : wm_value_count(c->group)));
 }
 
 WM__OUT_OF_LINE static value py_group_item(context *c, value index) {
-    if (c->listed.tag)
+    if (c->listed.tag())
         return py_at(c->listed, (uint32_t)index.bits);
     const grouped_pair pair = pair_at(c, index.bits);
     wm_bytes rest = without_place(pair.rest);
@@ -160,7 +165,7 @@ WM__OUT_OF_LINE static value py_group_item(context *c, value index) {
 }
 
 WM__OUT_OF_LINE static value py_group_list(context *c) {
-    if (c->listed.tag)
+    if (c->listed.tag())
         return c->listed;
     const value list = make(c, LIST, wm_value_count(c->group));
 #pragma unroll 1
@@ -177,7 +182,7 @@ static inline value as_json(context *c, value dict) {
 
 // A row that has not changed keeps its bytes.
 WM__OUT_OF_LINE static wm_bytes line_of(context *c, value result) {
-    if (result.tag == DICT) {
+    if (result.tag() == DICT) {
         const bool is_row = WM__FIELDS.keeps_format && result.bits == c->listed.bits;
         if (is_row && !c->has_changed_record)
             return c->subject;
@@ -188,15 +193,15 @@ WM__OUT_OF_LINE static wm_bytes line_of(context *c, value result) {
     const wm__attempt_args *args = c->task.args;
     builder line = {};
 #pragma unroll 1
-    for (uint32_t i = 0; i < (result.tag == TUPLE ? object_of(result)->count : 1); i++) {
-        const value field = result.tag == TUPLE ? py_at(result, i) : result;
-        const uint32_t count = field.tag == TUPLE ? object_of(field)->count : 1;
-        require(c, count && (result.tag != TUPLE || !object_of(result)->flavour));
+    for (uint32_t i = 0; i < (result.tag() == TUPLE ? object_of(result)->count : 1); i++) {
+        const value field = result.tag() == TUPLE ? py_at(result, i) : result;
+        const uint32_t count = field.tag() == TUPLE ? object_of(field)->count : 1;
+        require(c, count && (result.tag() != TUPLE || !object_of(result)->flavour));
 #pragma unroll 1
         for (uint32_t j = 0; j < count; j++) {
-            require(c, field.tag != TUPLE || !object_of(field)->flavour);
+            require(c, field.tag() != TUPLE || !object_of(field)->flavour);
             put(c, &line, i || j ? wm__spanned(args->settings, args->separator) : "");
-            put(c, &line, bytes_of(py_str(c, field.tag == TUPLE ? py_at(field, j) : field)));
+            put(c, &line, bytes_of(py_str(c, field.tag() == TUPLE ? py_at(field, j) : field)));
         }
     }
     const wm_bytes text = {line.data, line.size};
@@ -219,14 +224,14 @@ WM__IN_LINE static value py_write(context *c, wm_task *task, value result) {
 WM__IN_LINE static value py_emit(context *c, wm_task *task, value key, value item) {
     if constexpr (!wm__groups)
         return py_write(c, task, py_make(c, TUPLE, key, item));
-    const encoded_pair pair = key.tag == STR && is_folded(item) ? encoded_pair{bytes_of(key), ""}
-                                                                : encode_pair(c, key, item);
+    const encoded_pair pair = key.tag() == STR && is_folded(item) ? encoded_pair{bytes_of(key), ""}
+                                                                  : encode_pair(c, key, item);
     emit_pair(task, pair.key, pair.rest, is_folded(item) ? (int64_t)item.bits : 0);
     return py_none();
 }
 
 static inline value py_add_to_counter(context *c, value name, value amount) {
-    require(c, name.tag == STR);
+    require(c, name.tag() == STR);
     wm_count(&c->task, bytes_of(name), whole_of(c, amount));
     return py_none();
 }
@@ -334,7 +339,7 @@ WM__IN_LINE static bool py_begin(context *c, wm_task *task, wm_bytes subject, wm
 }
 
 template <class Key> WM__IN_LINE static wm_bytes py_grouped_by(Key key) {
-    if constexpr (folds)
+    if constexpr (!wm__same<Key, wm_bytes>)
         return key.grouped;
     else
         return key;

@@ -8,10 +8,10 @@ namespace wm__py {
 
 WM__OUT_OF_LINE static value py_all_are(context *c, value text, value fact) {
     text = py_as_text(c, text);
-    bool holds = text.size || fact.bits == IS_PRINTABLE;
-    require(c, text.tag == STR || fact.bits <= IS_ALNUM || fact.bits == IS_DIGIT);
+    bool holds = text.size() || fact.bits == IS_PRINTABLE;
+    require(c, text.tag() == STR || fact.bits <= IS_ALNUM || fact.bits == IS_DIGIT);
 #pragma unroll 1
-    for (uint32_t at = 0; holds && at < text.size;) {
+    for (uint32_t at = 0; holds && at < text.size();) {
         const character found = character_at(text, at);
         holds = has_fact(c, text, found.code, (uint32_t)fact.bits);
         at += found.bytes;
@@ -20,7 +20,7 @@ WM__OUT_OF_LINE static value py_all_are(context *c, value text, value fact) {
 }
 
 static inline value py_isascii(context *c, value text) {
-    return py_boolean(wm__ascii_bytes(bytes_of(py_as_text(c, text)), 0) == text.size);
+    return py_boolean(wm__ascii_bytes(bytes_of(py_as_text(c, text)), 0) == text.size());
 }
 
 // `wanted` is IS_LOWER, IS_UPPER, or for a title IS_CASED.
@@ -28,7 +28,7 @@ WM__OUT_OF_LINE static value py_is_in_case(context *c, value text, value wanted)
     text = py_as_text(c, text);
     bool has_cased = false, follows_cased = false;
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size;) {
+    for (uint32_t at = 0; at < text.size();) {
         const character found = character_at(text, at);
         const bool is_cased = has_fact(c, text, found.code, IS_CASED);
         if (is_cased &&
@@ -46,7 +46,7 @@ WM__OUT_OF_LINE static value py_is_in_case(context *c, value text, value wanted)
 WM__OUT_OF_LINE static bool is_cased_next(const context *c, value text, uint32_t at,
                                           bool goes_back) {
 #pragma unroll 1
-    while (goes_back ? at > 0 : at < text.size) {
+    while (goes_back ? at > 0 : at < text.size()) {
         at = goes_back ? step_back(text, at) : at;
         const character found = character_at(text, at);
         if (!has_fact(c, text, found.code, IGNORES_CASE))
@@ -63,7 +63,7 @@ WM__OUT_OF_LINE static void put_mapped(context *c, builder *to, value text, uint
     const uint32_t code = character_at(text, at).code, *table = table_of(c, mapping);
     const uint32_t count = count_up_to(table + 1, *table, 4, code);
     const uint32_t *entry = table + 1 + 4 * (size_t)(count ? count - 1 : 0);
-    if (text.tag == BYTES && code >= 128)
+    if (text.tag() == BYTES && code >= 128)
         return put_byte(c, to, (char)code);
     if (code == sigma && mapping == TO_LOWER && is_cased_next(c, text, at, true) &&
         !is_cased_next(c, text, at + 2, false))
@@ -81,11 +81,11 @@ WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) 
     const uint64_t first = mapping.bits == TO_UPPER ? 'a' : 'A';
     const wm_bytes all = bytes_of(text = py_as_text(c, text));
     builder made = {};
-    require(c, text.tag == STR || mapping.bits != TO_FOLDED);
-    grow_builder(c, &made, text.size);
+    require(c, text.tag() == STR || mapping.bits != TO_FOLDED);
+    grow_builder(c, &made, text.size());
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size;) {
-        uint32_t count = text.size - at < 8 ? text.size - at : 8;
+    for (uint32_t at = 0; at < text.size();) {
+        uint32_t count = text.size() - at < 8 ? text.size() - at : 8;
         uint64_t word = wm__load(all.data + at, count);
         if (const uint64_t high = word & 0x80 * ones)
             count = wm__trailing_zeros(high) / 8;
@@ -106,7 +106,7 @@ WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) 
         made.size -= 8 - count;
         at += count;
     }
-    return built(made, text.tag, text.is_narrow);
+    return built(made, text.tag(), text.is_narrow());
 }
 
 // `how` is the first letter of title, capitalize or swapcase.
@@ -116,7 +116,7 @@ WM__OUT_OF_LINE static value py_mix_case(context *c, value text, value how) {
     bool follows_cased = false;
     text = py_as_text(c, text);
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size;) {
+    for (uint32_t at = 0; at < text.size();) {
         const character found = character_at(text, at);
         const bool is_upper = has_fact(c, text, found.code, IS_UPPER);
         if (style != 's')
@@ -129,7 +129,7 @@ WM__OUT_OF_LINE static value py_mix_case(context *c, value text, value how) {
         follows_cased = has_fact(c, text, found.code, IS_CASED);
         at += found.bytes;
     }
-    return built(made, text.tag, text.is_narrow);
+    return built(made, text.tag(), text.is_narrow());
 }
 
 } // namespace wm__py

@@ -53,11 +53,11 @@ WM__OUT_OF_LINE static character decode_wide(const uint8_t *at) {
 
 WM__IN_LINE static character character_at(value text, uint32_t offset) {
     const uint8_t *at = (const uint8_t *)text.bits + offset;
-    return *at < 128 || text.is_narrow ? character{*at, 1} : decode_wide(at);
+    return *at < 128 || text.is_narrow() ? character{*at, 1} : decode_wide(at);
 }
 
 WM__IN_LINE static bool is_inside_character(value text, uint32_t offset) {
-    return !text.is_narrow && (((const char *)text.bits)[offset] & 0xc0) == 0x80;
+    return !text.is_narrow() && (((const char *)text.bits)[offset] & 0xc0) == 0x80;
 }
 
 WM__IN_LINE static uint32_t step_back(value text, uint32_t offset) {
@@ -70,12 +70,26 @@ WM__IN_LINE static uint32_t step_back(value text, uint32_t offset) {
 // Bytes know only ASCII, and fewer of its spaces.
 WM__IN_LINE static bool has_fact(const context *c, value text, uint32_t code, uint32_t fact) {
     if (fact == IS_SPACE && code < 128)
-        return code == ' ' || code - '\t' < 5 || (code - 0x1c < 4 && text.tag == STR);
-    return (code < 128 || text.tag == STR) && is_in(table_of(c, fact), code);
+        return code == ' ' || code - '\t' < 5 || (code - 0x1c < 4 && text.tag() == STR);
+    return (code < 128 || text.tag() == STR) && is_in(table_of(c, fact), code);
 }
 
 WM__IN_LINE static value part_of(value text, uint32_t from, uint32_t to) {
-    return {text.bits + from, to - from, text.tag, text.is_narrow};
+    return {text.bits + from, to - from, text.tag(), text.is_narrow()};
+}
+
+// Passes over whole words of printable ASCII that have neither of two bytes.
+static inline uint32_t skip_plain(value text, uint32_t at, char one, char other) {
+    constexpr uint64_t ones = 0x0101010101010101;
+#pragma unroll 1
+    for (; text.size() - at >= 24; at += 8) {
+        const uint64_t word = wm__peek(bytes_of(text).data + at);
+        if (const uint64_t stops = ((word | (word + ones)) & 0x80 * ones) |
+                                   wm__bytes_below(word, ' ') | wm__bytes_equal(word, one) |
+                                   wm__bytes_equal(word, other))
+            return at + wm__trailing_zeros(stops) / 8;
+    }
+    return at;
 }
 
 WM__OUT_OF_LINE static void put_character(context *c, builder *text, uint32_t code) {
@@ -119,23 +133,23 @@ WM__OUT_OF_LINE static uint32_t count_characters(value text) {
 constexpr uint32_t least_remembered_bytes = 48;
 
 static inline place *place_in(context *c, value text) {
-    if (c->latest.bits != text.bits || c->latest.size != text.size)
-        c->latest = {text.bits, text.size, count_characters(text), 0, 0};
+    if (c->latest.bits != text.bits || c->latest.size != text.size())
+        c->latest = {text.bits, text.size(), count_characters(text), 0, 0};
     return &c->latest;
 }
 
 WM__OUT_OF_LINE static uint32_t wide_length(context *c, value text) {
-    return text.size < least_remembered_bytes ? count_characters(text)
-                                              : place_in(c, text)->characters;
+    return text.size() < least_remembered_bytes ? count_characters(text)
+                                                : place_in(c, text)->characters;
 }
 
 WM__IN_LINE static uint32_t length_of(context *c, value text) {
-    return text.is_narrow ? text.size : wide_length(c, text);
+    return text.is_narrow() ? text.size() : wide_length(c, text);
 }
 
 WM__OUT_OF_LINE static uint32_t wide_offset(context *c, value text, uint32_t index) {
     place start = {};
-    place *known = text.size < least_remembered_bytes ? &start : place_in(c, text);
+    place *known = text.size() < least_remembered_bytes ? &start : place_in(c, text);
     uint32_t at = known->index, offset = known->offset;
     if (index < at / 2)
         at = offset = 0;
@@ -152,12 +166,12 @@ WM__OUT_OF_LINE static uint32_t wide_offset(context *c, value text, uint32_t ind
 
 // The index is at most the length.
 WM__IN_LINE static uint32_t offset_of(context *c, value text, uint32_t index) {
-    return text.is_narrow ? index : wide_offset(c, text, index);
+    return text.is_narrow() ? index : wide_offset(c, text, index);
 }
 
 WM__OUT_OF_LINE static uint32_t index_of(context *c, value text, uint32_t offset) {
-    if (text.is_narrow || text.size < least_remembered_bytes)
-        return text.is_narrow ? offset : count_characters(part_of(text, 0, offset));
+    if (text.is_narrow() || text.size() < least_remembered_bytes)
+        return text.is_narrow() ? offset : count_characters(part_of(text, 0, offset));
     place *known = place_in(c, text);
     known->index += offset < known->offset
                         ? 0 - count_characters(part_of(text, offset, known->offset))

@@ -22,27 +22,28 @@ WM__OUT_OF_LINE static void put_big_endian(context *c, builder *to, uint64_t num
 }
 
 static inline void encode_number(context *c, builder *to, value x, bool has_types) {
-    const bool is_minus_zero = x.tag == FLOAT && x.bits == 1ul << 63;
+    const bool is_minus_zero = x.tag() == FLOAT && x.bits == 1ul << 63;
     double below = real_of(c, x) + 0.0;
-    require(c, !wm__libc::isnan(below) && (x.tag == FLOAT || below < 0x1p63));
-    if (x.tag != FLOAT && (int64_t)below > (int64_t)x.bits)
+    require(c, !wm__libc::isnan(below) && (x.tag() == FLOAT || below < 0x1p63));
+    if (x.tag() != FLOAT && (int64_t)below > (int64_t)x.bits)
         below = wm__libc::nextafter(below, -0x1p64);
-    const uint64_t bits = py_real(below).bits, rest = x.tag == FLOAT ? 0 : x.bits - (int64_t)below;
+    const uint64_t bits = py_real(below).bits,
+                   rest = x.tag() == FLOAT ? 0 : x.bits - (int64_t)below;
     const uint32_t rest_bytes = (rest > 0) + (rest > 255);
     put_byte(c, to, A_NUMBER);
     put_big_endian(c, to, bits >> 63 ? ~bits : bits | 1ul << 63, 8);
     put_big_endian(c, to, (uint64_t)rest_bytes << 8 * rest_bytes | rest, rest_bytes + 1);
     if (has_types)
         put_byte(c, to,
-                 is_minus_zero    ? AS_MINUS_ZERO
-                 : x.tag == FLOAT ? AS_FLOAT
-                 : x.tag == BOOL  ? AS_BOOL
-                                  : AS_INT);
+                 is_minus_zero      ? AS_MINUS_ZERO
+                 : x.tag() == FLOAT ? AS_FLOAT
+                 : x.tag() == BOOL  ? AS_BOOL
+                                    : AS_INT);
 }
 
 static inline void encode_text(context *c, builder *to, value text) {
     wm_bytes rest = bytes_of(text);
-    put_byte(c, to, text.tag == STR ? A_STR : SOME_BYTES);
+    put_byte(c, to, text.tag() == STR ? A_STR : SOME_BYTES);
 #pragma unroll 1
     for (size_t at; (at = wm__find_byte(rest.data, rest.size, '\0')) < rest.size;
          wm__skip(&rest, at + 1)) {
@@ -60,9 +61,9 @@ WM__OUT_OF_LINE static bool encode(context *c, builder *to, value x, bool has_ty
     bool has_other_numbers = false;
 #pragma unroll 1
     do {
-        require(c, x.tag != PATTERN && x.tag <= (has_types ? SET : TUPLE));
-        has_other_numbers |= x.tag == FLOAT || x.tag == BOOL;
-        if (x.tag == NONE) {
+        require(c, x.tag() != PATTERN && x.tag() <= (has_types ? SET : TUPLE));
+        has_other_numbers |= x.tag() == FLOAT || x.tag() == BOOL;
+        if (x.tag() == NONE) {
             put_byte(c, to, A_NONE);
         } else if (is_number(x)) {
             encode_number(c, to, x, has_types);
@@ -70,11 +71,11 @@ WM__OUT_OF_LINE static bool encode(context *c, builder *to, value x, bool has_ty
             encode_text(c, to, x);
         } else {
             require(c, object_of(x)->flavour <= COUNTER);
-            put_byte(c, to, (char)(object_of(x)->flavour ? A_COUNTER : A_TUPLE + x.tag - TUPLE));
+            put_byte(c, to, (char)(object_of(x)->flavour ? A_COUNTER : A_TUPLE + x.tag() - TUPLE));
             inside.enter(c, x);
         }
 #pragma unroll 1
-        for (; inside.depth && (x = next_inside(&inside.top())).tag == UNBOUND; inside.depth--)
+        for (; inside.depth && (x = next_inside(&inside.top())).tag() == UNBOUND; inside.depth--)
             put_byte(c, to, AN_END);
     } while (inside.depth);
     return has_other_numbers;
@@ -132,13 +133,13 @@ WM__OUT_OF_LINE static value decode(context *c, wm_bytes *rest, bool has_types) 
         value item = py_none();
         if (kind >= A_TUPLE) {
             require(c, kind <= A_COUNTER && depth < walker::most);
-            open[depth] = make(c, kind == A_TUPLE ? TUPLE : LIST, 3);
-            open[depth++].size = (uint8_t)kind;
+            item = make(c, kind == A_TUPLE ? TUPLE : LIST, 3);
+            open[depth++] = {item.bits, (uint8_t)kind, item.tag()};
             continue;
         }
         if (kind == AN_END) {
             item = open[--depth];
-            item = item.size > A_LIST ? to_table(c, item, (char)item.size) : item;
+            item = item.size() > A_LIST ? to_table(c, item, (char)item.size()) : item;
         } else if (kind != A_NONE) {
             item = kind == A_NUMBER ? decode_number(c, &at, has_types)
                                     : decode_text(c, &at, end, kind);

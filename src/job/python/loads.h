@@ -50,18 +50,18 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
     do {
         value key = py_none();
         in.skip_blanks();
-        if (depth && open[depth - 1].tag == DICT) {
+        if (depth && open[depth - 1].tag() == DICT) {
             in.require(in.take('"'), "");
             key = load_string(c, &in);
             in.skip_blanks();
             in.require(in.take(':'), "");
             in.skip_blanks();
         }
-        const uint8_t tag = in.take('{') ? DICT : in.take('[') ? LIST : UNBOUND;
+        const uint32_t tag = in.take('{') ? DICT : in.take('[') ? LIST : UNBOUND;
         const value item = tag ? make(c, tag, 0) : load_scalar(c, &in);
         if (!depth)
             whole = item;
-        else if (open[depth - 1].tag == DICT)
+        else if (open[depth - 1].tag() == DICT)
             find_entry(c, object_of(open[depth - 1]), key, true)[1] = item;
         else
             push(c, open[depth - 1], item);
@@ -72,7 +72,7 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
         }
         const int opened = tag ? depth : -1;
 #pragma unroll 1
-        while (in.skip_blanks(), depth && in.take(open[depth - 1].tag == DICT ? '}' : ']'))
+        while (in.skip_blanks(), depth && in.take(open[depth - 1].tag() == DICT ? '}' : ']'))
             depth--;
         in.require(!depth || depth == opened || in.take(','), "");
     } while (depth && !in.problem);
@@ -80,9 +80,9 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
 }
 
 static inline value py_loads(context *c, value text) {
-    require(c, text.tag == STR);
+    require(c, text.tag() == STR);
     const value found = load_json(c, bytes_of(text), false);
-    return found.tag == UNBOUND ? raise(c, JSON_ERROR) : found;
+    return found.tag() == UNBOUND ? raise(c, JSON_ERROR) : found;
 }
 
 } // namespace wm__py

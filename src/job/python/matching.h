@@ -20,7 +20,7 @@ constexpr uint32_t nowhere = UINT32_MAX, most_slots = 96;
 
 // Its instructions follow it. Sets are at so many bytes from the start of the constants.
 struct pattern {
-    uint32_t tag, groups, slots, first_set, is_anchored, names;
+    uint32_t text_tag, groups, slots, first_set, is_anchored, names;
 };
 
 // Slots 0 and 1 bound the match, and each group has two more. The next has the latest group.
@@ -66,12 +66,12 @@ WM__OUT_OF_LINE static bool is_at(const context *c, value text, uint32_t at, con
     if (step[1] <= AT_LINE_START)
         return !at || (step[1] == AT_LINE_START && data[at - 1] == '\n');
     if (step[1] <= AT_LINE_END)
-        return at == text.size || (step[1] != AT_END && data[at] == '\n' &&
-                                   (step[1] == AT_LINE_END || at + 1 == text.size));
+        return at == text.size() || (step[1] != AT_END && data[at] == '\n' &&
+                                     (step[1] == AT_LINE_END || at + 1 == text.size()));
     const uint32_t *word = set_at(c, step[2]);
     const bool before = at && is_in(word, character_at(text, step_back(text, at)).code);
-    const bool after = at < text.size && is_in(word, character_at(text, at).code);
-    return text.size ? (before != after) == (step[1] == AT_EDGE) : step[3];
+    const bool after = at < text.size() && is_in(word, character_at(text, at).code);
+    return text.size() ? (before != after) == (step[1] == AT_EDGE) : step[3];
 }
 
 // Drops the choices since a mark, and keeps what restores groups.
@@ -96,14 +96,14 @@ struct matcher {
     trail undo;
     uint32_t next, at; // The instruction, and the offset.
 
-    bool take(const uint32_t *set) {
-        if (at == text.size)
+    WM__IN_LINE bool take(const uint32_t *set) {
+        if (at == text.size())
             return false;
         const character found = character_at(text, at);
         return is_in(set, found.code) && (at += found.bytes, true);
     }
 
-    bool run(const uint32_t *step) {
+    WM__IN_LINE bool run(const uint32_t *step) {
         const uint32_t *set = set_at(c, step[1]), most = *step == RE_RUN ? step[3] : step[2];
         uint32_t count = 0, shortest = at;
 #pragma unroll 1
@@ -118,20 +118,20 @@ struct matcher {
         return true;
     }
 
-    void save(uint32_t slot, uint32_t saved) {
+    WM__IN_LINE void save(uint32_t slot, uint32_t saved) {
         undo.push(c, slot | trail::restores, slots[slot], 0);
         slots[slot] = saved;
     }
 
-    bool take_same(uint32_t group) {
+    WM__IN_LINE bool take_same(uint32_t group) {
         const uint32_t from = slots[2 * group], size = slots[2 * group + 1] - from;
-        return slots[2 * group + 1] != nowhere && size <= text.size - at &&
+        return slots[2 * group + 1] != nowhere && size <= text.size() - at &&
                are_same_bytes(part_of(text, from, from + size), part_of(text, at, at + size)) &&
                (at += size, true);
     }
 
     // Makes an instruction other than RE_MATCH. False if it fails.
-    bool make(const uint32_t *step) {
+    WM__IN_LINE bool make(const uint32_t *step) {
         switch (*step) {
         case RE_RUN:
         case RE_LAZY_RUN:
@@ -171,7 +171,7 @@ struct matcher {
     }
 
     // False if no choice is left.
-    bool backtrack() {
+    WM__IN_LINE bool backtrack() {
 #pragma unroll 1
         while (undo.size) {
             uint32_t *entry = c->trail + (undo.size -= 3);
@@ -202,13 +202,13 @@ WM__OUT_OF_LINE static bool search(context *c, const pattern *program, value tex
     matcher state = {c, text, (const uint32_t *)(program + 1), slots};
     const uint32_t *first = program->first_set ? set_at(c, program->first_set) : nullptr;
     const bool may_move = mode == RE_SEARCH && !program->is_anchored;
-    uint64_t patience = 1000 * (uint64_t)text.size + 10000;
+    uint64_t patience = 1000 * (uint64_t)text.size() + 10000;
     for (uint32_t i = 0; i < program->slots; i++)
         slots[i] = nowhere;
 #pragma unroll 1
     for (uint32_t start = from / 2;; start += character_at(text, start).bytes) {
 #pragma unroll 1
-        for (character found; may_move && first && start < text.size &&
+        for (character found; may_move && first && start < text.size() &&
                               !is_in(first, (found = character_at(text, start)).code);)
             start += found.bytes;
         state.next = 0;
@@ -217,7 +217,7 @@ WM__OUT_OF_LINE static bool search(context *c, const pattern *program, value tex
         for (;;) {
             const uint32_t *step = state.code + 4 * (size_t)state.next++;
             if (*step == RE_MATCH && 2 * state.at + 1 != from &&
-                (mode != RE_WHOLE || state.at == text.size)) {
+                (mode != RE_WHOLE || state.at == text.size())) {
                 slots[0] = start;
                 slots[1] = state.at;
                 c->resume = 2 * state.at + (start == state.at);
@@ -229,13 +229,13 @@ WM__OUT_OF_LINE static bool search(context *c, const pattern *program, value tex
             if (!state.backtrack())
                 break;
         }
-        if (!may_move || start == text.size)
+        if (!may_move || start == text.size())
             return false;
     }
 }
 
 static inline const pattern *pattern_for(context *c, value program, value text) {
-    require(c, program.tag == PATTERN && ((const pattern *)program.bits)->tag == text.tag);
+    require(c, program.tag() == PATTERN && ((const pattern *)program.bits)->text_tag == text.tag());
     return (const pattern *)program.bits;
 }
 
@@ -294,8 +294,8 @@ WM__OUT_OF_LINE static value py_find_next(context *c, value given, value text, v
 
 // NULL after an AttributeError.
 static inline const match *match_of(context *c, value x) {
-    require(c, x.tag == MATCH || x.tag == NONE);
-    return x.tag == MATCH ? (const match *)x.bits : (raise(c, ATTRIBUTE_ERROR), nullptr);
+    require(c, x.tag() == MATCH || x.tag() == NONE);
+    return x.tag() == MATCH ? (const match *)x.bits : (raise(c, ATTRIBUTE_ERROR), nullptr);
 }
 
 static inline value names_of(const context *c, const match *found) {
@@ -304,7 +304,7 @@ static inline value names_of(const context *c, const match *found) {
 
 static inline uint32_t group_number(context *c, const match *found, value which) {
     const uint64_t number =
-        whole_of(c, which.tag == STR ? py_get(c, names_of(c, found), which, py_none()) : which);
+        whole_of(c, which.tag() == STR ? py_get(c, names_of(c, found), which, py_none()) : which);
     require(c, number <= found->program->groups);
     return (uint32_t)number;
 }
@@ -327,7 +327,7 @@ static inline value py_group_names(context *c, value x) {
 }
 
 static inline value py_last_group(context *c, value x) {
-    require(c, x.tag == MATCH);
+    require(c, x.tag() == MATCH);
     const uint32_t *slots = match_of(c, x)->slots;
     const uint32_t group = slots[2 * match_of(c, x)->program->groups + 2];
     return group == nowhere ? py_none() : py_integer(group);
@@ -344,8 +344,8 @@ WM__OUT_OF_LINE static value py_group_edge(context *c, value x, value which, val
 
 // The text from the end of one match, or its start, up to another match, or its end.
 static inline value py_between(context *, value text, value earlier, value later) {
-    return part_of(text, earlier.tag == MATCH ? ((const match *)earlier.bits)->slots[1] : 0,
-                   later.tag == MATCH ? ((const match *)later.bits)->slots[0] : text.size);
+    return part_of(text, earlier.tag() == MATCH ? ((const match *)earlier.bits)->slots[1] : 0,
+                   later.tag() == MATCH ? ((const match *)later.bits)->slots[0] : text.size());
 }
 
 } // namespace wm__py

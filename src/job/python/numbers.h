@@ -181,7 +181,7 @@ WM__OUT_OF_LINE static wm_bytes bare_number(context *c, value text) {
     bool has_digit = false, is_odd = false;
     text = py_strip(c, text, py_none(), py_integer(3));
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size;) {
+    for (uint32_t at = 0; at < text.size();) {
         const character found = character_at(text, at);
         has_digit |= has_fact(c, text, found.code, IS_DECIMAL);
         is_odd |= found.code == '_' || found.code >= 128;
@@ -195,7 +195,7 @@ WM__OUT_OF_LINE static wm_bytes bare_number(context *c, value text) {
 static inline bool has_separator_at_edge(value text, wm_bytes bare) {
     bool found = false;
 #pragma unroll 1
-    for (uint32_t at = 0; bare.size < text.size && at < text.size; at++)
+    for (uint32_t at = 0; bare.size < text.size() && at < text.size(); at++)
         found |= (uint8_t)(bytes_of(text).data[at] - 0x1c) < 4;
     return found;
 }
@@ -225,14 +225,14 @@ WM__OUT_OF_LINE static value py_parse_int(context *c, value text, value given_ba
 }
 
 WM__OUT_OF_LINE static value py_int(context *c, value x) {
-    return x.tag == NONE ? raise(c, TYPE_ERROR)
-           : is_text(x)  ? py_parse_int(c, x, py_integer(10))
-                         : py_trunc(c, x);
+    return x.tag() == NONE ? raise(c, TYPE_ERROR)
+           : is_text(x)    ? py_parse_int(c, x, py_integer(10))
+                           : py_trunc(c, x);
 }
 
 WM__OUT_OF_LINE static value py_float(context *c, value x) {
     if (!is_text(x))
-        return x.tag == NONE ? raise(c, TYPE_ERROR) : py_real(real_of(c, x));
+        return x.tag() == NONE ? raise(c, TYPE_ERROR) : py_real(real_of(c, x));
     const wm_bytes bare = bare_number(c, x);
     double number;
     require(c, !has_separator_at_edge(x, bare));

@@ -27,7 +27,7 @@ WM__IN_LINE static value *items_of(const object *all) {
 }
 
 WM__IN_LINE static value load(const object *all, value item) {
-    item.bits += all->is_constant && item.tag >= STR ? (uint64_t)all : 0;
+    item.bits += all->is_constant && item.tag() >= STR ? (uint64_t)all : 0;
     return item;
 }
 
@@ -36,15 +36,15 @@ WM__IN_LINE static value py_at(value x, uint32_t index) {
 }
 
 // A sequence has room for `capacity` items, and none yet.
-WM__OUT_OF_LINE static value make(context *c, uint8_t tag, uint64_t capacity) {
+WM__OUT_OF_LINE static value make(context *c, uint32_t tag, uint64_t capacity) {
     require(c, capacity <= INT32_MAX);
     object *made = (object *)allocate(c, sizeof(object) + capacity * sizeof(value));
     *made = {sizeof(object), 0, 0, (uint32_t)capacity};
     return {(uint64_t)made, 0, tag};
 }
 
-static inline object *changed(context *c, value x, uint8_t tag) {
-    require(c, x.tag == tag);
+static inline object *changed(context *c, value x, uint32_t tag) {
+    require(c, x.tag() == tag);
     object *all = object_of(x);
     require(c, !all->is_constant && all->flavour != FROZEN_SET);
     if (all->is_of_record)
@@ -69,7 +69,7 @@ static inline void push(context *c, value sequence, value item) {
     items_of(all)[all->count++] = item;
 }
 
-template <class... Items> static inline value py_make(context *c, uint8_t tag, Items... items) {
+template <class... Items> static inline value py_make(context *c, uint32_t tag, Items... items) {
     const value made = make(c, tag, sizeof...(items));
     value *next = (value *)(object_of(made) + 1);
     ((*next++ = items), ...);
@@ -99,12 +99,12 @@ WM__OUT_OF_LINE static value next_inside(walker::frame *top) {
     const object *all = object_of(top->of);
     const uint32_t end = is_table(top->of) ? 2 * all->used : all->count;
 #pragma unroll 1
-    while (top->at < end && items_of(all)[top->at].tag == UNBOUND)
+    while (top->at < end && items_of(all)[top->at].tag() == UNBOUND)
         top->at += 2;
     if (top->at >= end)
         return py_unbound();
     const value item = py_at(top->of, top->at);
-    top->at += top->of.tag == SET ? 2 : 1;
+    top->at += top->of.tag() == SET ? 2 : 1;
     top->given++;
     return item;
 }
@@ -112,10 +112,10 @@ WM__OUT_OF_LINE static value next_inside(walker::frame *top) {
 // ---- Comparing ----
 
 WM__IN_LINE static bool are_same_bytes(value a, value b) {
-    bool same = a.size == b.size;
+    bool same = a.size() == b.size();
 #pragma unroll 1
-    for (uint32_t at = 0; same && at < a.size; at += 8) {
-        const uint32_t count = a.size - at < 8 ? a.size - at : 8;
+    for (uint32_t at = 0; same && at < a.size(); at += 8) {
+        const uint32_t count = a.size() - at < 8 ? a.size() - at : 8;
         same = wm__load(bytes_of(a).data + at, count) == wm__load(bytes_of(b).data + at, count);
     }
     return same;
@@ -123,7 +123,7 @@ WM__IN_LINE static bool are_same_bytes(value a, value b) {
 
 WM__IN_LINE static double exact_real_of(context *c, value x) {
     constexpr uint64_t most = 1ul << 53;
-    require(c, x.tag == FLOAT || x.bits + most <= 2 * most);
+    require(c, x.tag() == FLOAT || x.bits + most <= 2 * most);
     return real_of(c, x);
 }
 
@@ -136,42 +136,42 @@ static inline int compare_flat(context *c, value a, value b, bool orders) {
         require(c, !wm__libc::isnan(x) && !wm__libc::isnan(y));
         return (x > y) - (x < y);
     }
-    if (a.tag == b.tag && is_text(a))
+    if (a.tag() == b.tag() && is_text(a))
         return wm_compare(bytes_of(a), bytes_of(b));
-    if (a.tag == NONE && b.tag == NONE)
+    if (a.tag() == NONE && b.tag() == NONE)
         return 0;
-    require(c, !orders && a.tag != b.tag && (a.tag < KEYS || b.tag < SET) &&
-                   (b.tag < KEYS || a.tag < SET));
+    require(c, !orders && a.tag() != b.tag() && (a.tag() < KEYS || b.tag() < SET) &&
+                   (b.tag() < KEYS || a.tag() < SET));
     return 1;
 }
 
 // Negative, zero or positive. Unless it `orders`, only zero has a meaning.
 WM__OUT_OF_LINE static int compare(context *c, value a, value b, bool orders) {
     walker left, right;
-    require(c, !orders || a.tag != NONE);
+    require(c, !orders || a.tag() != NONE);
 #pragma unroll 1
     for (;;) {
-        if (a.tag == b.tag && is_sequence(a)) {
+        if (a.tag() == b.tag() && is_sequence(a)) {
             left.enter(c, a);
             right.enter(c, b);
         } else if (const int order = compare_flat(c, a, b, orders)) {
             return order;
         }
 #pragma unroll 1
-        for (a = b = py_unbound(); a.tag == UNBOUND && b.tag == UNBOUND;) {
+        for (a = b = py_unbound(); a.tag() == UNBOUND && b.tag() == UNBOUND;) {
             if (!left.depth)
                 return 0;
             a = next_inside(&left.top());
             b = next_inside(&right.top());
-            left.depth = right.depth -= a.tag == UNBOUND;
+            left.depth = right.depth -= a.tag() == UNBOUND;
         }
-        if (a.tag == UNBOUND || b.tag == UNBOUND)
-            return a.tag == UNBOUND ? -1 : 1;
+        if (a.tag() == UNBOUND || b.tag() == UNBOUND)
+            return a.tag() == UNBOUND ? -1 : 1;
     }
 }
 
 static inline bool are_equal(context *c, value a, value b) {
-    return a.tag == STR && b.tag == STR ? are_same_bytes(a, b) : !compare(c, a, b, false);
+    return a.tag() == STR && b.tag() == STR ? are_same_bytes(a, b) : !compare(c, a, b, false);
 }
 
 // ---- Hashing, which constants.py does in the same way ----
@@ -182,7 +182,7 @@ WM__IN_LINE static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 WM__IN_LINE static uint64_t mix_text(uint64_t hash, value text) {
-    hash = mix(hash, text.size);
+    hash = mix(hash, text.size());
     wm__each_word(bytes_of(text), [&](uint64_t word, uint32_t) { hash = mix(hash, word); });
     return hash;
 }
@@ -193,21 +193,21 @@ WM__OUT_OF_LINE static uint32_t hash_any(context *c, value key) {
     walker inside;
 #pragma unroll 1
     do {
-        if (key.tag == TUPLE)
+        if (key.tag() == TUPLE)
             inside.enter(c, key);
         else if (is_text(key))
             hash = mix_text(hash, key);
-        else if (key.tag != NONE)
+        else if (key.tag() != NONE)
             hash = mix(mix(hash, py_real(real_of(c, key) + 0.0).bits), 0);
 #pragma unroll 1
-        while (inside.depth && (key = next_inside(&inside.top())).tag == UNBOUND)
+        while (inside.depth && (key = next_inside(&inside.top())).tag() == UNBOUND)
             inside.depth--;
     } while (inside.depth);
     return (uint32_t)hash;
 }
 
 static inline uint32_t hash_of(context *c, value key) {
-    return key.tag == STR ? (uint32_t)mix_text(0, key) : hash_any(c, key);
+    return key.tag() == STR ? (uint32_t)mix_text(0, key) : hash_any(c, key);
 }
 
 } // namespace wm__py

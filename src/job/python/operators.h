@@ -7,16 +7,12 @@
 
 namespace wm__py {
 
-WM__IN_LINE static bool has_object(value x) {
-    return x.tag >= TUPLE && x.tag <= ITEMS;
-}
-
 WM__IN_LINE static bool py_truth(value x) {
-    return x.tag == FLOAT  ? x.bits << 1
-           : x.tag < STR   ? x.bits
-           : is_text(x)    ? x.size
-           : has_object(x) ? object_of(x)->count
-                           : true;
+    return x.tag() == FLOAT ? x.bits << 1
+           : x.tag() < STR  ? x.bits
+           : is_text(x)     ? x.size()
+           : has_object(x)  ? object_of(x)->count
+                            : true;
 }
 
 WM__IN_LINE static value py_require(context *c, value condition) {
@@ -25,7 +21,7 @@ WM__IN_LINE static value py_require(context *c, value condition) {
 }
 
 WM__IN_LINE static value py_len(context *c, value x) {
-    if (x.tag == NONE)
+    if (x.tag() == NONE)
         return raise(c, TYPE_ERROR);
     require(c, is_text(x) || has_object(x));
     return py_integer(is_text(x) ? length_of(c, x) : object_of(x)->count);
@@ -33,8 +29,8 @@ WM__IN_LINE static value py_len(context *c, value x) {
 
 // `kinds` has a bit for each tag, and from bit 32 one for each flavour that counts.
 WM__IN_LINE static value py_is_kind(context *, value x, value kinds) {
-    const int flavour = x.tag >= TUPLE && x.tag <= SET ? object_of(x)->flavour : PLAIN;
-    return py_boolean(kinds.bits >> x.tag & kinds.bits >> (32 + flavour) & 1);
+    const int flavour = x.tag() >= TUPLE && x.tag() <= SET ? object_of(x)->flavour : PLAIN;
+    return py_boolean(kinds.bits >> x.tag() & kinds.bits >> (32 + flavour) & 1);
 }
 
 // ---- Arithmetic ----
@@ -42,10 +38,10 @@ WM__IN_LINE static value py_is_kind(context *, value x, value kinds) {
 WM__OUT_OF_LINE static value add_others(context *c, value a, value b) {
     if (is_number(a))
         return py_real(real_of(c, a) + real_of(c, b));
-    require(c, a.tag == b.tag && (is_text(a) || is_sequence(a)));
+    require(c, a.tag() == b.tag() && (is_text(a) || is_sequence(a)));
     if (is_text(a))
         return concatenate(c, a, b);
-    const value made = make(c, a.tag, (uint64_t)object_of(a)->count + object_of(b)->count);
+    const value made = make(c, a.tag(), (uint64_t)object_of(a)->count + object_of(b)->count);
     push_all(c, made, a);
     push_all(c, made, b);
     return made;
@@ -65,8 +61,8 @@ WM__OUT_OF_LINE static value repeat(context *c, value x, int64_t times) {
     builder text = {};
     require(c, times <= INT32_MAX && (is_text(x) || (is_sequence(x) && !object_of(x)->flavour)));
     if (is_text(x))
-        return put_repeated(c, &text, bytes_of(x), times), built(text, x.tag, x.is_narrow);
-    const value made = make(c, x.tag, times > 0 ? times * object_of(x)->count : 0);
+        return put_repeated(c, &text, bytes_of(x), times), built(text, x.tag(), x.is_narrow());
+    const value made = make(c, x.tag(), times > 0 ? times * object_of(x)->count : 0);
 #pragma unroll 1
     for (; times > 0 && object_of(x)->count; times--)
         push_all(c, made, x);
@@ -82,9 +78,9 @@ WM__IN_LINE static value py_multiply(context *c, value a, value b) {
 
 WM__OUT_OF_LINE static value py_store_all(context *c, value dict, value more) {
     walker::frame rest = {more};
-    require(c, more.tag == DICT);
+    require(c, more.tag() == DICT);
 #pragma unroll 1
-    for (value key; (key = next_inside(&rest)).tag != UNBOUND;) {
+    for (value key; (key = next_inside(&rest)).tag() != UNBOUND;) {
         const value item = next_inside(&rest);
         entry_for(c, dict, DICT, key)[1] = item;
     }
@@ -92,9 +88,9 @@ WM__OUT_OF_LINE static value py_store_all(context *c, value dict, value more) {
 }
 
 WM__OUT_OF_LINE static value combine_tables(context *c, char sign, value a, value b) {
-    if (a.tag != DICT)
+    if (a.tag() != DICT)
         return combine_sets(c, sign, a, b);
-    require(c, sign == '|' && b.tag == DICT && !object_of(a)->flavour && !object_of(b)->flavour);
+    require(c, sign == '|' && b.tag() == DICT && !object_of(a)->flavour && !object_of(b)->flavour);
     return py_store_all(c, py_copy(c, a), b);
 }
 
@@ -102,7 +98,7 @@ WM__IN_LINE static value combine_bits(context *c, char sign, value a, value b, u
     if (!is_whole(a) && !is_whole(b))
         return combine_tables(c, sign, a, b);
     require(c, is_whole(a) && is_whole(b));
-    return {bits, 0, a.tag == BOOL && b.tag == BOOL ? BOOL : INT};
+    return {bits, 0, a.tag() == BOOL && b.tag() == BOOL ? BOOL : INT};
 }
 
 // clang-format off
@@ -113,30 +109,31 @@ WM__IN_LINE static value py_xor(context *c, value a, value b) { return combine_b
 
 WM__OUT_OF_LINE static value py_extend(context *c, value list, value more) {
     changed(c, list, LIST);
-    push_all(c, list, more.tag == LIST ? more : py_list(c, more));
+    push_all(c, list, more.tag() == LIST ? more : py_list(c, more));
     return py_none();
 }
 
 WM__IN_LINE static value py_add_in_place(context *c, value a, value b) {
-    return a.tag == LIST ? (py_extend(c, a, b), a) : py_add(c, a, b);
+    return a.tag() == LIST ? (py_extend(c, a, b), a) : py_add(c, a, b);
 }
 
 WM__OUT_OF_LINE static value py_add_members(context *c, value set, value more) {
     changed(c, set, SET);
+    cursor walk = py_start(c, more);
 #pragma unroll 1
-    for (cursor walk = py_start(c, more); (walk = py_advance(c, walk)).item.tag != UNBOUND;)
-        py_add_member(c, set, walk.item);
+    for (value each; (each = py_advance(c, &walk)).tag() != UNBOUND;)
+        py_add_member(c, set, each);
     return set;
 }
 
 WM__IN_LINE static value py_or_in_place(context *c, value a, value b) {
-    require(c, a.tag != DICT);
-    return a.tag == SET && b.tag == SET ? py_add_members(c, a, b) : py_or(c, a, b);
+    require(c, a.tag() != DICT);
+    return a.tag() == SET && b.tag() == SET ? py_add_members(c, a, b) : py_or(c, a, b);
 }
 
 // For the other operators with =, which change a list or a set where it is.
 WM__IN_LINE static value py_keep_in_place(context *c, value target, value result) {
-    if (target.tag != LIST && target.tag != SET)
+    if (target.tag() != LIST && target.tag() != SET)
         return result;
     py_replace_contents(c, target, result);
     return target;
@@ -150,18 +147,18 @@ WM__OUT_OF_LINE static bool are_equal_tables(context *c, value a, value b) {
 }
 
 WM__IN_LINE static value py_equal(context *c, value a, value b) {
-    if (a.tag == STR || b.tag == STR)
-        return py_boolean(a.tag == b.tag && are_same_bytes(a, b));
+    if (a.tag() == STR || b.tag() == STR)
+        return py_boolean(a.tag() == b.tag() && are_same_bytes(a, b));
     if (is_whole(a) && is_whole(b))
         return py_boolean(a.bits == b.bits);
     if (is_number(a) && is_number(b))
         return py_boolean(exact_real_of(c, a) == exact_real_of(c, b));
-    return py_boolean(is_table(a) && a.tag == b.tag ? are_equal_tables(c, a, b)
-                                                    : !compare(c, a, b, false));
+    return py_boolean(is_table(a) && a.tag() == b.tag() ? are_equal_tables(c, a, b)
+                                                        : !compare(c, a, b, false));
 }
 
 WM__OUT_OF_LINE static bool is_before(context *c, value a, value b, bool or_equal) {
-    if (a.tag == SET && b.tag == SET)
+    if (a.tag() == SET && b.tag() == SET)
         return object_of(a)->count < object_of(b)->count + or_equal && is_within(c, a, b);
     return compare(c, a, b, true) < or_equal;
 }
@@ -177,17 +174,17 @@ WM__IN_LINE static value py_less(context *c, value a, value b, value or_equal) {
 
 // Only CPython knows which equal numbers, texts and tuples are one object.
 WM__IN_LINE static value py_is(context *c, value a, value b) {
-    require(c, a.tag != b.tag || a.tag <= BOOL || a.tag == LIST || a.tag == DICT);
-    return py_boolean(a.tag == b.tag && a.bits == b.bits);
+    require(c, a.tag() != b.tag() || a.tag() <= BOOL || a.tag() == LIST || a.tag() == DICT);
+    return py_boolean(a.tag() == b.tag() && a.bits == b.bits);
 }
 
 // The item's index, or -1.
 WM__OUT_OF_LINE static value py_position(context *c, value items, value item) {
     int64_t index = 0;
+    cursor walk = py_start(c, items);
 #pragma unroll 1
-    for (cursor walk = py_start(c, items); (walk = py_advance(c, walk)).item.tag != UNBOUND;
-         index++)
-        if (are_equal(c, walk.item, item))
+    for (value each; (each = py_advance(c, &walk)).tag() != UNBOUND; index++)
+        if (are_equal(c, each, item))
             return py_integer(index);
     return py_integer(-1);
 }
@@ -195,9 +192,9 @@ WM__OUT_OF_LINE static value py_position(context *c, value items, value item) {
 WM__IN_LINE static value py_contains(context *c, value items, value item) {
     if (is_text(items))
         return py_boolean(find_bytes(bytes_of(items), bytes_like(c, items, item), false) >= 0);
-    if (is_table(items) || items.tag == KEYS)
+    if (is_table(items) || items.tag() == KEYS)
         return py_boolean(find_in(c, items, item));
-    require(c, items.tag != ITEMS);
+    require(c, items.tag() != ITEMS);
     return py_boolean((int64_t)py_position(c, items, item).bits >= 0);
 }
 
@@ -207,14 +204,15 @@ WM__OUT_OF_LINE static value py_group(context *c, value match, value which);
 
 WM__OUT_OF_LINE static value item_of_other(context *c, value x, value key) {
     uint32_t index;
-    if (x.tag == DICT || x.tag == MATCH)
-        return x.tag == DICT ? look_up(c, x, key) : py_group(c, x, key);
-    if (x.tag == NONE)
+    if (x.tag() == DICT || x.tag() == MATCH)
+        return x.tag() == DICT ? look_up(c, x, key) : py_group(c, x, key);
+    if (x.tag() == NONE)
         return raise(c, TYPE_ERROR);
     require(c, is_text(x));
     if (!resolve_index(c, key, length_of(c, x), &index))
         return py_none();
-    return advance_own(c, {x, {}, offset_of(c, x, index)}).item;
+    cursor walk = {x, offset_of(c, x, index)};
+    return advance_own(c, &walk);
 }
 
 WM__IN_LINE static value py_item(context *c, value x, value key) {
@@ -226,7 +224,7 @@ WM__IN_LINE static value py_item(context *c, value x, value key) {
 
 WM__OUT_OF_LINE static value py_store(context *c, value x, value key, value item) {
     uint32_t index;
-    if (x.tag == DICT)
+    if (x.tag() == DICT)
         entry_for(c, x, DICT, key)[1] = item;
     else if (resolve_index(c, key, changed(c, x, LIST)->count, &index))
         items_of(object_of(x))[index] = item;
@@ -234,12 +232,12 @@ WM__OUT_OF_LINE static value py_store(context *c, value x, value key, value item
 }
 
 WM__OUT_OF_LINE static value py_delete(context *c, value x, value key) {
-    const bool may_lack = x.tag == DICT && object_of(x)->flavour == COUNTER;
+    const bool may_lack = x.tag() == DICT && object_of(x)->flavour == COUNTER;
     return py_pop(c, x, key, may_lack ? py_none() : py_unbound());
 }
 
 WM__OUT_OF_LINE static value py_slice(context *c, value x, value start, value stop, value step) {
-    if (x.tag == NONE)
+    if (x.tag() == NONE)
         return raise(c, TYPE_ERROR);
     require(c, is_text(x) || is_sequence(x));
     const span part = span_of(c, (int64_t)py_len(c, x).bits, start, stop, step);
@@ -249,7 +247,7 @@ WM__OUT_OF_LINE static value py_slice(context *c, value x, value start, value st
 // Counter's `counts[key] += 1`, with one search.
 WM__OUT_OF_LINE static value py_tally(context *c, value counts, value key, value amount) {
     value *entry = entry_for(c, counts, DICT, key);
-    entry[1] = entry[1].tag == UNBOUND ? amount : py_add(c, amount, entry[1]);
+    entry[1] = entry[1].tag() == UNBOUND ? amount : py_add(c, amount, entry[1]);
     return py_none();
 }
 

@@ -46,7 +46,7 @@ WM__OUT_OF_LINE static void put_real(context *c, builder *to, double size, int d
 }
 
 static inline bool is_negative(value number) {
-    return number.bits >> 63 && !(number.tag == FLOAT && number.bits << 1 > 0x7fful << 53);
+    return number.bits >> 63 && !(number.tag() == FLOAT && number.bits << 1 > 0x7fful << 53);
 }
 
 static inline uint64_t magnitude_of(value whole) {
@@ -56,7 +56,7 @@ static inline uint64_t magnitude_of(value whole) {
 WM__OUT_OF_LINE static void put_number(context *c, builder *to, value number) {
     if (is_negative(number))
         put_byte(c, to, '-');
-    if (number.tag == FLOAT)
+    if (number.tag() == FLOAT)
         put_real(c, to, wm__libc::fabs(real_of(c, number)), 0);
     else
         put_digits(c, to, magnitude_of(number), 10, 1);
@@ -93,11 +93,11 @@ WM__OUT_OF_LINE static void put_quoted(context *c, builder *to, value text, cons
             ? '"'
             : '\'';
     uint32_t copied = 0;
-    require(c, text.tag == STR || !how.is_json);
-    put(c, to, text.tag == BYTES ? "b" : "");
+    require(c, text.tag() == STR || !how.is_json);
+    put(c, to, text.tag() == BYTES ? "b" : "");
     put_byte(c, to, quote);
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size;) {
+    for (uint32_t at = 0; (at = skip_plain(text, at, quote, '\\')) < text.size();) {
         const character found = character_at(text, at);
         const bool is_plain =
             found.code < 127
@@ -110,25 +110,25 @@ WM__OUT_OF_LINE static void put_quoted(context *c, builder *to, value text, cons
         put_escape(c, to, found.code, how.is_json);
         copied = at;
     }
-    put(c, to, wm_slice(all, copied, text.size));
+    put(c, to, wm_slice(all, copied, text.size()));
     put_byte(c, to, quote);
 }
 
 static inline void put_scalar(context *c, builder *to, value x, const style &how) {
-    require(c, x.tag <= BYTES &&
-                   !(how.is_json && x.tag == FLOAT && !wm__libc::isfinite(real_of(c, x))));
+    require(c, x.tag() <= BYTES &&
+                   !(how.is_json && x.tag() == FLOAT && !wm__libc::isfinite(real_of(c, x))));
     if (is_text(x))
         put_quoted(c, to, x, how);
-    else if (x.tag == NONE)
+    else if (x.tag() == NONE)
         put(c, to, how.is_json ? "null" : "None");
-    else if (x.tag == BOOL)
+    else if (x.tag() == BOOL)
         put(c, to, x.bits ? (how.is_json ? "true" : "True") : (how.is_json ? "false" : "False"));
     else
         put_number(c, to, x);
 }
 
 static inline const char *brackets_of(value container, const style &how) {
-    return container.tag == DICT ? "{}" : container.tag == LIST || how.is_json ? "[]" : "()";
+    return container.tag() == DICT ? "{}" : container.tag() == LIST || how.is_json ? "[]" : "()";
 }
 
 // A set's text would show its order, so it is left to CPython.
@@ -137,25 +137,25 @@ WM__OUT_OF_LINE static void put_any(context *c, builder *to, value x, const styl
     bool is_json_key = false;
 #pragma unroll 1
     for (;;) {
-        if (is_sequence(x) || x.tag == DICT) {
+        if (is_sequence(x) || x.tag() == DICT) {
             require(c, !is_json_key && (how.is_json || !object_of(x)->flavour));
             inside.enter(c, x);
             put_byte(c, to, *brackets_of(x, how));
         } else {
-            const wm_bytes quote = is_json_key && x.tag != STR ? "\"" : "";
+            const wm_bytes quote = is_json_key && x.tag() != STR ? "\"" : "";
             put(c, to, quote);
             put_scalar(c, to, x, how);
             put(c, to, quote);
         }
 #pragma unroll 1
-        for (; inside.depth && (x = next_inside(&inside.top())).tag == UNBOUND; inside.depth--) {
-            if (inside.top().of.tag == TUPLE && inside.top().given == 1 && !how.is_json)
+        for (; inside.depth && (x = next_inside(&inside.top())).tag() == UNBOUND; inside.depth--) {
+            if (inside.top().of.tag() == TUPLE && inside.top().given == 1 && !how.is_json)
                 put_byte(c, to, ',');
             put_byte(c, to, brackets_of(inside.top().of, how)[1]);
         }
         if (!inside.depth)
             return;
-        const bool is_in_dict = inside.top().of.tag == DICT, is_key = inside.top().given % 2;
+        const bool is_in_dict = inside.top().of.tag() == DICT, is_key = inside.top().given % 2;
         if (inside.top().given > 1)
             put(c, to, is_in_dict && !is_key ? how.colon : how.comma);
         is_json_key = how.is_json && is_in_dict && is_key;
@@ -165,17 +165,17 @@ WM__OUT_OF_LINE static void put_any(context *c, builder *to, value x, const styl
 WM__OUT_OF_LINE static value py_repr(context *c, value x, value is_ascii) {
     builder made = {};
     put_any(c, &made, x, {false, (bool)is_ascii.bits, ", ", ": "});
-    return built(made, STR, x.tag < STR);
+    return built(made, STR, x.tag() < STR);
 }
 
 WM__IN_LINE static value py_str(context *c, value x) {
-    return x.tag == STR ? x : py_repr(c, x, py_boolean(false));
+    return x.tag() == STR ? x : py_repr(c, x, py_boolean(false));
 }
 
 WM__OUT_OF_LINE static value py_dumps(context *c, value x, value is_ascii, value comma,
                                       value colon) {
     builder made = {};
-    require(c, comma.tag == STR && colon.tag == STR);
+    require(c, comma.tag() == STR && colon.tag() == STR);
     put_any(c, &made, x, {true, py_truth(is_ascii), bytes_of(comma), bytes_of(colon)});
     return built(made, STR, false);
 }
@@ -209,7 +209,7 @@ static inline int64_t take_count(context *c, wm_bytes *rest) {
 static inline specification read_specification(context *c, value text) {
     specification how = {};
     const uint32_t first = character_at(text, 0).bytes;
-    wm_bytes rest = bytes_of(part_of(text, first, text.size));
+    wm_bytes rest = bytes_of(part_of(text, first, text.size()));
     if ((how.side = take_one_of(&rest, "<>^=")))
         how.fill = bytes_of(part_of(text, 0, first));
     else
@@ -284,14 +284,14 @@ static inline value format_number(context *c, value number, specification how) {
 }
 
 WM__OUT_OF_LINE static value py_format(context *c, value x, value text) {
-    require(c, text.tag == STR);
-    if (!text.size)
+    require(c, text.tag() == STR);
+    if (!text.size())
         return py_str(c, x);
     const specification how = read_specification(c, text);
     if (is_number(x))
         return format_number(c, x, how);
     builder made = {};
-    require(c, x.tag == STR && (!how.type || how.type == 's') && how.side != '=' && !how.sign &&
+    require(c, x.tag() == STR && (!how.type || how.type == 's') && how.side != '=' && !how.sign &&
                    !how.grouping && !how.has_prefix);
     if (how.precision >= 0)
         x = py_slice(c, x, py_none(), py_integer(how.precision), py_none());

@@ -7,72 +7,70 @@
 
 namespace wm__py {
 
-// After the last, the item is UNBOUND.
 struct cursor {
-    value source, item;
+    value source;
     uint32_t at;
 };
 
 // A table's source remembers its entries, since CPython refuses a change of their number.
 WM__IN_LINE static cursor py_start(context *c, value source) {
-    require(c, is_text(source) || (source.tag >= TUPLE && source.tag <= ITEMS) ||
-                   source.tag == ITERATOR);
-    if (source.tag >= DICT && source.tag <= ITEMS)
-        source.size = 2 * object_of(source)->used - object_of(source)->count;
-    return {source, py_unbound(), 0};
+    require(c, is_text(source) || (source.tag() >= TUPLE && source.tag() <= ITEMS) ||
+                   source.tag() == ITERATOR);
+    if (source.tag() >= DICT && source.tag() <= ITEMS)
+        source = {source.bits, 2 * object_of(source)->used - object_of(source)->count,
+                  source.tag()};
+    return {source, 0};
 }
 
-WM__OUT_OF_LINE static cursor advance_table(context *c, cursor walk) {
-    const object *table = object_of(walk.source);
-    require(c, walk.source.size == 2 * table->used - table->count);
+// A pointer to the caller's place would keep that out of its registers, so it goes by c->resume.
+WM__OUT_OF_LINE static value advance_table(context *c, value source, uint32_t at) {
+    const object *table = object_of(source);
+    require(c, source.size() == 2 * table->used - table->count);
 #pragma unroll 1
-    while (walk.at < table->used && items_of(table)[2 * (size_t)walk.at].tag == UNBOUND)
-        walk.at++;
-    if (walk.at == table->used)
-        return {walk.source, py_unbound(), walk.at};
-    const value key = py_at(walk.source, 2 * walk.at), item = py_at(walk.source, 2 * walk.at + 1);
-    return {walk.source,
-            walk.source.tag == VALUES  ? item
-            : walk.source.tag == ITEMS ? py_make(c, TUPLE, key, item)
-                                       : key,
-            walk.at + 1};
+    while (at < table->used && items_of(table)[2 * (size_t)at].tag() == UNBOUND)
+        at++;
+    c->resume = at + 1;
+    if (at >= table->used)
+        return py_unbound();
+    const value first = py_at(source, 2 * at + (source.tag() == VALUES));
+    return source.tag() == ITEMS ? py_make(c, TUPLE, first, py_at(source, 2 * at + 1)) : first;
 }
 
-WM__IN_LINE static cursor advance_own(context *c, cursor walk) {
-    const value source = walk.source;
-    walk.item = py_unbound();
-    if (is_sequence(source)) {
-        if (walk.at < object_of(source)->count)
-            walk.item = py_at(source, walk.at++);
-    } else if (!is_text(source)) {
-        walk = advance_table(c, walk);
-    } else if (walk.at < source.size) {
-        const character found = character_at(source, walk.at);
-        walk.item = {source.bits + walk.at, found.bytes, STR, found.bytes == 1};
-        if (source.tag == BYTES)
-            walk.item = py_integer(found.code);
-        walk.at += found.bytes;
+WM__IN_LINE static value advance_own(context *c, cursor *walk) {
+    const value source = walk->source;
+    if (is_sequence(source))
+        return walk->at < object_of(source)->count ? py_at(source, walk->at++) : py_unbound();
+    if (!is_text(source)) {
+        const value item = advance_table(c, source, walk->at);
+        walk->at = c->resume;
+        return item;
     }
-    return walk;
+    if (walk->at == source.size())
+        return py_unbound();
+    const character found = character_at(source, walk->at);
+    walk->at += found.bytes;
+    if (source.tag() == BYTES)
+        return py_integer(found.code);
+    return {source.bits + walk->at - found.bytes, found.bytes, STR, found.bytes == 1};
 }
 
 // An iterator is a cursor in memory, and stays at its end.
 WM__OUT_OF_LINE static value advance_iterator(context *c, value iterator) {
     cursor *walk = (cursor *)iterator.bits;
-    if (walk->source.tag != UNBOUND)
-        *walk = advance_own(c, *walk);
-    if (walk->item.tag == UNBOUND)
-        walk->source = py_unbound();
-    return walk->item;
+    const value item = walk->source.tag() == UNBOUND ? py_unbound() : advance_own(c, walk);
+    if (item.tag() == UNBOUND)
+        walk->source = item;
+    return item;
 }
 
-WM__IN_LINE static cursor py_advance(context *c, cursor walk) {
-    return walk.source.tag == ITERATOR ? cursor{walk.source, advance_iterator(c, walk.source), 0}
-                                       : advance_own(c, walk);
+// UNBOUND after the last.
+WM__IN_LINE static value py_advance(context *c, cursor *walk) {
+    return walk->source.tag() == ITERATOR ? advance_iterator(c, walk->source)
+                                          : advance_own(c, walk);
 }
 
 WM__OUT_OF_LINE static value py_iter(context *c, value source) {
-    if (source.tag == ITERATOR)
+    if (source.tag() == ITERATOR)
         return source;
     cursor *walk = (cursor *)allocate(c, sizeof(cursor));
     *walk = py_start(c, source);
@@ -80,39 +78,44 @@ WM__OUT_OF_LINE static value py_iter(context *c, value source) {
 }
 
 WM__OUT_OF_LINE static value py_next(context *c, value iterator, value otherwise) {
-    require(c, iterator.tag == ITERATOR);
+    require(c, iterator.tag() == ITERATOR);
     const value item = advance_iterator(c, iterator);
-    return item.tag != UNBOUND        ? item
-           : otherwise.tag != UNBOUND ? otherwise
-                                      : raise(c, STOP_ITERATION);
+    return item.tag() != UNBOUND        ? item
+           : otherwise.tag() != UNBOUND ? otherwise
+                                        : raise(c, STOP_ITERATION);
+}
+
+WM__IN_LINE static bool has_object(value x) {
+    return x.tag() >= TUPLE && x.tag() <= ITEMS;
 }
 
 WM__OUT_OF_LINE static value py_list(context *c, value source) {
-    const value list = make(c, LIST, is_sequence(source) ? object_of(source)->count : 0);
+    const value list = make(c, LIST, has_object(source) ? object_of(source)->count : 0);
+    cursor walk = py_start(c, source);
 #pragma unroll 1
-    for (cursor walk = py_start(c, source); (walk = py_advance(c, walk)).item.tag != UNBOUND;)
-        push(c, list, walk.item);
+    for (value item; (item = py_advance(c, &walk)).tag() != UNBOUND;)
+        push(c, list, item);
     return list;
 }
 
 // Of a container that nothing else has.
 static inline value py_recast(context *, value made, value tag, value flavour) {
     object_of(made)->flavour = (uint8_t)flavour.bits;
-    return {made.bits, 0, (uint8_t)tag.bits};
+    return {made.bits, 0, (uint32_t)tag.bits};
 }
 
 static inline value py_view(context *c, value dict, value tag) {
-    require(c, dict.tag == DICT);
-    return {dict.bits, 0, (uint8_t)tag.bits};
+    require(c, dict.tag() == DICT);
+    return {dict.bits, 0, (uint32_t)tag.bits};
 }
 
 // For an assignment to `count` names, or with a starred one to at least so many.
 WM__OUT_OF_LINE static value py_unpack(context *c, value source, value count, value is_starred) {
-    if (source.tag == NONE)
+    if (source.tag() == NONE)
         return raise(c, TYPE_ERROR);
     const value items = is_sequence(source) && !is_starred.bits ? source : py_list(c, source);
     const uint32_t found = object_of(items)->count;
-    require(c, source.tag != ITERATOR || is_starred.bits || found <= count.bits + 1);
+    require(c, source.tag() != ITERATOR || is_starred.bits || found <= count.bits + 1);
     return found == count.bits || (is_starred.bits && found > count.bits) ? items
                                                                           : raise(c, VALUE_ERROR);
 }
@@ -125,7 +128,7 @@ struct span {
 
 static inline int64_t clamp_index(context *c, value given, int64_t length, int64_t otherwise,
                                   int64_t least) {
-    if (given.tag == NONE)
+    if (given.tag() == NONE)
         return otherwise;
     const int64_t index = whole_of(c, given) + ((int64_t)given.bits < 0 ? length : 0);
     return index < least ? least : index > length + least ? length + least : index;
@@ -133,7 +136,8 @@ static inline int64_t clamp_index(context *c, value given, int64_t length, int64
 
 WM__OUT_OF_LINE static span span_of(context *c, int64_t length, value start, value stop,
                                     value given_step) {
-    const int64_t step = given_step.tag == NONE ? 1 : whole_of(c, given_step), least = -(step < 0);
+    const int64_t step = given_step.tag() == NONE ? 1 : whole_of(c, given_step),
+                  least = -(step < 0);
     require(c, step && step > -INT32_MAX && step < INT32_MAX);
     const int64_t from = clamp_index(c, start, length, step < 0 ? length - 1 : 0, least);
     const int64_t to = clamp_index(c, stop, length, step < 0 ? -1 : length, least);
@@ -142,7 +146,7 @@ WM__OUT_OF_LINE static span span_of(context *c, int64_t length, value start, val
 }
 
 WM__OUT_OF_LINE static value slice_sequence(context *c, value x, span part) {
-    const value made = make(c, x.tag, part.count);
+    const value made = make(c, x.tag(), part.count);
     object_of(made)->flavour = object_of(x)->flavour;
 #pragma unroll 1
     for (int64_t i = 0; i < part.count; i++)
@@ -193,16 +197,16 @@ WM__IN_LINE static bool resolve_index(context *c, value index, uint32_t length, 
 
 // Of a list or a dict. An argument that was left out is UNBOUND.
 WM__OUT_OF_LINE static value py_pop(context *c, value x, value key, value otherwise) {
-    object *all = changed(c, x, x.tag == DICT ? DICT : LIST);
-    if (x.tag == DICT) {
+    object *all = changed(c, x, x.tag() == DICT ? DICT : LIST);
+    if (x.tag() == DICT) {
         value *entry = find_in(c, x, py_bound(c, key));
         if (entry)
             remove_entry(all, entry);
-        return entry ? entry[1] : otherwise.tag != UNBOUND ? otherwise : raise(c, KEY_ERROR);
+        return entry ? entry[1] : otherwise.tag() != UNBOUND ? otherwise : raise(c, KEY_ERROR);
     }
     uint32_t at;
-    require(c, otherwise.tag == UNBOUND);
-    if (!resolve_index(c, key.tag == UNBOUND ? py_integer(-1) : key, all->count, &at))
+    require(c, otherwise.tag() == UNBOUND);
+    if (!resolve_index(c, key.tag() == UNBOUND ? py_integer(-1) : key, all->count, &at))
         return py_none();
     const value item = items_of(all)[at];
 #pragma unroll 1
@@ -213,7 +217,7 @@ WM__OUT_OF_LINE static value py_pop(context *c, value x, value key, value otherw
 
 // Gives `x` the contents of a container that nothing else has.
 WM__OUT_OF_LINE static value py_replace_contents(context *c, value x, value made) {
-    object *all = changed(c, x, made.tag);
+    object *all = changed(c, x, made.tag());
     const object *from = object_of(made);
     all->distance = (int64_t)((uint64_t)items_of(from) - x.bits);
     all->count = from->count;
@@ -223,8 +227,13 @@ WM__OUT_OF_LINE static value py_replace_contents(context *c, value x, value made
 }
 
 WM__OUT_OF_LINE static value py_clear(context *c, value x) {
-    require(c, x.tag == LIST || is_table(x));
-    return py_replace_contents(c, x, make(c, x.tag, 0));
+    require(c, x.tag() == LIST || is_table(x));
+    return py_replace_contents(c, x, make(c, x.tag(), 0));
+}
+
+// As `compare`, with the usual keys in line.
+WM__IN_LINE static int order_of(context *c, value a, value b) {
+    return a.tag() == INT && b.tag() == INT ? compare_flat(c, a, b, true) : compare(c, a, b, true);
 }
 
 // A new list of the items, by a stable merge sort of their keys.
@@ -247,8 +256,7 @@ WM__OUT_OF_LINE static value py_sort(context *c, value items, value keys, value 
             }
             const bool takes_right =
                 left == middle ||
-                (right < end &&
-                 direction * compare(c, all[from[right]], all[from[left]], true) < 0);
+                (right < end && direction * order_of(c, all[from[right]], all[from[left]]) < 0);
             to[i] = from[takes_right ? right++ : left++];
         }
         uint32_t *const merged = to;

@@ -38,7 +38,7 @@ WM__OUT_OF_LINE static void grow_table(context *c, object *table) {
         slots[i] = 0;
 #pragma unroll 1
     for (size_t i = 0; i < used; i++) {
-        if (old[2 * i].tag == UNBOUND)
+        if (old[2 * i].tag() == UNBOUND)
             continue;
         *items++ = old[2 * i];
         *items++ = old[2 * i + 1];
@@ -53,7 +53,7 @@ WM__OUT_OF_LINE static value *find_entry(context *c, object *table, value key, b
 #pragma unroll 1
     for (uint32_t at = hash, slot; table->used && (slot = slots[at & mask]); at++) {
         value *entry = items_of(table) + 2 * (size_t)(slot - 1);
-        if (hashes[slot - 1] == hash && entry->tag != UNBOUND &&
+        if (hashes[slot - 1] == hash && entry->tag() != UNBOUND &&
             are_equal(c, load(table, *entry), key))
             return entry;
     }
@@ -73,12 +73,12 @@ static inline value *find_in(context *c, value table, value key) {
     return find_entry(c, object_of(table), key, false);
 }
 
-static inline value *entry_for(context *c, value table, uint8_t tag, value key) {
+static inline value *entry_for(context *c, value table, uint32_t tag, value key) {
     return find_entry(c, changed(c, table, tag), key, true);
 }
 
 static inline void remove_entry(object *table, value *entry) {
-    entry->tag = UNBOUND;
+    *entry = py_unbound();
     table->count--;
 }
 
@@ -88,14 +88,14 @@ WM__OUT_OF_LINE static value py_add_member(context *c, value set, value member) 
 }
 
 WM__OUT_OF_LINE static value py_copy(context *c, value x) {
-    require(c, x.tag >= TUPLE && x.tag <= SET);
+    require(c, x.tag() >= TUPLE && x.tag() <= SET);
     const object *from = object_of(x);
-    const value made = make(c, x.tag, is_table(x) ? 0 : from->count);
+    const value made = make(c, x.tag(), is_table(x) ? 0 : from->count);
     walker::frame rest = {x};
 #pragma unroll 1
-    for (value item; (item = next_inside(&rest)).tag != UNBOUND;) {
+    for (value item; (item = next_inside(&rest)).tag() != UNBOUND;) {
         if (is_table(x))
-            entry_for(c, made, x.tag, item)[1] = x.tag == DICT ? next_inside(&rest) : py_none();
+            entry_for(c, made, x.tag(), item)[1] = x.tag() == DICT ? next_inside(&rest) : py_none();
         else
             push(c, made, item);
     }
@@ -107,12 +107,12 @@ WM__OUT_OF_LINE static value py_copy(context *c, value x) {
 // What a defaultdict's factory would give: a value like its first, which must be shallow.
 WM__OUT_OF_LINE static value make_missing(context *c, const object *table) {
     const value missing = load(table, table->missing);
-    if (missing.tag < TUPLE || table->is_constant)
+    if (missing.tag() < TUPLE || table->is_constant)
         return missing;
     walker::frame rest = {py_copy(c, missing)};
 #pragma unroll 1
-    for (value item; (item = next_inside(&rest)).tag != UNBOUND;)
-        require(c, item.tag < TUPLE);
+    for (value item; (item = next_inside(&rest)).tag() != UNBOUND;)
+        require(c, item.tag() < TUPLE);
     return rest.of;
 }
 
@@ -120,7 +120,7 @@ WM__OUT_OF_LINE static value look_up(context *c, value dict, value key) {
     object *table = object_of(dict);
     const bool adds = table->flavour == DEFAULTING && !table->is_constant;
     value *entry = find_entry(c, table, key, adds);
-    if (entry && entry[1].tag == UNBOUND)
+    if (entry && entry[1].tag() == UNBOUND)
         entry[1] = make_missing(c, table);
     if (entry)
         return load(table, entry[1]);
@@ -130,24 +130,24 @@ WM__OUT_OF_LINE static value look_up(context *c, value dict, value key) {
 }
 
 static inline value py_table(context *c, value tag, value flavour, value missing) {
-    const value made = make(c, (uint8_t)tag.bits, 0);
-    require(c, missing.tag < TUPLE || (missing.tag <= SET && !object_of(missing)->is_constant));
+    const value made = make(c, (uint32_t)tag.bits, 0);
+    require(c, missing.tag() < TUPLE || (missing.tag() <= SET && !object_of(missing)->is_constant));
     object_of(made)->flavour = (uint8_t)flavour.bits;
     object_of(made)->missing = missing;
     return made;
 }
 
 WM__OUT_OF_LINE static value py_get(context *c, value dict, value key, value otherwise) {
-    if (dict.tag == NONE)
+    if (dict.tag() == NONE)
         return raise(c, ATTRIBUTE_ERROR);
-    require(c, dict.tag == DICT);
+    require(c, dict.tag() == DICT);
     const value *entry = find_in(c, dict, key);
     return entry ? load(object_of(dict), entry[1]) : otherwise;
 }
 
 WM__OUT_OF_LINE static value py_setdefault(context *c, value dict, value key, value otherwise) {
     value *entry = entry_for(c, dict, DICT, key);
-    return entry[1] = entry[1].tag == UNBOUND ? otherwise : entry[1];
+    return entry[1] = entry[1].tag() == UNBOUND ? otherwise : entry[1];
 }
 
 WM__OUT_OF_LINE static value py_discard(context *c, value set, value member) {
@@ -161,10 +161,10 @@ WM__OUT_OF_LINE static value py_discard(context *c, value set, value member) {
 WM__OUT_OF_LINE static bool is_within(context *c, value a, value b) {
     walker::frame rest = {a};
 #pragma unroll 1
-    for (value key; (key = next_inside(&rest)).tag != UNBOUND;) {
+    for (value key; (key = next_inside(&rest)).tag() != UNBOUND;) {
         const value *entry = find_in(c, b, key);
         if (!entry ||
-            (a.tag == DICT && !are_equal(c, next_inside(&rest), load(object_of(b), entry[1]))))
+            (a.tag() == DICT && !are_equal(c, next_inside(&rest), load(object_of(b), entry[1]))))
             return false;
     }
     return true;
@@ -174,16 +174,16 @@ WM__OUT_OF_LINE static bool is_within(context *c, value a, value b) {
 // shows if one has 1 and the other 1.0.
 WM__OUT_OF_LINE static value combine_sets(context *c, char sign, value a, value b) {
     const value made = make(c, SET, 0);
-    const uint8_t flavour = a.tag == SET ? object_of(a)->flavour : (uint8_t)PLAIN;
+    const uint8_t flavour = a.tag() == SET ? object_of(a)->flavour : (uint8_t)PLAIN;
     const value sides[] = {a, b};
-    require(c, (a.tag == SET || a.tag == KEYS) && (b.tag == SET || b.tag == KEYS));
+    require(c, (a.tag() == SET || a.tag() == KEYS) && (b.tag() == SET || b.tag() == KEYS));
 #pragma unroll 1
     for (int side = 0; side < (sign == '|' || sign == '^' ? 2 : 1); side++) {
         walker::frame rest = {{sides[side].bits, 0, SET}};
 #pragma unroll 1
-        for (value member; (member = next_inside(&rest)).tag != UNBOUND;) {
+        for (value member; (member = next_inside(&rest)).tag() != UNBOUND;) {
             const value *other = sign == '|' ? nullptr : find_in(c, sides[!side], member);
-            require(c, !other || other->tag == member.tag);
+            require(c, !other || other->tag() == member.tag());
             if (!other != (sign == '&'))
                 py_add_member(c, made, member);
         }

@@ -21,11 +21,18 @@ enum : uint32_t {
 };
 // clang-format on
 
+// It is two plain words, since a CPU's compiler would put smaller fields together in memory.
 struct value {
-    uint64_t bits;
-    uint32_t size; // A text's bytes.
-    uint8_t tag;
-    bool is_narrow; // Each byte is known to be a character. A str is always valid UTF-8.
+    uint64_t bits, facts;
+
+    value() = default;
+    constexpr value(uint64_t own_bits, uint32_t size, uint32_t tag, bool is_narrow = false)
+        : bits(own_bits), facts(size | (uint64_t)(tag | (uint32_t)is_narrow << 8) << 32) {}
+
+    uint32_t size() const { return (uint32_t)facts; } // A text's bytes.
+    uint32_t tag() const { return (uint8_t)(facts >> 32); }
+    // Each byte is known to be a character. A str is always valid UTF-8.
+    bool is_narrow() const { return facts >> 40; }
 };
 
 // The latest wide text that was indexed, so that a walk by index takes linear time.
@@ -42,8 +49,9 @@ struct context {
     uint32_t catching, raised;
     uint32_t yields, depth;
     place latest;
-    char *grown, *grown_end;              // The room behind the latest long sum of texts.
-    uint32_t *trail, trail_words, resume; // For regex.h.
+    char *grown, *grown_end;      // The room behind the latest long sum of texts.
+    uint32_t *trail, trail_words; // For matching.h.
+    uint32_t resume;              // Where the latest search or walk would go on.
 
     wm_bytes subject; // Map's record, or reduce's key.
     wm_bytes typed_key;
@@ -60,27 +68,27 @@ WM__IN_LINE static void require(context *c, bool holds) {
 }
 
 // clang-format off
-WM__IN_LINE static value py_unbound() { return {}; }
+WM__IN_LINE static value py_unbound() { return {0, 0, UNBOUND}; }
 WM__IN_LINE static value py_none() { return {0, 0, NONE}; }
 WM__IN_LINE static value py_boolean(bool truth) { return {truth, 0, BOOL}; }
 WM__IN_LINE static value py_integer(int64_t number) { return {(uint64_t)number, 0, INT}; }
 WM__IN_LINE static value py_real(double number) { return {wm__same_bits<uint64_t>(number), 0, FLOAT}; }
 
-WM__IN_LINE static bool is_whole(value x) { return x.tag == INT || x.tag == BOOL; }
-WM__IN_LINE static bool is_number(value x) { return x.tag >= BOOL && x.tag <= FLOAT; }
-WM__IN_LINE static bool is_text(value x) { return x.tag == STR || x.tag == BYTES; }
-WM__IN_LINE static bool is_sequence(value x) { return x.tag == TUPLE || x.tag == LIST; }
-WM__IN_LINE static bool is_table(value x) { return x.tag == DICT || x.tag == SET; }
-WM__IN_LINE static wm_bytes bytes_of(value text) { return {(const char *)text.bits, text.size}; }
+WM__IN_LINE static bool is_whole(value x) { return x.tag() == INT || x.tag() == BOOL; }
+WM__IN_LINE static bool is_number(value x) { return x.tag() >= BOOL && x.tag() <= FLOAT; }
+WM__IN_LINE static bool is_text(value x) { return x.tag() == STR || x.tag() == BYTES; }
+WM__IN_LINE static bool is_sequence(value x) { return x.tag() == TUPLE || x.tag() == LIST; }
+WM__IN_LINE static bool is_table(value x) { return x.tag() == DICT || x.tag() == SET; }
+WM__IN_LINE static wm_bytes bytes_of(value text) { return {(const char *)text.bits, text.size()}; }
 // clang-format on
 
-WM__IN_LINE static value py_constant(context *c, uint8_t tag, uint64_t at, uint32_t size,
+WM__IN_LINE static value py_constant(context *c, uint32_t tag, uint64_t at, uint32_t size,
                                      bool is_narrow) {
     return {(uint64_t)(c->constants + at), size, tag, is_narrow};
 }
 
 WM__IN_LINE static value py_bound(context *c, value variable) {
-    require(c, variable.tag != UNBOUND);
+    require(c, variable.tag() != UNBOUND);
     return variable;
 }
 
@@ -94,7 +102,7 @@ WM__IN_LINE static value py_whole(context *c, value x) {
 }
 
 WM__IN_LINE static double real_of(context *c, value x) {
-    return x.tag == FLOAT ? wm__same_bits<double>(x.bits) : (double)whole_of(c, x);
+    return x.tag() == FLOAT ? wm__same_bits<double>(x.bits) : (double)whole_of(c, x);
 }
 
 // Only an exception that the job catches stays here. CPython makes any other's traceback.
@@ -108,8 +116,8 @@ WM__IN_LINE static value raise(context *c, uint32_t exception) {
 
 WM__OUT_OF_LINE static void add_block(context *c, uint64_t bytes) {
     constexpr uint64_t least = WM__LEAST_COUNTED_SCRATCH, most = 1 << 30;
-    const uint64_t usual = c->taken / 4 < most ? c->taken / 4 + least : most;
-    bytes = bytes > usual ? bytes : usual / 8 * 8;
+    const uint64_t usual = c->taken / 4 < most ? c->taken / 32 * 8 + least : most;
+    bytes = bytes > usual ? bytes : usual;
     c->taken += bytes;
     require(c, bytes <= most && c->taken <= c->most_taken);
     c->next = (char *)wm__raw_scratch(&c->task, bytes);
@@ -157,11 +165,11 @@ WM__OUT_OF_LINE static void put_byte(context *c, builder *text, char byte) {
     *extend(c, text, 1) = byte;
 }
 
-static inline value text_of(uint8_t tag, wm_bytes bytes, bool is_narrow) {
+static inline value text_of(uint32_t tag, wm_bytes bytes, bool is_narrow) {
     return {(uint64_t)bytes.data, (uint32_t)bytes.size, tag, is_narrow || tag == BYTES};
 }
 
-static inline value built(const builder &text, uint8_t tag, bool is_narrow) {
+static inline value built(const builder &text, uint32_t tag, bool is_narrow) {
     return text_of(tag, {text.data, text.size}, is_narrow);
 }
 

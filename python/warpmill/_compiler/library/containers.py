@@ -186,8 +186,12 @@ def update(self: Any, other: Any, /) -> Any:
 @method
 def most_common(self: Any, n: Any=None) -> Any:
     native.require(isinstance(self, Counter))
-    pairs = native.sort(list(self.items()), list(self.values()), True)
-    return pairs if n is None else pairs[: max(n, 0)]
+    if n is not None and native.whole(n) == 1 and self:
+        counts = native.list(self.values())
+        most = max(counts)
+        return [(native.list(self)[native.position(counts, most)], most)]
+    keys = native.sort(list(self), list(self.values()), True)
+    return [(key, self[key]) for key in (keys if n is None else keys[: max(n, 0)])]
 
 
 @method
