@@ -14,7 +14,7 @@ execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc ERROR_QUIE
 if(libc MATCHES "([0-9.]+)")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libc6 (>= ${CMAKE_MATCH_1})")
 endif()
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libcurl4)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, python3 (>= 3.10)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libnvrtc13 | cuda-toolkit, openmpi-bin | mpich")
 # The builder's umask must not make its folders private.
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

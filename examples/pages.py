@@ -3,7 +3,10 @@ import re
 
 import warpmill
 
-LINE = re.compile(r'\S+ \S+ \S+ \[[^\]]*\] "(?P<method>[A-Z]+) (?P<url>\S+)[^"]*" (?P<status>\d{3}) (?P<size>\d+|-)')
+LINE = re.compile(
+    r'\S+ \S+ \S+ \[[^\]]*\] "(?P<method>[A-Z]+) (?P<url>\S+)[^"]*" '
+    r"(?P<status>\d{3}) (?P<size>\d+|-)"
+)
 LEAST = warpmill.param("least", 1)
 
 

@@ -209,16 +209,16 @@ class Bench:
             raise BenchError("warpmill left no _SUCCESS")
         return run
 
-    def run_streaming(self, row: Row, backend: str, source: Path) -> Run:
+    def run_streaming(self, flags: Command, backend: str, source: Path) -> Run:
         remove(self.output)
         paths: Command = ["-input", source, "-output", self.output, NO_SYNC]
         return self.run_warpmill(
-            ["streaming", *paths, *row.streaming, "--temp-dir", self.spill_folder()], backend
+            ["streaming", *paths, *flags, "--temp-dir", self.spill_folder()], backend
         )
 
     def run_row(self, row: Row, variant: Row | Baseline, backend: str, source: Path) -> Run:
         if row.streaming:
-            return self.run_streaming(row, backend, source)
+            return self.run_streaming(row.streaming, backend, source)
         budgets = variant.budgets
         spill: Command = ["--temp-dir", self.spill_folder()] if budgets.host_gigabytes else []
         defines = [word for setting in row.settings(variant.rounds) for word in ("-D", setting)]
@@ -372,6 +372,8 @@ class Bench:
         found: Contenders = {}
         if row.peer_sql:
             found[DUCKDB] = partial(self.run_duckdb, row, row.peer_sql)
+        if row.streaming_peer:
+            found[peer.STREAMING] = partial(self.run_streaming, row.streaming_peer, backends[0])
         if row.with_gnu_sort:
             found[GNU_SORT] = partial(self.run_gnu_sort, row)
         if row.with_hadoop:

@@ -18,6 +18,8 @@ GNU_SORT = "GNU sort"
 SCIPY = "SciPy"
 CUPY = "CuPy"
 CUDF = "cuDF"
+CPYTHON = "CPython"
+STREAMING = "Streaming"
 RIPGREP = "ripgrep"
 DECOMPRESS = "decompressing"
 DECODE = "decoding"
@@ -35,6 +37,8 @@ PEERS = (
     SCIPY,
     CUPY,
     CUDF,
+    CPYTHON,
+    STREAMING,
     RIPGREP,
     DECOMPRESS,
     DECODE,
@@ -342,6 +346,10 @@ GIGATOKEN_TOKENS = Program(GIGATOKEN, "import gigatoken", "tokens.py")
 
 def cudf_documents(job: str) -> Program:
     return Program(CUDF, "import pylibcudf, rmm", "documents.py", (job,))
+
+
+def plain_rows(job: Path) -> Program:
+    return Program(CPYTHON, "pass", "plain_rows.py", (str(job),))
 
 
 def scipy_graph(job: str) -> Program:

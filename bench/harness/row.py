@@ -78,6 +78,7 @@ class Row:
     size: int  # In rows for teragen, else in the unit that `generate` lists.
     description: str
     peer_sql: peer.Query | None
+    streaming_peer: tuple[str, ...] = ()  # The flags of a Streaming job with the same output.
     target_speedups: Mapping[str, float] = field(default_factory=dict)  # By back end.
     memory_limit_bytes: int | None = None
     backends: tuple[str, ...] = BACKENDS

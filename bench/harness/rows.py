@@ -1,5 +1,7 @@
 """What is measured, and the targets."""
 
+import shlex
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -114,6 +116,21 @@ corpus_chain = partial(
     description="`web` as gzip, through all five jobs",
     defines=(f"stop_words={corpus.STOP_WORDS}",),
 )
+
+
+def python_words(name: str, job: str, size: int, speedup: float) -> Row:
+    """Beside Streaming. The compiled ones may also take 2 times as long as the row `wordcount`."""
+    mapper = shlex.join([sys.executable, str(JOBS / "uncompiled.py")])
+    return application(
+        name=f"python-{name}",
+        job=job,
+        dataset="words",
+        size=size,
+        description="Zipf over 4 million words",
+        peer_sql=None,
+        streaming_peer=("-mapper", mapper, "-reducer", "aggregate"),
+        target_speedups={"cuda": speedup},
+    )
 
 
 def pairs_as(form: str) -> Row:
@@ -428,6 +445,19 @@ ROWS = (
         name="corpus-chain-spill",
         budgets=Budgets(gpu_gigabytes=2, host_gigabytes=4),
         baseline=Baseline("no budget", 10 * GB, Budgets()),
+    ),
+    python_words("split", str(JOBS / "split.py"), 10 * GB, 150),
+    python_words("findall", "words", 10 * GB, 150),
+    python_words("uncompiled", str(JOBS / "uncompiled.py"), GB, 1),
+    application(
+        name="python-signals",
+        job="signals",
+        dataset="web",
+        size=10 * GB,
+        description="`web`, with whole rows written",
+        peer_sql=None,
+        peer_program=peer.plain_rows(JOBS.parents[1] / "examples" / "signals.py"),
+        target_speedups={"cuda": 30, "cpu": 5},
     ),
     pairs_as("csv"),
     pairs_as("jsonl"),

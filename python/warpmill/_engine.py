@@ -122,7 +122,12 @@ class Engine:
             function(by_path)(run.address(), *name, source)
 
     def _job(self, given: Jobs, constants: Mapping[str, int]) -> Handle:
-        links = [*map(file_for, given if isinstance(given, Sequence) and not isinstance(given, str) else [given])]
+        links = [
+            *map(
+                file_for,
+                given if isinstance(given, Sequence) and not isinstance(given, str) else [given],
+            )
+        ]
         identities = tuple(map(identity_of, links))
         identity = all(identities) and identities
         key = identity, *constants.items()

@@ -24,7 +24,9 @@ def names_in(code: CodeType) -> Iterator[str]:
 
 def is_importable(function: FunctionType) -> bool:
     module = sys.modules.get(function.__module__)
-    is_installed = function.__code__.co_filename.startswith((sys.prefix, sys.base_prefix, "<frozen"))
+    is_installed = function.__code__.co_filename.startswith(
+        (sys.prefix, sys.base_prefix, "<frozen")
+    )
     is_ours = function.__module__.startswith("warpmill.")
     return (is_installed or is_ours) and getattr(module, function.__name__, None) is function
 
@@ -66,39 +68,79 @@ class Writer:
         if id(value) not in self.known:
             self.known[id(value)] = f"constant_{len(self.known)}"
             try:
-                self.lines.append(f"{self.known[id(value)]} = pickle.loads({pickle.dumps(value)!r})")
+                self.lines.append(
+                    f"{self.known[id(value)]} = pickle.loads({pickle.dumps(value)!r})"
+                )
             except (pickle.PicklingError, TypeError, AttributeError) as cause:
-                raise CompileError(f"the job uses {value!r:.60}, which cannot be pickled ({cause}); put the job in a file") from None
+                raise CompileError(
+                    f"the job uses {value!r:.60}, which cannot be pickled ({cause}); "
+                    "put the job in a file"
+                ) from None
         return self.known[id(value)]
 
     def function(self, function: FunctionType) -> str:
         if id(function) in self.unfinished:
-            raise CompileError(f"{function.__name__} is called by a function that it calls; put the job in a file")
+            raise CompileError(
+                f"{function.__name__} is called by a function that it calls; put the job in a file"
+            )
         if id(function) in self.known:
             return self.known[id(function)]
         self.unfinished.add(id(function))
         node, name = definition_of(function), f"function_{len(self.known)}"
         self.known[id(function)] = name
-        used = {each: function.__globals__[each] for each in names_in(function.__code__) if each in function.__globals__}
+        used = {
+            each: function.__globals__[each]
+            for each in names_in(function.__code__)
+            if each in function.__globals__
+        }
         used |= inspect.getclosurevars(function).nonlocals
         used.pop(getattr(node, "name", ""), None)
         arguments = ", ".join(self.expression(value) for value in used.values())
         defaults = "".join(f"{self.expression(value)}, " for value in function.__defaults__ or ())
-        by_name = ", ".join(f"{key!r}: {self.expression(value)}" for key, value in (function.__kwdefaults__ or {}).items())
+        by_name = ", ".join(
+            f"{key!r}: {self.expression(value)}"
+            for key, value in (function.__kwdefaults__ or {}).items()
+        )
         text = ast.unparse(node)
         body = f"return {text}" if isinstance(node, ast.Lambda) else f"{text}\nreturn {node.name}"
-        self.lines += [f"def make({', '.join(used)}):", textwrap.indent(body, " "), f"{name} = make({arguments})"]
-        self.lines.append(f"{name}.__defaults__, {name}.__kwdefaults__ = ({defaults}), {{{by_name}}}")
+        self.lines += [
+            f"def make({', '.join(used)}):",
+            textwrap.indent(body, " "),
+            f"{name} = make({arguments})",
+        ]
+        self.lines.append(
+            f"{name}.__defaults__, {name}.__kwdefaults__ = ({defaults}), {{{by_name}}}"
+        )
         self.unfinished.remove(id(function))
         return name
 
 
 def file_of(job: ModuleType | Mapping[str, Any] | FunctionType) -> str:
-    if isinstance(job, ModuleType) and job.__name__ != "__main__" and (job.__file__ or "").endswith(".py"):
+    if (
+        isinstance(job, ModuleType)
+        and job.__name__ != "__main__"
+        and (job.__file__ or "").endswith(".py")
+    ):
         return job.__file__ or ""
-    given = {"mapper": job} if callable(job) else job if isinstance(job, Mapping) else {name: vars(job).get(name) for name in NAMES}
+    given = (
+        {"mapper": job}
+        if callable(job)
+        else job
+        if isinstance(job, Mapping)
+        else {name: vars(job).get(name) for name in NAMES}
+    )
     if not given.get("mapper") or given.keys() - NAMES:
         raise TypeError("a job has a mapper, and may have a combiner, a reducer and table")
     writer = Writer()
     last = [f"{name} = {writer.expression(value)}" for name, value in given.items()]
-    return store("\n".join([f"import sys; sys.path += {[each for each in sys.path if each]!r}", *writer.lines, *last, ""]).encode(), ".py")
+    return store(
+        "\n".join(
+            [
+                f"import sys; sys.path += {[each for each in sys.path if each]!r}",
+                *writer.lines,
+                *last,
+                "",
+            ]
+        ).encode(),
+        ".py",
+    )

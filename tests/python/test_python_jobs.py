@@ -36,9 +36,14 @@ def make_records(kind):
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
     def request():
-        time = f"{chance.randint(1, 2):02}/Jan/2026:{chance.randrange(24)}:{chance.randrange(60)}:00"
-        url = f"/{chance.choice(WORDS)}" + chance.choice(["", "?q=1&lang=é", f"?a={chance.choice(WORDS)}&b"])
-        rest = f"{chance.choice([200, 200, 301, 404, 500])} {chance.choice(['-', chance.randrange(10**5)])}"
+        time = (
+            f"{chance.randint(1, 2):02}/Jan/2026:{chance.randrange(24)}:{chance.randrange(60)}:00"
+        )
+        url = f"/{chance.choice(WORDS)}" + chance.choice(
+            ["", "?q=1&lang=é", f"?a={chance.choice(WORDS)}&b"]
+        )
+        status = chance.choice([200, 200, 301, 404, 500])
+        rest = f"{status} {chance.choice(['-', chance.randrange(10**5)])}"
         return f'10.0.0.{chance.randrange(9)} - - [{time} +0000] "GET {url} HTTP/1.1" {rest}'
 
     if kind == "documents":
@@ -113,7 +118,11 @@ def test_a_module_or_its_functions_are_a_job(mill, tmp_path, monkeypatch, capsys
     def mapper(line):
         yield from ((each, len(WORDS)) for each in words_of(line))
 
-    job = {"mapper": mapper, "combiner": lambda a, b: a + b, "reducer": lambda k, v: [(k, v[0] // len(WORDS))]}
+    job = {
+        "mapper": mapper,
+        "combiner": lambda a, b: a + b,
+        "reducer": lambda k, v: [(k, v[0] // len(WORDS))],
+    }
     result = mill.run([job, lambda line: [line[::-1]]], b"the cat, a cat\n")
     assert bytes(result.data) == b"2\ttac\n"
     assert not capsys.readouterr().err and "Records run in Python" not in result.counters
@@ -121,7 +130,10 @@ def test_a_module_or_its_functions_are_a_job(mill, tmp_path, monkeypatch, capsys
 
 def test_functions_from_a_notebook(mill):
     """Its cells have no files, and its module is __main__."""
-    cell, name = "import math\ndef mapper(line):\n    yield math.floor(float(line) * SCALE)\n", "<cell 1>"
+    cell, name = (
+        "import math\ndef mapper(line):\n    yield math.floor(float(line) * SCALE)\n",
+        "<cell 1>",
+    )
     linecache.cache[name] = len(cell), None, cell.splitlines(True), name
     notebook = types.ModuleType("__main__")
     exec(compile(cell, name, "exec"), vars(notebook))

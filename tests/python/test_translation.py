@@ -1,4 +1,4 @@
-"""Compiled Python against CPython. A call that gives up is always right, so those are counted too."""
+"""Compiled Python against CPython. A call that gives up is always right, so those are counted."""
 
 import os
 import random
@@ -28,14 +28,20 @@ def compare(mill, tmp_path, capsys):
     def compare_cases(cases, chance, tries, most_given_up):
         job = tmp_path / "job.py"
         job.write_text(programs.program(cases))
-        records = [programs.record(chance, case) for case in range(len(cases)) for _ in range(tries)]
+        records = [
+            programs.record(chance, case) for case in range(len(cases)) for _ in range(tries)
+        ]
         result = mill.run(job, "".join(f"{record}\n" for record in records).encode())
         for line, cause in re.findall(r":(\d+) is not compiled.*?: (.*)", capsys.readouterr().err):
             pytest.fail(f"{cause}: {job.read_text().splitlines()[int(line) - 1]}")
-        found, expected = (text.split(b"case\t")[1:] for text in (bytes(result.data), run_plainly(job, records)))
+        found, expected = (
+            text.split(b"case\t")[1:] for text in (bytes(result.data), run_plainly(job, records))
+        )
         for at, (one, other) in enumerate(zip(found, expected, strict=True)):
             assert one.decode() == other.decode(), "\n".join([*cases[at // tries], records[at]])
-        assert given_up(result) <= most_given_up * len(records), worst_cases(job, cases, records, tries)
+        assert given_up(result) <= most_given_up * len(records), worst_cases(
+            job, cases, records, tries
+        )
 
     return compare_cases
 
@@ -44,19 +50,31 @@ def compare(mill, tmp_path, capsys):
 def test_each_form(compare, group):
     chance = random.Random(group + 100 * len(SEEDS))
     forms = EVERY_FORM[group::GROUPS]
-    compare([[programs.shown(kind, programs.fill(form, chance, 0))] for kind, form in forms], chance, 100 * len(SEEDS), 0.01)
+    compare(
+        [[programs.shown(kind, programs.fill(form, chance, 0))] for kind, form in forms],
+        chance,
+        100 * len(SEEDS),
+        0.01,
+    )
 
 
 def test_functions_that_round(compare):
     chance = random.Random(1)
-    compare([[programs.shown("F", programs.fill(form, chance, 0))] for form in programs.ROUNDING], chance, 500, 0.02)
+    compare(
+        [[programs.shown("F", programs.fill(form, chance, 0))] for form in programs.ROUNDING],
+        chance,
+        500,
+        0.02,
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_expressions(compare, seed):
     chance = random.Random(seed)
     kinds = chance.choices([*programs.FORMS], k=25)
-    compare([[programs.shown(kind, programs.fill(kind, chance, 3))] for kind in kinds], chance, 100, 0.1)
+    compare(
+        [[programs.shown(kind, programs.fill(kind, chance, 3))] for kind in kinds], chance, 100, 0.1
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -82,10 +100,14 @@ def mapper(line):
     found = [(m.span(), m.groups(), m.lastindex) for m in PATTERNS[at].finditer(text)]
     yield ascii((at, text, found, bool(PATTERNS[at].fullmatch(text)), PATTERNS[at].sub("-", text)))
 """)
-    texts = ["".join(chance.choices("aaabbAé 1\nKßΣς\u212a", k=chance.randrange(9))) for _ in range(60)]
+    texts = [
+        "".join(chance.choices("aaabbAé 1\nKßΣς\u212a", k=chance.randrange(9))) for _ in range(60)
+    ]
     records = [programs.json.dumps([at, text]) for at in range(len(patterns)) for text in texts]
     result = mill.run(job, "\n".join(records).encode())
-    for found, expected in zip(bytes(result.data).splitlines(), run_plainly(job, records).splitlines(), strict=True):
+    for found, expected in zip(
+        bytes(result.data).splitlines(), run_plainly(job, records).splitlines(), strict=True
+    ):
         assert found == expected, patterns[int(found[1:].split(b",")[0])]
     assert "Records run in Python" not in result.counters
 
@@ -96,10 +118,13 @@ def test_every_character(mill, tmp_path):
 def mapper(line):
     for code in range(int(line), int(line) + 256):
         c = chr(code)
-        tests = c.isalpha(), c.isalnum(), c.isdigit(), c.isnumeric(), c.isspace(), c.islower(), c.isupper(), c.istitle()
-        texts = c.lower(), c.upper(), (c + "a").title(), c.casefold(), c.swapcase(), ("a" + c + "Σ").lower()
+        tests = c.isalpha(), c.isalnum(), c.isdigit(), c.isnumeric(), c.isspace()
+        tests += c.islower(), c.isupper(), c.istitle()
+        texts = c.lower(), c.upper(), (c + "a").title(), c.casefold(), c.swapcase()
+        texts += (("a" + c + "Σ").lower(),)
         if any(tests) or c.isprintable():
-            yield repr((texts, sum(t << i for i, t in enumerate(tests)), re.findall(r"(\\w)|(?i:[a-zé])", c)))
+            bits = sum(t << i for i, t in enumerate(tests))
+            yield repr((texts, bits, re.findall(r"(\\w)|(?i:[a-zé])", c)))
 """)
     records = [str(code) for code in range(0, 0x20000, 256) if not 0xD800 <= code < 0xE000]
     result = mill.run(job, "\n".join(records).encode())

@@ -5,7 +5,7 @@ import functools
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -15,7 +15,19 @@ from .constants import KINDS
 from .scopes import parameters_of
 from .sources import function_of, is_own, unwrapped
 from .unit import Unit
-from .values import Constant, Dynamic, Flavour, Function, Method, Native, Pack, Stream, Tag, Unsupported, Value
+from .values import (
+    Constant,
+    Dynamic,
+    Flavour,
+    Function,
+    Method,
+    Native,
+    Pack,
+    Stream,
+    Tag,
+    Unsupported,
+    Value,
+)
 
 Named = dict[str, Value]
 PLAIN = Flavour.PLAIN
@@ -59,14 +71,26 @@ def need_constant(unit: Unit, value: Value, what: str) -> Any:
 
 
 def has_kind(unit: Unit, value: Value, wanted: Any, is_exact: bool = False) -> Value:
-    classes = getattr(wanted, "__args__", wanted if isinstance(wanted, tuple | list | set) else (wanted,))
+    classes = getattr(
+        wanted, "__args__", wanted if isinstance(wanted, tuple | list | set) else (wanted,)
+    )
     if not all(each in TYPES for each in classes):
         raise Unsupported("it tests for a type other than the built-in ones")
-    kinds = [each for each in TYPES if (each in classes if is_exact else issubclass(each, tuple(classes)))]
+    kinds = [
+        each
+        for each in TYPES
+        if (each in classes if is_exact else issubclass(each, tuple(classes)))
+    ]
     if isinstance(value, Constant):
-        return Constant(type(value.value) in classes if is_exact else isinstance(value.value, tuple(classes)))
-    if isinstance(value, Pack) or (isinstance(value, Stream) and (value.is_list or not value.solid)):
-        return Constant((tuple if isinstance(value, Pack) else list if value.is_list else None) in kinds)
+        return Constant(
+            type(value.value) in classes if is_exact else isinstance(value.value, tuple(classes))
+        )
+    if isinstance(value, Pack) or (
+        isinstance(value, Stream) and (value.is_list or not value.solid)
+    ):
+        return Constant(
+            (tuple if isinstance(value, Pack) else list if value.is_list else None) in kinds
+        )
     masks = [1 << TYPES[each][0] | 1 << 32 + TYPES[each][1] for each in kinds]
     code = unit.code(value)
     tests = [f"py_is_kind(c, {code}, py_integer({mask})).bits" for mask in masks]
@@ -81,16 +105,32 @@ def isinstance_form(unit: Unit, value: Value, classes: Value) -> Value:
 
 
 def callable_form(unit: Unit, value: Value) -> Value:
-    return Constant(callable(value.value) if isinstance(value, Constant) else isinstance(value, Function | Method))
+    return Constant(
+        callable(value.value)
+        if isinstance(value, Constant)
+        else isinstance(value, Function | Method)
+    )
 
 
 def len_form(unit: Unit, value: Value) -> Value:
-    if isinstance(value, Constant) and type(value.value) in (str, bytes, tuple, list, dict, set, frozenset):
+    if isinstance(value, Constant) and type(value.value) in (
+        str,
+        bytes,
+        tuple,
+        list,
+        dict,
+        set,
+        frozenset,
+    ):
         return Constant(len(value.value))
     if isinstance(value, Pack):
         return Constant(len(value.items))
     if isinstance(value, Stream) and value.solid:
-        return value.length() if value.length else call(unit, Constant(library.builtins.count_items), [value])
+        return (
+            value.length()
+            if value.length
+            else call(unit, Constant(library.builtins.count_items), [value])
+        )
     return unit.native("len", value)
 
 
@@ -106,15 +146,25 @@ def next_form(unit: Unit, source: Value, *default: Value) -> Value:
 
 def defaultdict_form(unit: Unit, factory: Value) -> Value:
     """Its factory is called once, so that must give the same each time."""
-    made = function_of(factory.value) if isinstance(factory, Constant) and is_own(factory.value) else factory
+    made = (
+        function_of(factory.value)
+        if isinstance(factory, Constant) and is_own(factory.value)
+        else factory
+    )
     if isinstance(made, Function):
         names = {node.id for node in ast.walk(made.node) if isinstance(node, ast.Name)}
-        own = [name for name in names if (made.parent and made.parent.owner_of(name)) or is_own(made.names.get(name))]
+        own = [
+            name
+            for name in names
+            if (made.parent and made.parent.owner_of(name)) or is_own(made.names.get(name))
+        ]
         if own or parameters_of(made.node):
             raise Unsupported("the factory of a defaultdict has variables; use setdefault")
     elif not isinstance(made, Constant):
         raise Unsupported("the factory of a defaultdict is not a constant; use setdefault")
-    return unit.native("table", Constant(int(Tag.DICT)), Constant(int(Flavour.DEFAULTING)), call(unit, factory, []))
+    return unit.native(
+        "table", Constant(int(Tag.DICT)), Constant(int(Flavour.DEFAULTING)), call(unit, factory, [])
+    )
 
 
 def template_form(unit: Unit, pattern: Value, template: Value) -> Value:
@@ -126,7 +176,9 @@ def template_form(unit: Unit, pattern: Value, template: Value) -> Value:
 def group_form(unit: Unit) -> Value:
     stream = functions.call(unit, function_of(library.jobs.walk_group), [], {}, "range")
     assert isinstance(stream, Stream)
-    return Stream(stream.emit, lambda: unit.native("group_list"), length=lambda: unit.native("group_size"))
+    return Stream(
+        stream.emit, lambda: unit.native("group_list"), length=lambda: unit.native("group_size")
+    )
 
 
 FORMS: dict[Any, Callable[..., Value]] = {
@@ -148,7 +200,11 @@ def fold(unit: Unit, function: Callable[..., Any], given: list[Value], named: Na
     what = f"an argument of {function.__name__}"
     values = [need_constant(unit, each, what) for each in given]
     try:
-        return Constant(function(*values, **{name: need_constant(unit, each, what) for name, each in named.items()}))
+        return Constant(
+            function(
+                *values, **{name: need_constant(unit, each, what) for name, each in named.items()}
+            )
+        )
     except (Unsupported, Unroll, library.UsageError):
         raise
     except Exception as cause:
@@ -167,20 +223,28 @@ def name_of(function: Any) -> str:
 def call_bound(unit: Unit, owner: Any, name: str, given: list[Value], named: Named) -> Value:
     if type(owner) is str and name == "format":
         return formats.with_format(unit, owner, given, named)
-    return call(unit, method_called(name, type(owner) is re.Pattern), [Constant(owner), *given], named)
+    return call(
+        unit, method_called(name, type(owner) is re.Pattern), [Constant(owner), *given], named
+    )
 
 
 def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -> Value:
     if isinstance(function, functools.partial):
         earlier = {name: Constant(value) for name, value in function.keywords.items()}
-        return call(unit, Constant(function.func), [*map(Constant, function.args), *given], earlier | named)
+        return call(
+            unit, Constant(function.func), [*map(Constant, function.args), *given], earlier | named
+        )
     if isinstance(function, operator.itemgetter) and len(given) == 1 and not named:
-        items = [expressions.item_of(unit, given[0], Constant(key)) for key in function.__reduce__()[1]]
+        items = [
+            expressions.item_of(unit, given[0], Constant(key)) for key in function.__reduce__()[1]
+        ]
         return items[0] if len(items) == 1 else Pack(items)
-    if not callable(function) or not isinstance(function, Hashable):
+    if not callable(function) or type(function).__hash__ is None:
         raise Unsupported(f"it calls a {type(function).__name__}")
     if function is zip and named.keys() <= {"strict"}:
-        return loops.zipped(unit, given, bool(need_constant(unit, named.get("strict", Constant(False)), "strict")))
+        return loops.zipped(
+            unit, given, bool(need_constant(unit, named.get("strict", Constant(False)), "strict"))
+        )
     if function is dict and named:
         made = call(unit, Constant(dict), given)
         for name, value in named.items():
@@ -189,23 +253,41 @@ def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -
     if function in FORMS:
         code = FORMS[function].__code__
         is_variadic = function is next
-        if named or len(given) < code.co_argcount - 1 or (len(given) >= code.co_argcount and not is_variadic):
+        if (
+            named
+            or len(given) < code.co_argcount - 1
+            or (len(given) >= code.co_argcount and not is_variadic)
+        ):
             raise Unsupported(f"{name_of(function)} is called with arguments that are not compiled")
         return FORMS[function](unit, *given)
     if function in library.FOLDED:
         return fold(unit, function, given, named)
-    if getattr(function, "__module__", "") == "math" and function.__name__ in library.numbers.OF_ONE and len(given) == 1 and not named:
+    if (
+        getattr(function, "__module__", "") == "math"
+        and function.__name__ in library.numbers.OF_ONE
+        and len(given) == 1
+        and not named
+    ):
         return unit.native(function.__name__, *given)
     function = library.FUNCTIONS.get(function, function)
     if function in library.NATIVES:
         wanted = functions.match_arguments(function_of(function), given, named)
-        return unit.native(function.__name__.rstrip("_"), *(wanted[name] for name in parameters_of(function_of(function).node)))
+        return unit.native(
+            function.__name__.rstrip("_"),
+            *(wanted[name] for name in parameters_of(function_of(function).node)),
+        )
     if is_own(function) or getattr(function, "__module__", "") in library.MODULES:
-        return functions.call(unit, function_of(function), given, named, library.FORM_OF.get(function, ""))
+        return functions.call(
+            unit, function_of(function), given, named, library.FORM_OF.get(function, "")
+        )
     owner = getattr(function, "__self__", None)
     if isinstance(function, MethodType) and is_own(function.__func__):
         return call(unit, Constant(function.__func__), [Constant(owner), *given], named)
-    if isinstance(function, BuiltinMethodType | MethodType) and type(owner) in TYPES and not isinstance(owner, ModuleType | None):
+    if (
+        isinstance(function, BuiltinMethodType | MethodType)
+        and type(owner) in TYPES
+        and not isinstance(owner, ModuleType | None)
+    ):
         return call_bound(unit, owner, function.__name__, given, named)
     if isinstance(function, MethodDescriptorType) and function.__objclass__ in TYPES:
         return call(unit, method_called(function.__name__), given, named)
@@ -222,16 +304,22 @@ def call(unit: Unit, function: Value, given: list[Value], named: Named | None = 
         return call(unit, function.function, [function.owner, *given], named)
     if isinstance(function, Function):
         return functions.call(unit, function, given, named)
-    return call_constant(unit, unwrapped(need_constant(unit, function, "the function that it calls")), given, named)
+    return call_constant(
+        unit, unwrapped(need_constant(unit, function, "the function that it calls")), given, named
+    )
 
 
 def call_with_list(unit: Unit, function: Value, given: Dynamic, named: Named) -> Value:
     """For f(*arguments)."""
-    found = function.value if isinstance(function, Constant) and callable(function.value) else None
+    found: Any = (
+        function.value if isinstance(function, Constant) and callable(function.value) else None
+    )
     if found in library.WITH_LIST:
         return call(unit, Constant(library.WITH_LIST[found]), [given], named)
     if is_own(found) and not named and not found.__defaults__:
         count = found.__code__.co_argcount
         unit.write(f"require(c, object_of({given.code})->count == {count});")
-        return call(unit, function, [unit.keep(f"py_at({given.code}, {at})") for at in range(count)])
+        return call(
+            unit, function, [unit.keep(f"py_at({given.code}, {at})") for at in range(count)]
+        )
     raise Unsupported("it passes arguments with *; unpack them into names first")

@@ -1,10 +1,12 @@
 """This CPython's facts of characters, as the tables that characters.h reads."""
 
+import contextlib
 import functools
 import os
 import re
 import sys
 import unicodedata
+import zlib
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
@@ -35,7 +37,12 @@ FACTS: dict[str, Callable[[str], bool]] = {
     "cased": is_cased,
     "ignores case": ignores_case,
 }
-MAPPINGS = {"to lower": str.lower, "to upper": str.upper, "to title": str.title, "to folded": str.casefold}
+MAPPINGS = {
+    "to lower": str.lower,
+    "to upper": str.upper,
+    "to title": str.title,
+    "to folded": str.casefold,
+}
 TABLE = {name: number for number, name in enumerate([*FACTS, *MAPPINGS])}
 
 
@@ -85,21 +92,25 @@ def make_tables() -> bytes:
     return array("I", offsets).tobytes() + b"".join(tables)
 
 
+def checksum_of(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")
+
+
 class Characters:
     def __init__(self, cache: str):
         """Making the tables takes a second, so they are kept beside the runtime's sources."""
         version = re.sub(r"\W", "-", sys.version.split()[0])
         path = os.path.join(cache, f"characters-{version}")
-        try:
-            with open(path, "rb") as file:
-                self.tables = file.read()
-        except FileNotFoundError:
-            self.tables = make_tables()
-            with open(f"{path}.{os.urandom(8).hex()}", "xb") as file:
-                file.write(self.tables)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(file.name, path)
+        stored = b""
+        with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+            stored = file.read()
+        # Runs that meet here all write the same bytes, and a part of them fails the checksum.
+        if not stored[4:] or checksum_of(stored[4:]) != stored[:4]:
+            tables = make_tables()
+            stored = checksum_of(tables) + tables
+            with open(path, "wb") as target:
+                target.write(stored)
+        self.tables = stored[4:]
         self.words = memoryview(self.tables).cast("I")
 
     def having(self, fact: str) -> Edges:

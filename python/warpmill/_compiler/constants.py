@@ -24,7 +24,9 @@ KINDS: dict[type, tuple[Tag, Flavour]] = {
     set: (Tag.SET, Flavour.PLAIN),
     frozenset: (Tag.SET, Flavour.FROZEN_SET),
 }
-Fields = tuple[int, int, int, bool]  # A value's bits or offset, size, tag, and whether it is narrow.
+Fields = tuple[
+    int, int, int, bool
+]  # A value's bits or offset, size, tag, and whether it is narrow.
 
 
 def bits_of(number: float) -> int:
@@ -125,7 +127,9 @@ class Constants:
     def add_object(self, value: Any, depth: int) -> Fields:
         tag, flavour = KINDS[type(value)]
         capacity, index, items, missing = len(value), b"", value, None
-        if capacity > MOST_BYTES // VALUE.size or (tag == Tag.TUPLE and capacity > 2**20 and flavour):
+        if capacity > MOST_BYTES // VALUE.size or (
+            tag == Tag.TUPLE and capacity > 2**20 and flavour
+        ):
             raise Unsupported("a constant is too large; test its bounds instead")
         if flavour == Flavour.DEFAULTING and value.default_factory:
             missing = value.default_factory()

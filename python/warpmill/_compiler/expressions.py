@@ -8,7 +8,18 @@ from typing import Any
 
 from . import calls, formats, library, loops, statements
 from .unit import Unit
-from .values import MISSING, Constant, Dynamic, Function, Method, Native, Pack, Stream, Unsupported, Value
+from .values import (
+    MISSING,
+    Constant,
+    Dynamic,
+    Function,
+    Method,
+    Native,
+    Pack,
+    Stream,
+    Unsupported,
+    Value,
+)
 
 Operator = Callable[..., Any]
 OPERATORS: dict[type[ast.AST], tuple[str, Operator]] = {
@@ -87,10 +98,16 @@ def attribute(node: ast.Attribute, unit: Unit) -> Value:
 
 
 def folded(kind: type[ast.AST], *operands: Value) -> Constant | None:
-    values = [each.value for each in operands if isinstance(each, Constant) and isinstance(each.value, IMMUTABLE)]
+    values = [
+        each.value
+        for each in operands
+        if isinstance(each, Constant) and isinstance(each.value, IMMUTABLE)
+    ]
     if len(values) < len(operands):
         return None
-    if kind in (ast.Pow, ast.LShift, ast.Mult) and any(type(each) is int and each > MOST_FOLDED for each in values):
+    if kind in (ast.Pow, ast.LShift, ast.Mult) and any(
+        type(each) is int and each > MOST_FOLDED for each in values
+    ):
         return None
     try:
         return Constant(OPERATORS[kind][1](*values))
@@ -123,10 +140,16 @@ def binary(node: ast.BinOp, unit: Unit) -> Value:
 @translate.register
 def unary(node: ast.UnaryOp, unit: Unit) -> Value:
     operand = translate(node.operand, unit)
-    return negation(unit, operand) if isinstance(node.op, ast.Not) else operate(unit, type(node.op), operand)
+    return (
+        negation(unit, operand)
+        if isinstance(node.op, ast.Not)
+        else operate(unit, type(node.op), operand)
+    )
 
 
-def choose(unit: Unit, condition: str | bool, first: Callable[[], Value], second: Callable[[], Value]) -> Value:
+def choose(
+    unit: Unit, condition: str | bool, first: Callable[[], Value], second: Callable[[], Value]
+) -> Value:
     if isinstance(condition, bool):
         return first() if condition else second()
     result, other, end = unit.declare(), unit.label(), unit.label()
@@ -149,7 +172,9 @@ def solid(unit: Unit, value: Value) -> Value:
 @translate.register
 def conditional(node: ast.IfExp, unit: Unit) -> Value:
     test = unit.truth(translate(node.test, unit))
-    return choose(unit, test, lambda: translate(node.body, unit), lambda: translate(node.orelse, unit))
+    return choose(
+        unit, test, lambda: translate(node.body, unit), lambda: translate(node.orelse, unit)
+    )
 
 
 @translate.register
@@ -158,15 +183,23 @@ def boolean(node: ast.BoolOp, unit: Unit) -> Value:
     if len(node.values) == 1:
         return first
     decides = unit.truth(first) if isinstance(node.op, ast.Or) else unit.falsity(first)
-    return choose(unit, decides, lambda: first, lambda: boolean(ast.BoolOp(node.op, node.values[1:]), unit))
+    return choose(
+        unit, decides, lambda: first, lambda: boolean(ast.BoolOp(node.op, node.values[1:]), unit)
+    )
 
 
 def identical(unit: Unit, a: Value, b: Value) -> Value:
     if isinstance(a, Constant) and isinstance(b, Constant):
-        if a.value is b.value or type(a.value) is not type(b.value) or not isinstance(a.value, IMMUTABLE):
+        if (
+            a.value is b.value
+            or type(a.value) is not type(b.value)
+            or not isinstance(a.value, IMMUTABLE)
+        ):
             return Constant(a.value is b.value)
     for one, other in (a, b), (b, a):
-        if isinstance(one, Constant) and (one.value is MISSING or (one.value is None and not isinstance(other, Dynamic))):
+        if isinstance(one, Constant) and (
+            one.value is MISSING or (one.value is None and not isinstance(other, Dynamic))
+        ):
             return Constant(False)
     return unit.native("is", a, b)
 
@@ -187,13 +220,23 @@ def compare(unit: Unit, kind: type[ast.AST], a: Value, b: Value) -> Value:
 
 def read_only(node: ast.expr, unit: Unit) -> Value:
     """For what is only walked or searched, and so can be made once."""
-    if isinstance(node, ast.Call) and not node.args and getattr(node.func, "attr", "") in ("items", "values"):
+    if (
+        isinstance(node, ast.Call)
+        and not node.args
+        and getattr(node.func, "attr", "") in ("items", "values")
+    ):
         method = translate(node.func, unit)
         owner = getattr(method.value, "__self__", None) if isinstance(method, Constant) else None
-        if isinstance(method, Constant) and type(owner) is dict and len(owner) <= loops.MOST_UNROLLED:
+        if (
+            isinstance(method, Constant)
+            and type(owner) is dict
+            and len(owner) <= loops.MOST_UNROLLED
+        ):
             return Constant(tuple(method.value()))
         return calls.call(unit, method, [])
-    if isinstance(node, ast.List | ast.Set) and all(isinstance(each, ast.Constant) for each in node.elts):
+    if isinstance(node, ast.List | ast.Set) and all(
+        isinstance(each, ast.Constant) for each in node.elts
+    ):
         return Constant(ast.literal_eval(node))
     return translate(node, unit)
 
@@ -215,13 +258,16 @@ def comparison(node: ast.Compare, unit: Unit) -> Value:
 
 
 def bounds_of(node: ast.Slice, unit: Unit) -> list[Value]:
-    return [translate(each, unit) if each else Constant(None) for each in (node.lower, node.upper, node.step)]
+    return [
+        translate(each, unit) if each else Constant(None)
+        for each in (node.lower, node.upper, node.step)
+    ]
 
 
 def item_of(unit: Unit, owner: Value, key: Value) -> Value:
     if isinstance(key, Constant) and isinstance(key.value, IMMUTABLE):
         try:
-            if isinstance(owner, Pack):
+            if isinstance(owner, Pack) and isinstance(key.value, int):
                 return owner.items[key.value]
             if isinstance(owner, Constant) and (type(owner.value) in (tuple, list, dict, str)):
                 return Constant(owner.value[key.value])
@@ -287,7 +333,9 @@ def dict_display(node: ast.Dict, unit: Unit) -> Value:
 
 
 @functools.cache
-def as_generator(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> ast.FunctionDef:
+def as_generator(
+    node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp,
+) -> ast.FunctionDef:
     item = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
     body: ast.stmt = ast.Expr(ast.Yield(item))
     for level in reversed(node.generators):
@@ -306,12 +354,18 @@ def as_generator(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.Generator
 @translate.register(ast.SetComp)
 @translate.register(ast.DictComp)
 @translate.register(ast.GeneratorExp)
-def comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, unit: Unit) -> Value:
+def comprehension(
+    node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, unit: Unit
+) -> Value:
     scope = unit.frame.scope
     for each in ast.walk(node):
         if isinstance(each, ast.NamedExpr) and scope.stores[each.target.id] > 1:
-            raise Unsupported(f"{each.target.id} is assigned inside a comprehension and elsewhere; rename one")
-    stream = calls.call(unit, defined(as_generator(node), unit), [read_only(node.generators[0].iter, unit)])
+            raise Unsupported(
+                f"{each.target.id} is assigned inside a comprehension and elsewhere; rename one"
+            )
+    stream = calls.call(
+        unit, defined(as_generator(node), unit), [read_only(node.generators[0].iter, unit)]
+    )
     collect = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}.get(type(node))
     return calls.call(unit, Constant(collect), [stream]) if collect else stream
 
@@ -328,7 +382,9 @@ def f_string(node: ast.JoinedStr, unit: Unit) -> Value:
 def f_string_field(node: ast.FormattedValue, unit: Unit) -> Value:
     value = translate(node.value, unit)
     specification = translate(node.format_spec, unit) if node.format_spec else Constant("")
-    return formats.formatted(unit, value, chr(node.conversion) if node.conversion > 0 else None, specification)
+    return formats.formatted(
+        unit, value, chr(node.conversion) if node.conversion > 0 else None, specification
+    )
 
 
 @translate.register(ast.Lambda)
@@ -338,7 +394,9 @@ def defined(node: ast.FunctionDef | ast.Lambda, unit: Unit) -> Value:
     with_defaults = positional[len(positional) - len(given.defaults) :] + given.kwonlyargs
     defaults = {
         parameter.arg: solid(unit, translate(default, unit))
-        for parameter, default in zip(with_defaults, [*given.defaults, *given.kw_defaults], strict=True)
+        for parameter, default in zip(
+            with_defaults, [*given.defaults, *given.kw_defaults], strict=True
+        )
         if default
     }
     return Function(node, outer.file, outer.names, defaults, unit.frame.scope, outer.is_library)

@@ -24,7 +24,12 @@ def joined(unit: Unit, parts: Iterator[Value]) -> Value:
 
 def formatted(unit: Unit, value: Value, conversion: str | None, specification: Value) -> Value:
     is_plain = isinstance(specification, Constant) and not specification.value
-    if is_plain and not conversion and isinstance(value, Constant) and type(value.value) in (str, int):
+    if (
+        is_plain
+        and not conversion
+        and isinstance(value, Constant)
+        and type(value.value) in (str, int)
+    ):
         return Constant(str(value.value))
     if conversion == "s":
         value = unit.native("str", value)
@@ -44,7 +49,11 @@ def with_format(unit: Unit, template: str, given: list[Value], named: dict[str, 
             if name is None:
                 continue
             name = name or next(numbers, "")
-            if name not in known or "{" in (specification or "") or conversion not in (None, *"sra"):
+            if (
+                name not in known
+                or "{" in (specification or "")
+                or conversion not in (None, *"sra")
+            ):
                 raise ValueError(name)
             yield formatted(unit, known[name], conversion, Constant(specification))
 
@@ -58,13 +67,17 @@ def converted(unit: Unit, value: Value, field: re.Match[str]) -> Value:
     flags, width, precision, letter = field[2], field[3], field[4] or "", field[5]
     side = "<" if "-" in flags else ">"
     if letter in ("s", "r", "a"):
-        return formatted(unit, value, letter, Constant(side + width + precision if width or precision else ""))
+        return formatted(
+            unit, value, letter, Constant(side + width + precision if width or precision else "")
+        )
     if not letter or letter not in "dixXoeEfFgG" or (precision and letter in "dixXo"):
         raise Unsupported(f"the format has {field[0]!r}; use an f-string")
     sign = "+" if "+" in flags else " " * (" " in flags)
     layout = sign + "0" if "0" in flags and side == ">" else side + sign
     value = unit.native("trunc", value) if letter in "di" else value
-    return formatted(unit, value, None, Constant(layout + width + precision + letter.replace("i", "d")))
+    return formatted(
+        unit, value, None, Constant(layout + width + precision + letter.replace("i", "d"))
+    )
 
 
 def arguments_of(unit: Unit, given: Value, fields: list[re.Match[str]]) -> list[Value]:
@@ -76,8 +89,12 @@ def arguments_of(unit: Unit, given: Value, fields: list[re.Match[str]]) -> list[
         return given.items
     whole = unit.keep(unit.code(given)).code
     is_tuple = f"{whole}.tag() == TUPLE && !object_of({whole})->flavour"
-    unit.write(f"require(c, {is_tuple} ? object_of({whole})->count == {len(fields)} : {len(fields)} == 1);")
-    items: list[Dynamic] = [unit.keep(f"{is_tuple} ? py_at({whole}, {at}) : {whole}") for at in range(len(fields))]
+    unit.write(
+        f"require(c, {is_tuple} ? object_of({whole})->count == {len(fields)} : {len(fields)} == 1);"
+    )
+    items: list[Dynamic] = [
+        unit.keep(f"{is_tuple} ? py_at({whole}, {at}) : {whole}") for at in range(len(fields))
+    ]
     return [*items]
 
 

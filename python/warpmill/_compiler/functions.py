@@ -21,7 +21,9 @@ def match_arguments(function: Function, given: list[Value], named: Arguments) ->
     fits = (wanted.vararg or len(given) <= len(positional)) and named.keys() <= by_name
     if not fits or matched.keys() != {*parameters_of(function.node)}:
         name = getattr(function.node, "name", "a lambda").rstrip("_")
-        raise Unsupported(f"{name} is called with arguments that are not compiled; pass the usual ones")
+        raise Unsupported(
+            f"{name} is called with arguments that are not compiled; pass the usual ones"
+        )
     return matched
 
 
@@ -36,7 +38,11 @@ def run_body(unit: Unit, frame: Frame, arguments: Arguments) -> None:
             # The library and comprehensions use a lazy list only once.
             may_be_lazy = scope.function.is_library or name == ".0"
             is_list = isinstance(value, Stream) and value.is_list
-            if scope.stores[name] == 1 and name not in scope.shared and (may_be_lazy or not is_list):
+            if (
+                scope.stores[name] == 1
+                and name not in scope.shared
+                and (may_be_lazy or not is_list)
+            ):
                 scope.bindings[name] = value
             else:
                 statements.bind(unit, name, value)
@@ -44,7 +50,9 @@ def run_body(unit: Unit, frame: Frame, arguments: Arguments) -> None:
     unit.place = place
 
 
-def inline(unit: Unit, function: Function, arguments: Arguments, callers: tuple[Function, ...]) -> Value:
+def inline(
+    unit: Unit, function: Function, arguments: Arguments, callers: tuple[Function, ...]
+) -> Value:
     result, end = unit.declare(), unit.label()
     only: list[Value] = []
 
@@ -62,15 +70,21 @@ def inline(unit: Unit, function: Function, arguments: Arguments, callers: tuple[
     return only[0] if only else Dynamic(result)
 
 
-def generator(unit: Unit, function: Function, arguments: Arguments, callers: tuple[Function, ...]) -> Stream:
+def generator(
+    unit: Unit, function: Function, arguments: Arguments, callers: tuple[Function, ...]
+) -> Stream:
     if not function.is_library:
-        is_lazy = {name for name, value in arguments.items() if isinstance(value, Stream) and value.is_list}
+        is_lazy = {
+            name for name, value in arguments.items() if isinstance(value, Stream) and value.is_list
+        }
         arguments |= {name: Dynamic(unit.code(arguments[name])) for name in is_lazy - {".0"}}
 
     def emit(body: Body) -> None:
         end = unit.label()
         # StopIteration does not leave a generator as it is.
-        handlers = tuple(Handler(f"({each.mask} & ~STOP_ITERATION)", each.label) for each in unit.frame.handlers)
+        handlers = tuple(
+            Handler(f"({each.mask} & ~STOP_ITERATION)", each.label) for each in unit.frame.handlers
+        )
         frame = Frame(Scope(function), callers, handlers, lambda *_: unit.jump(end), body)
         run_body(unit, frame, arguments)
         unit.mark(end)
@@ -86,7 +100,8 @@ def call_recursive(unit: Unit, function: Function, arguments: Arguments) -> Valu
     unit.need_host("is recursive, and a GPU's stacks are small")
     if function not in job.recursive:
         name = job.recursive[function] = f"recursive_{len(job.recursive)}"
-        head = f"static value {name}(context *c{''.join(f', value a{at}' for at in range(len(names)))})"
+        parameters = "".join(f", value a{at}" for at in range(len(names)))
+        head = f"static value {name}(context *c{parameters})"
         job.texts.append(f"{head};\n")
         own = Unit(job)
         with own.inside(Frame(Scope(function))):
@@ -98,7 +113,9 @@ def call_recursive(unit: Unit, function: Function, arguments: Arguments) -> Valu
     return unit.keep(f"{job.recursive[function]}({', '.join(['c', *codes])})")
 
 
-def call(unit: Unit, function: Function, given: list[Value], named: Arguments, form: str = "") -> Value:
+def call(
+    unit: Unit, function: Function, given: list[Value], named: Arguments, form: str = ""
+) -> Value:
     """`form` is "list" or "range" for a generator of the library's that stands for one."""
     arguments = match_arguments(function, given, named)
     callers = (*unit.frame.callers, function)
@@ -114,6 +131,10 @@ def call(unit: Unit, function: Function, given: list[Value], named: Arguments, f
 
     def make_solid() -> Dynamic:
         made = loops.listed(unit, stream)
-        return made if form == "list" else unit.keep(f"py_recast(c, {made.code}, py_integer(TUPLE), py_integer(RANGE))")
+        return (
+            made
+            if form == "list"
+            else unit.keep(f"py_recast(c, {made.code}, py_integer(TUPLE), py_integer(RANGE))")
+        )
 
     return replace(stream, solid=make_solid, is_list=form == "list")

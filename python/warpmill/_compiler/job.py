@@ -75,10 +75,18 @@ def find_fold(combiner: Any) -> str | None:
         known = (operator.add, "wm_sum"), (min, "wm_min"), (max, "wm_max")
         return next((name for each, name in known if each is combiner), None)
     names = parameters_of(function.node)
-    body = [each for each in body_of(function.node) if not isinstance(getattr(each, "value", None), ast.Constant)]
+    body = [
+        each
+        for each in body_of(function.node)
+        if not isinstance(getattr(each, "value", None), ast.Constant)
+    ]
     if len(names) != 2 or function.names["min"] is not min or function.names["max"] is not max:
         return None
-    forms = {f"return {form}".format(a=a, b=b): fold for form, fold in FOLDS.items() for a, b in (names, names[::-1])}
+    forms = {
+        f"return {form}".format(a=a, b=b): fold
+        for form, fold in FOLDS.items()
+        for a, b in (names, names[::-1])
+    }
     return forms.get("\n".join(map(ast.unparse, body)))
 
 
@@ -116,17 +124,32 @@ def translate_entry(job: Job, entry: Any, *functions: Any) -> Unit:
 
 def write_code(job: Job, given: Functions) -> str:
     jobs = library.jobs
-    mapping = translate_entry(job, jobs.emit_pairs if given.groups else jobs.write_results, given.mapper)
-    entries = [ENTRY.format(name="map", parameters="wm_bytes record", subject="record, nullptr", body=mapping.text())]
+    mapping = translate_entry(
+        job, jobs.emit_pairs if given.groups else jobs.write_results, given.mapper
+    )
+    entries = [
+        ENTRY.format(
+            name="map", parameters="wm_bytes record", subject="record, nullptr", body=mapping.text()
+        )
+    ]
     if given.groups:
         reducing = translate_entry(job, jobs.reduce_group, given.combiner, given.reducer)
         parameters, subject = "wm__key key, wm_values *values", "py_grouped_by(key), values"
-        entries.append(ENTRY.format(name="reduce", parameters=parameters, subject=subject, body=reducing.text()))
+        entries.append(
+            ENTRY.format(
+                name="reduce", parameters=parameters, subject=subject, body=reducing.text()
+            )
+        )
     masks = [
-        sum(issubclass(kind, classes) << bit for bit, kind in enumerate(job.exceptions[:32])) for classes in job.masks
+        sum(issubclass(kind, classes) << bit for bit, kind in enumerate(job.exceptions[:32]))
+        for classes in job.masks
     ]
-    shared = [f"constexpr uint32_t caught_{number} = {mask}u;\n" for number, mask in enumerate(masks)]
-    return "".join(["#include <python/call.h>\nnamespace wm__py {\n", *shared, *job.texts, "}\n", *entries])
+    shared = [
+        f"constexpr uint32_t caught_{number} = {mask}u;\n" for number, mask in enumerate(masks)
+    ]
+    return "".join(
+        ["#include <python/call.h>\nnamespace wm__py {\n", *shared, *job.texts, "}\n", *entries]
+    )
 
 
 def translate(given: Functions, file: str, characters: Characters) -> Translation:
@@ -140,14 +163,28 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
             code = write_code(job, given)
         except calls.Unroll:
             continue
-    rows = yields_rows(given.reducer if given.groups else given.mapper, given.is_table and not given.groups)
-    macros: dict[str, Any] = {"TABLE": int(given.is_table), "ROWS": int(rows), "GROUPS": int(given.groups)}
+    rows = yields_rows(
+        given.reducer if given.groups else given.mapper, given.is_table and not given.groups
+    )
+    macros: dict[str, Any] = {
+        "TABLE": int(given.is_table),
+        "ROWS": int(rows),
+        "GROUPS": int(given.groups),
+    }
     if fold := find_fold(given.combiner):
         macros["FOLD"] = fold
         macros |= {"FOLDS_ALL": 1} if job.folds_all and not job.notices else {}
     # The engine keeps a job's programs while its code is the same, so that names the macros too.
     code = f"// {macros}\n{code}"
-    sources = ["".join(linecache.getlines(name)) for name in sorted({file, *(each.file for each in functions)})]
+    sources = [
+        "".join(linecache.getlines(name))
+        for name in sorted({file, *(each.file for each in functions)})
+    ]
     identity = hashlib.sha256(repr([sys.version_info[:2], sources]).encode() + job.constants.data)
-    notices = [f"{place} is not compiled, so calls that get there run in CPython: {cause}" for place, cause in job.notices.items()]
-    return Translation(code, bytes(job.constants.data), identity.hexdigest(), macros, notices, job.host_only)
+    notices = [
+        f"{place} is not compiled, so calls that get there run in CPython: {cause}"
+        for place, cause in job.notices.items()
+    ]
+    return Translation(
+        code, bytes(job.constants.data), identity.hexdigest(), macros, notices, job.host_only
+    )

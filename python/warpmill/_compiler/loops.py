@@ -13,7 +13,13 @@ def items_of(source: Value) -> list[Value] | None:
     """If they are few, and known while translating."""
     if isinstance(source, Pack):
         return source.items
-    is_listed = isinstance(source, Constant) and type(source.value) in (tuple, list, dict, set, frozenset)
+    is_listed = isinstance(source, Constant) and type(source.value) in (
+        tuple,
+        list,
+        dict,
+        set,
+        frozenset,
+    )
     if isinstance(source, Constant) and is_listed and len(source.value) <= MOST_UNROLLED:
         return [Constant(item) for item in source.value]
     return None

@@ -42,7 +42,9 @@ def changed_flags(flags: int, added: int, removed: int) -> int:
 
 
 class Program:
-    def __init__(self, pattern: re.Pattern[Any], characters: Characters, place: Callable[[Edges], int]):
+    def __init__(
+        self, pattern: re.Pattern[Any], characters: Characters, place: Callable[[Edges], int]
+    ):
         """`place` stores a set, and gives its offset."""
         self.characters, self.place = characters, place
         self.is_text = isinstance(pattern.pattern, str)
@@ -56,7 +58,9 @@ class Program:
         self.add_all(tree, pattern.flags)
         self.add(Step.MATCH)
         if self.slots > MOST_SLOTS:
-            raise Unsupported("a pattern has over 40 groups and look-arounds; write (?:...) for some")
+            raise Unsupported(
+                "a pattern has over 40 groups and look-arounds; write (?:...) for some"
+            )
         first = self.first_of(tree, pattern.flags) if tree.getwidth()[0] else None
         self.first_set = place(first) if first else 0
         self.is_anchored = self.steps[0][:2] == [Step.AT, At.START]
@@ -128,7 +132,9 @@ class Program:
 
     def add(self, kind: int, *operands: int) -> list[int]:
         if len(self.steps) == MOST_STEPS:
-            raise Unsupported(f"a pattern has over {MOST_STEPS:,} parts; repeat its groups less often")
+            raise Unsupported(
+                f"a pattern has over {MOST_STEPS:,} parts; repeat its groups less often"
+            )
         self.steps.append([kind, *operands, 0, 0, 0][:4])
         return self.steps[-1]
 
@@ -138,7 +144,7 @@ class Program:
             if kind in SINGLES:
                 self.add(Step.RUN, self.place(self.set_of(node, flags)), 1, 1)
             elif kind in REPEATS[:2]:
-                self.add_repeat(*given, flags, kind == "MIN_REPEAT")
+                self.add_repeat(given[0], given[1], given[2], flags, kind == "MIN_REPEAT")
             elif kind == "SUBPATTERN":
                 self.add_group(given[0], given[3], changed_flags(flags, given[1], given[2]))
             elif kind == "BRANCH":
@@ -178,7 +184,9 @@ class Program:
             self.add(Step.LAZY_RUN if is_lazy else Step.RUN, place, least, most)
             return
         if most > 1 and not nodes.getwidth()[0]:
-            raise Unsupported("a pattern repeats a group that may be empty; make it need a character")
+            raise Unsupported(
+                "a pattern repeats a group that may be empty; make it need a character"
+            )
         if is_lazy and not IS_PACKAGE and "SUBPATTERN" in repr(nodes):
             raise Unsupported("Python 3.10 keeps stale groups in a lazy repeat; use a later Python")
         for _ in range(least):

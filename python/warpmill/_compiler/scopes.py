@@ -51,11 +51,13 @@ def is_generator(node: ast.FunctionDef | ast.Lambda) -> bool:
 
 
 def declared_outside(nodes: Iterable[ast.AST]) -> set[str]:
-    return {name for node in nodes if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names}
+    return {
+        name for node in nodes if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names
+    }
 
 
 class Scope:
-    """A local name has a C variable. While it also has a binding, that is what the variable holds."""
+    """A local name has a C variable. While it also has a binding, the variable holds that."""
 
     def __init__(self, function: Function):
         body = body_of(function.node)
@@ -82,4 +84,6 @@ class Scope:
 def common(ways: list[Bindings]) -> Bindings:
     """What is known where several ways meet."""
     first = ways[0] if ways else {}
-    return {name: known for name, known in first.items() if all(way.get(name) is known for way in ways)}
+    return {
+        name: known for name, known in first.items() if all(way.get(name) is known for way in ways)
+    }

@@ -23,7 +23,8 @@ def definitions_in(file: str) -> dict[tuple[int, str], list[Definition]]:
         if isinstance(node, ast.Lambda):
             found.setdefault((node.lineno, "<lambda>"), []).append(node)
         elif isinstance(node, ast.FunctionDef):
-            found[min(each.lineno for each in [node, *node.decorator_list]), node.name] = [node]
+            first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+            found[first, node.name] = [node]
     return found
 
 
@@ -37,7 +38,9 @@ def has_code(node: Definition, code: CodeType) -> bool:
 
 
 def essence_of(code: CodeType) -> tuple[Any, ...]:
-    parts = [essence_of(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts]
+    parts = [
+        essence_of(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts
+    ]
     return code.co_code, code.co_names, code.co_varnames, code.co_freevars, parts
 
 
@@ -61,13 +64,19 @@ def function_of(made: FunctionType) -> Function:
     nodes = definitions_in(code.co_filename).get((code.co_firstlineno, code.co_name), [])
     nodes = [node for node in nodes if len(nodes) == 1 or has_code(node, code)]
     if not nodes:
-        raise Unsupported(f"the source of {made.__name__} was not found; define it with def in a file")
+        raise Unsupported(
+            f"the source of {made.__name__} was not found; define it with def in a file"
+        )
     closure = {}
     for name, cell in zip(code.co_freevars, made.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # The cell is empty.
             closure[name] = cell.cell_contents
-    last = zip(code.co_varnames[: code.co_argcount][::-1], (made.__defaults__ or ())[::-1], strict=False)
+    last = zip(
+        code.co_varnames[: code.co_argcount][::-1], (made.__defaults__ or ())[::-1], strict=False
+    )
     given = dict(last) | (made.__kwdefaults__ or {})
     defaults: dict[str, Value] = {name: Constant(value) for name, value in given.items()}
     names = ChainMap(closure, made.__globals__, vars(builtins))
-    return Function(nodes[0], code.co_filename, names, defaults, None, code.co_filename.startswith(LIBRARY))
+    return Function(
+        nodes[0], code.co_filename, names, defaults, None, code.co_filename.startswith(LIBRARY)
+    )

@@ -1,4 +1,4 @@
-"""Refuses a job whose functions change the state of a module, since calls repeat and have no order."""
+"""Refuses a job whose functions change a module's state, since calls repeat and have no order."""
 
 import ast
 from collections import deque
@@ -54,7 +54,11 @@ def find_changes(node: Definition, outside: dict[str, Any]) -> Iterator[tuple[in
             yield from find_changes(each, outside)
         elif isinstance(each, ast.expr):
             for part in ast.walk(each) if hasattr(each, "generators") else [each]:
-                inner = {t.id for t in ast.walk(each) if isinstance(t, ast.Name) and isinstance(t.ctx, ast.Store)}
+                inner = {
+                    t.id
+                    for t in ast.walk(each)
+                    if isinstance(t, ast.Name) and isinstance(t.ctx, ast.Store)
+                }
                 if (name := changed_name(part, outside)) in outside.keys() - inner:
                     yield each.lineno, name or ""
 
@@ -64,7 +68,9 @@ def changed_defaults(function: Function) -> Iterator[tuple[int, str]]:
     lasting = {
         name: given.value
         for name, given in function.defaults.items()
-        if isinstance(given, Constant) and isinstance(given.value, CONTAINERS) and name not in stored_names(body)
+        if isinstance(given, Constant)
+        and isinstance(given.value, CONTAINERS)
+        and name not in stored_names(body)
     }
     for node in own_nodes(body):
         if isinstance(node, ast.expr) and (name := changed_name(node, lasting)) in lasting:
@@ -88,12 +94,17 @@ def reachable(roots: list[Any]) -> Iterator[Function]:
                 roots.append(function.names.get(node.id))
             elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
                 owner = function.names.get(node.value.id)
-                roots.append(vars(owner).get(node.attr) if isinstance(owner, ModuleType | type) else None)
+                roots.append(
+                    vars(owner).get(node.attr) if isinstance(owner, ModuleType | type) else None
+                )
 
 
 def check_state(functions: list[Function]) -> None:
     for function in functions:
-        for line, name in (*find_changes(function.node, dict(function.names)), *changed_defaults(function)):
+        for line, name in (
+            *find_changes(function.node, dict(function.names)),
+            *changed_defaults(function),
+        ):
             raise ChangesState(
                 f"{function.file}:{line} changes {name}, which outlasts the call; calls repeat and "
                 "have no order, so yield pairs or use warpmill.count instead"

@@ -21,14 +21,22 @@ def block(unit: Unit, statements: list[ast.stmt]) -> None:
         before = len(unit.lines), unit.has_results, len(unit.constant_loops)
         try:
             translate(statement, unit)
-        except Unsupported as cause:
+        except (calls.Unroll, library.UsageError):
+            raise
+        # A job's own objects can raise anything when they are looked at.
+        except Exception as cause:
             # The user's statement is the one to name, and to give up.
             if function.is_library and any(not each.is_library for each in unit.frame.callers):
                 raise
             del unit.lines[before[0] :], unit.constant_loops[before[2] :]
             unit.has_results = before[1]
             place = unit.place if function.is_library else f"{function.file}:{statement.lineno}"
-            unit.job.notices.setdefault(place, str(cause))
+            unit.job.notices.setdefault(
+                place,
+                str(cause)
+                if isinstance(cause, Unsupported)
+                else f"translating it raises {cause!r}",
+            )
             unit.give_up()
 
 
@@ -84,13 +92,19 @@ def unpack(unit: Unit, value: Value, count: int, star: int | None) -> list[Value
         return known
     if isinstance(value, Stream) and not value.solid:
         limit = Constant(count + 1 if star is None else None)
-        value = loops.listed(unit, calls.call(unit, Constant(library.iteration.islice), [value, limit]))
-    items = unit.native("unpack", value, Constant(count - (star is not None)), Constant(star is not None))
+        value = loops.listed(
+            unit, calls.call(unit, Constant(library.iteration.islice), [value, limit])
+        )
+    items = unit.native(
+        "unpack", value, Constant(count - (star is not None)), Constant(star is not None)
+    )
     if star is None:
         return [unit.keep(f"py_at({items.code}, {at})") for at in range(count)]
     bounds = Constant(star), Constant(star + 1 - count or None), Constant(None)
     return [
-        unit.native("slice", items, *bounds) if at == star else unit.native("item", items, Constant(at - count * (at > star)))
+        unit.native("slice", items, *bounds)
+        if at == star
+        else unit.native("item", items, Constant(at - count * (at > star)))
         for at in range(count)
     ]
 
@@ -99,8 +113,12 @@ def assign(unit: Unit, target: ast.expr, value: Value) -> None:
     if isinstance(target, ast.Name):
         bind(unit, target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
-        star = next((at for at, each in enumerate(target.elts) if isinstance(each, ast.Starred)), None)
-        for part, item in zip(target.elts, unpack(unit, value, len(target.elts), star), strict=True):
+        star = next(
+            (at for at, each in enumerate(target.elts) if isinstance(each, ast.Starred)), None
+        )
+        for part, item in zip(
+            target.elts, unpack(unit, value, len(target.elts), star), strict=True
+        ):
             assign(unit, part.value if isinstance(part, ast.Starred) else part, item)
     elif isinstance(target, ast.Subscript):
         owner = expressions.translate(target.value, unit)
@@ -127,16 +145,18 @@ def annotated(node: ast.AnnAssign, unit: Unit) -> None:
 
 
 def in_place(unit: Unit, node: ast.AugAssign, old: Value) -> Value:
-    given = expressions.translate(node.value, unit)
+    given = expressions.solid(unit, expressions.translate(node.value, unit))
     if isinstance(old, Constant) and isinstance(old.value, expressions.IMMUTABLE):
         return expressions.operate(unit, type(node.op), old, given)
     if isinstance(node.op, ast.Add | ast.BitOr):
         if isinstance(given, Stream) and not given.solid:
             given = loops.listed(unit, given)
-        return unit.native("add_in_place" if isinstance(node.op, ast.Add) else "or_in_place", old, given)
+        return unit.native(
+            "add_in_place" if isinstance(node.op, ast.Add) else "or_in_place", old, given
+        )
     result = expressions.operate(unit, type(node.op), old, given)
     may_change = isinstance(node.op, ast.Sub | ast.Mult | ast.BitAnd | ast.BitXor)
-    return unit.native("keep_in_place", old, result) if may_change else result
+    return unit.native("keep_in_place", old, given, result) if may_change else result
 
 
 @translate.register
@@ -160,7 +180,11 @@ def deletion(node: ast.Delete, unit: Unit) -> None:
             unit.native("require", Constant(target.slice.step is None))
             assign(unit, target, Pack([]))
         else:
-            unit.native("delete", expressions.translate(target.value, unit), expressions.translate(target.slice, unit))
+            unit.native(
+                "delete",
+                expressions.translate(target.value, unit),
+                expressions.translate(target.slice, unit),
+            )
 
 
 @translate.register
@@ -176,9 +200,13 @@ def imported(node: ast.Import | ast.ImportFrom, unit: Unit) -> None:
     for alias in node.names:
         try:
             if isinstance(node, ast.ImportFrom):
-                found = getattr(importlib.import_module("." * node.level + (node.module or "")), alias.name)
+                found = getattr(
+                    importlib.import_module("." * node.level + (node.module or "")), alias.name
+                )
             else:
-                found = importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
+                found = (
+                    importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
+                )
         except (ImportError, AttributeError, TypeError) as cause:
             raise Unsupported(f"its import fails ({cause})") from None
         bind(unit, alias.asname or alias.name.partition(".")[0], Constant(found))
@@ -316,7 +344,9 @@ def attempt(node: ast.Try, unit: Unit) -> None:
     if node.finalbody:
         raise Unsupported("it has finally; put those statements after the try")
     scope, end = unit.frame.scope, unit.label()
-    handlers = [Handler(mask_of(unit, classes_of(each.type, unit)), unit.label()) for each in node.handlers]
+    handlers = [
+        Handler(mask_of(unit, classes_of(each.type, unit)), unit.label()) for each in node.handlers
+    ]
     stored = stored_names([node])
     before = {name: known for name, known in scope.bindings.items() if name not in stored}
     with unit.inside(replace(unit.frame, handlers=(*unit.frame.handlers, *reversed(handlers)))):

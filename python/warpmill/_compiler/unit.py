@@ -14,7 +14,9 @@ from .values import Body, Caught, Constant, Dynamic, Function, Pack, Stream, Uns
 MOST_LINES = 20_000
 # These natives round, and only the host's C library does so as CPython does.
 ROUNDING = frozenset(
-    "acos asin atan atan2 cos cosh erf exp expm1 log log10 log1p log2 power sin sinh tan tanh".split()
+    """
+    acos asin atan atan2 cos cosh erf exp expm1 log log10 log1p log2 power sin sinh tan tanh
+    """.split()
 )
 CHANGING = frozenset(
     "add_in_place add_member add_members add_to_counter append clear delete discard extend insert "
@@ -33,7 +35,11 @@ NEVER_RAISING = frozenset(
 def is_plain(value: Value) -> bool:
     if isinstance(value, Pack):
         return all(map(is_plain, value.items))
-    return type(value.value) in (str, int) if isinstance(value, Constant) else isinstance(value, Dynamic) and value.is_plain
+    return (
+        type(value.value) in (str, int)
+        if isinstance(value, Constant)
+        else isinstance(value, Dynamic) and value.is_plain
+    )
 
 
 def is_small_int(value: Value) -> bool:
@@ -103,7 +109,9 @@ class Unit:
 
     def write(self, line: str) -> None:
         if len(self.lines) >= MOST_LINES and not line.startswith(("give_up", "l")):
-            raise Unsupported("with all its calls written out, the function is too long; shorten it")
+            raise Unsupported(
+                "with all its calls written out, the function is too long; shorten it"
+            )
         self.lines.append(line)
 
     def declare(self, kind: str = "value") -> str:
@@ -126,7 +134,9 @@ class Unit:
         if condition is False or not self.is_live:
             return
         label.is_used = True
-        self.write(f"goto {label.name};" if condition is True else f"if ({condition}) goto {label.name};")
+        self.write(
+            f"goto {label.name};" if condition is True else f"if ({condition}) goto {label.name};"
+        )
         self.is_live = condition is not True
 
     def mark(self, label: Label) -> None:
@@ -207,12 +217,20 @@ class Unit:
 
     def native(self, name: str, *arguments: Value) -> Dynamic:
         has_result = name in ("emit", "write")
-        code = f"py_{name}({', '.join(['c'] + ['task'] * has_result + [*map(self.code, arguments)])})"
+        code = (
+            f"py_{name}({', '.join(['c'] + ['task'] * has_result + [*map(self.code, arguments)])})"
+        )
         self.has_results |= has_result and self.is_live
         self.changes += name in CHANGING
-        is_whole_power = name == "power" and isinstance(arguments[0], Constant) and type(arguments[0].value) is int
+        is_whole_power = (
+            name == "power"
+            and isinstance(arguments[0], Constant)
+            and type(arguments[0].value) is int
+        )
         if name in ROUNDING and self.is_live and not is_whole_power:
-            self.need_host(f"has {'**' if name == 'power' else name}, which a GPU would round differently")
+            self.need_host(
+                f"has {'**' if name == 'power' else name}, which a GPU would round differently"
+            )
         if name == "emit":
             self.job.folds_all &= is_plain(arguments[0]) and is_small_int(arguments[1])
         result = self.keep(code) if name in NEVER_RAISING or has_result else self.guarded(code)

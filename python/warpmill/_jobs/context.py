@@ -1,4 +1,4 @@
-"""What a job in Python can ask of its run. Outside a run, as in a test, `param` gives its default."""
+"""What a job in Python can ask of its run. Outside a run, `param` gives its default."""
 
 import functools
 import os
@@ -62,7 +62,11 @@ def side(name: str) -> dict[str, str]:
     run.asked.add(name)
     if name not in run.sides and not run.is_check:
         raise UsageError(f"the job needs side data; add --side {name}=PATH")
-    text = read_input(run.sides[name]).decode("utf-8-sig", "surrogateescape") if name in run.sides else ""
+    text = (
+        read_input(run.sides[name]).decode("utf-8-sig", "surrogateescape")
+        if name in run.sides
+        else ""
+    )
     pairs: dict[str, str] = {}
     for line in filter(None, text.replace("\r\n", "\n").split("\n")):
         key, _, value = line.partition("\t")

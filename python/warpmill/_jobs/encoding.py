@@ -29,9 +29,19 @@ def encode_number(number: float, has_types: bool) -> bytes:
     bits = int.from_bytes(DOUBLE.pack(below), "big")
     rest = 0 if isinstance(number, float) else number - int(below)
     size = (rest.bit_length() + 7) // 8
-    kind = 3 if repr(number) == "-0.0" else 1 if isinstance(number, float) else 2 * isinstance(number, bool)
+    kind = (
+        3
+        if repr(number) == "-0.0"
+        else 1
+        if isinstance(number, float)
+        else 2 * isinstance(number, bool)
+    )
     rank = bits ^ 2 * TOP - 1 if bits & TOP else bits | TOP
-    return struct.pack(">BQB", NUMBER, rank, size) + rest.to_bytes(size, "big") + bytes([kind]) * has_types
+    return (
+        struct.pack(">BQB", NUMBER, rank, size)
+        + rest.to_bytes(size, "big")
+        + bytes([kind]) * has_types
+    )
 
 
 def encode_text(kind: int, data: bytes) -> bytes:
@@ -50,16 +60,28 @@ def encode(value: Any, has_types: bool = True) -> bytes:
     if (kind in (int, bool) and abs(value) < 2**1000) or kind is float:
         return encode_number(value, has_types)
     if not has_types and not isinstance(value, tuple):
-        raise TypeError(f"a key is a str, bytes, int, float, bool, None or a tuple of those, not {value!r:.100}")
+        raise TypeError(
+            f"a key is a str, bytes, int, float, bool, None or a tuple of those, not {value!r:.100}"
+        )
     if has_types and kind not in CONTAINERS:
         return encode_text(PICKLE, pickle.dumps(value))
-    items = [part for entry in value.items() for part in entry] if isinstance(value, dict) else value
-    return bytes([CONTAINERS.get(kind, TUPLE)]) + b"".join([encode(item, has_types) for item in items]) + b"\0"
+    items = (
+        [part for entry in value.items() for part in entry] if isinstance(value, dict) else value
+    )
+    return (
+        bytes([CONTAINERS.get(kind, TUPLE)])
+        + b"".join([encode(item, has_types) for item in items])
+        + b"\0"
+    )
 
 
 def is_plain(key: Any) -> bool:
     """Whether its bytes without types tell all of it."""
-    return all(map(is_plain, key)) if type(key) is tuple else key is None or type(key) in (str, bytes, int)
+    return (
+        all(map(is_plain, key))
+        if type(key) is tuple
+        else key is None or type(key) in (str, bytes, int)
+    )
 
 
 def encode_key(key: Any) -> tuple[bytes, bytes]:
@@ -91,19 +113,29 @@ def decode(data: bytes, at: int = 0, has_types: bool = True) -> tuple[Any, int]:
         found = TEXT.match(data, at)
         assert found
         text = found[0].replace(b"\0\xff", b"\0")
-        made = text.decode(errors="surrogatepass") if kind == STR else pickle.loads(text) if kind == PICKLE else text
+        made = (
+            text.decode(errors="surrogatepass")
+            if kind == STR
+            else pickle.loads(text)
+            if kind == PICKLE
+            else text
+        )
         return made, found.end() + 1
     items = []
     while data[at] != END:
         item, at = decode(data, at, has_types)
         items.append(item)
-    return TYPES[kind](dict(zip(items[::2], items[1::2], strict=True)) if kind in (DICT, COUNTER) else items), at + 1
+    return TYPES[kind](
+        dict(zip(items[::2], items[1::2], strict=True)) if kind in (DICT, COUNTER) else items
+    ), at + 1
 
 
 def decode_key(key: bytes, rest: bytes) -> Any:
     if rest.startswith(bytes([TYPED_KEY])):
         return decode(rest, 1)[0]
-    return decode(key, 1, False)[0] if key.startswith(NO_STR) else key.decode(errors="surrogatepass")
+    return (
+        decode(key, 1, False)[0] if key.startswith(NO_STR) else key.decode(errors="surrogatepass")
+    )
 
 
 def decode_value(rest: bytes, folded: int) -> Any:

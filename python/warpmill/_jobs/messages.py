@@ -1,4 +1,4 @@
-"""Messages to and from the engine: a size, a letter for the kind, and bytes. See compile/python.c."""
+"""Messages of the engine: a size, a letter for the kind, and bytes. See compile/python.c."""
 
 import socket
 import struct

@@ -21,7 +21,9 @@ class Refusal(Exception):
 
 def take_settings(data: bytes) -> None:
     run.is_check = data == b"C"
-    for kind, name, value in re.findall("(?s)([PST])(.*?)\0(.*?)\0", data.decode(errors="surrogateescape")):
+    for kind, name, value in re.findall(
+        "(?s)([PST])(.*?)\0(.*?)\0", data.decode(errors="surrogateescape")
+    ):
         if kind == "T":
             run.separator = value
         else:
@@ -34,8 +36,7 @@ def import_job(path: str) -> ModuleType:
     name = f"{name}_job" if name in sys.modules or name in sys.stdlib_module_names else name
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = path
-    # The job's folder takes the place of the working one, as for a script.
-    sys.path[:] = [sys.path[0], os.path.dirname(os.path.abspath(path)), *filter(None, sys.path[1:])]
+    sys.path.insert(1, os.path.dirname(os.path.abspath(path)))
     sys.argv = [path]
     with open(path, "rb") as file:
         exec(compile(file.read(), path, "exec"), vars(module))
@@ -55,7 +56,10 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         raise Refusal(f"{path} cannot be imported:\n{describe(failure)}") from None
     found = [getattr(module, name, None) for name in ("mapper", "combiner", "reducer")]
     if not callable(found[0]) or not all(each is None or callable(each) for each in found):
-        raise Refusal(f"{path} is not a job: it must define mapper(record), and may define combiner(a, b) and reducer(key, values)")
+        raise Refusal(
+            f"{path} is not a job: it must define mapper(record), "
+            "and may define combiner(a, b) and reducer(key, values)"
+        )
     functions = Functions(found[0], found[1], found[2], getattr(module, "table", False) is True)
     try:
         made = translate(functions, path, Characters(os.path.dirname(PACKAGE)))
@@ -63,10 +67,16 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         raise Refusal(str(cause)) from None
     # Code that is not compiled may ask for a name later.
     source = "".join(linecache.getlines(path))
-    named = {name for name in (*run.parameters, *run.sides) if f'"{name}"' in source or f"'{name}'" in source}
+    named = {
+        name
+        for name in (*run.parameters, *run.sides)
+        if f'"{name}"' in source or f"'{name}'" in source
+    }
     parts = [("m", f"-D{name}={value}") for name, value in made.macros.items()]
     parts += [("n", notice) for notice in made.notices]
-    parts += [("p", name) for name in run.asked | named] + [("s", name) for name in run.asked | named]
+    parts += [("p", name) for name in run.asked | named] + [
+        ("s", name) for name in run.asked | named
+    ]
     for kind, text in [*parts, ("i", made.identity), ("h", made.host_only)]:
         messages.send(engine, kind, text)
     messages.send(engine, "k", made.constants)

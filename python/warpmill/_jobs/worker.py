@@ -5,7 +5,6 @@ file's name; the record or the key; and a row's names and cells, or a group's va
 A reply has its call and its size, and then items: a kind, two sizes, a number and two texts.
 """
 
-import copy
 import functools
 import json
 import os
@@ -48,7 +47,9 @@ def as_json(row: Any) -> str:
 def describe(failure: BaseException) -> str:
     """Python's traceback, without our own frames."""
     told = traceback.TracebackException.from_exception(failure)
-    told.stack[:] = [frame for frame in told.stack if not frame.filename.startswith((PACKAGE, "<frozen"))]
+    told.stack[:] = [
+        frame for frame in told.stack if not frame.filename.startswith((PACKAGE, "<frozen"))
+    ]
     return "".join(told.format()).rstrip()
 
 
@@ -63,7 +64,7 @@ class Worker:
     def summarise_state(self) -> dict[str, Any]:
         """The translator sees only changes that are made by a container's own name."""
         return {
-            name: copy.copy(value) if len(value) <= MOST_COMPARED else len(value)
+            name: repr(value) if len(value) <= MOST_COMPARED else len(value)
             for name, value in vars(self.module).items()
             if type(value) in (list, dict, set, Counter, deque) and not name.startswith("__")
         }
@@ -100,8 +101,14 @@ class Worker:
     def pair(self, key: Any, value: Any) -> bytes:
         head, rest = encode_key(key)
         if self.folds_all and (rest or type(value) is not int):
-            raise TypeError(f"the pair {(key, value)!r:.100} has other types than its compiled code gives")
-        if self.fold and type(value) is int and abs(value + 0.5) < (2**31 if self.fold == "wm_sum" else 2**63 - 1024):
+            raise TypeError(
+                f"the pair {(key, value)!r:.100} has other types than its compiled code gives"
+            )
+        if (
+            self.fold
+            and type(value) is int
+            and abs(value + 0.5) < (2**31 if self.fold == "wm_sum" else 2**63 - 1024)
+        ):
             return ITEM.pack(PAIR, len(head), len(rest), value) + head + rest
         return item(PLACED_PAIR if self.fold else PAIR, head, rest + encode(value))
 
@@ -109,14 +116,21 @@ class Worker:
         if isinstance(result, dict):
             return item(LINE, as_json(result).encode(errors="backslashreplace"))
         fields = result if isinstance(result, tuple) else [result]
-        text = self.separator.join([str(part) for each in fields for part in (each if isinstance(each, tuple) else [each])])
+        text = self.separator.join(
+            [str(part) for each in fields for part in (each if isinstance(each, tuple) else [each])]
+        )
         if self.functions.is_table and ("\n" in text or "\r" in text):
-            raise ValueError(f"{text!r:.100} has a line ending, so it would forge a record; yield a dict, or remove it")
+            raise ValueError(
+                f"{text!r:.100} has a line ending, so it would forge a record; "
+                "yield a dict, or remove it"
+            )
         return item(LINE, text.encode(errors="surrogateescape"))
 
     def make_call(self, kind: int, fields: list[Any]) -> list[bytes]:
         record = None if kind == OF_GROUP + PRINTS else self.read_record(kind % PRINTS, fields)
-        results = self.reduce(fields) if kind == OF_GROUP + PRINTS else self.functions.mapper(record)
+        results = (
+            self.reduce(fields) if kind == OF_GROUP + PRINTS else self.functions.mapper(record)
+        )
         if results is None:
             return []
         if kind < PRINTS:
@@ -124,18 +138,27 @@ class Worker:
         if self.functions.groups and kind != OF_GROUP + PRINTS:
             return [self.line((key, value)) for key, value in results]
         unchanged = as_json(self.read_record(kind % PRINTS, fields)) if self.keeps_rows else None
-        return [item(ROW) if unchanged and each is record and as_json(each) == unchanged else self.line(each) for each in results]
+        return [
+            item(ROW)
+            if unchanged and each is record and as_json(each) == unchanged
+            else self.line(each)
+            for each in results
+        ]
 
     def reply(self, call: int, kind: int, fields: list[Any]) -> bytes:
         run.file_name = fields[0]
         try:
             items = self.make_call(kind, fields)
             if run.counts:
-                items += [item(COUNT, name.encode(), number=amount) for name, amount in run.counts.items()]
+                items += [
+                    item(COUNT, name.encode(), number=amount) for name, amount in run.counts.items()
+                ]
         except UsageError:
             raise
         except Exception as failure:
-            items = [item(ERROR, describe(failure).encode(errors="backslashreplace")[-MOST_TRACEBACK:])]
+            items = [
+                item(ERROR, describe(failure).encode(errors="backslashreplace")[-MOST_TRACEBACK:])
+            ]
         run.counts.clear()
         data = b"".join(items) + b"\0"
         return REPLY.pack(call, len(data)) + data
@@ -143,11 +166,19 @@ class Worker:
     def serve(self, engine: socket.socket) -> None:
         while True:
             try:
-                replies = [self.reply(*request) for request in self.read_requests(messages.receive(engine))]
+                replies = [
+                    self.reply(*request) for request in self.read_requests(messages.receive(engine))
+                ]
             except UsageError as failure:
                 return messages.send(engine, "A", str(failure))
             state = self.summarise_state()
-            for name in (name for name in state if repr(state[name]) != repr(self.state.get(name))):
-                remedy = "calls repeat and have no order, so yield pairs or use warpmill.count instead"
-                return messages.send(engine, "J", f"{self.module.__file__} has changed {name}, which outlasts the call; {remedy}")
+            for name in (name for name in state if state[name] != self.state.get(name)):
+                remedy = (
+                    "calls repeat and have no order, so yield pairs or use warpmill.count instead"
+                )
+                return messages.send(
+                    engine,
+                    "J",
+                    f"{self.module.__file__} has changed {name}, which outlasts the call; {remedy}",
+                )
             messages.send(engine, "r", b"".join(replies))

@@ -132,8 +132,8 @@ WM__IN_LINE static value py_or_in_place(context *c, value a, value b) {
 }
 
 // For the other operators with =, which change a list or a set where it is.
-WM__IN_LINE static value py_keep_in_place(context *c, value target, value result) {
-    if (target.tag() != LIST && target.tag() != SET)
+WM__IN_LINE static value py_keep_in_place(context *c, value target, value operand, value result) {
+    if ((target.tag() != LIST && target.tag() != SET) || operand.tag() == KEYS)
         return result;
     py_replace_contents(c, target, result);
     return target;

@@ -5,7 +5,10 @@ import warpmill
 table = True
 CHECKS = [
     ("short", lambda words, lines: len(words) < 30),
-    ("bullets", lambda words, lines: sum(x.startswith(("-", "•")) for x in lines) > 0.9 * len(lines)),
+    (
+        "bullets",
+        lambda words, lines: sum(x.startswith(("-", "•")) for x in lines) > 0.9 * len(lines),
+    ),
 ]
 
 

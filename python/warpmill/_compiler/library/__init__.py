@@ -3,11 +3,37 @@
 from ..._jobs.context import UsageError
 from ..values import MISSING
 from . import builtins, containers, iteration, jobs, numbers, texts
-from .registry import FOLDED, FORM_OF, FUNCTIONS, METHODS, NATIVES, PROPERTIES, WITH_LIST, is_lazy, native
+from .registry import (
+    FOLDED,
+    FORM_OF,
+    FUNCTIONS,
+    METHODS,
+    NATIVES,
+    PROPERTIES,
+    WITH_LIST,
+    is_lazy,
+    native,
+)
 
 MODULES = {each.__name__ for each in (builtins, containers, iteration, jobs, numbers, texts)}
 
 __all__ = [
-    "FOLDED", "FORM_OF", "FUNCTIONS", "METHODS", "MISSING", "MODULES", "NATIVES", "PROPERTIES",
-    "WITH_LIST", "UsageError", "builtins", "containers", "is_lazy", "iteration", "jobs", "native", "numbers", "texts",
+    "FOLDED",
+    "FORM_OF",
+    "FUNCTIONS",
+    "METHODS",
+    "MISSING",
+    "MODULES",
+    "NATIVES",
+    "PROPERTIES",
+    "WITH_LIST",
+    "UsageError",
+    "builtins",
+    "containers",
+    "is_lazy",
+    "iteration",
+    "jobs",
+    "native",
+    "numbers",
+    "texts",
 ]

@@ -13,8 +13,11 @@ TUPLE = int(Tag.TUPLE)
 
 
 @stands_for(range)
-def range_(first: Any, second: Any=MISSING, step: Any=1, /) -> Any:
-    start, stop = native.whole(0 if second is MISSING else first), native.whole(first if second is MISSING else second)
+def range_(first: Any, second: Any = MISSING, step: Any = 1, /) -> Any:
+    start, stop = (
+        native.whole(0 if second is MISSING else first),
+        native.whole(first if second is MISSING else second),
+    )
     native.require(native.whole(step))
     return count_range(start, stop, step)
 
@@ -29,7 +32,7 @@ FORM_OF[count_range] = "range"
 
 
 @stands_for(enumerate)
-def enumerate_(iterable: Any, start: Any=0) -> Any:
+def enumerate_(iterable: Any, start: Any = 0) -> Any:
     number = native.whole(start)
     for item in iterable:
         yield number, item
@@ -39,7 +42,7 @@ def enumerate_(iterable: Any, start: Any=0) -> Any:
 @stands_for(map)
 def map_(function: Any, first: Any, /, *rest: Any) -> Any:
     if rest:
-        for one, other in zip(first, *rest):
+        for one, other in zip(first, *rest, strict=False):
             yield function(one, other)
     else:
         for item in first:
@@ -78,7 +81,9 @@ def transposed(rows: Any, *, strict: Any = False) -> Any:
                 items.append(item)
                 break
             else:
-                native.require(not strict or not (items or any(True for rest in cursors for _ in rest)))
+                native.require(
+                    not strict or not (items or any(True for rest in cursors for _ in rest))
+                )
                 return
         yield native.recast(items, TUPLE, 0)
 
@@ -114,14 +119,14 @@ def count_items(items: Any) -> Any:
     return count
 
 
-def first_of(items: Any, default: Any=MISSING) -> Any:
+def first_of(items: Any, default: Any = MISSING) -> Any:
     for item in items:
         return item
     return native.next(iter(()), default)
 
 
 @stands_for(sum)
-def sum_(items: Any, /, start: Any=0) -> Any:
+def sum_(items: Any, /, start: Any = 0) -> Any:
     native.require(not isinstance(start, (str, bytes, bool)))
     total, error = start, 0.0
     for item in items:
@@ -148,25 +153,25 @@ def extreme(items: Any, key: Any, default: Any, is_greatest: Any) -> Any:
 
 
 @stands_for(max)
-def max_(first: Any, /, *rest: Any, key: Any=None, default: Any=MISSING) -> Any:
+def max_(first: Any, /, *rest: Any, key: Any = None, default: Any = MISSING) -> Any:
     native.require(not rest or default is MISSING)
     return extreme((first, *rest) if rest else first, key, default, True)
 
 
 @stands_for(min)
-def min_(first: Any, /, *rest: Any, key: Any=None, default: Any=MISSING) -> Any:
+def min_(first: Any, /, *rest: Any, key: Any = None, default: Any = MISSING) -> Any:
     native.require(not rest or default is MISSING)
     return extreme((first, *rest) if rest else first, key, default, False)
 
 
 @stands_for(sorted)
-def sorted_(given: Any, /, *, key: Any=None, reverse: Any=False) -> Any:
+def sorted_(given: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     items = list(given)
     return native.sort(items, items if key is None else [key(item) for item in items], reverse)
 
 
 @stands_for(bool)
-def bool_(value: Any=False, /) -> Any:
+def bool_(value: Any = False, /) -> Any:
     return not not value
 
 

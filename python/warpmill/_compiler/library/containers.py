@@ -12,22 +12,22 @@ COUNTER, FROZEN_SET = int(Flavour.COUNTER), int(Flavour.FROZEN_SET)
 
 
 @stands_for(list)
-def list_(items: Any=(), /) -> Any:
+def list_(items: Any = (), /) -> Any:
     if not is_lazy(items):
         return native.list(items)
-    made = []
+    made: Any = []
     for item in items:
         native.push(made, item)
     return made
 
 
 @stands_for(tuple)
-def tuple_(items: Any=(), /) -> Any:
+def tuple_(items: Any = (), /) -> Any:
     return native.recast(list(items), TUPLE, 0)
 
 
 @stands_for(set)
-def set_(items: Any=(), /) -> Any:
+def set_(items: Any = (), /) -> Any:
     made = native.table(SET, 0, None)
     for item in items:
         native.add_member(made, item)
@@ -35,13 +35,13 @@ def set_(items: Any=(), /) -> Any:
 
 
 @stands_for(frozenset)
-def frozenset_(items: Any=(), /) -> Any:
+def frozenset_(items: Any = (), /) -> Any:
     return native.recast(set(items), SET, FROZEN_SET)
 
 
 @stands_for(dict)
-def dict_(items: Any=(), /) -> Any:
-    made = {}
+def dict_(items: Any = (), /) -> Any:
+    made: Any = {}
     if not is_lazy(items) and isinstance(items, dict):
         return native.store_all(made, items)
     for key, value in items:
@@ -50,12 +50,12 @@ def dict_(items: Any=(), /) -> Any:
 
 
 @stands_for(dict.fromkeys)
-def fromkeys(keys: Any, value: Any=None, /) -> Any:
+def fromkeys(keys: Any, value: Any = None, /) -> Any:
     return {key: value for key in keys}
 
 
 @stands_for(Counter)
-def counter(items: Any=(), /) -> Any:
+def counter(items: Any = (), /) -> Any:
     made = native.table(DICT, COUNTER, None)
     if not is_lazy(items) and isinstance(items, dict):
         return native.store_all(made, items)
@@ -87,7 +87,7 @@ def insert(self: Any, index: Any, item: Any, /) -> Any: ...
 
 @method
 @is_native
-def pop(self: Any, key: Any=MISSING, default: Any=MISSING, /) -> Any: ...
+def pop(self: Any, key: Any = MISSING, default: Any = MISSING, /) -> Any: ...
 
 
 @method
@@ -111,7 +111,7 @@ def extend(self: Any, items: Any, /) -> Any:
 
 
 @method
-def sort(given: Any, /, *, key: Any=None, reverse: Any=False) -> Any:
+def sort(given: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     self = given
     native.replace_contents(self, sorted(self, key=key, reverse=reverse))
 
@@ -140,12 +140,12 @@ def remove(given: Any, item: Any, /) -> Any:
 
 @method
 @is_native
-def get(self: Any, key: Any, default: Any=None, /) -> Any: ...
+def get(self: Any, key: Any, default: Any = None, /) -> Any: ...
 
 
 @method
 @is_native
-def setdefault(self: Any, key: Any, default: Any=None, /) -> Any: ...
+def setdefault(self: Any, key: Any, default: Any = None, /) -> Any: ...
 
 
 @method
@@ -184,7 +184,7 @@ def update(self: Any, other: Any, /) -> Any:
 
 
 @method
-def most_common(self: Any, n: Any=None) -> Any:
+def most_common(self: Any, n: Any = None) -> Any:
     native.require(isinstance(self, Counter))
     if n is not None and native.whole(n) == 1 and self:
         counts = native.list(self.values())

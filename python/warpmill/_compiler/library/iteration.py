@@ -24,7 +24,7 @@ def flattened(parts: Any, /) -> Any:
 
 
 @stands_for(itertools.islice)
-def islice(items: Any, first: Any, second: Any=MISSING, /) -> Any:
+def islice(items: Any, first: Any, second: Any = MISSING, /) -> Any:
     start, stop = (0, first) if second is MISSING else (first, second)
     native.require(native.whole(start) >= 0 and (stop is None or native.whole(stop) >= start))
     if stop == 0:
@@ -97,7 +97,7 @@ def pair_up(firsts: Any, seconds: Any) -> Any:
 
 
 @stands_for(functools.reduce)
-def reduce(function: Any, items: Any, initial: Any=MISSING, /) -> Any:
+def reduce(function: Any, items: Any, initial: Any = MISSING, /) -> Any:
     has_result, result = initial is not MISSING, None if initial is MISSING else initial
     for item in items:
         has_result, result = True, function(result, item) if has_result else item
@@ -106,13 +106,13 @@ def reduce(function: Any, items: Any, initial: Any=MISSING, /) -> Any:
 
 
 @stands_for(heapq.nlargest)
-def nlargest(n: Any, iterable: Any, key: Any=None) -> Any:
+def nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
     native.require(native.whole(n) > 0)
     return sorted(iterable, key=key, reverse=True)[:n]
 
 
 @stands_for(heapq.nsmallest)
-def nsmallest(n: Any, iterable: Any, key: Any=None) -> Any:
+def nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
     native.require(native.whole(n) > 0)
     return sorted(iterable, key=key)[:n]
 

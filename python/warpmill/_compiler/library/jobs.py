@@ -9,7 +9,7 @@ FOLDED.update([context.param, context.side])
 
 
 @stands_for(context.count)
-def count(name: Any, amount: Any=1) -> Any:
+def count(name: Any, amount: Any = 1) -> Any:
     native.add_to_counter(name, amount)
 
 

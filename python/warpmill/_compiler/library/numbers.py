@@ -7,17 +7,19 @@ from ..values import MISSING
 from .registry import is_native, method, native, stands_for
 
 # The functions of math with one argument, which the runtime has under the same names.
-OF_ONE = "acos asin atan ceil cos cosh erf exp expm1 floor log10 log1p log2 sin sinh sqrt tan tanh trunc".split()
+OF_ONE = """
+    acos asin atan ceil cos cosh erf exp expm1 floor log10 log1p log2 sin sinh sqrt tan tanh trunc
+""".split()
 
 
 @stands_for(int)
-def int_(value: Any=0, /, base: Any=MISSING) -> Any:
+def int_(value: Any = 0, /, base: Any = MISSING) -> Any:
     return native.int(value) if base is MISSING else native.parse_int(value, base)
 
 
 @stands_for(float)
 @is_native
-def float_(value: Any=0.0, /) -> Any: ...
+def float_(value: Any = 0.0, /) -> Any: ...
 
 
 @stands_for(abs)
@@ -26,7 +28,7 @@ def abs_(value: Any, /) -> Any: ...
 
 
 @stands_for(round)
-def round_(number: Any, ndigits: Any=None) -> Any:
+def round_(number: Any, ndigits: Any = None) -> Any:
     return native.nearest(number) if ndigits is None else native.round(number, ndigits)
 
 
@@ -99,7 +101,7 @@ def gcd(first: Any, second: Any, /) -> Any:
 
 
 @stands_for(math.prod)
-def prod(items: Any, /, *, start: Any=1) -> Any:
+def prod(items: Any, /, *, start: Any = 1) -> Any:
     result = start
     for item in items:
         result = result * item
@@ -107,7 +109,7 @@ def prod(items: Any, /, *, start: Any=1) -> Any:
 
 
 @stands_for(math.log)
-def log(x: Any, base: Any=MISSING, /) -> Any:
+def log(x: Any, base: Any = MISSING, /) -> Any:
     return native.log(x) if base is MISSING else native.log(x) / native.log(base)
 
 

@@ -14,12 +14,12 @@ SEARCH, ANCHORED, WHOLE = range(3)
 
 
 @stands_for(str)
-def str_(value: Any='', /, encoding: Any=MISSING, errors: Any='strict') -> Any:
+def str_(value: Any = "", /, encoding: Any = MISSING, errors: Any = "strict") -> Any:
     return native.str(value) if encoding is MISSING else value.decode(encoding, errors)
 
 
 @stands_for(bytes)
-def bytes_(value: Any=(), /, encoding: Any=MISSING, errors: Any='strict') -> Any:
+def bytes_(value: Any = (), /, encoding: Any = MISSING, errors: Any = "strict") -> Any:
     if encoding is not MISSING:
         return value.encode(encoding, errors)
     return native.bytes(list(value))
@@ -37,7 +37,7 @@ def ascii_(value: Any, /) -> Any:
 
 @stands_for(format)
 @is_native
-def format_(value: Any, specification: Any='', /) -> Any: ...
+def format_(value: Any, specification: Any = "", /) -> Any: ...
 
 
 @stands_for(chr)
@@ -65,7 +65,7 @@ def bin_(number: Any, /) -> Any:
 
 @method
 @gives_list
-def split(self: Any, /, sep: Any=None, maxsplit: Any=-1) -> Any:
+def split(self: Any, /, sep: Any = None, maxsplit: Any = -1) -> Any:
     rest, left = native.as_text(self), native.whole(maxsplit)
     while rest is not None:
         if sep is None:
@@ -82,8 +82,12 @@ def split(self: Any, /, sep: Any=None, maxsplit: Any=-1) -> Any:
 
 
 @method
-def rsplit(self: Any, /, sep: Any=None, maxsplit: Any=-1) -> Any:
-    parts = [part[::-1] for part in self[::-1].split(sep, maxsplit)] if sep is None else cut_back(self, sep, maxsplit)
+def rsplit(self: Any, /, sep: Any = None, maxsplit: Any = -1) -> Any:
+    parts = (
+        [part[::-1] for part in self[::-1].split(sep, maxsplit)]
+        if sep is None
+        else cut_back(self, sep, maxsplit)
+    )
     return parts[::-1]
 
 
@@ -101,7 +105,7 @@ def cut_back(rest: Any, sep: Any, left: Any) -> Any:
 
 @method
 @is_native
-def splitlines(self: Any, /, keepends: Any=False) -> Any: ...
+def splitlines(self: Any, /, keepends: Any = False) -> Any: ...
 
 
 @method
@@ -115,17 +119,17 @@ def rpartition(self: Any, sep: Any, /) -> Any:
 
 
 @method
-def strip(self: Any, chars: Any=None, /) -> Any:
+def strip(self: Any, chars: Any = None, /) -> Any:
     return native.strip(self, chars, 3)
 
 
 @method
-def lstrip(self: Any, chars: Any=None, /) -> Any:
+def lstrip(self: Any, chars: Any = None, /) -> Any:
     return native.strip(self, chars, 1)
 
 
 @method
-def rstrip(self: Any, chars: Any=None, /) -> Any:
+def rstrip(self: Any, chars: Any = None, /) -> Any:
     return native.strip(self, chars, 2)
 
 
@@ -152,12 +156,12 @@ def join(self: Any, items: Any, /) -> Any:
 
 
 @method
-def find(self: Any, part: Any, start: Any=None, end: Any=None, /) -> Any:
+def find(self: Any, part: Any, start: Any = None, end: Any = None, /) -> Any:
     return native.find(self, part, start, end, False)
 
 
 @method
-def rfind(self: Any, part: Any, start: Any=None, end: Any=None, /) -> Any:
+def rfind(self: Any, part: Any, start: Any = None, end: Any = None, /) -> Any:
     return native.find(self, part, start, end, True)
 
 
@@ -168,7 +172,7 @@ def found_at(index: Any) -> Any:
 
 
 @method
-def index(given: Any, part: Any, start: Any=None, end: Any=None, /) -> Any:
+def index(given: Any, part: Any, start: Any = None, end: Any = None, /) -> Any:
     self = given
     if isinstance(self, (list, tuple)):
         native.require(start is None and end is None)
@@ -177,28 +181,28 @@ def index(given: Any, part: Any, start: Any=None, end: Any=None, /) -> Any:
 
 
 @method
-def rindex(self: Any, part: Any, start: Any=None, end: Any=None, /) -> Any:
+def rindex(self: Any, part: Any, start: Any = None, end: Any = None, /) -> Any:
     return found_at(self.rfind(part, start, end))
 
 
 @method
-def startswith(self: Any, parts: Any, start: Any=None, end: Any=None, /) -> Any:
+def startswith(self: Any, parts: Any, start: Any = None, end: Any = None, /) -> Any:
     return native.has_edge(self, parts, start, end, False)
 
 
 @method
-def endswith(self: Any, parts: Any, start: Any=None, end: Any=None, /) -> Any:
+def endswith(self: Any, parts: Any, start: Any = None, end: Any = None, /) -> Any:
     return native.has_edge(self, parts, start, end, True)
 
 
 @method
 @is_native
-def count(self: Any, part: Any, start: Any=None, end: Any=None, /) -> Any: ...
+def count(self: Any, part: Any, start: Any = None, end: Any = None, /) -> Any: ...
 
 
 @method
 @is_native
-def replace(self: Any, old: Any, new: Any, count: Any=-1, /) -> Any: ...
+def replace(self: Any, old: Any, new: Any, count: Any = -1, /) -> Any: ...
 
 
 @method
@@ -249,17 +253,17 @@ def isascii(self: Any, /) -> Any: ...
 
 
 @method
-def ljust(self: Any, width: Any, fill: Any=MISSING, /) -> Any:
+def ljust(self: Any, width: Any, fill: Any = MISSING, /) -> Any:
     return native.pad(self, width, fill, "<")
 
 
 @method
-def rjust(self: Any, width: Any, fill: Any=MISSING, /) -> Any:
+def rjust(self: Any, width: Any, fill: Any = MISSING, /) -> Any:
     return native.pad(self, width, fill, ">")
 
 
 @method
-def center(self: Any, width: Any, fill: Any=MISSING, /) -> Any:
+def center(self: Any, width: Any, fill: Any = MISSING, /) -> Any:
     return native.pad(self, width, fill, "c")
 
 
@@ -275,17 +279,19 @@ def codec_of(encoding: Any, errors: Any, tag: Any) -> Any:
     limits = {"utf-8": 0, "ascii": 128, "iso8859-1": 256}
     others = {"strict": None, "ignore": "", "replace": "?" if tag == BYTES else "\ufffd"}
     if codecs.lookup(encoding).name not in limits:
-        raise Unsupported(f"it uses the encoding {encoding}; those compiled are UTF-8, ASCII and Latin-1")
+        raise Unsupported(
+            f"it uses the encoding {encoding}; those compiled are UTF-8, ASCII and Latin-1"
+        )
     return tag, limits[codecs.lookup(encoding).name], others.get(errors)
 
 
 @method
-def encode(self: Any, /, encoding: Any='utf-8', errors: Any='strict') -> Any:
+def encode(self: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> Any:
     return native.recode(self, *codec_of(encoding, errors, BYTES))
 
 
 @method
-def decode(self: Any, /, encoding: Any='utf-8', errors: Any='strict') -> Any:
+def decode(self: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> Any:
     return native.recode(self, *codec_of(encoding, errors, STR))
 
 
@@ -304,7 +310,7 @@ def loads(s: Any) -> Any: ...
 
 
 @stands_for(json.dumps)
-def dumps(obj: Any, *, ensure_ascii: Any=True, separators: Any=(', ', ': ')) -> Any:
+def dumps(obj: Any, *, ensure_ascii: Any = True, separators: Any = (", ", ": ")) -> Any:
     comma, colon = separators
     return native.dumps(obj, ensure_ascii, comma, colon)
 
@@ -315,17 +321,17 @@ FOLDED.update([re.compile, re.escape, str.maketrans])
 
 
 @method
-def search(self: Any, string: Any, pos: Any=0) -> Any:
+def search(self: Any, string: Any, pos: Any = 0) -> Any:
     return native.search(self, string, native.search_start(string, pos), SEARCH)
 
 
 @method
-def match(self: Any, string: Any, pos: Any=0) -> Any:
+def match(self: Any, string: Any, pos: Any = 0) -> Any:
     return native.search(self, string, native.search_start(string, pos), ANCHORED)
 
 
 @method
-def fullmatch(self: Any, string: Any, pos: Any=0) -> Any:
+def fullmatch(self: Any, string: Any, pos: Any = 0) -> Any:
     return native.search(self, string, native.search_start(string, pos), WHOLE)
 
 
@@ -341,7 +347,9 @@ def findall(self: Any, string: Any) -> Any:
 def matches(pattern: Any, string: Any, most: Any) -> Any:
     """All of them if `most` is 0."""
     at = count = 0
-    while (most == 0 or count < native.whole(most)) and (found := native.search(pattern, string, at, SEARCH)):
+    while (most == 0 or count < native.whole(most)) and (
+        found := native.search(pattern, string, at, SEARCH)
+    ):
         at, count = native.resume(), count + 1
         yield found
 
@@ -353,7 +361,7 @@ def finditer(self: Any, string: Any) -> Any:
 
 
 @method
-def pattern_split(self: Any, string: Any, maxsplit: Any=0) -> Any:
+def pattern_split(self: Any, string: Any, maxsplit: Any = 0) -> Any:
     parts, earlier = [], None
     for found in matches(self, string, maxsplit):
         parts.append(native.between(string, earlier, found))
@@ -390,9 +398,9 @@ def plain_pieces(template: Any) -> Any:
 
 
 @method
-def subn(self: Any, repl: Any, string: Any, count: Any=0) -> Any:
+def subn(self: Any, repl: Any, string: Any, count: Any = 0) -> Any:
     native.size(string)
-    pieces = None if callable(repl) else template_of(self, repl)
+    pieces: Any = None if callable(repl) else template_of(self, repl)
     text, earlier, made = native.builder(string), None, 0
     for found in matches(self, string, count):
         text = native.put(text, native.between(string, earlier, found))
@@ -406,47 +414,47 @@ def subn(self: Any, repl: Any, string: Any, count: Any=0) -> Any:
 
 
 @method
-def sub(self: Any, repl: Any, string: Any, count: Any=0) -> Any:
+def sub(self: Any, repl: Any, string: Any, count: Any = 0) -> Any:
     return subn(self, repl, string, count)[0]
 
 
 @stands_for(re.search)
-def re_search(pattern: Any, string: Any, flags: Any=0) -> Any:
+def re_search(pattern: Any, string: Any, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).search(string)
 
 
 @stands_for(re.match)
-def re_match(pattern: Any, string: Any, flags: Any=0) -> Any:
+def re_match(pattern: Any, string: Any, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).match(string)
 
 
 @stands_for(re.fullmatch)
-def re_fullmatch(pattern: Any, string: Any, flags: Any=0) -> Any:
+def re_fullmatch(pattern: Any, string: Any, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).fullmatch(string)
 
 
 @stands_for(re.findall)
-def re_findall(pattern: Any, string: Any, flags: Any=0) -> Any:
+def re_findall(pattern: Any, string: Any, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).findall(string)
 
 
 @stands_for(re.finditer)
-def re_finditer(pattern: Any, string: Any, flags: Any=0) -> Any:
+def re_finditer(pattern: Any, string: Any, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).finditer(string)
 
 
 @stands_for(re.split)
-def re_split(pattern: Any, string: Any, maxsplit: Any=0, flags: Any=0) -> Any:
+def re_split(pattern: Any, string: Any, maxsplit: Any = 0, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).split(string, maxsplit)
 
 
 @stands_for(re.sub)
-def re_sub(pattern: Any, repl: Any, string: Any, count: Any=0, flags: Any=0) -> Any:
+def re_sub(pattern: Any, repl: Any, string: Any, count: Any = 0, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).sub(repl, string, count)
 
 
 @stands_for(re.subn)
-def re_subn(pattern: Any, repl: Any, string: Any, count: Any=0, flags: Any=0) -> Any:
+def re_subn(pattern: Any, repl: Any, string: Any, count: Any = 0, flags: Any = 0) -> Any:
     return re.compile(pattern, flags).subn(repl, string, count)
 
 
@@ -454,7 +462,7 @@ def re_subn(pattern: Any, repl: Any, string: Any, count: Any=0, flags: Any=0) ->
 
 
 @method
-def group(self: Any, first: Any=0, /, *rest: Any) -> Any:
+def group(self: Any, first: Any = 0, /, *rest: Any) -> Any:
     if not rest:
         return native.group(self, first)
     return tuple([native.group(self, which) for which in (first, *rest)])
@@ -462,26 +470,28 @@ def group(self: Any, first: Any=0, /, *rest: Any) -> Any:
 
 @method
 @is_native
-def groups(self: Any, default: Any=None) -> Any: ...
+def groups(self: Any, default: Any = None) -> Any: ...
 
 
 @method
-def groupdict(self: Any, default: Any=None) -> Any:
-    return {name: default if self[name] is None else self[name] for name in native.group_names(self)}
+def groupdict(self: Any, default: Any = None) -> Any:
+    return {
+        name: default if self[name] is None else self[name] for name in native.group_names(self)
+    }
 
 
 @method
-def start(self: Any, which: Any=0, /) -> Any:
+def start(self: Any, which: Any = 0, /) -> Any:
     return native.group_edge(self, which, False)
 
 
 @method
-def end(self: Any, which: Any=0, /) -> Any:
+def end(self: Any, which: Any = 0, /) -> Any:
     return native.group_edge(self, which, True)
 
 
 @method
-def span(self: Any, which: Any=0, /) -> Any:
+def span(self: Any, which: Any = 0, /) -> Any:
     return self.start(which), self.end(which)
 
 
