@@ -96,12 +96,13 @@ static wm_status spawn_server(wm__python *python, const wm__cache *cache, const 
     WM__TRY(wm__format_path(package, "%s/python", cache->sources));
     WM__TRY(wm__own_library(&library));
     // The working folder's modules must not take the place of Python's own.
-    const char *start = "import sys\n"
-                        "if sys.version_info < (3, 10):\n"
-                        "    sys.exit('a job needs Python 3.10 or later; name one in WARPMILL_PYTHON')\n"
-                        "sys.path[:] = [sys.argv[1]] + [path for path in sys.path if path]\n"
-                        "from warpmill._jobs.server import main\n"
-                        "main(*sys.argv[2:])";
+    const char *start =
+        "import sys\n"
+        "if sys.version_info < (3, 10):\n"
+        "    sys.exit('a job needs Python 3.10 or later; name one in WARPMILL_PYTHON')\n"
+        "sys.path[:] = [sys.argv[1]] + [path for path in sys.path if path]\n"
+        "from warpmill._jobs.server import main\n"
+        "main(*sys.argv[2:])";
     const char *argv[] = {program, "-c", start, package, python->name, library, NULL};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return wm__fail_errno("make a socket for", program);

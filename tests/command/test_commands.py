@@ -10,6 +10,7 @@ from library import JOBS, ROOT
 from .support import contents, false_gpu_here, names, write
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.c"))
+PYTHON_EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.py"))
 FLOWS = sorted(path.parent.name for path in (ROOT / "examples").glob("*/main.c"))
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 
@@ -86,7 +87,7 @@ def test_version(warpmill):
 def test_examples_are_listed_and_printed(warpmill):
     table = warpmill("examples").succeeded().decode().split("\n\n")[0]
     rows = dict(row.split(maxsplit=1) for row in table.splitlines())
-    assert sorted(rows) == sorted(EXAMPLES + FLOWS)
+    assert sorted(rows) == sorted(EXAMPLES + PYTHON_EXAMPLES + FLOWS)
     for name in FLOWS:
         printed = warpmill("examples", name).succeeded()
         assert all(file.read_bytes() in printed for file in (ROOT / "examples" / name).iterdir())
@@ -94,6 +95,10 @@ def test_examples_are_listed_and_printed(warpmill):
         source = (ROOT / "examples" / f"{name}.c").read_bytes()
         assert warpmill("examples", name).succeeded() == source
         assert source.decode().startswith(f"// {rows[name]}\n")
+    for name in PYTHON_EXAMPLES:
+        source = (ROOT / "examples" / f"{name}.py").read_bytes()
+        assert warpmill("examples", name).succeeded() == source
+        assert source.decode().startswith(f"# {rows[name]}\n")
 
 
 def test_new_job_runs(warpmill):
@@ -161,6 +166,7 @@ def test_cuda_without_a_gpu_does_not_fall_back(warpmill):
     [
         *product([*EXAMPLES, *FLOWS], [75, 120]),
         *product(["stations", "sessions"], [80, 86, 89, 90, 100]),
+        *product(PYTHON_EXAMPLES, [90]),
     ],
 )
 def test_example_compiles_for_the_gpu(warpmill, example, architecture):

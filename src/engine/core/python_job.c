@@ -34,10 +34,10 @@ wm_status wm__translate(wm_job *job, const wm__buffer *settings, wm__patience pa
     WM__TRY(wm__job_path(&engine->cache, &job->place, path));
     wm_status status = wm__python_open(&engine->cache, engine->settings.python.data, path, settings,
                                        patience, &job->python);
-    if (job->python)
+    if (status == WM_OK) {
         job->python->name = job->name;
-    if (status == WM_OK)
         status = take_code(job, &job->python->translation);
+    }
     if (status != WM_OK) {
         wm__end_python(job);
         return status;

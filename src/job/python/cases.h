@@ -78,7 +78,7 @@ WM__OUT_OF_LINE static void put_mapped(context *c, builder *to, value text, uint
 // For TO_LOWER, TO_UPPER and TO_FOLDED. ASCII goes eight bytes at a time.
 WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) {
     constexpr uint64_t ones = 0x0101010101010101;
-    const uint64_t first = mapping.bits == TO_UPPER ? 'a' : 'A';
+    const uint64_t first = mapping.bits == TO_UPPER ? U'a' : U'A';
     const wm_bytes all = bytes_of(text = py_as_text(c, text));
     builder made = {};
     require(c, text.tag() == STR || mapping.bits != TO_FOLDED);
