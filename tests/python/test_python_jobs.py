@@ -85,14 +85,14 @@ def test_a_job_is_compiled_whole(mill, capsys, name, kind, settings):
 @pytest.mark.parametrize("name, kind", CASES[::2])
 def test_cpython_takes_any_share_of_the_calls(mill, tmp_path, name, kind):
     job, text, expected = prepare(name, kind)
-    # A number of 64 bits gives a call up, after it has yielded all its results.
+    # A number below -2**63 gives a call up, after it has yielded all its results.
     mixed = tmp_path / "mixed.py"
     mixed.write_text(f"""{job.read_text()}
 def sometimes(function):
     def wrapped(first, *rest):
         size = len(repr(first))
         yield from function(first, *rest)
-        size % 2 * 2**62 * 4
+        size % 2 * 2**62 * -4
     return wrapped
 
 mapper = sometimes(mapper)

@@ -68,6 +68,43 @@ def test_functions_that_round(compare):
     )
 
 
+def test_big_ints(mill, tmp_path):
+    job = tmp_path / "job.py"
+    job.write_text("""import json, math
+def mapper(line):
+    n = int(line)
+    h, g = [(n + 9) * k % 2**64 >> k % n % 8 * 9 for k in (0x9E3779B97F4A7C15, 0xFF51AFD7ED558CCD)]
+    w = h * g
+    yield h + g & 2**64 - 1, (w + h) % (2**61 - 1), w % (g + 1), w // (g + 1), w >> 64, w % 2**64
+    yield w // 2**65, w % 2**66 >> 3, h ^ g, h | g, h & g, (w ^ h) >> n % 200 & 255, -n & h
+    yield (h << n % 64) % 1000003, (w | h) - w, h < g, h == g, w >= h, h > -n, h == line, w != w
+    yield min(math.inf, h), w < math.inf, sorted([h, g, n]), {h: 1, g: 2}[h], h / 2**64
+    yield 1 << 69 + n % 2 in {2**70, 7}, 1 << 69 + n % 2 in {2**70: 1}.keys(), h.bit_count()
+    yield hex(h), bin(g), f"{h:016x}|{g:>25,}", "%d" % h, json.dumps([h]), int(h), bool(w)
+    yield isinstance(h, int), type(h) is float
+""")
+    records = [str(number) for number in range(1, 20000)]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert "Records run in Python" not in result.counters
+
+
+def test_big_ints_as_keys_and_values(mill, tmp_path):
+    job = tmp_path / "job.py"
+    job.write_text("""def mapper(line):
+    word = (int(line) * 0x9E3779B97F4A7C15 & 2**64 - 1) >> int(line) % 13
+    yield word, [word]
+    yield -(word >> 1), word
+    yield (1 << int(line) % 64) - 1, -(1 << int(line) % 63) - 1
+def reducer(key, values):
+    yield key, repr(list(values))
+""")
+    records = [str(number) for number in range(3000)]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert not [name for name in result.counters if "Python" in name]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_expressions(compare, seed):
     chance = random.Random(seed)

@@ -92,6 +92,7 @@ def has_kind(unit: Unit, value: Value, wanted: Any, is_exact: bool = False) -> V
             (tuple if isinstance(value, Pack) else list if value.is_list else None) in kinds
         )
     masks = [1 << TYPES[each][0] | 1 << 32 + TYPES[each][1] for each in kinds]
+    masks += [1 << Tag.BIG | 1 << 32 + PLAIN] if int in kinds else []
     code = unit.code(value)
     tests = [f"py_is_kind(c, {code}, py_integer({mask})).bits" for mask in masks]
     return unit.keep(f"py_boolean({' || '.join(tests) or 'false'})")

@@ -47,6 +47,8 @@ def hash_of(key: Any, state: int = 0) -> int:
     elif isinstance(key, tuple):
         for item in key:
             state = hash_of(item, state)
+    elif isinstance(key, int) and key > MASK:
+        state = hash_of((key >> 64) * 2.0**64 + (key & MASK), state)
     elif isinstance(key, int | float):
         state = mix(mix(state, bits_of(key + 0.0)), 0)
     elif key is not None:
@@ -68,6 +70,8 @@ class Constants:
         self.characters = characters
         self.data = bytearray(characters.tables)
         self.offsets: dict[bytes, int] = {}
+        # A mask or a modulus is the sign of a hash. Other jobs are faster without big ints.
+        self.has_large_int = False
         # Each object is kept, so that no other gets its id.
         self.known: dict[int, tuple[Any, Fields]] = {}
 
@@ -93,6 +97,7 @@ class Constants:
 
     def fields_of(self, value: Any, depth: int = 0) -> Fields:
         kind = type(value)
+        self.has_large_int |= kind is int and value >= 2**31 - 1
         if value is None or value is MISSING:
             return 0, 0, Tag.NONE if value is None else Tag.UNBOUND, False
         if kind in (bool, int) and abs(value) < 2**63:
@@ -104,8 +109,10 @@ class Constants:
         if kind is str and not re.search("[\ud800-\udfff]", value):
             data = value.encode()
             return self.place(data), len(data), Tag.STR, len(data) == len(value)
+        if kind is int and 0 < value < 2**128:
+            return self.place(value.to_bytes(16, "little")), 0, Tag.BIG, False
         if kind is int:
-            raise Unsupported("an int has over 63 bits; use a smaller mask or modulus")
+            raise Unsupported("an int is outside -2**63 to 2**128; use a smaller mask or modulus")
         if (kind not in KINDS and kind is not re.Pattern) or depth > MOST_DEPTH:
             raise Unsupported(
                 f"it keeps a {kind.__name__} as a value; use numbers, texts, tuples, lists, dicts "

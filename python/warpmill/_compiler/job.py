@@ -170,6 +170,7 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
         "TABLE": int(given.is_table),
         "ROWS": int(rows),
         "GROUPS": int(given.groups),
+        "BIG_INTS": int(job.constants.has_large_int),
     }
     if fold := find_fold(given.combiner):
         macros["FOLD"] = fold

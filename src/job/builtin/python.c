@@ -4,11 +4,12 @@
 #ifndef TABLE
 #define TABLE 0
 #define ROWS 0
+#define BIG_INTS 1
 #define GROUPS 1
 #define FOLD wm_sum
 #endif
 
-constexpr bool WRITES_ROWS = ROWS;
+constexpr bool WRITES_ROWS = ROWS, HAS_BIG_INTS = BIG_INTS;
 
 static void wm__python_map(wm_task *task, wm_bytes record);
 

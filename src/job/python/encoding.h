@@ -23,12 +23,17 @@ WM__OUT_OF_LINE static void put_big_endian(context *c, builder *to, uint64_t num
 
 static inline void encode_number(context *c, builder *to, value x, bool has_types) {
     const bool is_minus_zero = x.tag() == FLOAT && x.bits == 1ul << 63;
-    double below = real_of(c, x) + 0.0;
-    require(c, !wm__libc::isnan(below) && (x.tag() == FLOAT || below < 0x1p63));
-    if (x.tag() != FLOAT && (int64_t)below > (int64_t)x.bits)
-        below = wm__libc::nextafter(below, -0x1p64);
-    const uint64_t bits = py_real(below).bits,
-                   rest = x.tag() == FLOAT ? 0 : x.bits - (int64_t)below;
+    double below = is_big(x) ? 0 : real_of(c, x) + 0.0;
+    require(c, !wm__libc::isnan(below));
+    uint64_t rest = 0;
+    if (x.tag() != FLOAT) {
+        const uint64_t word = is_big(x) ? only_word_of(c, x) : x.bits;
+        const uint64_t size = is_natural(x) ? word : 0 - word;
+        const int zeros = wm__leading_zeros(size | 1);
+        rest = zeros < 11 ? word & ((1ul << (11 - zeros)) - 1) : 0; // A double has 53 bits.
+        below = is_natural(x) ? (double)(word - rest) : (double)(int64_t)(word - rest);
+    }
+    const uint64_t bits = py_real(below).bits;
     const uint32_t rest_bytes = (rest > 0) + (rest > 255);
     put_byte(c, to, A_NUMBER);
     put_big_endian(c, to, bits >> 63 ? ~bits : bits | 1ul << 63, 8);
@@ -65,7 +70,7 @@ WM__OUT_OF_LINE static bool encode(context *c, builder *to, value x, bool has_ty
         has_other_numbers |= x.tag() == FLOAT || x.tag() == BOOL;
         if (x.tag() == NONE) {
             put_byte(c, to, A_NONE);
-        } else if (is_number(x)) {
+        } else if (is_number(x) || is_big(x)) {
             encode_number(c, to, x, has_types);
         } else if (is_text(x)) {
             encode_text(c, to, x);
@@ -91,7 +96,9 @@ static inline value decode_number(context *c, const char **at, bool has_types) {
     const char type = has_types ? *(*at)++ : (char)AS_INT;
     if (type == AS_FLOAT || type == AS_MINUS_ZERO)
         return py_real(type == AS_FLOAT ? below : -0.0);
-    require(c, wm__libc::fabs(below) < 0x1p63);
+    require(c, below > -0x1p63 && below < 0x1p64);
+    if (below >= 0x1p63)
+        return make_big(c, {(uint64_t)below + rest, 0});
     return {(uint64_t)(int64_t)below + rest, 0, type == AS_BOOL ? BOOL : INT};
 }
 

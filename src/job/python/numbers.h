@@ -1,4 +1,5 @@
-/* Arithmetic, and numbers from texts. An int that leaves 64 bits gives the call up. */
+/* Arithmetic, and numbers from texts. An int that leaves 64 bits gives the call up, unless
+ * big.h takes it. */
 #ifndef WM_JOB_PYTHON_NUMBERS_H
 #define WM_JOB_PYTHON_NUMBERS_H
 
@@ -27,6 +28,8 @@ WM__IN_LINE static value multiply_wholes(context *c, value a, value b) {
 }
 
 WM__OUT_OF_LINE static value py_divide(context *c, value a, value b) {
+    if (are_naturals_with_big(a, b))
+        return scale_natural(c, a, natural_of(b));
     const bool are_whole = is_whole(a) && is_whole(b);
     const double top = are_whole ? exact_real_of(c, a) : real_of(c, a);
     const double bottom = are_whole ? exact_real_of(c, b) : real_of(c, b);
@@ -59,21 +62,29 @@ WM__OUT_OF_LINE static value divide_reals(context *c, value a, value b, bool wan
 }
 
 WM__IN_LINE static value py_floor_divide(context *c, value a, value b) {
+    if (are_naturals_with_big(a, b))
+        return divide_naturals(c, natural_of(a), natural_of(b), false);
     return is_whole(a) && is_whole(b) ? divide_wholes(c, a, b, false)
                                       : divide_reals(c, a, b, false);
 }
 
 WM__IN_LINE static value py_modulo(context *c, value a, value b) {
+    if (are_naturals_with_big(a, b))
+        return divide_naturals(c, natural_of(a), natural_of(b), true);
     return is_whole(a) && is_whole(b) ? divide_wholes(c, a, b, true) : divide_reals(c, a, b, true);
 }
 
 static inline value py_shift_left(context *c, value a, value b) {
+    if (are_naturals(a, b))
+        return shift_natural_up(c, natural_of(a), whole_of(c, b));
     require(c, is_whole(a) && (uint64_t)whole_of(c, b) < 63);
     return multiply_wholes(c, a, py_integer(1l << b.bits));
 }
 
 static inline value py_shift_right(context *c, value a, value b) {
     require(c, whole_of(c, b) >= 0);
+    if (is_big(a))
+        return from_natural(c, shifted_down(natural_of(a), b.bits));
     return py_integer(whole_of(c, a) >> (b.bits < 63 ? b.bits : 63));
 }
 
@@ -145,8 +156,8 @@ static inline value py_copysign(context *c, value size, value sign) {
 }
 
 template <class Round> static inline value to_whole(context *c, value x, Round round) {
-    if (is_whole(x))
-        return py_integer((int64_t)x.bits);
+    if (is_integer(x))
+        return is_big(x) ? x : py_integer((int64_t)x.bits);
     const double rounded = round(real_of(c, x));
     require(c, wm__libc::fabs(rounded) < 0x1p63);
     return py_integer((int64_t)rounded);

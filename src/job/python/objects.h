@@ -2,7 +2,7 @@
 #ifndef WM_JOB_PYTHON_OBJECTS_H
 #define WM_JOB_PYTHON_OBJECTS_H
 
-#include "value.h"
+#include "big.h"
 
 namespace wm__py {
 
@@ -127,12 +127,20 @@ WM__IN_LINE static double exact_real_of(context *c, value x) {
     return real_of(c, x);
 }
 
+// Beside an infinity, which is how a search for the least often starts, all ints are alike.
+WM__IN_LINE static double comparable_real_of(context *c, value x, value other) {
+    const bool is_other_infinite = other.tag() == FLOAT && other.bits << 1 == 0x7fful << 53;
+    return is_integer(x) && is_other_infinite ? 0 : exact_real_of(c, x);
+}
+
 // In a container, a NaN equals itself only as the same object, which nothing here can tell.
 static inline int compare_flat(context *c, value a, value b, bool orders) {
     if (is_whole(a) && is_whole(b))
         return ((int64_t)a.bits > (int64_t)b.bits) - ((int64_t)a.bits < (int64_t)b.bits);
-    if (is_number(a) && is_number(b)) {
-        const double x = exact_real_of(c, a), y = exact_real_of(c, b);
+    if (is_integer(a) && is_integer(b))
+        return compare_with_big(a, b);
+    if ((is_number(a) || is_big(a)) && (is_number(b) || is_big(b))) {
+        const double x = comparable_real_of(c, a, b), y = comparable_real_of(c, b, a);
         require(c, !wm__libc::isnan(x) && !wm__libc::isnan(y));
         return (x > y) - (x < y);
     }
@@ -188,6 +196,11 @@ WM__IN_LINE static uint64_t mix_text(uint64_t hash, value text) {
 }
 
 // Equal numbers are equal as doubles.
+static inline uint64_t mix_number(context *c, uint64_t hash, value x) {
+    const double near = is_big(x) ? near_real_of(natural_of(x)) : real_of(c, x) + 0.0;
+    return mix(mix(hash, py_real(near).bits), 0);
+}
+
 WM__OUT_OF_LINE static uint32_t hash_any(context *c, value key) {
     uint64_t hash = 0;
     walker inside;
@@ -198,7 +211,7 @@ WM__OUT_OF_LINE static uint32_t hash_any(context *c, value key) {
         else if (is_text(key))
             hash = mix_text(hash, key);
         else if (key.tag() != NONE)
-            hash = mix(mix(hash, py_real(real_of(c, key) + 0.0).bits), 0);
+            hash = mix_number(c, hash, key);
 #pragma unroll 1
         while (inside.depth && (key = next_inside(&inside.top())).tag() == UNBOUND)
             inside.depth--;

@@ -48,10 +48,14 @@ WM__OUT_OF_LINE static value add_others(context *c, value a, value b) {
 }
 
 WM__IN_LINE static value py_add(context *c, value a, value b) {
+    if (are_naturals_with_big(a, b) || (are_naturals(a, b) && (a.bits + b.bits) >> 63))
+        return add_naturals(c, natural_of(a), natural_of(b));
     return is_whole(a) && is_whole(b) ? add_wholes(c, a, b) : add_others(c, a, b);
 }
 
 WM__IN_LINE static value py_subtract(context *c, value a, value b) {
+    if (are_naturals_with_big(a, b))
+        return subtract_naturals(c, natural_of(a), natural_of(b));
     return is_whole(a) && is_whole(b)     ? subtract_wholes(c, a, b)
            : is_number(a) || is_number(b) ? py_real(real_of(c, a) - real_of(c, b))
                                           : combine_sets(c, '-', a, b);
@@ -70,6 +74,8 @@ WM__OUT_OF_LINE static value repeat(context *c, value x, int64_t times) {
 }
 
 WM__IN_LINE static value py_multiply(context *c, value a, value b) {
+    if (are_naturals(a, b))
+        return multiply_naturals(c, natural_of(a), natural_of(b));
     return is_whole(a) && is_whole(b)     ? multiply_wholes(c, a, b)
            : is_number(a) && is_number(b) ? py_real(real_of(c, a) * real_of(c, b))
            : is_whole(a)                  ? repeat(c, b, (int64_t)a.bits)
@@ -95,6 +101,8 @@ WM__OUT_OF_LINE static value combine_tables(context *c, char sign, value a, valu
 }
 
 WM__IN_LINE static value combine_bits(context *c, char sign, value a, value b, uint64_t bits) {
+    if (is_big(a) || is_big(b))
+        return combine_big_bits(c, sign, a, b);
     if (!is_whole(a) && !is_whole(b))
         return combine_tables(c, sign, a, b);
     require(c, is_whole(a) && is_whole(b));
@@ -152,7 +160,7 @@ WM__IN_LINE static value py_equal(context *c, value a, value b) {
     if (is_whole(a) && is_whole(b))
         return py_boolean(a.bits == b.bits);
     if (is_number(a) && is_number(b))
-        return py_boolean(exact_real_of(c, a) == exact_real_of(c, b));
+        return py_boolean(comparable_real_of(c, a, b) == comparable_real_of(c, b, a));
     return py_boolean(is_table(a) && a.tag() == b.tag() ? are_equal_tables(c, a, b)
                                                         : !compare(c, a, b, false));
 }
@@ -166,9 +174,9 @@ WM__OUT_OF_LINE static bool is_before(context *c, value a, value b, bool or_equa
 WM__IN_LINE static value py_less(context *c, value a, value b, value or_equal) {
     if (is_whole(a) && is_whole(b))
         return py_boolean((int64_t)a.bits < (int64_t)b.bits || (or_equal.bits && a.bits == b.bits));
-    if (!is_number(a) && !is_number(b))
+    if (!is_number(a) || !is_number(b))
         return py_boolean(is_before(c, a, b, or_equal.bits));
-    const double x = exact_real_of(c, a), y = exact_real_of(c, b);
+    const double x = comparable_real_of(c, a, b), y = comparable_real_of(c, b, a);
     return py_boolean(x < y || (or_equal.bits && x == y));
 }
 

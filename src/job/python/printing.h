@@ -49,8 +49,8 @@ static inline bool is_negative(value number) {
     return number.bits >> 63 && !(number.tag() == FLOAT && number.bits << 1 > 0x7fful << 53);
 }
 
-static inline uint64_t magnitude_of(value whole) {
-    return whole.bits >> 63 ? 0 - whole.bits : whole.bits;
+static inline uint64_t magnitude_of(context *c, value whole) {
+    return whole.bits >> 63 ? 0 - whole.bits : only_word_of(c, whole);
 }
 
 WM__OUT_OF_LINE static void put_number(context *c, builder *to, value number) {
@@ -59,7 +59,7 @@ WM__OUT_OF_LINE static void put_number(context *c, builder *to, value number) {
     if (number.tag() == FLOAT)
         put_real(c, to, wm__libc::fabs(real_of(c, number)), 0);
     else
-        put_digits(c, to, magnitude_of(number), 10, 1);
+        put_digits(c, to, magnitude_of(c, number), 10, 1);
 }
 
 // ---- repr and JSON ----
@@ -115,7 +115,7 @@ WM__OUT_OF_LINE static void put_quoted(context *c, builder *to, value text, cons
 }
 
 static inline void put_scalar(context *c, builder *to, value x, const style &how) {
-    require(c, x.tag() <= BYTES &&
+    require(c, x.tag() <= BIG &&
                    !(how.is_json && x.tag() == FLOAT && !wm__libc::isfinite(real_of(c, x))));
     if (is_text(x))
         put_quoted(c, to, x, how);
@@ -261,13 +261,13 @@ static inline value format_number(context *c, value number, specification how) {
                           : how.type == 'o'      ? 8
                           : how.type == 'b'      ? 2
                                                  : 10;
-    const bool as_whole = base != 10 || how.type == 'd' || (!how.type && is_whole(number));
+    const bool as_whole = base != 10 || how.type == 'd' || (!how.type && is_integer(number));
     builder digits = {}, made = {}, padded = {};
     how.side = how.side ? how.side : how.has_zeros ? '=' : '>';
-    require(c, how.type != 's' && (!as_whole || (is_whole(number) && how.precision < 0)));
+    require(c, how.type != 's' && (!as_whole || (is_integer(number) && how.precision < 0)));
     require(c, !how.grouping || (base == 10 && how.side != '='));
     if (as_whole)
-        put_digits(c, &digits, magnitude_of(number), base, 1, how.type == 'X' ? 'A' : 'a');
+        put_digits(c, &digits, magnitude_of(c, number), base, 1, how.type == 'X' ? 'A' : 'a');
     else
         put_as_real(c, &digits, number, how);
     if (is_negative(number) || (how.sign && how.sign != '-'))
@@ -288,7 +288,7 @@ WM__OUT_OF_LINE static value py_format(context *c, value x, value text) {
     if (!text.size())
         return py_str(c, x);
     const specification how = read_specification(c, text);
-    if (is_number(x))
+    if (is_number(x) || is_big(x))
         return format_number(c, x, how);
     builder made = {};
     require(c, x.tag() == STR && (!how.type || how.type == 's') && how.side != '=' && !how.sign &&

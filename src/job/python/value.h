@@ -11,8 +11,8 @@ namespace wm__py {
 // constants.py has the same numbers. From STR on, a value's bits are an address.
 // clang-format off
 enum : uint8_t {
-    UNBOUND, NONE, BOOL, INT, FLOAT, STR, BYTES, PATTERN, TUPLE, LIST, DICT, SET, KEYS, VALUES,
-    ITEMS, MATCH, ITERATOR, BUILDER,
+    UNBOUND, NONE, BOOL, INT, FLOAT, STR, BYTES, BIG, PATTERN, TUPLE, LIST, DICT, SET, KEYS,
+    VALUES, ITEMS, MATCH, ITERATOR, BUILDER,
 };
 // The exceptions that are raised here. library.py has their classes.
 enum : uint32_t {

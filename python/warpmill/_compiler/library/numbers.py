@@ -53,6 +53,11 @@ def bit_length(self: Any, /) -> Any:
     return len(format(native.whole(abs(self)), "b")) if self != 0 else native.whole(self)
 
 
+@method
+def bit_count(self: Any, /) -> Any:
+    return bin(self).count("1")
+
+
 def real(value: Any) -> Any:
     return native.affirm(value) * 1.0
 

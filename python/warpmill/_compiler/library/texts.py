@@ -52,12 +52,12 @@ def ord_(character: Any, /) -> Any: ...
 
 @stands_for(hex)
 def hex_(number: Any, /) -> Any:
-    return format(native.whole(number), "#x")
+    return format(number, "#x")
 
 
 @stands_for(bin)
 def bin_(number: Any, /) -> Any:
-    return format(native.whole(number), "#b")
+    return format(number, "#b")
 
 
 # ---- Cutting and joining ----
