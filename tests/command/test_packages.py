@@ -58,7 +58,7 @@ def test_the_man_page_has_an_entry_for_every_option(prefix):
     ("typed", "offered"),
     [
         (["st"], ["streaming"]),
-        (["run", "word"], ["wordcount", "words $(x).c"]),
+        (["run", "word"], ["wordcount", "words", "words $(x).c"]),
         (["run", "job.c", "--tra"], ["--trailing-separator", "--trace", "--traffic"]),
         (["run", "job.c", "--backend", "c"], ["cpu", "cuda"]),
         (["run", "job.c", "in"], []),
