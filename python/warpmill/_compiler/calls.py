@@ -170,8 +170,8 @@ def defaultdict_form(unit: Unit, factory: Value) -> Value:
 
 def template_form(unit: Unit, pattern: Value, template: Value) -> Value:
     if isinstance(pattern, Constant) and isinstance(template, Constant):
-        return fold(unit, library.texts.pieces_of, [pattern, template], {})
-    return call(unit, Constant(library.texts.plain_pieces), [template])
+        return fold(unit, library.regexes.pieces_of, [pattern, template], {})
+    return call(unit, Constant(library.regexes.plain_pieces), [template])
 
 
 def group_form(unit: Unit) -> Value:
@@ -191,7 +191,7 @@ FORMS: dict[Any, Callable[..., Value]] = {
     next: next_form,
     defaultdict: defaultdict_form,
     library.is_lazy: lambda unit, value: Constant(isinstance(value, Stream | Pack)),
-    library.texts.template_of: template_form,
+    library.regexes.template_of: template_form,
     library.jobs.group: group_form,
 }
 

@@ -2,7 +2,7 @@
 
 from ..._jobs.context import UsageError
 from ..values import MISSING
-from . import builtins, containers, iteration, jobs, numbers, texts
+from . import builtins, containers, iteration, jobs, json_text, numbers, regexes, texts
 from .registry import (
     FOLDED,
     FORM_OF,
@@ -15,7 +15,10 @@ from .registry import (
     native,
 )
 
-MODULES = {each.__name__ for each in (builtins, containers, iteration, jobs, numbers, texts)}
+MODULES = {
+    each.__name__
+    for each in (builtins, containers, iteration, jobs, json_text, numbers, regexes, texts)
+}
 
 __all__ = [
     "FOLDED",
@@ -35,5 +38,6 @@ __all__ = [
     "jobs",
     "native",
     "numbers",
+    "regexes",
     "texts",
 ]
