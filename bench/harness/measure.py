@@ -234,8 +234,8 @@ class Bench:
         if row.from_bucket and variant is row:
             return self.run_job(row.job, backend, [self.bucket.upload(source)[0]], options=options)
         with self.dealt_inputs(source, row.input_count) as inputs:
-            synced = row.synced and variant is row
-            return self.run_job(row.job, backend, inputs, options=options, synced=synced)
+            job, synced = variant.job or row.job, row.synced and variant is row
+            return self.run_job(job, backend, inputs, options=options, synced=synced)
 
     @contextmanager
     def validate(self, folder: Path) -> Iterator[IO[str]]:

@@ -58,7 +58,7 @@ class Budgets:
 
 @dataclass(frozen=True)
 class Baseline:
-    """Another run of a row's job on its first back end.
+    """Another run of a row's job, or of a like one, on its first back end.
 
     The row may be only so many times slower, or else so much slower for each further round.
     """
@@ -68,6 +68,7 @@ class Baseline:
     budgets: Budgets
     max_slowdown: float | None = None
     rounds: int | None = None
+    job: str | None = None
 
 
 @dataclass(frozen=True)

@@ -118,8 +118,8 @@ corpus_chain = partial(
 )
 
 
-def python_words(name: str, job: str, size: int, speedup: float) -> Row:
-    """Beside Streaming. The compiled ones may also take 2 times as long as the row `wordcount`."""
+def python_words(name: str, job: str, size: int, speedup: float, is_compiled: bool = True) -> Row:
+    in_c = Baseline("the C job", size, Budgets(), max_slowdown=2, job="wordcount")
     mapper = shlex.join([sys.executable, str(JOBS / "uncompiled.py")])
     return application(
         name=f"python-{name}",
@@ -129,6 +129,7 @@ def python_words(name: str, job: str, size: int, speedup: float) -> Row:
         description="Zipf over 4 million words",
         peer_sql=None,
         streaming_peer=("-mapper", mapper, "-reducer", "aggregate"),
+        baseline=in_c if is_compiled else None,
         target_speedups={"cuda": speedup},
     )
 
@@ -448,7 +449,7 @@ ROWS = (
     ),
     python_words("split", str(JOBS / "split.py"), 10 * GB, 150),
     python_words("findall", "words", 10 * GB, 150),
-    python_words("uncompiled", str(JOBS / "uncompiled.py"), GB, 1),
+    python_words("uncompiled", str(JOBS / "uncompiled.py"), GB, 1, is_compiled=False),
     application(
         name="python-signals",
         job="signals",

@@ -110,7 +110,6 @@ wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **pr
     job_variant wanted = {job, variant};
     void **on_gpu = &programs_of(wanted)->gpu;
     *programs = programs_of(wanted);
-    const bool is_for_host = job->python && job->python->translation.host_only.size;
     if ((*programs)->cpu && (*on_gpu || engine->chosen == &engine->cpu))
         return WM_OK;
     WM__TRY(prepare(job, variant));
@@ -118,7 +117,7 @@ wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **pr
     wm__thread cpu_loader;
     WM__TRY(wm__thread_start(&cpu_loader, load_on_cpu, &wanted));
     wm_status status = wm__engine_choose(engine);
-    if (status == WM_OK && engine->chosen == &engine->gpu && !is_for_host)
+    if (status == WM_OK && engine->chosen == &engine->gpu && !wm__why_host_only(job))
         status = load(wanted, &engine->gpu, on_gpu);
     // A mistake gets the system compiler's message, whatever the back end.
     WM__TRY(wm__thread_join(&cpu_loader, WM_OK));
@@ -216,15 +215,15 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
         return job->place.is_flow ? compile_flow(job, target) : WM_OK;
     variant.debug = job->engine->settings.debug;
     WM__TRY(wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0}));
-    if (job->python && job->python->translation.host_only.size)
+    if (wm__why_host_only(job))
         wm__engine_say(job->engine, WM_NOTICE, "%s can run only on the CPU: %s", job->name,
-                       job->python->translation.host_only.data);
+                       wm__why_host_only(job));
     WM__TRY(job->is_packed ? WM_OK : wm__read_source(job));
     if (wm__has_kernels(&job->source))
         return wm__compile_all_kernels(&job->source, wm__parse_architecture(target));
     job_variant wanted = {job, variant};
     WM__TRY(load_on_cpu(&wanted));
-    if (job->python && job->python->translation.host_only.size)
+    if (wm__why_host_only(job))
         return WM_OK;
     const wm__compiler *compiler;
     wm__binary binaries[WM__GPU_HALVES] = {0};

@@ -51,6 +51,11 @@ const char *wm_job_translation(const wm_job *job) {
     return job->source.epilogue.data;
 }
 
+const char *wm__why_host_only(const wm_job *job) {
+    const wm__buffer *reason = job->python ? &job->python->translation.host_only : NULL;
+    return reason && reason->size ? reason->data : NULL;
+}
+
 void wm__end_python(wm_job *job) {
     wm__python_close(job->python);
     job->python = NULL;

@@ -1,4 +1,5 @@
 #include "engine/run/budgets.h"
+#include "engine/core/python_job.h"
 
 #include "base/host/host.h"
 #include "engine/data/side_table.h"
@@ -207,10 +208,9 @@ static wm__device *choose_device(wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
     wm__set_lasting_budgets(&engine->cpu);
     wm__set_lasting_budgets(engine->chosen);
-    const wm__python *python = run->exec.job->python;
-    if (python && python->translation.host_only.size && engine->chosen != &engine->cpu) {
-        wm__engine_say(engine, WM_NOTICE, "running %s on the CPU: %s", run->exec.job->name,
-                       python->translation.host_only.data);
+    const char *reason = wm__why_host_only(run->exec.job);
+    if (reason && engine->chosen != &engine->cpu) {
+        wm__engine_say(engine, WM_NOTICE, "running %s on the CPU: %s", run->exec.job->name, reason);
         return &engine->cpu;
     }
     for (size_t i = 0; run->exec.info.regexes[i].name; i++) {
