@@ -240,44 +240,63 @@ static inline value py_add_to_counter(context *c, value name, value amount) {
 
 enum : uint32_t { OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP, PRINTS = 4 };
 
-WM__OUT_OF_LINE static void put_field(context *c, builder *to, wm_bytes field) {
-    put_big_endian(c, to, field.size, 4);
-    put(c, to, field);
+// Without data, it only measures. A builder would not do, since one can give up.
+struct request {
+    char *data;
+    uint64_t size;
+};
+
+WM__OUT_OF_LINE static void put_word(request *to, uint64_t number, uint32_t bytes) {
+    if (to->data)
+        store_big_endian(to->data + to->size, number, bytes);
+    to->size += bytes;
 }
 
-[[noreturn]] WM__OUT_OF_LINE static void give_up(context *c) {
-    const wm__attempt_args *args = c->task.args;
-    builder request = {};
-    if (c->most_taken == UINT64_MAX)
-        wm__fail_with(&c->task, "this key's values need CPython, but are over its limit of 1 GiB; "
-                                "add a combiner, or use more keys");
-    c->most_taken = UINT64_MAX;
+WM__OUT_OF_LINE static void put_field(request *to, wm_bytes field) {
+    put_word(to, field.size, 4);
+    if (to->data)
+        copy_bytes(to->data + to->size, field);
+    to->size += field.size;
+}
+
+WM__OUT_OF_LINE static void put_request(context *c, request *to) {
     const bool is_row = WM__FIELDS.table && c->task.mapping;
     const uint32_t kind = !c->task.mapping ? OF_GROUP
                           : !is_row        ? OF_TEXT
                           : has_cells(c)   ? OF_CELLS
                                            : OF_JSON;
-    put_big_endian(c, &request, args->first + c->task.call, 4);
-    put_big_endian(c, &request, kind + (c->task.printing ? PRINTS : 0), 4);
-    put_field(c, &request, file_name_of(c));
-    put_field(c, &request, c->subject);
+    put_word(to, c->task.args->first + c->task.call, 4);
+    put_word(to, kind + (c->task.printing ? PRINTS : 0), 4);
+    put_field(to, file_name_of(c));
+    put_field(to, c->subject);
     if constexpr (WM__FIELDS.table)
         if (kind == OF_CELLS)
             each_cell(c, [&](wm_bytes name, wm_bytes text) {
-                put_field(c, &request, name);
-                put_field(c, &request, text);
+                put_field(to, name);
+                put_field(to, text);
             });
 #pragma unroll 1
     for (uint64_t i = 0; kind == OF_GROUP && i < wm_value_count(c->group); i++) {
         const grouped_pair pair = pair_at(c, i);
-        put_field(c, &request, without_place(pair.rest));
+        put_field(to, without_place(pair.rest));
         if (folds)
-            put_big_endian(c, &request, pair.folded, 8);
+            put_word(to, pair.folded, 8);
     }
-    put_big_endian(c, &request, UINT32_MAX, 4);
+    put_word(to, UINT32_MAX, 4);
+}
+
+[[noreturn]] WM__OUT_OF_LINE static void give_up(context *c) {
+    const wm__attempt_args *args = c->task.args;
+    request made = {};
+    put_request(c, &made);
+    if (made.size > 1 << 30)
+        wm__fail_with(&c->task, "this record or key needs CPython, but is over its limit of 1 GiB; "
+                                "use smaller records, a combiner, or more keys");
+    made = {(char *)wm__raw_scratch(&c->task, made.size), 0};
+    put_request(c, &made);
     const uint64_t index = wm__claim_one(&args->outcome->requests);
-    args->requests[index] = request.data;
-    args->request_sizes[index] = request.size;
+    args->requests[index] = made.data;
+    args->request_sizes[index] = made.size;
     wm__leave_call();
 }
 

@@ -14,11 +14,15 @@ enum : char {
 enum : char { AS_INT, AS_FLOAT, AS_BOOL, AS_MINUS_ZERO };
 // clang-format on
 
+static inline void store_big_endian(char *to, uint64_t number, uint32_t bytes) {
+#pragma unroll 1
+    for (; bytes--; number >>= 8)
+        to[bytes] = (char)number;
+}
+
 WM__OUT_OF_LINE static void put_big_endian(context *c, builder *to, uint64_t number,
                                            uint32_t bytes) {
-#pragma unroll 1
-    for (char *start = extend(c, to, bytes); bytes--; number >>= 8)
-        start[bytes] = (char)number;
+    store_big_endian(extend(c, to, bytes), number, bytes);
 }
 
 static inline void encode_number(context *c, builder *to, value x, bool has_types) {
