@@ -149,6 +149,26 @@ def mapper(line):
     assert "Records run in Python" not in result.counters
 
 
+def test_patterns_of_one_run(mill, tmp_path):
+    chance = random.Random(1)
+    repeats = "+", "{2}", "{1,2}", "{2,}", "{2,3}"
+    patterns = [(atom + chance.choice(repeats), 0) for atom in programs.ATOMS]
+    patterns += [("k+", int(re.I)), (r"\w{2,}", int(re.A)), (".+", int(re.S)), ("a*", 0)]
+    calls = ", ".join(f"re.findall({pattern!r}, text, {flags})" for pattern, flags in patterns)
+    job = tmp_path / "job.py"
+    job.write_text(f"""import json, re
+def mapper(line):
+    text = json.loads(line)
+    found = [{calls}, re.findall(rb"[^a]{{1,3}}", text.encode())]
+    yield ascii((text, found, [len(word) for words in found for word in words]))
+""")
+    texts = [chance.choices("aaabbAé 1\nKßΣς\u212a", k=chance.randrange(20)) for _ in range(400)]
+    records = [programs.json.dumps("".join(text)) for text in texts]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert "Records run in Python" not in result.counters
+
+
 def test_every_character(mill, tmp_path):
     job = tmp_path / "job.py"
     job.write_text("""import re

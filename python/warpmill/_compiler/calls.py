@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
 
-from . import expressions, formats, functions, library, loops
+from . import expressions, formats, functions, library, loops, patterns
 from .constants import KINDS
 from .scopes import parameters_of
 from .sources import function_of, is_own, unwrapped
@@ -191,6 +191,9 @@ FORMS: dict[Any, Callable[..., Value]] = {
     next: next_form,
     defaultdict: defaultdict_form,
     library.is_lazy: lambda unit, value: Constant(isinstance(value, Stream | Pack)),
+    library.regexes.is_one_run: lambda unit, pattern: Constant(
+        isinstance(pattern, Constant) and patterns.is_one_run(pattern.value)
+    ),
     library.regexes.template_of: template_form,
     library.jobs.group: group_form,
 }

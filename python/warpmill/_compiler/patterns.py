@@ -41,6 +41,14 @@ def changed_flags(flags: int, added: int, removed: int) -> int:
     return (flags & ~kinds if added & kinds else flags) & ~removed | added
 
 
+def is_one_run(pattern: object) -> bool:
+    tree = parser.parse(pattern.pattern, pattern.flags) if isinstance(pattern, re.Pattern) else []
+    if len(tree) != 1 or tree[0][0].name != "MAX_REPEAT":
+        return False
+    least, _, nodes = tree[0][1]
+    return bool(least and len(nodes) == 1 and nodes[0][0].name in SINGLES)
+
+
 class Program:
     def __init__(
         self, pattern: re.Pattern[Any], characters: Characters, place: Callable[[Edges], int]

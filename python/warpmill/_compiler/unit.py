@@ -23,12 +23,12 @@ CHANGING = frozenset(
     "keep_in_place next or_in_place pop replace_contents setdefault store store_all tally".split()
 )
 GIVING_PLAIN = frozenset(
-    "between built file_name find_next first_field first_word format group int len map_case "
-    "mix_case partition repr replace str strip".split()
+    "between built file_name find_next first_field first_run first_word format group int len "
+    "map_case mix_case partition repr replace str strip".split()
 )
 NEVER_RAISING = frozenset(
-    "add after append between built contains equal first_field first_word is is_kind less "
-    "put size str tally".split()
+    "add after append between built contains equal first_field first_run first_word is is_kind "
+    "less put size str tally".split()
 )
 
 

@@ -290,6 +290,25 @@ WM__OUT_OF_LINE static value py_find_next(context *c, value given, value text, v
                                : group_in(text, slots, program->groups, part_of(text, 0, 0));
 }
 
+// The first match of a pattern that is one RE_RUN of at least a character, or None.
+WM__IN_LINE static value py_first_run(context *c, value given, value text) {
+    const uint32_t *step = (const uint32_t *)(pattern_for(c, given, text) + 1);
+    const uint32_t *set = set_at(c, step[1]), least = step[2], most = step[3];
+    uint32_t start = 0, end = 0, count = 0;
+#pragma unroll 1
+    while (end < text.size() && count < most) {
+        const character found = character_at(text, end);
+        const bool belongs = is_in(set, found.code);
+        if (!belongs && count >= least)
+            break;
+        end += found.bytes;
+        start = belongs ? start : end;
+        count = belongs ? count + 1 : 0;
+    }
+    return count < least ? py_none()
+                         : value{text.bits + start, end - start, text.tag(), count == end - start};
+}
+
 // ---- A match ----
 
 // NULL after an AttributeError.

@@ -26,13 +26,23 @@ def fullmatch(self: Any, string: Any, pos: Any = 0) -> Any:
     return native.search(self, string, native.search_start(string, pos), WHOLE)
 
 
+def is_one_run(pattern: Any) -> Any:
+    """Whether it is known to be like \\w+ or [a-z]{2,9}, which need no backtracking."""
+    raise NotImplementedError
+
+
 @method
 @gives_list
 def findall(self: Any, string: Any) -> Any:
-    at = 0
-    while (found := native.find_next(self, string, at)) is not None:
-        at = native.resume()
-        yield found
+    if is_one_run(self):
+        while (found := native.first_run(self, string)) is not None:
+            string = native.after(string, found, 0)
+            yield found
+    else:
+        at = 0
+        while (found := native.find_next(self, string, at)) is not None:
+            at = native.resume()
+            yield found
 
 
 def matches(pattern: Any, string: Any, most: Any) -> Any:
