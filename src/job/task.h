@@ -49,7 +49,8 @@ struct wm_task {
     uint32_t call, pieces, lines;
     bool mapping, printing;
     wm__folder<WM__FIELDS.named_outputs> folder;
-    [[no_unique_address]] wm__row_link<WM__FIELDS.table> table;
+    // Not [[no_unique_address]], with which NVRTC gives the struct two different sizes.
+    wm__row_link<WM__FIELDS.table> table;
 };
 
 // The engine will discard the attempt and make it again with more room or fewer calls.
