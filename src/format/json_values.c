@@ -41,27 +41,28 @@ static size_t character_bytes(const char *at, const char *end) {
     return wm__re_is_valid(at, found) ? found.bytes : 0;
 }
 
+static inline uint64_t stops_in(const char *at, size_t bytes) {
+    uint64_t word = 0;
+    memcpy(&word, at, bytes);
+    return (word & 0x8080808080808080) | wm__bytes_below(word, ' ') | wm__bytes_equal(word, '"') |
+           wm__bytes_equal(word, '\\');
+}
+
 // Up to a quote, a backslash, a control character, or a byte that is not UTF-8.
 static const char *skip_plain(const char *at, const char *end) {
-    for (size_t bytes = 1; at != end && bytes; at += bytes) {
-        uint64_t word = 0, stops;
-        bytes = wm__min((uint64_t)(end - at), sizeof word);
-        if (bytes == sizeof word)
-            memcpy(&word, at, sizeof word);
-        else
-            memcpy(&word, at, bytes);
-        stops = (word & 0x8080808080808080) | wm__bytes_below(word, ' ') |
-                wm__bytes_equal(word, '"') | wm__bytes_equal(word, '\\');
-        if (stops)
-            bytes = (size_t)__builtin_ctzll(stops) / 8;
-        if (!bytes && (uint8_t)*at >= 0x80)
-            bytes = character_bytes(at, end);
+    for (size_t bytes = 1; bytes; at += bytes) {
+        uint64_t stops = 0;
+        while (end - at >= 8 && !(stops = stops_in(at, 8)))
+            at += 8;
+        at += __builtin_ctzll(stops ? stops : stops_in(at, (size_t)(end - at))) / 8;
+        bytes = at != end && (uint8_t)*at >= 0x80 ? character_bytes(at, end) : 0;
     }
     return at;
 }
 
 static int hex_value(char byte) {
-    return !isxdigit((uint8_t)byte) ? -1 : byte <= '9' ? byte - '0' : (byte | 32) - 'a' + 10;
+    const uint8_t digit = (uint8_t)(byte - '0'), letter = (uint8_t)((byte | 32) - 'a');
+    return digit < 10 ? digit : letter < 6 ? letter + 10 : -1;
 }
 
 // What follows a backslash, as a UTF-16 code unit.
@@ -73,13 +74,13 @@ static uint32_t take_escape(wm__json_cursor *in) {
             unit = unit * 16 + (uint32_t)hex_value(*in->at++);
         return unit;
     }
-    const char *known = memchr(letters, next_byte(in), sizeof letters - 1);
-    if (!known) {
-        wm__require(in, false, "a bad escape");
+    uint64_t all;
+    memcpy(&all, letters, sizeof all);
+    const uint64_t known = wm__bytes_equal(all, next_byte(in));
+    if (!wm__require(in, known, "a bad escape"))
         return 0;
-    }
     in->at++;
-    return (uint8_t)meanings[known - letters];
+    return (uint8_t)meanings[__builtin_ctzll(known) / 8];
 }
 
 static uint32_t take_code_point(wm__json_cursor *in) {

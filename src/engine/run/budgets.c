@@ -1,7 +1,7 @@
 #include "engine/run/budgets.h"
-#include "engine/core/python_job.h"
 
 #include "base/host/host.h"
+#include "engine/core/python_job.h"
 #include "engine/data/side_table.h"
 #include "engine/distributed/agree.h"
 #include "engine/exec/worker.h"
@@ -60,6 +60,12 @@ static uint64_t budget_of(const wm_run *run, wm__device *device) {
                        claim_for(&device->datasets, collects || run->exec.parent) +
                        claim_for(&device->lookups, run->exec.info.nsides || run->exec.parent);
     return wm__max(minus(device->budget, lasting), device->budget / 4);
+}
+
+// A step's sorted runs are gone before a later step has side data, so they may have its room.
+static uint64_t room_of_later_side_data(const wm_run *run, const wm__device *device) {
+    const bool is_idle = run->exec.parent && !run->exec.info.nsides && !device->lent_bytes;
+    return is_idle ? minus(device->lookups.budget, device->lookups.held_bytes) : 0;
 }
 
 static unsigned choose_workers(const wm_run *run) {
@@ -139,9 +145,9 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     const uint64_t private_bytes =
         is_gpu || !run->exec.info.combines ? 0 : wm__min(left / 16 / streams, MOST_PRIVATE_BYTES);
     left -= private_bytes * streams;
-    device->kept.budget = left;
+    device->kept.budget = left + room_of_later_side_data(run, device);
     // An earlier run may have had more of either.
-    wm__pool_trim(&device->kept, left);
+    wm__pool_trim(&device->kept, device->kept.budget);
     wm__pool_trim(&device->work, usable - left);
 
     tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
@@ -220,6 +226,10 @@ static wm__device *choose_device(wm_run *run) {
             return &engine->cpu;
         }
     }
+    // Side data takes its memory before the budgets are shared out.
+    wm__device *device = engine->chosen;
+    wm__pool_trim(&device->kept, minus(budget_of(run, device),
+                                       device->work.held_bytes + device->tables.held_bytes));
     if (engine->chosen == &engine->cpu ||
         wm__reserve_lookups_on_gpu(&run->exec, &run->call.side_data))
         return engine->chosen;
