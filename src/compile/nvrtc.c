@@ -136,6 +136,8 @@ static wm_status start_half(compilation *work, unsigned architecture, int half) 
     snprintf(work->half, sizeof work->half, "-DWM__HALF=%d", half);
     // --minimal skips CUDA's own declarations, and came with NVRTC 12.4.
     bool has_minimal = !work->is_cuda && nvrtc.major * 100 + nvrtc.minor >= 1204;
+    // A job in Python brings much of its runtime, and this halves the wait for it.
+    bool hurries = work->source->epilogue.size && nvrtc.major >= 13;
     const char *flags[] = {work->runtime,
                            work->libc,
                            work->architecture,
@@ -143,15 +145,19 @@ static wm_status start_half(compilation *work, unsigned architecture, int half) 
                            "-std=c++20",
                            "-default-device",
                            work->is_kernel ? "--fmad=true" : "--fmad=false",
-                           has_minimal ? "--minimal" : "-w",
                            "-w"};
     memcpy(work->flags, flags, sizeof flags);
-    work->nflags = WM__COUNT(flags) - !has_minimal;
+    work->nflags = WM__COUNT(flags);
+    if (has_minimal)
+        work->flags[work->nflags++] = "--minimal";
+    if (hurries)
+        work->flags[work->nflags++] = "-Xptxas=--Ofast-compile=min";
 
     char version[32];
     snprintf(version, sizeof version, "%d.%d", nvrtc.major, nvrtc.minor);
-    const char *inputs[WM__COUNT(flags) + 5] = {wm_version(), cache->sources, work->unit, version};
-    memcpy(inputs + 4, flags, sizeof flags);
+    const char *inputs[WM__COUNT(work->flags) + 5] = {wm_version(), cache->sources, work->unit,
+                                                      version};
+    memcpy(inputs + 4, work->flags, sizeof work->flags);
     WM__TRY(wm__cache_locate(cache, inputs, ".cubin", work->binary->path));
     if (wm__cache_load(work->binary->path, &work->binary->bytes))
         return WM_OK;

@@ -29,7 +29,7 @@ WM__OUT_OF_LINE static void grow_table(context *c, object *table) {
     const uint32_t *old_hashes = hashes_of(table), used = table->used;
     uint64_t capacity = 8;
     while (capacity < 2 * (uint64_t)table->count)
-        capacity *= 2;
+        capacity *= capacity < 2048 ? 4 : 2;
     value *items = (value *)allocate(c, capacity * (2 * sizeof(value) + 3 * sizeof(uint32_t)));
     table->distance = (int64_t)((uint64_t)items - (uint64_t)table);
     table->capacity = (uint32_t)capacity;

@@ -133,6 +133,17 @@ static inline void *allocate(context *c, uint64_t bytes) {
 }
 
 WM__OUT_OF_LINE static void copy_bytes(char *to, wm_bytes from) {
+    // A GPU's memcpy goes byte by byte.
+    if (wm__on_gpu && from.size >= 24) {
+#pragma unroll 1
+        for (; (uint64_t)to % 8; wm__skip(&from, 1))
+            *to++ = *from.data;
+#pragma unroll 1
+        for (; from.size >= 16; wm__skip(&from, 8), to += 8) {
+            const uint64_t word = wm__peek(from.data);
+            wm__libc::memcpy(__builtin_assume_aligned(to, 8), &word, 8);
+        }
+    }
     if (from.size)
         wm__libc::memcpy(to, from.data, from.size);
 }
