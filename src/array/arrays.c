@@ -1,6 +1,7 @@
 /* Making arrays, and copying between them and the program's memory. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "engine/run/run.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -47,8 +48,10 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
     const wm__layout_limits limits = {queue->rank_info.ranks,
                                       queue->agreed.budget / CHUNKS_PER_BUDGET};
     if (wm__keep(queue, wm__lay_out(array, distribution, limits)) &&
-        wm__keep(queue, wm__allocated(WM__PUSH(queue->arrays, array))))
+        wm__keep(queue, wm__allocated(WM__PUSH(queue->arrays, array)))) {
+        wm__add_saved(queue->flow, &wm__saved_array, array);
         return array;
+    }
     wm__release_array(array);
     return NULL;
 }
@@ -60,6 +63,7 @@ static void repeat_create(wm_flow *flow, const wm__main_call *call) {
 wm_array *wm_array_create(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution) {
     WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_create, .texts = {distribution},
                   .numbers = {type}, .shape = shape);
+    wm__replays_on(queue, __func__, call_scope.call);
     return wm__use(queue) ? wm__new_array(queue, type, shape, distribution) : NULL;
 }
 
@@ -76,6 +80,7 @@ void wm_array_destroy(wm_array *array) {
     while (*found != array)
         found++;
     *found = WM__POP(queue->arrays);
+    wm__forget_saved(queue->flow, array);
     wm__release_array(array);
 }
 
@@ -133,6 +138,42 @@ bool wm__collect(wm_array *array, const wm__place *to, unsigned rank) {
     return wm__finish(array->queue);
 }
 
+// Each slice is taken within the next one's work, so that all ranks learn of a failure.
+void wm__collect_slices(wm_array *array, bool is_journaled,
+                        wm_status (*take)(void *context, char *elements, size_t size),
+                        void *context) {
+    wm_queue *queue = array->queue;
+    wm_flow *flow = is_journaled ? queue->flow : NULL;
+    const bool is_replayed = flow && flow->run->replay && flow->run->replay->is_replaying;
+    const uint64_t most =
+        wm__min(queue->agreed.budget / 16, 64 * WM__MIB) / array->element_bytes + 1;
+    const bool takes = !queue->rank_info.rank;
+    char *elements =
+        malloc(takes ? wm__min(most, wm__volume(&array->whole) + 1) * array->element_bytes : 1);
+    wm__keep(queue, wm__allocated(elements));
+    WM__EACH_SLICE (slice, &array->whole, most) {
+        const size_t size = wm__volume(&slice) * array->element_bytes;
+        if (!(is_replayed || wm__collect(array, &(wm__place){elements, slice, false}, 0)) ||
+            !wm__use(queue) || !wm__answer(flow, takes ? elements : NULL, size) ||
+            (takes && !wm__keep(queue, take(context, elements, size))))
+            break;
+    }
+    free(elements);
+}
+
+bool wm__fill_array(wm_array *array,
+                    wm_status (*supply)(void *context, const wm__box *box, char *elements),
+                    void *context) {
+    wm__work *work = wm__use(array->queue) ? wm__begin_work_on(array->queue) : NULL;
+    if (work) {
+        work->supply = supply;
+        work->context = context;
+        wm__plan_writing(work, array, &array->whole, (wm__end){WM__SUPPLIED, .rank = 0});
+        wm__submit(work, WM_OK);
+    }
+    return wm__finish(array->queue);
+}
+
 static wm_status find_rows(const wm_array *array, int64_t first, size_t size, wm__box *rows) {
     const int axis = wm__first_axis(array);
     const int64_t count = array->whole.to[axis];
@@ -163,7 +204,8 @@ bool wm_array_put(wm_array *array, int64_t first_row, const void *values, size_t
     wm__end from = {WM__IN_PLACE, .at.place.at = (char *)values};
     wm_queue *queue = array ? array->queue : NULL;
     wm__work *work;
-    if (wm__use(queue) && wm__keep(queue, find_rows(array, first_row, size, &from.at.place.box)) &&
+    if (!wm__replays_on(queue, __func__, call_scope.call) && wm__use(queue) &&
+        wm__keep(queue, find_rows(array, first_row, size, &from.at.place.box)) &&
         (work = wm__begin_work_on(queue))) {
         wm__plan_writing(work, array, &from.at.place.box, from);
         wm__submit(work, WM_OK);
@@ -185,7 +227,11 @@ bool wm_array_get(wm_array *array, int64_t first_row, void *values, size_t size)
     wm__place to = {.at = values};
     if (array && wm__use(array->queue))
         wm__keep(array->queue, find_rows(array, first_row, size, &to.box));
-    const bool has = array && wm__collect(array, &to, WM__EVERY_RANK);
+    const bool has = array &&
+                     (wm__replays_on(array->queue, __func__, call_scope.call)
+                          ? wm__finish(array->queue)
+                          : wm__collect(array, &to, WM__EVERY_RANK)) &&
+                     wm__answer(array->queue->flow, values, size);
     if (!has && size)
         memset(values, 0, size);
     return has;

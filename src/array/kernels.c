@@ -27,6 +27,7 @@ static wm_status load(wm_kernel *kernel, const char *path, const char *name) {
     wm__binary binary = {0};
     wm_job *file;
     WM__TRY(find_file(kernel->queue, path, &file));
+    kernel->file = file;
     WM__TRY(wm__read_source(file));
     WM__TRY(wm__read_kernel(&file->source, name, &kernel->source));
     memcpy(kernel->block, usual_blocks[kernel->source.annotation.dimensions - 1],

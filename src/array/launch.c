@@ -1,6 +1,8 @@
 /* Gives a kernel's annotation the numbers of a launch, and refuses one whose threads would meet. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "base/hash.h"
+#include "engine/run/run.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -275,37 +277,53 @@ static void repeat_launch(wm_flow *flow, const wm__main_call *call) {
                    call->numbers[1]);
 }
 
-static wm__call_scope begin_main_call(const wm_kernel *kernel, wm_shape grid,
-                                      const wm_argument *arguments, size_t count) {
-    shared_argument shared[WM__MOST_PARAMETERS];
+// `shared` has room for WM__MOST_PARAMETERS.
+static wm__main_call describe_call(const wm_kernel *kernel, wm_shape grid,
+                                   const wm_argument *arguments, size_t count,
+                                   shared_argument *shared) {
     const size_t kept = wm__min(count, WM__MOST_PARAMETERS);
-    if (!kernel->queue->engine->main)
-        return (wm__call_scope){0};
     for (size_t i = 0; i < kept; i++) {
         const wm_argument *each = &arguments[i];
         shared[i] = (shared_argument){each->kind, each->kind == WM_AN_ARRAY
                                                       ? wm__array_number(each->as.array)
                                                       : each->as.natural};
     }
-    const wm__main_call call = {"wm_launch",   repeat_launch,   .numbers = {kernel->index, count},
-                                .shape = grid, .bytes = shared, .size = kept * sizeof *shared};
-    return wm__begin_main_call(kernel->queue->engine, &call, wm__is_crowded(kernel->queue));
+    return (wm__main_call){"wm_launch",   repeat_launch,   .numbers = {kernel->index, count},
+                           .shape = grid, .bytes = shared, .size = kept * sizeof *shared};
+}
+
+static bool replays(const wm_kernel *kernel, const wm__main_call *call) {
+    wm_flow *flow = kernel->queue->flow;
+    if (!flow || !flow->run->replay)
+        return false;
+    uint64_t hash = wm__hash_call(call);
+    wm__mix_text(&hash, kernel->source.name);
+    wm__mix(&hash, kernel->block, sizeof kernel->block);
+    return wm__replays(flow, kernel->source.name, hash, kernel->file);
 }
 
 bool wm_launch_with(wm_kernel *kernel, wm_shape grid, const wm_argument *arguments, size_t count) {
+    shared_argument shared[WM__MOST_PARAMETERS];
     if (!kernel)
         return false;
+    wm_queue *queue = kernel->queue;
+    const wm__main_call call = describe_call(kernel, grid, arguments, count, shared);
     __attribute__((cleanup(wm__end_main_call))) const wm__call_scope scope =
-        begin_main_call(kernel, grid, arguments, count);
+        wm__begin_main_call(queue->engine, &call, queue->engine->main && wm__is_crowded(queue));
+    if (replays(kernel, &call)) {
+        queue->counts[WM__LAUNCHES]++;
+        return wm__after_launch(queue->flow, wm__finish);
+    }
     // A rank that waited alone would never learn that one which compares the next call has failed.
     if (scope.is_crowded)
-        wm__finish(kernel->queue);
-    wm__work *work = wm__use(kernel->queue) ? wm__begin_work_on(kernel->queue) : NULL;
+        wm__finish(queue);
+    wm__work *work = wm__use(queue) ? wm__begin_work_on(queue) : NULL;
     if (!work)
         return false;
     work->run = wm__call_kernel;
     work->context = kernel;
-    kernel->queue->counts[WM__LAUNCHES]++;
-    return wm__submit(
-        work, wm__blame_kernel(&kernel->source, plan(kernel, grid, arguments, count, work)));
+    queue->counts[WM__LAUNCHES]++;
+    return wm__submit(work, wm__blame_kernel(&kernel->source,
+                                             plan(kernel, grid, arguments, count, work))) &&
+           wm__after_launch(queue->flow, wm__finish);
 }

@@ -24,6 +24,7 @@ struct wm_array {
     int64_t counts[WM__AXES];
     wm__chunk *chunks; /* In the order of elements. An owner may be WM__EVERY_RANK. */
     uint64_t number;   /* From 1, in its queue. */
+    bool is_written;   /* It may hold more than zeros. */
 };
 
 /* Of any rank alike. */

@@ -251,21 +251,31 @@ static wm_status describe_raw(loading *self, wm_type type, wm_shape shape) {
     return WM_OK;
 }
 
+static bool describe(loading *self, const char *path, wm_type *type, const wm_shape *shape) {
+    wm_queue *queue = self->queue;
+    return wm__keep(queue, open_file(self, path)) &&
+           wm__keep(queue, shape ? describe_raw(self, *type, *shape) : describe_npy(self, type)) &&
+           wm__keep(queue, check_size(self));
+}
+
+static bool answer_kind(wm_flow *flow, wm_type *type, wm_shape *shape) {
+    int64_t numbers[] = {*type, shape->dimensions, shape->size[0], shape->size[1], shape->size[2]};
+    const bool is_well = wm__answer(flow, numbers, sizeof numbers);
+    *type = (wm_type)numbers[0];
+    *shape = (wm_shape){(int)numbers[1], {numbers[2], numbers[3], numbers[4]}};
+    return is_well;
+}
+
 // `shape` is NULL for a .npy file.
-static wm_array *load(wm_queue *queue, const char *path, wm_type type, const wm_shape *shape,
-                      const char *distribution) {
+static wm_array *load(wm_queue *queue, const wm__main_call *call, wm_type type,
+                      const wm_shape *shape) {
+    const char *path = call->texts[0], *distribution = call->texts[1];
+    const bool is_replayed = wm__replays_on(queue, call->function, call);
     loading self = {queue, .input = NULL};
-    wm__work *work;
-    if (wm__use(queue) && wm__keep(queue, open_file(&self, path)) &&
-        wm__keep(queue, shape ? describe_raw(&self, type, *shape) : describe_npy(&self, &type)) &&
-        wm__keep(queue, check_size(&self)) &&
-        (self.array = wm__new_array(queue, type, self.stored.shape, distribution)) &&
-        (work = wm__begin_work_on(queue))) {
-        work->supply = supply;
-        work->context = &self;
-        wm__plan_writing(work, self.array, &self.array->whole, (wm__end){WM__SUPPLIED, .rank = 0});
-        wm__submit(work, WM_OK);
-    }
+    if (wm__use(queue) && (is_replayed || describe(&self, path, &type, shape)) &&
+        answer_kind(queue->flow, &type, &self.stored.shape) &&
+        (self.array = wm__new_array(queue, type, self.stored.shape, distribution)) && !is_replayed)
+        wm__fill_array(self.array, supply, &self);
     const bool is_loaded = wm__finish(queue);
     free(self.input);
     return is_loaded ? self.array : NULL;
@@ -278,7 +288,7 @@ static void repeat_load(wm_flow *flow, const wm__main_call *call) {
 wm_array *wm_array_load(wm_queue *queue, const char *path, wm_type type, const char *distribution) {
     WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_load, .texts = {path, distribution},
                   .numbers = {type});
-    return load(queue, path, type, NULL, distribution);
+    return load(queue, call_scope.call, type, NULL);
 }
 
 static void repeat_load_raw(wm_flow *flow, const wm__main_call *call) {
@@ -290,5 +300,5 @@ wm_array *wm_array_load_raw(wm_queue *queue, const char *path, wm_type type, wm_
                             const char *distribution) {
     WM__MAIN_CALL(wm__engine_of_queue(queue), repeat_load_raw, .texts = {path, distribution},
                   .numbers = {type}, .shape = shape);
-    return load(queue, path, type, &shape, distribution);
+    return load(queue, call_scope.call, type, &shape);
 }

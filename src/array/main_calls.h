@@ -1,10 +1,10 @@
 /* Finds a rank's own twins of the arrays and kernels that a flow's calls name by number. See
- * engine/run/main_calls.h. */
+ * engine/run/flows/main_calls.h. */
 #ifndef WM_ARRAY_MAIN_CALLS_H
 #define WM_ARRAY_MAIN_CALLS_H
 
 #include "array/queue.h"
-#include "engine/run/main_calls.h"
+#include "engine/run/flows/main_calls.h"
 
 /* The first three accept NULL. */
 

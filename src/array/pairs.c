@@ -2,6 +2,7 @@
  * are the dataset's batches. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "base/hash.h"
 #include "engine/data/data.h"
 #include "engine/run/budgets.h"
 #include "engine/run/typed_values.h"
@@ -140,7 +141,8 @@ wm_data *wm_array_to_data(wm_array *array) {
     wm_queue *queue = array ? array->queue : NULL;
     wm_data *data = NULL;
     wm__work *work;
-    if (queue && wm__make_way(queue) && (queue->leaves_room = true) && wm__use(queue) &&
+    if (queue && !wm__replays_on(queue, __func__, call_scope.call) && wm__make_way(queue) &&
+        (queue->leaves_room = true) && wm__use(queue) &&
         wm__keep(queue, create_data(array, &data)) && (work = begin_rows(array, WM__READS, data))) {
         work->run = pack;
         wm_status status = wm__cut(work);
@@ -148,12 +150,14 @@ wm_data *wm_array_to_data(wm_array *array) {
             wm__plan_pieces(work);
         wm__submit(work, status);
     }
-    if (!wm__finish(queue)) {
+    if (!wm__finish(queue) || !wm__answer_data(queue->flow, &data)) {
         wm_data_destroy(data);
         return NULL;
     }
-    if (data && queue->flow)
+    if (data && queue->flow) {
         data->number_in_main = ++queue->handles;
+        data->flow = queue->flow;
+    }
     return data;
 }
 
@@ -247,8 +251,11 @@ wm_array *wm_array_from_data(wm_queue *queue, wm_data *data, wm_type type,
     wm_array *array = NULL;
     wm_shape shape = {0};
     wm__work *work;
+    const uint64_t facts[] = {wm__saved_number(queue ? queue->flow : NULL, data), type};
+    const bool is_replayed =
+        queue && wm__replays(queue->flow, __func__, wm__hash(facts, sizeof facts, 0), NULL);
     if (wm__use(queue) && wm__keep(queue, find_shape(queue, data, type, &shape)) &&
-        (array = wm__new_array(queue, type, shape, distribution)) &&
+        (array = wm__new_array(queue, type, shape, distribution)) && !is_replayed &&
         (work = begin_rows(array, WM__WRITES, data))) {
         work->run = unpack;
         wm__submit(work, cut_batches(work, data));

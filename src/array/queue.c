@@ -200,8 +200,10 @@ void wm_queue_destroy(wm_queue *queue) {
     if (queue->engine->user.context == queue)
         queue->engine->user.context = NULL;
     wm__stop_array_workers(queue);
-    WM__FOR (array, queue->arrays)
+    WM__FOR (array, queue->arrays) {
+        wm__forget_saved(queue->flow, *array);
         wm__release_array(*array);
+    }
     wm__buffer_free(&queue->arrays.buffer);
     free_kernels(queue);
     wm__close_chunk_cache(queue);

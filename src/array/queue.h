@@ -7,7 +7,8 @@
 
 #include "array/work.h"
 #include "compile/kernels.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/main_calls.h"
+#include "engine/run/flows/replay.h"
 
 enum {
     WM__LAUNCHES,
@@ -66,6 +67,7 @@ struct wm_queue {
 struct wm_kernel {
     wm_queue *queue;
     uint64_t index; /* Among the queue's. */
+    wm_job *file;
     wm__kernel_source source;
     void *program;
     int64_t block[WM__AXES];
@@ -142,6 +144,22 @@ wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const cha
 void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from);
 /* Brings the place's box to the host's memory of one rank, or of WM__EVERY_RANK, and waits. */
 bool wm__collect(wm_array *array, const wm__place *to, unsigned rank);
+
+/* Gives rank 0 all the elements in order, a slice at a time. With `is_journaled`, a replay gives
+ * them too. */
+void wm__collect_slices(wm_array *array, bool is_journaled,
+                        wm_status (*take)(void *context, char *elements, size_t size),
+                        void *context);
+/* Each rank asks for the boxes of its own chunks. It waits. */
+bool wm__fill_array(wm_array *array,
+                    wm_status (*supply)(void *context, const wm__box *box, char *elements),
+                    void *context);
+
+/* ---- saved.c ---- */
+
+extern const wm__saved_kind wm__saved_array;
+/* wm__replays, for a public function. Accepts NULL. */
+bool wm__replays_on(wm_queue *queue, const char *what, const wm__main_call *call);
 
 /* ---- kernels.c ---- */
 

@@ -82,20 +82,8 @@ static wm_status write_header(const wm_array *array, const destination *to) {
     return status;
 }
 
-// Each slice's bytes are written within the next one's work, so that all ranks learn of a failure.
-static void write_elements(wm_array *array, const destination *to) {
-    wm_queue *queue = array->queue;
-    const uint64_t most =
-        wm__min(queue->agreed.budget / 16, 64 * WM__MIB) / array->element_bytes + 1;
-    char *elements = malloc(queue->rank_info.rank ? 1
-                                                  : wm__min(most, wm__volume(&array->whole) + 1) *
-                                                        array->element_bytes);
-    wm__keep(queue, wm__allocated(elements));
-    WM__EACH_SLICE (slice, &array->whole, most)
-        if (!wm__collect(array, &(wm__place){elements, slice, false}, 0) || !wm__use(queue) ||
-            !wm__keep(queue, append(to, elements, wm__volume(&slice) * array->element_bytes)))
-            break;
-    free(elements);
+static wm_status append_slice(void *to, char *elements, size_t size) {
+    return append(to, elements, size);
 }
 
 static void repeat_save(wm_flow *flow, const wm__main_call *call) {
@@ -106,11 +94,13 @@ bool wm_array_save(wm_array *array, const char *path) {
     WM__MAIN_CALL(wm__engine_of_array(array), repeat_save, .texts = {path},
                   .numbers = {wm__array_number(array)});
     wm_queue *queue = array ? array->queue : NULL;
-    if (!wm__use(queue))
+    // An earlier run's file is still there, but not its output.
+    const bool is_output = queue && queue->flow && wm__starts_with(path, IN_OUTPUT);
+    if ((wm__replays_on(queue, __func__, call_scope.call) && !is_output) || !wm__use(queue))
         return wm__finish(queue);
     destination to = {queue->run, path, .file.fd = -1};
     if (wm__keep(queue, open_destination(queue, &to)) && wm__keep(queue, write_header(array, &to)))
-        write_elements(array, &to);
+        wm__collect_slices(array, is_output, append_slice, &to);
     // An empty array has collected nothing, and so has not waited for the launches.
     const bool is_whole = wm__finish(queue) && wm__use(queue);
     if (is_whole && to.file.fd >= 0)

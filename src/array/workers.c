@@ -101,6 +101,13 @@ static void take_turns(wm__task *task) {
 
 bool wm__submit(wm__work *work, wm_status status) {
     wm_queue *queue = work->queue;
+    for (const wm__operand *each = work->operands; each < work->operands + work->noperands;
+         each++) {
+        if (each->is_written || each->is_reduced) {
+            each->array->is_written = true;
+            wm__note_change(queue->flow, each->array);
+        }
+    }
     for (wm__task *task = work->first; status == WM_OK && task; task = task->next)
         note_uses(task);
     if (status == WM_OK && work->lacks_memory)

@@ -336,6 +336,30 @@ wm_status wm__barrier(wm__comm *comm) {
     return status;
 }
 
+wm_status wm__broadcast(wm__comm *comm, void *bytes, size_t size) {
+    wm__gathered all;
+    if (!comm)
+        return WM_OK;
+    WM__TRY(wm__allgather(comm, bytes, comm->link.rank_info.rank ? 0 : size, &all));
+    const wm__payload first = wm__payload_of(&all, 0);
+    memcpy(bytes, first.bytes, wm__min(size, first.size));
+    wm__gathered_free(&all);
+    return WM_OK;
+}
+
+wm_status wm__join_payloads(wm__comm *comm, wm__buffer *bytes) {
+    wm__gathered all;
+    WM__TRY(wm__buffer_status(bytes));
+    if (!comm)
+        return WM_OK;
+    WM__TRY(wm__allgather(comm, bytes->data, bytes->size, &all));
+    wm__buffer_free(bytes);
+    for (unsigned rank = 0; rank < comm->link.rank_info.ranks; rank++)
+        wm__append(bytes, wm__payload_of(&all, rank).bytes, wm__payload_of(&all, rank).size);
+    wm__gathered_free(&all);
+    return wm__buffer_status(bytes);
+}
+
 // ---- Failing together ----
 
 static wm_status tell_to_stop(wm__comm *comm) {

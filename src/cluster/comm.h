@@ -54,8 +54,13 @@ typedef struct {
 wm_status wm__allgather(wm__comm *comm, const void *bytes, size_t size, wm__gathered *all);
 wm__payload wm__payload_of(const wm__gathered *all, unsigned rank);
 void wm__gathered_free(wm__gathered *all);
-/* An allgather of nothing. Accepts NULL. */
+
+/* These three accept NULL. The first is an allgather of nothing. */
 wm_status wm__barrier(wm__comm *comm);
+/* Gives all ranks the bytes of rank 0. */
+wm_status wm__broadcast(wm__comm *comm, void *bytes, size_t size);
+/* Replaces each rank's bytes by those of all, in the order of the ranks. */
+wm_status wm__join_payloads(wm__comm *comm, wm__buffer *bytes);
 
 /* The same in halves. The second does not wait if wm__has_gathered, which any thread may ask. */
 wm_status wm__begin_allgather(wm__comm *comm, const void *bytes, size_t size);

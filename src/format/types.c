@@ -34,7 +34,7 @@ static const wm__type_node *add_name(const wm__type_node *node, wm__buffer *name
     return next;
 }
 
-static wm_status name_type(wm__type *type) {
+wm_status wm__name_type(wm__type *type) {
     WM__TRY(wm__buffer_status(&type->nodes));
     add_name((const wm__type_node *)type->nodes.data, &type->name);
     return wm__buffer_status(&type->name);
@@ -42,12 +42,12 @@ static wm_status name_type(wm__type *type) {
 
 wm_status wm__read_type(wm__type_lister *list, wm__type *type) {
     list(add_node, &type->nodes);
-    return name_type(type);
+    return wm__name_type(type);
 }
 
 wm_status wm__make_plain_type(wm__type_kind kind, uint32_t bytes, wm__type *type) {
     add_node(&type->nodes, (wm__type_node){kind, bytes});
-    return name_type(type);
+    return wm__name_type(type);
 }
 
 void wm__type_free(wm__type *type) {

@@ -13,6 +13,8 @@ typedef struct {
 /* Both fill an empty type, which is to be freed even after a failure. */
 wm_status wm__read_type(wm__type_lister *list, wm__type *type);
 wm_status wm__make_plain_type(wm__type_kind kind, uint32_t bytes, wm__type *type);
+/* For one that has only its nodes. */
+wm_status wm__name_type(wm__type *type);
 void wm__type_free(wm__type *type);
 
 static inline wm__type_kind wm__kind_of_type(const wm__type *type) {

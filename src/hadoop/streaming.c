@@ -7,7 +7,7 @@
 #include "engine/distributed/agree.h"
 #include "engine/exec/counters.h"
 #include "engine/output/commit.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 #include "engine/run/inputs.h"
 #include "engine/run/run.h"
 #include "engine/run/spool.h"
@@ -426,10 +426,10 @@ static wm_status prepare_inputs(wm_run *run) {
 }
 
 static wm_status add_reported_rows(const wm__streaming *job) {
-    wm__strings *names = &job->run->exec.group_names;
     WM__EACH (const wm__reported, each, job->reported) {
-        WM__TRY(wm__add_string(names, each->group));
-        wm__add_row(&job->run->exec, (*WM__LAST(*names)), each->name, each->value);
+        const char *group = each->group;
+        WM__TRY(wm__keep_group_name(&job->run->exec, &group));
+        wm__add_row(&job->run->exec, group, each->name, each->value);
     }
     return wm__buffer_status(&job->run->exec.summary.buffer);
 }

@@ -143,12 +143,18 @@ void wm__disk_discard(const wm__disk_writer *writer) {
         (void)!ftruncate(writer->file->fd, 0);
 }
 
+void wm__disk_close_file(wm__disk *disk, size_t index) {
+    wm__spill_file *file = disk->files.items[index];
+    disk->files.items[index] = *WM__LAST(disk->files);
+    (void)WM__POP(disk->files);
+    close(file->fd);
+    free(file->path);
+    free(file);
+}
+
 void wm__disk_free(wm__disk *disk) {
-    WM__FOR (file, disk->files) {
-        close((*file)->fd);
-        free((*file)->path);
-        free(*file);
-    }
+    while (disk->files.buffer.size)
+        wm__disk_close_file(disk, 0);
     wm__buffer_free(&disk->files.buffer);
     wm__strings_free(&disk->folders);
 }

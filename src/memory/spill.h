@@ -66,6 +66,8 @@ wm_status wm__disk_reopen(wm__disk *disk, uint32_t number, uint32_t salt, wm__sp
 wm_status wm__disk_sync(const wm__disk *disk);
 /* Empties the writer's temporary file ahead of closing it, once no spill will be read again. */
 void wm__disk_discard(const wm__disk_writer *writer);
+/* Closes a file of which no spill is left. The last file takes its place in the list. */
+void wm__disk_close_file(wm__disk *disk, size_t index);
 void wm__disk_free(wm__disk *disk);
 
 /* Frees the memory or, if it is getting scarce, a temporary file's disk space. */

@@ -47,6 +47,7 @@ def interrupt(warpmill, *args, saves=3, **options):
     """Leaves a checkpoint, by a kill just before the next save."""
     env = fault("renameat", saves + 2, "kill")
     assert warpmill.run(*SAVE, *args, "out", env=env, **options).status == -signal.SIGKILL
+    Path("saved/.lock").unlink()
 
 
 @pytest.mark.parametrize("shape", COMMANDS)

@@ -39,7 +39,6 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
         ("run sort in out --header-line 2", "reads no table"),
         ("run kmers in out --delimiter x", "leave out --delimiter"),
         ("run sessions in out --format sequence", "writes only text"),
-        ("run sort in out --skip-bad 1 --checkpoint saved", "does not save what was skipped"),
         ("cat", "needs an input"),
         ("run string-match in out --reducers 2 --backend cpu", "leave out --reducers"),
         ("compile", "compile needs a job"),

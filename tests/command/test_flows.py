@@ -78,7 +78,6 @@ def test_a_flow_refuses_its_output_before_it_starts(warpmill):
     write_flow("for (;;) {}")
     write({"out/other": "", "in": ""})
     warpmill.run("flow", "in", "out").failed("out")
-    warpmill.run("flow", "in", "new", "--checkpoint=saved").failed("saves one job", status=2)
 
 
 def test_a_signal_ends_a_flow_and_removes_its_output(warpmill):

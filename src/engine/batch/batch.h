@@ -11,6 +11,7 @@ typedef struct {
     wm__tier tier;
     uint64_t count, bytes;
     uint64_t split, sequence; /* Runs in this order keep equal keys in input order. */
+    uint32_t series;          /* Of saved text. */
     uint32_t rank;            /* In a dataset that is spread: the one that has the pairs. */
 } wm__batch;
 

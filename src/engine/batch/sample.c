@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+wm__sample wm__start_of_part(uint64_t part) {
+    return (wm__sample){WM__PARTITION_BYTES, {wm__swap(part << (64 - 8 * WM__PARTITION_BYTES))}};
+}
+
 int wm__compare_samples(const void *a, const void *b) {
     const wm__sample *x = a, *y = b;
+    if (x->bytes == UINT64_MAX || y->bytes == UINT64_MAX)
+        return wm__order(x->bytes, y->bytes);
     return wm__compare_keys(x->key, (uint32_t)x->bytes, y->key, (uint32_t)y->bytes);
 }
 

@@ -3,8 +3,10 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "engine/checkpoint/encrypt.h"
+#include "engine/checkpoint/fields.h"
 #include "engine/checkpoint/folder.h"
 #include "engine/checkpoint/format.h"
+#include "engine/checkpoint/sources.h"
 #include "engine/exec/counters.h"
 #include "engine/exec/exec.h"
 
@@ -14,6 +16,16 @@
 
 static wm_status refuse_damage(const wm__checkpoint *checkpoint) {
     return wm__checkpoint_refuse(checkpoint, "its state file is damaged");
+}
+
+static uint64_t bytes_before_sections(const saved_state *state) {
+    return sizeof *state + state->nbatches * sizeof(saved_batch) +
+           state->ncounters * sizeof(saved_counter);
+}
+
+static wm__fields sections_of(const wm__buffer *file) {
+    return (wm__fields){file->data + bytes_before_sections((const saved_state *)file->data),
+                        wm__buffer_end(file)};
 }
 
 // Leaves a state of today's version, without its hash.
@@ -31,13 +43,20 @@ static wm_status check_state(const wm__checkpoint *checkpoint, wm__buffer *file)
     wm__resize(file, size);
     WM__TRY(state->version == FIRST_VERSION ? wm__checkpoint_migrate(checkpoint, file) : WM_OK);
     state = (const saved_state *)file->data;
-    const uint64_t lists =
-        state->nbatches * sizeof(saved_batch) + state->ncounters * sizeof(saved_counter);
-    return file->size == sizeof *state + lists ? WM_OK : refuse_damage(checkpoint);
+    return file->size >= bytes_before_sections(state) ? WM_OK : refuse_damage(checkpoint);
 }
 
-static uint32_t count_files(const saved_state *state) {
+bool wm__checkpoint_keeps(const wm__checkpoint *checkpoint, uint64_t file) {
+    WM__EACH (const uint64_t, kept, checkpoint->sections[WM__FILES_SECTION])
+        if (*kept == file)
+            return true;
+    return false;
+}
+
+static uint32_t count_files(const wm__checkpoint *checkpoint, const saved_state *state) {
     uint64_t files = 0;
+    WM__EACH (const uint64_t, kept, checkpoint->sections[WM__FILES_SECTION])
+        files = wm__max(files, *kept + 1);
     for (const saved_batch *each = (const saved_batch *)(state + 1), *end = each + state->nbatches;
          each < end; each++)
         files = wm__max(files, wm__max(each->pairs_file.number, each->offsets_file.number) + 1);
@@ -88,14 +107,26 @@ static const char *describe_change(const wm__checkpoint *checkpoint, const saved
                : NULL;
 }
 
-static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
+// A rerun lists its sources anew.
+static wm_status take_sections(wm__checkpoint *checkpoint, wm__fields sections) {
+    wm__take_bytes(&sections);
+    for (int i = WM__SOURCES_SECTION + 1; i < WM__SECTIONS; i++)
+        WM__TRY(wm__take_copy(&sections, &checkpoint->sections[i]));
+    return WM_OK;
+}
+
+static wm_status restore(wm__checkpoint *checkpoint, const wm__buffer *file) {
+    const saved_state *state = (const saved_state *)file->data;
+    WM__TRY(take_sections(checkpoint, sections_of(file)));
     checkpoint->input->splitter.split_bytes = state->split_bytes;
     checkpoint->input->splitter.splits_to_skip = state->splits;
-    checkpoint->disk.files_made = count_files(state);
+    checkpoint->disk.files_made = count_files(checkpoint, state);
     if (wm__rank_info_of(checkpoint->exec->comm).rank)
         return take_share_of_batches(checkpoint, state);
     if (describe_change(checkpoint, state))
         return wm__checkpoint_refuse(checkpoint, describe_change(checkpoint, state));
+    if (wm__has_steps(checkpoint->exec->job))
+        return WM_OK;
     WM__TRY(take_share_of_batches(checkpoint, state));
     const saved_batch *runs = (const saved_batch *)(state + 1);
     for (uint64_t i = 0; i < state->nbatches; i++)
@@ -111,7 +142,8 @@ static wm_status restore(wm__checkpoint *checkpoint, const saved_state *state) {
     checkpoint->exec->totals.lines = state->lines;
     wm__add_carries(&checkpoint->exec->sums, &state->carries);
     wm__engine_say(checkpoint->exec->job->engine, WM_NOTICE,
-                   "resuming from the checkpoint, after %" PRIu64 " records", state->records);
+                   "resuming from the checkpoint, after %" PRIu64 " records%s", state->records,
+                   checkpoint->sections[WM__RANGES_SECTION].size ? " and part of reduce" : "");
     return wm__buffer_status(&checkpoint->exec->counters.buffer);
 }
 
@@ -124,16 +156,21 @@ static wm_status note_output(wm__exec *exec, const char *folder, saved_state *st
 }
 
 // An output without parts has the hash 0, as a missing one has.
-static wm_status check_output(wm__checkpoint *checkpoint, const saved_state *state,
+static wm_status check_output(wm__checkpoint *checkpoint, const wm__buffer *file,
                               const char *output, bool *is_ours) {
+    const saved_state *state = (const saved_state *)file->data;
+    wm__fields sections = sections_of(file);
+    const wm__buffer sources = wm__take_bytes(&sections);
     wm__fingerprint print;
     if (!state->has_output || describe_change(checkpoint, state) ||
         !checkpoint->output->kind->has_parts)
         return WM_OK;
     WM__TRY(wm__fingerprint_output(&checkpoint->exec->access, output, &print));
     *is_ours = print.hash == state->output_hash && (print.hash || print.has_success) &&
-               print.has_success == checkpoint->exec->settings.mark_success;
-    return WM_OK;
+               print.has_success == checkpoint->exec->settings.mark_success &&
+               wm__are_sources_unchanged(checkpoint, &sources);
+    return wm__allocated(!*is_ours || wm__append(&checkpoint->sections[WM__SOURCES_SECTION],
+                                                 sources.data, sources.size));
 }
 
 static wm_status take_up(wm__checkpoint *checkpoint, wm__buffer *file, const char *output,
@@ -141,9 +178,9 @@ static wm_status take_up(wm__checkpoint *checkpoint, wm__buffer *file, const cha
     WM__TRY(wm__checkpoint_unseal(checkpoint, file));
     WM__TRY(check_state(checkpoint, file));
     const saved_state *state = (const saved_state *)file->data;
-    WM__TRY(check_output(checkpoint, state, output, finished));
+    WM__TRY(check_output(checkpoint, file, output, finished));
     return *finished || state->is_finished ? wm__checkpoint_set_salt(checkpoint, NULL)
-                                           : restore(checkpoint, state);
+                                           : restore(checkpoint, file);
 }
 
 static saved_state finished_state(const saved_state *last) {
@@ -188,7 +225,7 @@ static wm_status share_state(wm__checkpoint *checkpoint, const wm__buffer *file,
             : WM_OK;
     *finished = payload.size == 1;
     if (status == WM_OK && rank_info.rank && payload.size > 1 && !state->is_finished)
-        status = restore(checkpoint, state);
+        status = restore(checkpoint, &(wm__buffer){.data = (char *)state, .size = payload.size});
     wm__gathered_free(&all);
     disk->files_made += rank_info.rank;
     disk->numbers_skipped = rank_info.ranks - 1;
@@ -208,7 +245,13 @@ wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bo
         (status = wm__checkpoint_share_salt(checkpoint)) == WM_OK)
         status = share_state(checkpoint, &file, finished);
     wm__buffer_free(&file);
-    return status;
+    WM__TRY(status);
+    return wm__allocated(wm__append(&checkpoint->saved, &(saved_state){0}, sizeof(saved_state)));
+}
+
+wm_status wm__checkpoint_restore_skipped(wm__checkpoint *checkpoint) {
+    const wm__buffer *entries = &checkpoint->sections[WM__SKIPPED_SECTION];
+    return wm__take_skipped(checkpoint->input->splitter.skipped, entries->data, entries->size);
 }
 
 // Fills in the rest of `state`. The runs are those of the last save, since merging uses them up.
@@ -221,6 +264,10 @@ static wm_status write_state(wm__checkpoint *checkpoint, saved_state state) {
     if (!state.is_finished)
         wm__append(&file, checkpoint->saved.data + sizeof state,
                    checkpoint->saved.size - sizeof state);
+    for (int i = 0; i < (state.is_finished ? WM__SOURCES_SECTION + 1 : WM__SECTIONS); i++) {
+        file.failed |= checkpoint->sections[i].failed;
+        wm__put_buffer(&file, &checkpoint->sections[i]);
+    }
     wm__append(&file, &(uint64_t){wm__hash(file.data, file.size, 0)}, sizeof(uint64_t));
     wm_status status = wm__buffer_status(&file);
     if (status == WM_OK && checkpoint->disk.is_secret)
@@ -273,18 +320,50 @@ static wm_status merge_states(wm__checkpoint *checkpoint, wm__buffer *saved) {
     return wm__buffer_status(saved);
 }
 
-wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
+static wm_status list_skipped(wm__checkpoint *checkpoint) {
+    const wm__bad_records *skipped = checkpoint->input->splitter.skipped;
+    const wm__run_settings *settings = &checkpoint->exec->settings;
+    wm__buffer *entries = &checkpoint->sections[WM__SKIPPED_SECTION];
+    if (!settings->most_bad_records && !settings->skip_bad_files)
+        return WM_OK;
+    wm__buffer_free(entries);
+    if (!wm__rank_info_of(checkpoint->exec->comm).rank)
+        wm__append(entries, skipped->entered.data, skipped->entered.size);
+    wm__append(entries, skipped->untold.data, skipped->untold.size);
+    return wm__join_payloads(checkpoint->exec->comm, entries);
+}
+
+// `runs` are this rank's, as saved_batch. It frees them.
+static wm_status save(wm__checkpoint *checkpoint, wm__buffer *runs) {
     wm__buffer *saved = &checkpoint->saved;
-    saved_state state = {.split_bytes = checkpoint->input->splitter.split_bytes,
-                         .splits = checkpoint->input->splitter.splits,
-                         .records = checkpoint->exec->totals.records,
-                         .pairs = checkpoint->exec->totals.pairs,
-                         .lines = checkpoint->exec->totals.lines,
-                         .nbatches = WM__SIZE(checkpoint->runs->batches),
-                         .ncounters = WM__SIZE(checkpoint->exec->counters),
-                         .carries = wm__carries_so_far(&checkpoint->exec->sums)};
+    const saved_state state = {.split_bytes = checkpoint->input->splitter.split_bytes,
+                               .splits = checkpoint->input->splitter.splits,
+                               .records = checkpoint->exec->totals.records,
+                               .pairs = checkpoint->exec->totals.pairs,
+                               .lines = checkpoint->exec->totals.lines,
+                               .nbatches = WM__LENGTH(*runs, saved_batch),
+                               .ncounters = WM__SIZE(checkpoint->exec->counters),
+                               .carries = wm__carries_so_far(&checkpoint->exec->sums)};
     wm__resize(saved, 0);
     wm__append(saved, &state, sizeof state);
+    wm__append(saved, runs->data, runs->size);
+    saved->failed |= runs->failed;
+    wm__buffer_free(runs);
+    WM__FOR (counter, checkpoint->exec->counters) {
+        saved_counter each = {.value = counter->value};
+        memcpy(each.name, counter->name, sizeof each.name);
+        wm__append(saved, &each, sizeof each);
+    }
+    WM__TRY(wm__buffer_status(saved));
+    WM__TRY(list_skipped(checkpoint));
+    WM__TRY(checkpoint->exec->comm ? merge_states(checkpoint, saved) : WM_OK);
+    return wm__rank_info_of(checkpoint->exec->comm).rank
+               ? WM_OK
+               : write_state(checkpoint, *(const saved_state *)saved->data);
+}
+
+wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
+    wm__buffer runs = {0};
     WM__FOR (batch, checkpoint->runs->batches) {
         saved_batch each = {{batch->pairs.file->number, batch->pairs.file->salt},
                             batch->pairs.start,
@@ -294,18 +373,28 @@ wm_status wm__checkpoint_save(wm__checkpoint *checkpoint) {
                             batch->bytes,
                             batch->split,
                             batch->sequence};
-        wm__append(saved, &each, sizeof each);
+        wm__append(&runs, &each, sizeof each);
     }
-    WM__FOR (counter, checkpoint->exec->counters) {
-        saved_counter each = {.value = counter->value};
-        memcpy(each.name, counter->name, sizeof each.name);
-        wm__append(saved, &each, sizeof each);
-    }
-    WM__TRY(wm__buffer_status(saved));
-    WM__TRY(checkpoint->exec->comm ? merge_states(checkpoint, saved) : WM_OK);
-    return wm__rank_info_of(checkpoint->exec->comm).rank
-               ? WM_OK
-               : write_state(checkpoint, *(const saved_state *)saved->data);
+    return save(checkpoint, &runs);
+}
+
+// The runs stay those of map's last save.
+wm_status wm__checkpoint_save_reduce(wm__checkpoint *checkpoint) {
+    const saved_state *last = (const saved_state *)checkpoint->saved.data;
+    wm__buffer runs = {0};
+    if (!wm__rank_info_of(checkpoint->exec->comm).rank)
+        wm__append(&runs, last + 1, last->nbatches * sizeof(saved_batch));
+    return save(checkpoint, &runs);
+}
+
+wm_status wm__checkpoint_save_flow(wm__checkpoint *checkpoint) {
+    wm__disk *disk = &checkpoint->disk;
+    for (size_t i = WM__SIZE(disk->files); i--;)
+        if (!wm__checkpoint_keeps(checkpoint, disk->files.items[i]->number))
+            wm__disk_close_file(disk, i);
+    WM__TRY(save(checkpoint, &(wm__buffer){0}));
+    return wm__rank_info_of(checkpoint->exec->comm).rank ? WM_OK
+                                                         : wm__checkpoint_prune_folder(checkpoint);
 }
 
 wm_status wm__checkpoint_note_output(wm__checkpoint *checkpoint) {
@@ -327,7 +416,8 @@ wm_status wm__checkpoint_finish(wm__checkpoint *checkpoint) {
 void wm__checkpoint_close(wm__checkpoint *checkpoint) {
     wm__disk_free(&checkpoint->disk);
     wm__buffer_free(&checkpoint->saved);
-    if (checkpoint->lock_fd >= 0)
-        close(checkpoint->lock_fd);
-    checkpoint->lock_fd = -1;
+    for (int i = 0; i < WM__SECTIONS; i++)
+        wm__buffer_free(&checkpoint->sections[i]);
+    wm__buffer_free(&checkpoint->sources.buffer);
+    wm__checkpoint_unlock_folder(checkpoint);
 }

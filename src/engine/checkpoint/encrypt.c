@@ -70,10 +70,7 @@ wm_status wm__checkpoint_unseal(wm__checkpoint *checkpoint, wm__buffer *file) {
 }
 
 wm_status wm__checkpoint_share_salt(wm__checkpoint *checkpoint) {
-    wm__gathered all;
-    wm__bits256 salt;
-    WM__TRY(wm__allgather(checkpoint->exec->comm, &checkpoint->salt, sizeof salt, &all));
-    memcpy(&salt, wm__payload_of(&all, 0).bytes, sizeof salt);
-    wm__gathered_free(&all);
+    wm__bits256 salt = checkpoint->salt;
+    WM__TRY(wm__broadcast(checkpoint->exec->comm, &salt, sizeof salt));
     return wm__checkpoint_set_salt(checkpoint, &salt);
 }

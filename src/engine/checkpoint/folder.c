@@ -11,7 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define LOCK_NAME ".lock"
 
 enum { LOCK_TRIES = 300, LOCK_WAIT_US = 10000 };
 
@@ -23,21 +26,47 @@ wm_status wm__checkpoint_find_folder(wm__checkpoint *checkpoint, const char *giv
     return wm__check_private(checkpoint->folder, "the checkpoint", "choose another");
 }
 
+// NFS carries the lock of a regular file to other nodes, but not that of a folder. A run removes
+// the file as it ends, so a lock counts only if the file still has its name.
+static wm_status try_lock(wm__checkpoint *checkpoint, const char *given) {
+    struct stat locked, named;
+    const int fd =
+        openat(checkpoint->folder_fd, LOCK_NAME, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0)
+        return wm__fail_errno("lock", given);
+    if ((flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fstat(fd, &locked) == 0 &&
+        fstatat(checkpoint->folder_fd, LOCK_NAME, &named, 0) == 0 && locked.st_ino == named.st_ino)
+        checkpoint->lock_fd = fd;
+    else
+        close(fd);
+    return WM_OK;
+}
+
 wm_status wm__checkpoint_lock_folder(wm__checkpoint *checkpoint, const char *given) {
     WM__TRY(wm__make_private_folder(given));
     WM__TRY(wm__checkpoint_find_folder(checkpoint, given));
-    if ((checkpoint->lock_fd = open(checkpoint->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+    if ((checkpoint->folder_fd = open(checkpoint->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return wm__fail_errno("open", given);
     // A run that has just been killed takes a moment to let go.
-    for (int tries = 0; flock(checkpoint->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-         tries++) {
-        if (tries == LOCK_TRIES)
-            return wm__fail(
-                WM_EOUTPUT,
-                "another run is using the checkpoint %s; wait for it, or choose another", given);
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        WM__TRY(try_lock(checkpoint, given));
+        if (checkpoint->lock_fd >= 0)
+            return WM_OK;
         usleep(LOCK_WAIT_US);
     }
-    return WM_OK;
+    return wm__fail(WM_EOUTPUT,
+                    "another run is using the checkpoint %s; wait for it, or choose another",
+                    given);
+}
+
+void wm__checkpoint_unlock_folder(wm__checkpoint *checkpoint) {
+    if (checkpoint->lock_fd >= 0) {
+        (void)unlinkat(checkpoint->folder_fd, LOCK_NAME, 0); // One that stays does no harm.
+        close(checkpoint->lock_fd);
+    }
+    if (checkpoint->folder_fd >= 0)
+        close(checkpoint->folder_fd);
+    checkpoint->folder_fd = checkpoint->lock_fd = -1;
 }
 
 static bool is_runs_file(const char *name, unsigned long *number) {
@@ -49,7 +78,7 @@ static bool is_runs_file(const char *name, unsigned long *number) {
 }
 
 // The state is written first, so without one no file is a run.
-wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned long first) {
+static wm_status tidy(const wm__checkpoint *checkpoint, unsigned long first, bool spares_kept) {
     DIR *folder = opendir(checkpoint->folder);
     if (!folder)
         return wm__fail_errno("list", checkpoint->folder);
@@ -59,7 +88,8 @@ wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned 
         const char *name = entry->d_name;
         unsigned long number;
         if (has_state && is_runs_file(name, &number)) {
-            if (number >= first && unlinkat(dirfd(folder), name, 0) != 0)
+            if (number >= first && !(spares_kept && wm__checkpoint_keeps(checkpoint, number)) &&
+                unlinkat(dirfd(folder), name, 0) != 0)
                 status = wm__fail_errno("remove a file from", checkpoint->folder);
         } else if (*name != '.' && strcmp(name, "state") != 0 && strcmp(name, "state.new") != 0) {
             status =
@@ -71,23 +101,31 @@ wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned 
     return status;
 }
 
+wm_status wm__checkpoint_tidy_folder(const wm__checkpoint *checkpoint, unsigned long first) {
+    return tidy(checkpoint, first, false);
+}
+
+wm_status wm__checkpoint_prune_folder(const wm__checkpoint *checkpoint) {
+    return tidy(checkpoint, 0, true);
+}
+
 wm_status wm__checkpoint_replace_state(const wm__checkpoint *checkpoint, const wm__buffer *bytes) {
     char path[PATH_MAX];
     WM__TRY(wm__format_path(path, "%s/state", checkpoint->folder));
     int fd =
-        openat(checkpoint->lock_fd, "state.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+        openat(checkpoint->folder_fd, "state.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return wm__fail_errno("write", path);
     wm_status status = wm__write_all(fd, path, bytes->data, bytes->size, 0);
     if (status == WM_OK && checkpoint->exec->settings.sync &&
         (status = wm__disk_sync(&checkpoint->disk)) == WM_OK &&
         (status = wm__sync(fd, path)) == WM_OK)
-        status = wm__sync(checkpoint->lock_fd, path);
+        status = wm__sync(checkpoint->folder_fd, path);
     WM__TRY(wm__close_written(fd, path, status));
-    if (renameat(checkpoint->lock_fd, "state.new", checkpoint->lock_fd, "state") != 0)
+    if (renameat(checkpoint->folder_fd, "state.new", checkpoint->folder_fd, "state") != 0)
         return wm__fail_errno("write", path);
     // Files of runs may be removed next, which the old state still names.
-    return checkpoint->exec->settings.sync ? wm__sync(checkpoint->lock_fd, path) : WM_OK;
+    return checkpoint->exec->settings.sync ? wm__sync(checkpoint->folder_fd, path) : WM_OK;
 }
 
 wm_status wm__checkpoint_refuse(const wm__checkpoint *checkpoint, const char *cause) {

@@ -10,7 +10,8 @@
 // A file of the second version holds a state of one of the others, encrypted.
 enum { FIRST_VERSION = 1, SEALED_VERSION = 2, VERSION = 3 };
 
-// The file holds this, the runs, the counters and an XXH3 hash of all that, little-endian.
+// The file holds this, the runs, the counters, any sections and an XXH3 hash of all that,
+// little-endian.
 typedef struct {
     char magic[8];
     uint64_t version;
@@ -45,7 +46,7 @@ typedef struct {
     int64_t value;
 } saved_counter;
 
-/* ---- checkpoint_migrate.c ---- */
+/* ---- migrate.c ---- */
 
 /* Rewrites a state of the first version, without its hash, as one of today's. */
 wm_status wm__checkpoint_migrate(const wm__checkpoint *checkpoint, wm__buffer *file);

@@ -115,6 +115,7 @@ static const option run_options[] = {
     TEST("round", size, round_bytes, 64 * WM__KIB, WM__GIB),
     TEST("tier", count, tier, 0, 3),
     TEST("side", count, side_tier, 0, 2),
+    TEST("saves", switch, saves, 0, 0),
     TEST("routes", count, routes, 0, WM__TEST_GOVERNOR),
 };
 // clang-format on

@@ -67,6 +67,7 @@ typedef struct {
     uint64_t tier;      /* The highest wm__tier for sorted runs, or 3 for each in turn. */
     uint64_t side_tier; /* The highest for side data. */
     uint64_t routes;
+    bool saves;           /* A checkpoint does so whenever it can. */
     uint64_t round_bytes; /* Any device inflates gzip files, in rounds of this size. */
     uint64_t exchange_bytes;
     uint64_t list_bytes; /* Of the list of inputs, what stays in memory. */

@@ -214,7 +214,7 @@ static wm_status compile(wm_job *job, wm__variant variant, const char *target) {
     if (wm__has_steps(job))
         return job->place.is_flow ? compile_flow(job, target) : WM_OK;
     variant.debug = job->engine->settings.debug;
-    WM__TRY(wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0}));
+    WM__TRY(wm__translate_without_run(job));
     if (wm__why_host_only(job))
         wm__engine_say(job->engine, WM_NOTICE, "%s can run only on the CPU: %s", job->name,
                        wm__why_host_only(job));

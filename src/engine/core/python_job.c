@@ -47,6 +47,10 @@ wm_status wm__translate(wm_job *job, const wm__buffer *settings, wm__patience pa
     return WM_OK;
 }
 
+wm_status wm__translate_without_run(wm_job *job) {
+    return wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0});
+}
+
 const char *wm_job_translation(const wm_job *job) {
     return job->source.epilogue.data;
 }

@@ -225,13 +225,18 @@ wm_status wm__check_has_values(const wm_data *data) {
     return WM_OK;
 }
 
-wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
+wm_status wm__check_values(const wm_data *data, size_t size, uint64_t count) {
     WM__TRY(wm__check_has_values(data));
     if (data->type.value_bytes != size || count > data->count)
         return wm__fail(WM_EARGUMENT,
                         "%s has %" PRIu64 " values of %u bytes, but %" PRIu64
                         " of %zu were asked for",
                         data->name, data->count, data->type.value_bytes, count, size);
+    return WM_OK;
+}
+
+wm_status wm__get_values(const wm_data *data, void *values, size_t size, uint64_t count) {
+    WM__TRY(wm__check_values(data, size, count));
     WM__TRY(wm__take_engine_back(data->engine));
     wm__comm *comm = data->is_spread ? data->engine->comm : NULL;
     wm_status status = wm__begin_work(comm, NULL);

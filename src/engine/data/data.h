@@ -28,6 +28,7 @@ struct wm_data {
     char *name; /* For files: how to find them. */
     uint64_t count, bytes;
     uint64_t number_in_main; /* See main_calls.h. */
+    wm_flow *flow;           /* If it has such a number. */
 
     /* A text is the caller's memory, or a temporary file that may be mapped there. */
     const char *memory;
@@ -68,6 +69,8 @@ void wm__release_all(wm__data_list *list);
 
 /* Refuses all but pairs whose values have one size. */
 wm_status wm__check_has_values(const wm_data *data);
+/* And all but those that have so many, of that size. */
+wm_status wm__check_values(const wm_data *data, size_t size, uint64_t count);
 /* From the GPU through a worker's lane, or else from the host or the disk. */
 wm_status wm__read_spill(wm_engine *engine, unsigned worker, bool on_gpu, const wm__spill *spill,
                          uint64_t offset, void *to, size_t size);

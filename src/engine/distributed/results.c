@@ -58,11 +58,9 @@ static wm_status join_result(wm__run_output *output) {
 
 // Rank 0 may have added an empty part, which has a header.
 static wm_status share_bytes_written(wm__run_output *output) {
-    wm__gathered all;
-    WM__TRY(wm__allgather(output->exec->comm, &(uint64_t){output->exec->totals.bytes_written},
-                          sizeof(uint64_t), &all));
-    output->exec->totals.bytes_written = *(const uint64_t *)wm__payload_of(&all, 0).bytes;
-    wm__gathered_free(&all);
+    uint64_t bytes = output->exec->totals.bytes_written;
+    WM__TRY(wm__broadcast(output->exec->comm, &bytes, sizeof bytes));
+    output->exec->totals.bytes_written = bytes;
     return WM_OK;
 }
 

@@ -31,7 +31,7 @@ wm_status wm__shuffle_open(wm__shuffle *shuffle) {
     for (unsigned rank = 1;
          shuffle->exec->reducers && rank < wm__rank_info_of(shuffle->exec->comm).ranks; rank++) {
         uint64_t part = wm__first_part_of(shuffle->exec, rank);
-        wm__sample edge = {WM__PARTITION_BYTES, {wm__swap(part << (64 - 8 * WM__PARTITION_BYTES))}};
+        wm__sample edge = wm__start_of_part(part);
         wm__append(&shuffle->edges.buffer, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
     }
     shuffle->has_edges = shuffle->has_sent_samples = shuffle->exec->reducers > 0;
@@ -116,6 +116,17 @@ wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
     wm__gathered_free(&all);
     shuffle->has_edges = status == WM_OK;
     return status;
+}
+
+void wm__clip_to_own_keys(const wm__shuffle *shuffle, wm__sample *from, wm__sample *to) {
+    const size_t rank = wm__rank_info_of(shuffle->exec->comm).rank;
+    const wm__sample *edges = shuffle->edges.items;
+    if (rank > WM__SIZE(shuffle->edges))
+        *from = WM__LAST_SAMPLE;
+    else if (rank && wm__compare_samples(from, &edges[rank - 1]) < 0)
+        *from = edges[rank - 1];
+    if (rank < WM__SIZE(shuffle->edges) && wm__compare_samples(&edges[rank], to) < 0)
+        *to = edges[rank];
 }
 
 static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {

@@ -28,6 +28,8 @@ void wm__send_samples(wm__worker *worker, void *context);
 /* Sends the runs that are here, if the edges are known by now. */
 void wm__send_sorted_runs(wm__worker *worker, void *context);
 wm_status wm__wait_for_edges(wm__shuffle *shuffle);
+/* Narrows a range of keys to those of this rank, which may leave it empty or reversed. */
+void wm__clip_to_own_keys(const wm__shuffle *shuffle, wm__sample *from, wm__sample *to);
 /* After the last run is sent: what has come becomes the run's runs. */
 wm_status wm__shuffle_finish(wm__shuffle *shuffle);
 

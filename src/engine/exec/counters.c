@@ -3,6 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+wm_status wm__keep_group_name(wm__exec *exec, const char **name) {
+    WM__FOR (known, exec->group_names) {
+        if (strcmp(*known, *name) == 0) {
+            *name = *known;
+            return WM_OK;
+        }
+    }
+    WM__TRY(wm__add_string(&exec->group_names, *name));
+    *name = *WM__LAST(exec->group_names);
+    return WM_OK;
+}
+
 // A new row follows the last of its group.
 void wm__add_row(wm__exec *exec, const char *group, const char *name, uint64_t value) {
     size_t at = exec->summary.buffer.size;

@@ -25,15 +25,16 @@ static int by_text(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
+// A checkpoint stores it as it is.
 typedef struct {
     uint32_t is_file, place_bytes;
     uint64_t line_bytes; // The line starts with the place, and follows this.
 } entry;
 
-// A flow may read an input again, and every rank opens every file.
+// A flow may read an input again, every rank opens every file, and so does a rerun.
 static wm_status is_new(wm__bad_records *all, const char *line, size_t place_bytes, bool *answer) {
     *answer = true;
-    if (!wm__has_steps(all->exec->job) && !all->exec->comm)
+    if (!wm__has_steps(all->exec->job) && !all->exec->comm && !all->exec->settings.checkpoint.size)
         return WM_OK;
     char *place = strndup(line, place_bytes),
          **found = place ? tsearch(place, &all->seen, by_text) : NULL;
@@ -68,6 +69,10 @@ static wm_status enter(wm__bad_records *all, entry head, const char *line, bool 
     if (!counts || !*skipped)
         return WM_OK;
     *(head.is_file ? &all->files : &all->records) += 1;
+    if (all->exec->settings.checkpoint.size) {
+        wm__append(&all->entered, &head, sizeof head);
+        WM__TRY(wm__allocated(wm__append(&all->entered, line, head.line_bytes)));
+    }
     return save(all, head, line);
 }
 
@@ -131,4 +136,5 @@ wm_status wm__take_skipped(wm__bad_records *all, const char *entries, size_t siz
 void wm__bad_records_free(wm__bad_records *skipped) {
     tdestroy(skipped->seen, free);
     wm__buffer_free(&skipped->untold);
+    wm__buffer_free(&skipped->entered);
 }

@@ -14,6 +14,7 @@ typedef struct {
     /* On several ranks, entries wait here until the ranks tell each other. */
     wm__buffer untold;
     uint64_t untold_records;
+    wm__buffer entered; /* For a checkpoint: the entries so far, but for those. */
 } wm__bad_records;
 
 /* `*skipped` is false if the run has skipped all that it may. */

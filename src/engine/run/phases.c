@@ -6,6 +6,7 @@
 #include "engine/exec/worker.h"
 #include "engine/output/unit_writer.h"
 #include "engine/run/run.h"
+#include "engine/run/saved_reduce.h"
 
 // What the host keeps of the memory for runs, so that a series of small runs asks for none.
 #define SPARE_HOST_BYTES (256 * WM__MIB)
@@ -84,14 +85,29 @@ static wm_status discard_runs(wm_run *run) {
     return wm__run_workers(&run->exec, discard_spills, NULL, many ? run->exec.nworkers : 0);
 }
 
-static wm_status reduce_all(wm_run *run) {
-    wm__sort_batches(run->sorted.batches.items, WM__SIZE(run->sorted.batches));
+// The runs are a checkpoint's text, in order. Each gets its turn as its split.
+static wm_status print_saved_text(wm_run *run) {
+    wm__batches *texts = &run->sorted.batches;
+    WM__FOR (text, *texts)
+        text->split =
+            text != texts->items && text[-1].series == text->series ? text[-1].split + 1 : 0;
     begin_pass_over_runs(run);
+    return wm__run_workers(&run->exec, wm__print_saved_text, &run->map, WM__SIZE(*texts));
+}
+
+static wm_status reduce_all(wm_run *run) {
+    if (!run->sorted.batches.buffer.size && !wm__saves_reduce(run))
+        return WM_OK;
+    wm__sort_batches(run->sorted.batches.items, WM__SIZE(run->sorted.batches));
     if (!run->exec.info.groups)
-        return wm__run_workers(&run->exec, wm__print_saved_text, &run->map,
-                               WM__SIZE(run->sorted.batches));
+        return print_saved_text(run);
+    begin_pass_over_runs(run);
     for (uint64_t sets; (sets = wm__plan_merge_pass(&run->sorted)); begin_pass_over_runs(run))
         WM__TRY(merge_pass(run, sets));
+    if (wm__saves_reduce(run)) {
+        WM__TRY(wm__reduce_and_save(run));
+        return print_saved_text(run);
+    }
     WM__TRY(wm__run_workers(&run->exec, wm__plan_ranges, &run->reduce.plan, 1));
     WM__TRY(wm__run_workers(&run->exec, wm__reduce_ranges, &run->reduce,
                             WM__SIZE(run->reduce.plan.ranges)));
@@ -141,7 +157,7 @@ static wm_status map_and_reduce(void *context) {
     WM__TRY(wm__note_hot_keys(&run->exec, &run->hot_keys));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);
-    WM__TRY(run->sorted.batches.buffer.size ? reduce_all(run) : WM_OK);
+    WM__TRY(reduce_all(run));
     return wm__needs_all_rows(&run->output) ? write_waiting_rows(run) : WM_OK;
 }
 

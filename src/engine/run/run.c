@@ -16,7 +16,7 @@
 #include "engine/profile/timeline.h"
 #include "engine/profile/traffic.h"
 #include "engine/run/budgets.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 #include "engine/run/inputs.h"
 #include "engine/run/kept_format.h"
 #include "engine/run/misspellings.h"
@@ -58,8 +58,13 @@ static void connect_layers(wm_run *run) {
         exec, .table = {.source = &run->input.rows, .lock = PTHREAD_MUTEX_INITIALIZER},
         .waiting.lock = PTHREAD_MUTEX_INITIALIZER, .own_folder = WM__OUTPUT_INITIALIZER};
     run->shuffle = (wm__shuffle){exec, &run->sorted, .lock = PTHREAD_MUTEX_INITIALIZER};
-    run->checkpoint = (wm__checkpoint){exec,         &run->input,   &run->output,
-                                       &run->sorted, .lock_fd = -1, .disk = WM__DISK_INITIALIZER};
+    run->checkpoint = (wm__checkpoint){exec,
+                                       &run->input,
+                                       &run->output,
+                                       &run->sorted,
+                                       .folder_fd = -1,
+                                       .lock_fd = -1,
+                                       .disk = WM__DISK_INITIALIZER};
     run->hot_keys = (wm__key_sample){.lock = PTHREAD_MUTEX_INITIALIZER};
     run->map = (wm__map_stage){exec,
                                &run->input,
@@ -71,7 +76,7 @@ static void connect_layers(wm_run *run) {
     run->reduce = (wm__reduce_stage){&run->call,
                                      &run->output,
                                      {.runs = &run->sorted, .output = &run->output},
-                                     PTHREAD_MUTEX_INITIALIZER};
+                                     .oversize_lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 wm_status wm_run_create(wm_job *job, wm_run **run) {
@@ -320,21 +325,31 @@ static wm_status commit(wm_run *run) {
     return WM_OK;
 }
 
+// Begins the output, unless the checkpoint shows that it is finished.
+static wm_status begin_or_resume(wm_run *run, const char *output, bool *finished) {
+    *finished = false;
+    if (!run->exec.settings.checkpoint.size)
+        return begin_output(run, output);
+    WM__TRY(wm__checkpoint_open(&run->checkpoint, output, finished));
+    if (!*finished) {
+        WM__TRY(begin_output(run, output));
+        return wm__checkpoint_restore_skipped(&run->checkpoint);
+    }
+    wm__engine_say(run->exec.job->engine, WM_NOTICE,
+                   "the checkpoint shows that %s is already this job's output", output);
+    // A kill may have left the output that it replaced. The job has succeeded either way.
+    if (!wm__rank_info_of(run->exec.comm).rank)
+        (void)wm__output_sweep(&run->output.own_folder, output, &run->exec.access);
+    return WM_OK;
+}
+
 static wm_status run_job(wm_run *run, const char *output) {
     const wm__programs *programs;
-    bool finished = false;
+    bool finished;
     WM__TRY(load_job(run, &programs));
-    if (run->exec.settings.checkpoint.size)
-        WM__TRY(wm__checkpoint_open(&run->checkpoint, output, &finished));
-    if (finished) {
-        wm__engine_say(run->exec.job->engine, WM_NOTICE,
-                       "the checkpoint shows that %s is already this job's output", output);
-        // A kill may have left the output that it replaced. The job has succeeded either way.
-        if (!wm__rank_info_of(run->exec.comm).rank)
-            (void)wm__output_sweep(&run->output.own_folder, output, &run->exec.access);
+    WM__TRY(begin_or_resume(run, output, &finished));
+    if (finished)
         return WM_OK;
-    }
-    WM__TRY(begin_output(run, output));
     WM__TRY(begin_result(&run->output));
     WM__TRY(wm__bind_side_data(run));
     WM__TRY(wm__set_up_executors(run, programs));
@@ -359,13 +374,9 @@ static wm_status run_job(wm_run *run, const char *output) {
 static wm_status run_all(wm_run *run, const char *output) {
     if (output && !*output)
         return wm__fail(WM_EARGUMENT, "the output's name is empty; name a folder, or -");
-    if (run->exec.settings.checkpoint.size && (!output || wm__has_steps(run->exec.job)))
-        return wm__fail(WM_EARGUMENT, "--checkpoint saves one job that writes files; leave it out, "
-                                      "or run the jobs one at a time");
-    if (run->exec.settings.checkpoint.size &&
-        (run->exec.settings.most_bad_records || run->exec.settings.skip_bad_files))
-        return wm__fail(WM_EARGUMENT, "a checkpoint does not save what was skipped; leave out "
-                                      "--checkpoint, or --skip-bad and --skip-bad-files");
+    if (run->exec.settings.checkpoint.size && (!output || run->exec.job->run_streaming))
+        return wm__fail(WM_EARGUMENT, "--checkpoint is not for Streaming, or for a result that is "
+                                      "collected; leave it out");
     if (run->exec.settings.stage &&
         (run->exec.settings.checkpoint.size || wm__has_steps(run->exec.job)))
         return wm__fail(WM_EARGUMENT,
@@ -393,7 +404,10 @@ static wm_status run_all(wm_run *run, const char *output) {
     }
     if (!wm__has_steps(run->exec.job))
         return run_job(run, output);
-    WM__TRY(begin_output(run, output));
+    bool finished;
+    WM__TRY(begin_or_resume(run, output, &finished));
+    if (finished)
+        return WM_OK;
     WM__TRY(run->exec.job->run_streaming ? run->exec.job->run_streaming(run) : wm__run_steps(run));
     return commit(run);
 }

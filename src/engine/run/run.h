@@ -15,6 +15,7 @@ struct wm_run {
     wm__run_output output;
     wm__shuffle shuffle;
     wm__checkpoint checkpoint;
+    struct wm__replay *replay; /* While a flow with a checkpoint runs. Steps share it. */
     wm__key_sample hot_keys;
     wm__map_stage map;
     wm__reduce_stage reduce;

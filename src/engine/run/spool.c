@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "engine/distributed/datasets.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 #include "engine/run/inputs.h"
 #include "engine/run/run.h"
 

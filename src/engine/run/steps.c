@@ -15,6 +15,7 @@ wm_status wm__create_step(wm_run *parent, wm_job *job, wm_run **step) {
     WM__TRY(wm_run_create(job, step));
     wm__bad_records *skipped = parent->call.skipped;
     (*step)->input.splitter.skipped = (*step)->call.skipped = skipped;
+    (*step)->replay = parent->replay;
     (*step)->exec.parent = &parent->exec;
     (*step)->exec.comm = parent->exec.comm;
     return wm__inherit(&(*step)->exec.settings, &parent->exec.settings, WM__EVERY_STEP);
@@ -43,16 +44,24 @@ wm_status wm__execute_step_into(wm_run *step, const char *folder) {
     return execute_inside(step, &wm__to_folder, folder);
 }
 
-wm_status wm__execute_last_step(wm_run *step) {
+wm_status wm__make_last_step(wm_run *step) {
     wm_run *parent = wm__run_of(step->exec.parent);
     step->output.folder = parent->output.folder;
     step->exec.recipients = parent->exec.recipients;
     step->output.only_appends = parent->output.only_appends;
     step->output.is_for_step = parent->output.is_for_step;
     step->output.has_old_names = parent->output.has_old_names;
-    WM__TRY(wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP));
-    WM__TRY(wm__execute_step(step, parent->output.kind));
-    parent->output.result = step->output.result;
+    return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP);
+}
+
+void wm__hand_result_up(wm_run *step) {
+    wm__run_of(step->exec.parent)->output.result = step->output.result;
     step->output.result = NULL;
+}
+
+wm_status wm__execute_last_step(wm_run *step) {
+    WM__TRY(wm__make_last_step(step));
+    WM__TRY(wm__execute_step(step, wm__run_of(step->exec.parent)->output.kind));
+    wm__hand_result_up(step);
     return WM_OK;
 }

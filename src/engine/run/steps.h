@@ -10,5 +10,8 @@ wm_status wm__execute_step(wm_run *step, const wm__output_kind *kind);
 wm_status wm__execute_step_into(wm_run *step, const char *folder);
 /* Into the parent's output, or else the parent's `result`. */
 wm_status wm__execute_last_step(wm_run *step);
+/* What that does before the execution, and after it. */
+wm_status wm__make_last_step(wm_run *step);
+void wm__hand_result_up(wm_run *step);
 
 #endif

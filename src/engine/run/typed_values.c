@@ -2,13 +2,15 @@
 
 #include "base/common.h"
 #include "engine/data/data.h"
+#include "engine/run/flows/flow.h"
+#include "engine/run/run.h"
 #include "format/fields.h"
 
 static wm_status convert_all(const wm_data *data, const wm__conversion *plan, size_t size,
                              char *from, char *to, wm_data **converted) {
     const size_t from_size = data->type.value_bytes;
     WM__TRY(wm__allocated(from && to));
-    WM__TRY(wm_data_get_values(data, from, from_size, data->count));
+    WM__TRY(wm__get_values(data, from, from_size, data->count));
     for (uint64_t row = 0; row < data->count; row++)
         WM__TRY(wm__convert_value(plan, row, from + row * from_size, to + row * size));
     return wm_data_from_values(data->engine, to, size, data->count, converted);
@@ -97,8 +99,9 @@ wm_status wm_data_convert(wm_data *data, const wm_value_field *fields, size_t nf
     const wm__pair_type *type = &data->type;
     wm__buffer declared = {0}, to = {0};
     *converted = NULL;
-    if (data->engine->main)
-        return wm__fail(WM_EARGUMENT, "a flow on several ranks cannot convert data; use a step");
+    if (data->engine->main || (data->flow && data->flow->run->replay))
+        return wm__fail(WM_EARGUMENT, "a flow on several ranks, or with a checkpoint, cannot "
+                                      "convert data; use a step");
     WM__TRY(wm__check_has_values(data));
     wm_status status =
         type->value.name.size ? wm__add_fields_of_type(&type->value, &declared) : WM_OK;

@@ -244,7 +244,8 @@ void wm__print_saved_text(wm__worker *worker, void *context) {
         // A part may only start with a split, since a call's text need not end a line.
         wm__unit_writer writer = {.output = stage->output,
                                   .worker = worker,
-                                  .turn = worker->unit,
+                                  .series = saved->series,
+                                  .turn = saved->split,
                                   .block = wm__first_block(stage->exec),
                                   .begun = saved->sequence > 0};
         wm__text text = {

@@ -48,13 +48,26 @@ static uint32_t part_of(const wm__exec *exec, const wm__sample *cut) {
                : 0;
 }
 
+static void add_given_cuts(wm__lane *lane, wm__plan *plan) {
+    const wm__exec *exec = lane->worker->exec;
+    const unsigned rank = wm__rank_info_of(exec->comm).rank;
+    WM__FOR (cut, plan->given_cuts)
+        if (cut->bytes && cut->bytes != WM__LAST_SAMPLE.bytes &&
+            part_of(exec, cut) >= wm__first_part_of(exec, rank))
+            WM__PUSH(plan->cuts, *cut);
+    if (WM__DO(lane, wm__buffer_status(&plan->cuts.buffer)) && plan->given_cuts.buffer.size)
+        WM__SORT(plan->cuts, wm__compare_samples);
+}
+
 void wm__plan_ranges(wm__worker *worker, void *context) {
     wm__plan *plan = context;
     const wm__batches *runs = &plan->runs->batches;
     wm__exec *exec = worker->exec;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
     plan->set = wm__open_batches(lane, runs->items, WM__SIZE(*runs));
-    choose_cuts(lane, plan);
+    if (runs->buffer.size)
+        choose_cuts(lane, plan);
+    add_given_cuts(lane, plan);
 
     const wm__sample *next = plan->cuts.items;
     const unsigned rank = wm__rank_info_of(exec->comm).rank;
@@ -73,22 +86,31 @@ void wm__plan_ranges(wm__worker *worker, void *context) {
     WM__DO(lane, wm__buffer_status(&plan->ranges.buffer));
 }
 
+void wm__edges_of_range(const wm__exec *exec, const wm__range *range, wm__sample *from,
+                        wm__sample *to) {
+    const uint64_t next = range->part + 1ul;
+    *from = range->from   ? *range->from
+            : range->part ? wm__start_of_part(range->part)
+                          : (wm__sample){0};
+    *to = range->to               ? *range->to
+          : next < exec->reducers ? wm__start_of_part(next)
+                                  : WM__LAST_SAMPLE;
+}
+
 wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__range *range,
                               bool at_end, const wm__position *near) {
-    const wm__exec *exec = lane->worker->exec;
-    const wm__sample *cut = at_end ? range->to : range->from;
-    uint64_t part = range->part + at_end,
-             part_key = wm__swap(part << (64 - 8 * WM__PARTITION_BYTES));
+    wm__sample edges[2];
+    wm__edges_of_range(lane->worker->exec, range, &edges[0], &edges[1]);
+    const wm__sample *edge = &edges[at_end];
     wm__position *positions = wm__new_positions(lane, &plan->set, at_end);
-    if (cut)
-        wm__seek_key(lane, &plan->set, cut->key, cut->bytes, near, positions);
-    else if (part > 0 && part < exec->reducers)
-        wm__seek_key(lane, &plan->set, &part_key, WM__PARTITION_BYTES, near, positions);
+    if (edge->bytes != WM__LAST_SAMPLE.bytes && (edge->bytes || at_end))
+        wm__seek_key(lane, &plan->set, edge->key, edge->bytes, near, positions);
     return positions;
 }
 
 void wm__plan_free(wm__plan *plan) {
     wm__give_back(&plan->set.views);
+    wm__buffer_free(&plan->given_cuts.buffer);
     wm__buffer_free(&plan->cuts.buffer);
     wm__buffer_free(&plan->ranges.buffer);
 }

@@ -18,6 +18,7 @@ typedef struct {
     const wm__run_output *output;
     uint64_t sample_bytes; /* What the budget allows. */
     wm__batch_set set;
+    wm__samples given_cuts; /* Cuts that the plan must have, in any order. */
     wm__samples cuts;
     WM__ARRAY(wm__range) ranges; /* In the order in which to take them. */
 } wm__plan;
@@ -26,6 +27,8 @@ typedef struct {
 void wm__plan_ranges(wm__worker *worker, void *context);
 void wm__plan_free(wm__plan *plan);
 
+void wm__edges_of_range(const wm__exec *exec, const wm__range *range, wm__sample *from,
+                        wm__sample *to);
 /* Where the range starts, or ends, in each run. The caller frees the positions. */
 wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__range *range,
                               bool at_end, const wm__position *near);

@@ -31,6 +31,26 @@ static void forget_pages(const wm__lone_group *group) {
     wm__spill_forget(&batch->offsets, (const char *)group->pairs.offsets);
 }
 
+static void write_log(range_state *range, wm__attempt *attempt) {
+    wm__reduce_stage *stage = range->stage;
+    if (!stage->saved_text) {
+        wm__write_log(&range->writer, attempt);
+        return;
+    }
+    const wm__text text = wm__collect_text(stage->output, attempt);
+    wm__release_stream(attempt->lane);
+    wm__keep_sorted_run(stage->saved_text, attempt->lane,
+                        &(wm__batch){.pairs = text.batch.pairs,
+                                     .bytes = text.batch.bytes,
+                                     .split = stage->first_range + attempt->lane->worker->unit,
+                                     .sequence = range->writer.batches_kept});
+    range->writer.batches_kept += text.batch.bytes > 0;
+}
+
+static void print_lone_log(wm__attempt *attempt) {
+    write_log(attempt->context, attempt);
+}
+
 // Reduces one group on the CPU, and frees it.
 static void reduce_alone(range_state *range, wm__batch *batch) {
     wm__lane *lane = wm__lane_of(range->writer.worker, WM__CPU_FALLBACK);
@@ -45,8 +65,8 @@ static void reduce_alone(range_state *range, wm__batch *batch) {
                            {.lone = &mapped.group},
                            .end = 1,
                            .work_bytes = batch->bytes,
-                           .consume = wm__print_log,
-                           .context = &range->writer,
+                           .consume = print_lone_log,
+                           .context = range,
                            .inputs = range->stage->inputs};
     wm__make_calls(&attempt);
     wm__spill_unmap(&batch->pairs, pairs);
@@ -91,7 +111,7 @@ static void reduce_streaming(const wm__attempt *attempt, range_state *range) {
 }
 
 static void print_log(wm__attempt *attempt) {
-    wm__write_log(&((piece_state *)attempt->context)->range->writer, attempt);
+    write_log(((piece_state *)attempt->context)->range, attempt);
 }
 
 static void find_long_groups(wm__attempt *attempt, uint64_t nitems) {
@@ -154,7 +174,8 @@ static void reduce_giant_group(wm__walk *walk, wm__key_slice group) {
 // turn to write, so it never waits.
 static void hold_oversize(wm__walk *walk) {
     range_state *range = walk->context;
-    if (!range->holds_oversize && WM__DO(walk->lane, wm__wait_for_turn(&range->writer))) {
+    if (!range->holds_oversize &&
+        (range->stage->saved_text || WM__DO(walk->lane, wm__wait_for_turn(&range->writer)))) {
         pthread_mutex_lock(&range->stage->oversize_lock);
         range->holds_oversize = true;
     }
@@ -171,7 +192,8 @@ static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__rang
     wm__walk walk = {lane,  &stage->plan.set, reduce_piece, reduce_giant_group, hold_oversize,
                      &state};
     wm__walk_groups(&walk, (wm__key_slice){from, to});
-    wm__unit_writer_finish(&state.writer);
+    if (!stage->saved_text)
+        wm__unit_writer_finish(&state.writer);
     if (state.holds_oversize)
         pthread_mutex_unlock(&stage->oversize_lock);
     if (wm__ok(lane))
@@ -186,9 +208,11 @@ void wm__reduce_ranges(wm__worker *worker, void *context) {
     wm__plan *plan = &stage->plan;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
     wm__position *latest = wm__new_positions(lane, &plan->set, false);
-    while (wm__take_unit(worker, WM__SIZE(plan->ranges))) {
-        reduce_range(stage, lane, plan->ranges.items + worker->unit, &latest);
+    while (wm__take_unit(worker, WM__SIZE(plan->ranges) - stage->first_range)) {
+        reduce_range(stage, lane, plan->ranges.items + stage->first_range + worker->unit, &latest);
         wm__end_unit(worker);
+        if (stage->saved_text && wm__now_ns() >= stage->deadline)
+            break;
     }
     free(latest);
     wm__write_parked(stage->output, worker);

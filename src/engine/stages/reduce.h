@@ -12,6 +12,10 @@ typedef struct {
     wm__run_output *output;
     wm__plan plan;
     pthread_mutex_t oversize_lock; /* Held while a worker has a piece that is over its share. */
+    /* For a checkpoint. The text of a range goes here, with the range's index as its split. A
+     * worker takes no second range after the deadline. */
+    wm__sorted_runs *saved_text;
+    uint64_t first_range, deadline;
 } wm__reduce_stage;
 
 /* A worker function, whose context is the stage. */

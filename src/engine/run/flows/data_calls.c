@@ -1,6 +1,7 @@
 /* The functions on data that the ranks of a flow must call together. */
 #include "engine/data/data.h"
-#include "engine/run/main_calls.h"
+#include "engine/run/flows/main_calls.h"
+#include "engine/run/flows/replay.h"
 
 #include <stdlib.h>
 
@@ -27,5 +28,5 @@ wm_status wm_data_get_values(const wm_data *data, void *values, size_t size, uin
     WM__MAIN_CALL(data->engine, repeat_get_values, .numbers = {size, count, data->number_in_main});
     if (call_scope.status != WM_OK)
         return wm__fail(call_scope.status, "the flow has failed");
-    return wm__get_values(data, values, size, count);
+    return wm__get_flow_values(data->flow, data, values, size, count);
 }

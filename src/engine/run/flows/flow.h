@@ -1,11 +1,13 @@
 /* A run whose job is a series of steps: a flow or a chain. */
-#ifndef WM_ENGINE_RUN_FLOW_H
-#define WM_ENGINE_RUN_FLOW_H
+#ifndef WM_ENGINE_RUN_FLOWS_FLOW_H
+#define WM_ENGINE_RUN_FLOWS_FLOW_H
 
 #include "engine/output/kinds.h"
 
 #define WM__INPUT_NAME "input"
 #define WM__OUTPUT_NAME "output"
+
+typedef struct wm__replay wm__replay;
 
 struct wm_flow {
     wm_run *run;
@@ -24,6 +26,8 @@ struct wm_flow {
 
 /* Keeps the first failure. True if there is none. */
 bool wm__keep_in_flow(wm_flow *flow, wm_status status);
+/* The failure that it has kept, described again. */
+wm_status wm__flow_status(const wm_flow *flow);
 /* NULL after a failure. */
 wm_data *wm__need_dataset(wm_flow *flow, const char *name);
 wm_status wm__store_dataset(wm_flow *flow, const char *name, wm_data *data);

@@ -1,6 +1,6 @@
 /* Jobs of which each reads the result of the one before. */
 #include "base/files.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 #include "engine/run/inputs.h"
 #include "engine/run/python_run.h"
 #include "engine/run/run.h"

@@ -3,8 +3,8 @@
  * Ranks that are threads would share its statics, its rand() and its output. So only rank 0 runs
  * main.c, and the others repeat each of its calls of the library. Ranks that are processes each run
  * main.c, and compare every call before they make it. */
-#ifndef WM_ENGINE_RUN_MAIN_CALLS_H
-#define WM_ENGINE_RUN_MAIN_CALLS_H
+#ifndef WM_ENGINE_RUN_FLOWS_MAIN_CALLS_H
+#define WM_ENGINE_RUN_FLOWS_MAIN_CALLS_H
 
 #include "engine/core/engine.h"
 
@@ -25,10 +25,14 @@ typedef struct wm__main_call {
     size_t size;
 } wm__main_call;
 
+/* Of its arguments. Journals store it. */
+uint64_t wm__hash_call(const wm__main_call *call);
+
 /* Runs main.c, or repeats rank 0's calls. A failure sticks to the flow. */
 void wm__run_main(wm_flow *flow);
 
 typedef struct {
+    const wm__main_call *call;
     wm__main *main;   /* NULL unless main.c itself is making a call, on one of several ranks. */
     bool is_crowded;  /* Some rank has said so. */
     wm_status status; /* The flow's failure, after which the other ranks do not make the call. */

@@ -1,12 +1,14 @@
 /* The functions of warpmill/flow.h. */
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 
+#include "base/hash.h"
 #include "engine/core/parameters.h"
 #include "engine/exec/failure.h"
 #include "engine/output/standard_output.h"
 #include "engine/run/conversions.h"
+#include "engine/run/flows/main_calls.h"
+#include "engine/run/flows/replay.h"
 #include "engine/run/inputs.h"
-#include "engine/run/main_calls.h"
 #include "engine/run/misspellings.h"
 #include "engine/run/run.h"
 #include "engine/run/spool.h"
@@ -26,6 +28,10 @@ bool wm__keep_in_flow(wm_flow *flow, wm_status status) {
     if (flow->status == WM_OK && (flow->status = status) != WM_OK)
         strcpy(flow->error, wm_last_error());
     return flow->status == WM_OK;
+}
+
+wm_status wm__flow_status(const wm_flow *flow) {
+    return flow->status == WM_OK ? WM_OK : wm__fail(flow->status, "%s", flow->error);
 }
 
 // Makes a call if all is well so far, and keeps its status.
@@ -119,18 +125,36 @@ static wm_status offer_side_data(const wm_flow *flow, wm_run *step) {
     return WM_OK;
 }
 
+// `hash` is of the step's inputs. The steps of a flow are each replayed by themselves.
+static wm_status execute(wm_flow *flow, wm_run *step, uint64_t hash, const wm__output_kind *kind) {
+    const bool had_table = wm__run_of(wm__outermost(&step->exec))->input.rows.kind;
+    const bool is_flow = wm__has_steps(step->exec.job);
+    if (!is_flow && wm__replays_step(flow, step, hash, kind)) {
+        wm__release_all(&step->sources);
+        wm__release_all(&step->side_sources);
+    } else if (flow->status == WM_OK) {
+        WM__TRY(wm__execute_step(step, kind));
+        flow->run->exec.executors[WM__PRIMARY].device = step->exec.executors[WM__PRIMARY].device;
+    }
+    return is_flow ? wm__flow_status(flow) : wm__answer_step(flow, step, had_table);
+}
+
 // `words` are the inputs, and then the result.
 static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words,
                            const wm__output_kind *kind) {
     wm_run *parent = flow->run;
-    for (; words[1]; words++)
+    uint64_t hash = 0;
+    for (; words[1]; words++) {
         WM__TRY(add_input(flow, step, *words));
+        wm__mix_text(&hash, *words);
+    }
+    wm__mix_text(&hash, *words);
     step->exec.settings.limit = wm__min(step->exec.settings.limit, flow->next_limit);
     flow->next_limit = WM__UNSET;
     WM__TRY(offer_side_data(flow, step));
     if (strcmp(*words, WM__OUTPUT_NAME) != 0) {
         step->output.is_for_step = true;
-        WM__TRY(wm__execute_step(step, kind));
+        WM__TRY(execute(flow, step, hash, kind));
         WM__TRY(wm__store_dataset(flow, *words, step->output.result));
         wm_data_destroy(step->output.result);
         step->output.result = NULL;
@@ -139,9 +163,10 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
                         parent->exec.job->name);
     } else {
         flow->has_output = true;
-        WM__TRY(wm__execute_last_step(step));
+        WM__TRY(wm__make_last_step(step));
+        WM__TRY(execute(flow, step, hash, parent->output.kind));
+        wm__hand_result_up(step);
     }
-    parent->exec.executors[WM__PRIMARY].device = step->exec.executors[WM__PRIMARY].device;
     wm__note_counters(step, flow->known_counters);
     return wm__add_to_summary(parent, step);
 }
@@ -151,7 +176,8 @@ bool wm__run_step(wm_flow *flow, wm_job *job, const char *const *words,
     wm_run_destroy(flow->latest_step);
     flow->latest_step = NULL;
     return DO(flow, wm__create_step(flow->run, job, &flow->latest_step)) &&
-           DO(flow, take_step(flow, flow->latest_step, words, kind));
+           DO(flow, take_step(flow, flow->latest_step, words, kind)) &&
+           (wm__has_steps(job) || wm__after_step(flow));
 }
 
 static void repeat_step(wm_flow *flow, const wm__main_call *call) {
@@ -226,7 +252,7 @@ bool wm_flow_get_values(wm_flow *flow, const char *dataset, void *values, size_t
     WM__MAIN_CALL(flow->run->exec.job->engine, repeat_get_values, .texts = {dataset},
                   .numbers = {size, count});
     const wm_data *data = wm__need_dataset(flow, dataset);
-    return data && DO(flow, wm_data_get_values(data, values, size, count));
+    return data && DO(flow, wm__get_flow_values(flow, data, values, size, count));
 }
 
 static void repeat_put_values(wm_flow *flow, const wm__main_call *call) {
@@ -239,9 +265,11 @@ bool wm_flow_put_values(wm_flow *flow, const char *dataset, const void *values, 
                   .numbers = {size, count}, .bytes = values,
                   .size = size && size <= WM__MIB && count <= SIZE_MAX / size ? size * count : 0);
     wm_data *data = NULL;
-    bool done =
-        DO(flow, wm_data_from_values(flow->run->exec.job->engine, values, size, count, &data)) &&
-        DO(flow, wm__store_dataset(flow, dataset, data));
+    const bool is_replayed =
+        flow->run->replay && wm__replays(flow, __func__, wm__hash_call(call_scope.call), NULL);
+    bool done = (is_replayed || DO(flow, wm_data_from_values(flow->run->exec.job->engine, values,
+                                                             size, count, &data))) &&
+                wm__answer_data(flow, &data) && DO(flow, wm__store_dataset(flow, dataset, data));
     wm_data_destroy(data);
     return done;
 }
@@ -379,14 +407,14 @@ static void note_unused_sides(const wm_run *run) {
     }
 }
 
-wm_status wm__run_steps(wm_run *run) {
+static wm_status run_steps(wm_run *run) {
     wm__name_set asked = WM__NAME_SET_INITIALIZER, known = WM__NAME_SET_INITIALIZER;
     wm_flow flow = {run, .asked_counters = &asked, .known_counters = &known,
                     .next_limit = WM__UNSET};
     if (DO(&flow, wm__add_strings(&flow.macros, &run->exec.job->macros)) &&
         DO(&flow, run->exec.job->place.is_flow ? run_main(&flow) : wm__run_chain(&flow)))
         wm__keep_in_flow(&flow, wm__run_status(&run->exec));
-    if (flow.status == WM_OK) {
+    if (flow.status == WM_OK && !(run->replay && run->replay->has_replayed)) {
         note_unused_sides(run);
         wm__tell_of_unknown_counters(run, &asked, &known);
     }
@@ -395,5 +423,13 @@ wm_status wm__run_steps(wm_run *run) {
     wm__release_all(&flow.datasets);
     wm__strings_free(&flow.macros);
     wm_run_destroy(flow.latest_step);
-    return flow.status == WM_OK ? WM_OK : wm__fail(flow.status, "%s", flow.error);
+    return wm__flow_status(&flow);
+}
+
+wm_status wm__run_steps(wm_run *run) {
+    wm__replay replay;
+    if (!run->exec.settings.checkpoint.size)
+        return run_steps(run);
+    const wm_status status = wm__begin_replay(run, &replay);
+    return wm__end_replay(run, status == WM_OK ? run_steps(run) : status);
 }

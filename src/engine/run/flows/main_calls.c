@@ -1,7 +1,7 @@
-#include "engine/run/main_calls.h"
+#include "engine/run/flows/main_calls.h"
 
 #include "base/hash.h"
-#include "engine/run/flow.h"
+#include "engine/run/flows/flow.h"
 #include "engine/run/run.h"
 
 #include <stdio.h>
@@ -139,7 +139,7 @@ typedef struct {
     uint64_t hash, is_crowded;
 } call_digest;
 
-static uint64_t hash_call(const wm__main_call *call) {
+uint64_t wm__hash_call(const wm__main_call *call) {
     uint64_t hash = wm__hash(call->numbers, sizeof call->numbers, (uint64_t)call->shape.dimensions);
     for (int d = 0; d < call->shape.dimensions && d < (int)WM__COUNT(call->shape.size); d++)
         wm__mix_number(&hash, (uint64_t)call->shape.size[d]);
@@ -164,7 +164,7 @@ static wm_status refuse_difference(const wm_flow *flow, unsigned rank, const cal
 
 static wm_status compare(wm_flow *flow, const wm__main_call *call, bool *is_crowded) {
     wm__comm *comm = flow->run->exec.comm;
-    call_digest own = {.hash = hash_call(call), .is_crowded = *is_crowded};
+    call_digest own = {.hash = wm__hash_call(call), .is_crowded = *is_crowded};
     wm__gathered all;
     snprintf(own.function, sizeof own.function, "%s", call->function);
     WM__TRY(wm__allgather(comm, &own, sizeof own, &all));
@@ -184,7 +184,7 @@ static wm_status compare(wm_flow *flow, const wm__main_call *call, bool *is_crow
 
 // The engine forgets main.c during a call, so that the library's own calls pass.
 wm__call_scope wm__begin_main_call(wm_engine *engine, const wm__main_call *call, bool is_crowded) {
-    wm__call_scope scope = {.main = engine ? engine->main : NULL};
+    wm__call_scope scope = {call, .main = engine ? engine->main : NULL};
     if (!scope.main)
         return scope;
     engine->main = NULL;
