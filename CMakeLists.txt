@@ -93,12 +93,13 @@ target_include_directories(unicode-tables SYSTEM PRIVATE ${icuuc_INCLUDE_DIR})
 target_link_libraries(unicode-tables PRIVATE ${icuuc_LIBRARY})
 add_custom_command(OUTPUT unicode.c COMMAND unicode-tables unicode.c DEPENDS unicode-tables VERBATIM)
 
+include(cmake/policies.cmake)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/array/*.c src/backend/cpu/*.c src/base/*.c src/compile/*.c src/engine/*.c src/format/*.c
      src/hadoop/*.c src/memory/*.c src/regex/*.c src/report/*.c src/storage/*.c)
 # Their subfolders hold plug-ins.
 file(GLOB loaders CONFIGURE_DEPENDS src/backend/*.c src/cluster/*.c)
-list(APPEND library_sources ${loaders})
+list(APPEND library_sources ${loaders} ${policy_sources})
 add_library(warpmill_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c
             ${PROJECT_BINARY_DIR}/unicode.c)
 target_include_directories(warpmill_objects PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})

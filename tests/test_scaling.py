@@ -20,9 +20,9 @@ needs_simgrid = pytest.mark.skipif(not WORKER.exists(), reason="built without li
 
 
 @needs_simgrid
-@pytest.mark.parametrize("way", ["direct", "two-level"])
-def test_shrunken_packets_take_as_long_as_whole_ones(way):
-    case = Case("wordcount", way, 4, 25, 100)
+@pytest.mark.parametrize("policy", ["direct", "two-level"])
+def test_shrunken_packets_take_as_long_as_whole_ones(policy):
+    case = Case("wordcount", policy, 4, 25, 100)
     seconds, sent = simulate(WORKER, case)
     whole_seconds, whole_sent = simulate(WORKER, replace(case, is_whole=True))
     alone = JOBS["wordcount"].seconds_alone
@@ -57,3 +57,15 @@ def test_a_sort_across_delayed_networks_equals_one_on_one_rank(tmp_path):
     result = subprocess.run(study, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
     assert "| 1 ms |" in result.stdout
+
+
+@needs_simgrid
+def test_the_simulation_follows_a_users_policy():
+    usual, lopsided = (
+        simulate(WORKER, Case("sort", policy, 4, 200, 5))
+        for policy in ("direct", str(ROOT / "tests/jobs/policies/lopsided.c"))
+    )
+    job = JOBS["sort"]
+    # One worker maps for four, one reduces for four, and every byte takes three hops.
+    assert lopsided[0] > job.start_seconds + 4 * (job.map_seconds + job.end_seconds) > usual[0]
+    assert lopsided[1] == pytest.approx(3 * 4 * job.pairs * job.pair_bytes, rel=0.02)

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import delay, report
 from harness.cli import DEFAULT_BUILD, absolute_path
 from harness.process import BenchError
-from harness.simulation import JOBS
+from harness.simulation import BUILT_IN, JOBS
 from harness.study import Study
 
 
@@ -23,7 +23,7 @@ def simulate(options: argparse.Namespace) -> str:
     if not worker.exists():
         raise BenchError(f"{worker} is missing: install libsimgrid-dev, and build again")
     study = Study(
-        options.jobs, options.ways, options.workers, options.few, options.gigabits, options.latency
+        options.jobs, options.policies, options.workers, options.few, options.gigabits, options.latency
     )
     efficiency = study.run(worker, options.record)
     if options.plot:
@@ -50,7 +50,7 @@ def create_parser() -> argparse.ArgumentParser:
     add = command.add_argument
     add("record", type=Path, help="gains a line of JSON for each case; those it has are skipped")
     add("--jobs", nargs="+", choices=list(JOBS), default=list(JOBS))
-    add("--ways", nargs="+", default=["direct", "two-level"])
+    add("--policies", nargs="+", default=list(BUILT_IN), help="these, or files as for --policy")
     add("--workers", type=int, nargs="+", default=[2, 8, 32, 128, 1024], help="powers of two")
     add("--few", type=int, default=32, help="the workers to compare the most with (32)")
     add("--gigabits", type=float, nargs="+", default=[200, 25], help="the first is usual")

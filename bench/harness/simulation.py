@@ -6,6 +6,9 @@ from pathlib import Path
 
 from harness import process
 
+ROOT = Path(__file__).parents[2]
+BUILT_IN = {"direct": "usual.c", "two-level": "two-level.c"}
+
 # Not measured: a kernel that finds where to cut a run, and two copies from the GPU.
 CUT_SECONDS = 30e-6
 # Not measured: a sample's share of sorting all of them, on one core.
@@ -52,7 +55,7 @@ def hotspot(side: int, steps: int) -> Job:
     return Job(0, seconds, 0, HALO_SECONDS, 0, 0, 0, 0, pair_bytes=4 * side, steps=steps, shrink=1)
 
 
-# From bench/run on an H200, at commit eb379a1. Every worker meets every key.
+# From bench/run on an H200. Every worker meets every key.
 JOBS = {
     "wordcount": measured(
         0.51, 0.167, 0.194, 1, combines=1, runs=2, pairs=4_000_000, pair_bytes=36, shrink=256
@@ -94,11 +97,17 @@ SETTINGS = (
 @dataclass(frozen=True)
 class Case:
     job: str
-    way: str
+    policy: str  # A route of --exchange, or a file as for --policy.
     workers: int
     gigabits: float
     latency_us: float
     is_whole: bool = False  # No packet is shrunk. This checks the model, with few workers.
+
+
+def compile_policy(policy: str, library: Path) -> None:
+    source = ROOT / "examples/policies" / BUILT_IN[policy] if policy in BUILT_IN else Path(policy)
+    flags = "-std=gnu11", "-O2", "-shared", "-fPIC", f"-I{ROOT / 'include'}"
+    process.run(["cc", *flags, str(source.absolute()), "-lm", "-o", str(library)])
 
 
 def simulate(worker: Path, case: Case) -> tuple[float, int]:
@@ -106,6 +115,8 @@ def simulate(worker: Path, case: Case) -> tuple[float, int]:
     job = replace(JOBS[case.job], shrink=1) if case.is_whole else JOBS[case.job]
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as printed:
         platform, hosts = Path(scratch, "platform.xml"), Path(scratch, "hosts")
+        policy = Path(scratch, "policy.so")
+        compile_policy(case.policy, policy)
         platform.write_text(
             PLATFORM.format(
                 last=case.workers - 1, gigabits=case.gigabits, half_latency=case.latency_us / 2
@@ -117,7 +128,7 @@ def simulate(worker: Path, case: Case) -> tuple[float, int]:
                 *("smpirun", "-no-privatize", "-np", str(case.workers)),
                 *("-platform", str(platform), "-hostfile", str(hosts), "--log=root.thresh:warning"),
                 *(f"--cfg={setting}" for setting in SETTINGS),
-                *(str(worker), case.way, *map(str, astuple(job))),
+                *(str(worker), str(policy), *map(str, astuple(job))),
                 *(str(case.gigabits * 1e9 / 8), str(case.latency_us * 1e-6)),
             ],
             {"TMPDIR": scratch},

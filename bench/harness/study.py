@@ -15,15 +15,15 @@ class Study:
     """The first speed and latency are the usual ones. Others are tried one at a time."""
 
     jobs: Sequence[str]
-    ways: Sequence[str]
+    policies: Sequence[str]
     workers: Sequence[int]
     few: int  # The workers that the most are compared with.
     gigabits: Sequence[float]
     latencies_us: Sequence[float]
 
     def usual(self) -> Iterator[Case]:
-        for job, way in product(self.jobs, self.ways):
-            yield Case(job, way, max(self.workers), self.gigabits[0], self.latencies_us[0])
+        for job, policy in product(self.jobs, self.policies):
+            yield Case(job, policy, max(self.workers), self.gigabits[0], self.latencies_us[0])
 
     def cases(self) -> list[Case]:
         cases = []
@@ -52,7 +52,7 @@ class Study:
         heads += [f"At {each:g} Gb/s" for each in self.gigabits[1:]]
         heads += [f"At {each:g} µs" for each in self.latencies_us[1:]]
         rows = [
-            ["Job", "Way", *heads, f"Slowdown at {slow:g} µs, {self.few} and {most:,}", "Ratio"]
+            ["Job", "Policy", *heads, f"Slowdown at {slow:g} µs, {self.few} and {most:,}", "Ratio"]
         ]
         rows.append(["---"] * len(rows[0]))
         for usual in self.usual():
@@ -63,7 +63,7 @@ class Study:
                 efficiency[case] / efficiency[replace(case, latency_us=slow)] for case in sizes
             )
             rows.append(
-                [f"`{usual.job}`", usual.way, *(f"{efficiency[case]:.0%}" for case in cases)]
+                [f"`{usual.job}`", usual.policy, *(f"{efficiency[case]:.0%}" for case in cases)]
                 + [f"{few:.3f} and {many:.3f}", f"{many / few:.2f}"]
             )
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -88,8 +88,8 @@ class Study:
                     steps,
                     [100 * efficiency[Case(**{**asdict(usual), name: each})] for each in steps],
                     f"C{self.jobs.index(usual.job)}o",
-                    linestyle=("-", "--", ":")[self.ways.index(usual.way) % 3],
-                    label=f"{usual.job}, {usual.way}",
+                    linestyle=("-", "--", ":")[self.policies.index(usual.policy) % 3],
+                    label=f"{usual.job}, {usual.policy}",
                 )
             axes.set(xlabel=label, ylim=(0, 102), xticks=steps)
             axes.set_xticklabels(f"{each:g}" for each in steps)

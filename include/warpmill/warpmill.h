@@ -61,16 +61,19 @@ typedef struct wm_engine wm_engine;
 wm_status wm_engine_create(wm_engine **engine);
 void wm_engine_destroy(wm_engine *engine);
 
-/* Sets backend, threads, memory, gpu-memory, device (a GPU's number), exchange, debug or python
- * (the program for jobs in Python), before the engine's first use. Options have the names and
- * values of the command's flags; a switch is "true" or "false". For debug, the process must have
- * started with the library at wm_sanitizer_path in LD_PRELOAD. */
+/* Sets backend, threads, memory, gpu-memory, device (a GPU's number), exchange, policy, debug or
+ * python (the program for jobs in Python), before the engine's first use. Options have the names
+ * and values of the command's flags; a switch is "true" or "false". Two more inject a fault into
+ * this rank: slowdown, as a factor, and link-delay, in milliseconds. For debug, the process must
+ * have started with the library at wm_sanitizer_path in LD_PRELOAD. */
 wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value);
 wm_status wm_sanitizer_path(char *path, size_t size);
 
 typedef enum {
-    WM_NOTICE, /* Something the user should know, such as why the CPU was chosen. */
-    WM_LOG,    /* From the job's wm_log. */
+    WM_NOTICE,  /* Something the user should know, such as why the CPU was chosen. */
+    WM_LOG,     /* From the job's wm_log. */
+    WM_WARNING, /* A notice that only this rank can give, so show it from every rank. */
+    WM_FATAL,   /* A rank has stalled. The run fails, but may never return: abandon it, and exit. */
 } wm_message_kind;
 
 /* `receive` is called from any thread, one call at a time. */
@@ -231,6 +234,19 @@ int64_t wm_run_counter(const wm_run *run, const char *name);
 /* After a run: where its time went, from index 0, which is what limited it. False after the last.
  * The strings are static, and docs/profiling.md lists them. */
 bool wm_run_time_at(const wm_run *run, size_t index, const char **activity, double *seconds);
+
+/* What one rank did in one step, which is one job of a flow or chain, or the whole of any other. */
+typedef struct {
+    const char *job;                    /* Belongs to the run. */
+    double start, seconds;              /* Of the step, from the run's start. */
+    double map_seconds, reduce_seconds; /* Without the waits for other ranks. */
+    uint64_t map_records, reduce_records, bytes_sent;
+} wm_share;
+
+#define WM_ALL_STEPS SIZE_MAX
+/* After a run. Both count from 0; false after the last. The first 65,536 shares are kept, and
+ * WM_ALL_STEPS gives the sum of all. */
+bool wm_run_share_at(const wm_run *run, size_t step, unsigned rank, wm_share *share);
 
 /* After a run: the device that ran it. */
 const char *wm_run_device(const wm_run *run);

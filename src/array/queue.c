@@ -120,7 +120,9 @@ static wm_status become_busy(wm_queue *queue) {
     queue->is_busy = true;
     if (!queue->flow)
         queue->exec->comm = engine->comm;
-    WM__TRY(wm__begin_work(queue->exec->comm, &(wm__watcher){ignore_stop, ignore_tick, NULL}));
+    WM__TRY(
+        wm__begin_work(queue->exec->comm, &(wm__watcher){ignore_stop, ignore_tick, NULL,
+                                                         queue->exec->settings.timeout_seconds}));
     WM__TRY(queue->is_started ? WM_OK : start(queue));
     wm__lend(queue, false);
     queue->cache.has_asked_for_room = false;

@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#include <stdatomic.h>
+
 typedef enum {
     WM__BETWEEN, /* Waiting for another thread, or work that is too little to name. */
     WM__STARTING,
@@ -24,6 +26,9 @@ typedef enum {
     WM__EXCHANGING,
     WM__ENCODING,
     WM__WRITING,
+    /* No thread does these. They are the time that the slowest rank took beyond the others. */
+    WM__SKEW,
+    WM__STRAGGLING,
     WM__ACTIVITIES
 } wm__activity;
 
@@ -35,14 +40,25 @@ typedef struct {
 /* Beyond this, a track keeps only its totals. */
 enum { WM__MOST_EVENTS = 1 << 19 };
 
+/* Several tracks' signs of life. A thread is busy unless it starts, or waits for a program or a
+ * rank. */
+typedef struct {
+    atomic_uint_fast64_t turns;
+    atomic_int busy_threads;
+} wm__pulse;
+
 /* One thread at a time notes on it. */
 typedef struct {
     uint64_t totals[WM__ACTIVITIES];
     bool keeps_events;
     wm__buffer events;
+    wm__pulse *pulse;  /* Or NULL. */
+    unsigned slowdown; /* Injected: over 1, busy work takes so many times as long. */
+    int64_t owed_ns;
 } wm__track;
 
 uint64_t wm__now_ns(void);
+void wm__sleep(uint64_t nanoseconds);
 
 /* Returns the track that this thread had. Either may be NULL. */
 wm__track *wm__use_track(wm__track *track);

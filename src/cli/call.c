@@ -55,6 +55,9 @@ static const option options[] = {
     {"--check", FOR_RUN, false},
     {"--devices", FOR_ENGINE, true},
     {"--exchange", FOR_ENGINE, true},
+    {"--policy", FOR_ENGINE, true},
+    {"--inject", FOR_COMMAND, true},
+    {"--timeout", FOR_RUN, true},
     {"--traffic", FOR_RUN, true},
     {"--trace", FOR_RUN, true},
     {"--report", FOR_RUN, true},
@@ -158,18 +161,23 @@ static wm_status apply(setting given, wm_engine *engine, wm_run *run) {
                      given.value);
 }
 
-static void print_log_only(void *context, wm_message_kind kind, const char *text) {
-    if (kind == WM_LOG)
+static void print_unless_quiet(void *context, wm_message_kind kind, const char *text) {
+    if (kind == WM_LOG || kind == WM_FATAL)
         print_message(context, kind, text);
 }
 
-void pass_on_logs_only(wm_engine *engine) {
-    wm_engine_on_message(engine, print_log_only, NULL);
+static void print_unless_notice(void *context, wm_message_kind kind, const char *text) {
+    if (kind != WM_NOTICE)
+        print_message(context, kind, text);
+}
+
+void hide_notices(const call *given, wm_engine *engine) {
+    wm_engine_on_message(engine, given->quiet ? print_unless_quiet : print_unless_notice, NULL);
 }
 
 wm_status apply_options(const call *given, wm_engine *engine, wm_run *run) {
     wm_status status = WM_OK;
-    wm_engine_on_message(engine, given->quiet ? print_log_only : print_message, NULL);
+    wm_engine_on_message(engine, given->quiet ? print_unless_quiet : print_message, NULL);
     for (int i = 0; status == WM_OK && i < given->nsettings; i++)
         status = apply(given->settings[i], engine, run);
     return status;

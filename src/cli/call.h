@@ -34,7 +34,8 @@ const char *remove_option(call *given, const char *name);
 wm_status set_named(wm_status (*set)(wm_run *, const char *, const char *), wm_run *run,
                     const char *text);
 wm_status apply_options(const call *given, wm_engine *engine, wm_run *run);
-void pass_on_logs_only(wm_engine *engine);
+/* For an engine whose notices another gives. */
+void hide_notices(const call *given, wm_engine *engine);
 /* Before the run executes, and after: progress, and then the failure or the summary. */
 int watch_call(const call *given, wm_run *run, const char *output, void (*on_abandon)(void));
 int conclude_call(const call *given, const wm_run *run, const char *output, double start,

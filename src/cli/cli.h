@@ -53,6 +53,8 @@ int serve_pipes(const char *program);
 int start_watching(wm_run *run, bool show_progress, bool to_standard_output, bool debug,
                    void (*on_abandon)(void));
 void hide_progress(void);
+/* From any thread: tidies up, and ends the process. */
+void end_stalled_run(void) __attribute__((noreturn));
 /* Does not return if a signal has ended the run. */
 void stop_watching(void);
 void die_of(int signal_number) __attribute__((noreturn));

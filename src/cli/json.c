@@ -17,18 +17,21 @@ static json_t *text_of(const char *bytes) {
     return text;
 }
 
+// Takes both. NULL if there is no memory.
+static json_t *with_item(json_t *list, json_t *item) {
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
 static json_t *list_counters(const wm_run *run) {
     json_t *list = json_array();
     const char *group, *name;
     int64_t value;
-    for (size_t i = 0; list && wm_run_counter_at(run, i, &group, &name, &value); i++) {
-        if (json_array_append_new(list, json_pack("{sososI}", "group", text_of(group), "name",
-                                                  text_of(name), "value", (json_int_t)value)) !=
-            0) {
-            json_decref(list);
-            list = NULL;
-        }
-    }
+    for (size_t i = 0; list && wm_run_counter_at(run, i, &group, &name, &value); i++)
+        list = with_item(list, json_pack("{sososI}", "group", text_of(group), "name", text_of(name),
+                                         "value", (json_int_t)value));
     return list;
 }
 
@@ -45,13 +48,36 @@ static json_t *list_times(const wm_run *run) {
     return times;
 }
 
+static json_t *list_ranks(const wm_run *run, size_t step) {
+    json_t *list = json_array();
+    wm_share share;
+    for (unsigned rank = 0; list && wm_run_share_at(run, step, rank, &share); rank++)
+        list = with_item(list, json_pack("{sfsfsIsIsI}", "map_seconds", share.map_seconds,
+                                         "reduce_seconds", share.reduce_seconds, "map_records",
+                                         (json_int_t)share.map_records, "reduce_records",
+                                         (json_int_t)share.reduce_records, "bytes_sent",
+                                         (json_int_t)share.bytes_sent));
+    return list;
+}
+
+static json_t *list_steps(const wm_run *run) {
+    json_t *list = json_array();
+    wm_share share;
+    for (size_t step = 0; list && wm_run_share_at(run, step, 0, &share); step++)
+        list =
+            with_item(list, json_pack("{sosfsfso}", "job", text_of(share.job), "start", share.start,
+                                      "seconds", share.seconds, "ranks", list_ranks(run, step)));
+    return list;
+}
+
 int print_json(const wm_run *run, const char *output, double seconds) {
     FILE *to = strcmp(output, "-") == 0 ? stderr : stdout;
     const char *limit = NULL;
     wm_run_time_at(run, 0, &limit, &(double){0});
-    json_t *summary = json_pack("{sisososfss?soso}", "version", 1, "output", text_of(output),
+    json_t *summary = json_pack("{sisososfss?sosososo}", "version", 1, "output", text_of(output),
                                 "device", text_of(wm_run_device(run)), "seconds", seconds, "limit",
-                                limit, "times", list_times(run), "counters", list_counters(run));
+                                limit, "times", list_times(run), "counters", list_counters(run),
+                                "ranks", list_ranks(run, WM_ALL_STEPS), "steps", list_steps(run));
     const bool is_printed = summary && json_dumpf(summary, to, JSON_REAL_PRECISION(6)) == 0 &&
                             fputc('\n', to) != EOF && fflush(to) == 0;
     json_decref(summary);

@@ -90,7 +90,9 @@ void erase_progress(void) {
 
 void print_message(void *context, wm_message_kind kind, const char *text) {
     (void)context;
-    replace_bar(kind == WM_NOTICE ? "warpmill: " : "", text, "\n");
+    replace_bar(kind == WM_LOG ? "" : "warpmill: ", text, "\n");
+    if (kind == WM_FATAL)
+        end_stalled_run();
 }
 
 static void print_limit(const wm_run *run) {

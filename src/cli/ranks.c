@@ -63,20 +63,21 @@ static void *follow(void *context) {
     return NULL;
 }
 
-static int start_threads(void) {
+static int join_threads(void) {
     wm_engine *engines[MOST_DEVICES];
     for (unsigned i = 0; i < nranks; i++)
         engines[i] = ranks[i].engine;
-    if (wm_engine_join_threads(engines, nranks) != WM_OK)
-        return report_failure(WM_ENOMEM);
+    return wm_engine_join_threads(engines, nranks) == WM_OK ? 0 : report_failure(WM_ENOMEM);
+}
+
+static void start_threads(const call *given) {
     for (unsigned i = 1; i < nranks; i++) {
-        pass_on_logs_only(ranks[i].engine);
+        hide_notices(given, ranks[i].engine);
         // Those that have started wait for rank 0, and have made nothing yet.
         if ((errno = pthread_create(&ranks[i].thread, NULL, follow, &ranks[i])))
             _Exit(complain(EXIT_FAILED, "cannot start a thread for GPU %s: %s; name fewer",
                            ranks[i].device, strerror(errno)));
     }
-    return 0;
 }
 
 static void abandon_all(void) {
@@ -87,7 +88,7 @@ static void abandon_all(void) {
 // Every rank runs a flow's main.c, and what rank 0's prints is enough.
 static void fall_silent(call *given) {
     given->is_silent = true;
-    pass_on_logs_only(ranks->engine);
+    hide_notices(given, ranks->engine);
     hide_progress();
     FILE *nowhere = fopen("/dev/null", "we");
     if (nowhere)
@@ -117,10 +118,21 @@ static int join_and_execute(call *given, const work *what, wm_status *status, bo
                                            "under mpirun or srun each rank takes one GPU; leave "
                                            "--devices out, and start a rank for each");
     }
-    if (nranks > 1 && start_threads() != 0) {
+    if (nranks > 1 && join_threads() != 0) {
         *status = WM_ENOMEM;
         return EXIT_FAILED;
     }
+    for (unsigned i = 0; i < nranks; i++) {
+        const int exit_status = inject_faults(given, ranks[i].engine);
+        // Ranks that are threads have not started, so none could take its leave.
+        if (exit_status != 0 && nranks > 1)
+            _Exit(exit_status);
+        if (exit_status != 0) {
+            *status = WM_EARGUMENT;
+            return exit_status;
+        }
+    }
+    start_threads(given);
     *has_threads = nranks > 1;
     *status = wm_run_execute(ranks->run, what->output);
     // A rank that is cut off has to speak for itself.

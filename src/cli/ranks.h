@@ -15,4 +15,9 @@ typedef struct {
 /* Returns the exit status, or ends the process with it. */
 int run_on_ranks(call *given, const work *what);
 
+/* ---- inject.c ---- */
+
+/* Once the engine has joined the others. Returns 0 or an exit status. */
+int inject_faults(const call *given, wm_engine *engine);
+
 #endif

@@ -72,7 +72,7 @@ int compile_command(int count, char **args) {
         else
             status = wm_job_compile(job, i ? args[i] : "cpu");
         // Each target would repeat the notices.
-        pass_on_logs_only(engine);
+        hide_notices(&(call){0}, engine);
     }
     int exit_status = status == WM_OK ? 0 : report_failure(status);
     if (!exit_status && shows_code && !wm_job_translation(job))

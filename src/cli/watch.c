@@ -15,12 +15,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { REDRAW_MS = 100, RUN_ENDED = 0, TIDYING_SECONDS = 60 };
+enum { REDRAW_MS = 100, RUN_ENDED = 0, RUN_STALLED = 127, TIDYING_SECONDS = 60 };
 
 static struct {
     wm_run *run;
     pthread_t thread;
-    int signals, events[2]; /* An event is one byte: RUN_ENDED, or the signal of a crash. */
+    int signals,
+        events[2]; /* An event is one byte: RUN_ENDED, RUN_STALLED, or the signal of a crash. */
     void (*on_abandon)(void);
     atomic_bool show_progress;
     bool watch_output, debug;
@@ -88,6 +89,8 @@ static void *keep_watch(void *unused) {
     if (watch.on_abandon)
         watch.on_abandon();
     wm_run_abandon(watch.run);
+    if (event == RUN_STALLED)
+        _exit(EXIT_FAILED);
     if (event != RUN_ENDED)
         end_after_crash(event);
     die_of((int)received.ssi_signo);
@@ -136,6 +139,13 @@ int start_watching(wm_run *run, bool show_progress, bool to_standard_output, boo
         (errno = pthread_create(&watch.thread, NULL, keep_watch, NULL)) || !catch_crashes())
         return complain(EXIT_FAILED, "cannot watch for signals: %s", strerror(errno));
     return 0;
+}
+
+void end_stalled_run(void) {
+    if (write(watch.events[1], &(char){RUN_STALLED}, 1) != 1)
+        _exit(EXIT_FAILED);
+    for (;;)
+        pause();
 }
 
 void hide_progress(void) {

@@ -69,15 +69,26 @@ bool wm__comm_reach_gpu(wm__comm *comm, void (*bind)(void *device), void *device
     (lock(comm), unlock(comm, (comm)->link.transport->call((comm)->link.handle, __VA_ARGS__)))
 
 wm_status wm__comm_send(wm__comm *comm, int tag, wm__packet packet) {
-    return LOCKED(comm, send, tag, packet);
+    if (!comm->delay.nanoseconds)
+        return LOCKED(comm, send, tag, packet);
+    lock(comm);
+    return unlock(comm, wm__hold_packet(comm, tag, packet));
+}
+
+static wm_status count_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]) {
+    if (comm->cut_off != WM_OK)
+        return wm__fail(comm->cut_off, "%s", comm->cut_off_error);
+    WM__TRY(wm__send_due_packets(comm));
+    WM__TRY(comm->link.transport->sending(comm->link.handle, bytes));
+    for (int tag = 0; tag < WM__TAGS; tag++)
+        bytes[tag] += comm->delay.bytes[tag];
+    return WM_OK;
 }
 
 // Every turn of every wait asks this first.
 wm_status wm__comm_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]) {
     lock(comm);
-    return unlock(comm, comm->cut_off != WM_OK
-                            ? wm__fail(comm->cut_off, "%s", comm->cut_off_error)
-                            : comm->link.transport->sending(comm->link.handle, bytes));
+    return unlock(comm, count_sending(comm, bytes));
 }
 
 wm_status wm__cut_off(wm__comm *comm, wm_status status) {
@@ -85,6 +96,7 @@ wm_status wm__cut_off(wm__comm *comm, wm_status status) {
     if (status != WM_OK && comm->cut_off == WM_OK) {
         comm->cut_off = status;
         strcpy(comm->cut_off_error, wm_last_error());
+        wm__drop_held_packets(comm);
         comm->link.transport->give_up(comm->link.handle, status);
     }
     return unlock(comm, status);
@@ -162,7 +174,7 @@ static wm_status receive(wm__comm *comm, bool *is_busy) {
     WM__TRY(poll_gather(comm, &is_told_to_stop));
     if (is_told_to_stop && !comm->is_failing)
         start_failing(comm, stopped());
-    return WM_OK;
+    return wm__watch_for_stalls(comm);
 }
 
 static void note_failure(wm__comm *comm, wm_status status) {
@@ -206,6 +218,10 @@ static wm_status begin_gather(wm__comm *comm, envelope head, const void *bytes) 
     wm__append(payload, bytes, head.size);
     wm__append(payload, &(uint64_t){0}, -payload->size % 8);
     WM__TRY(wm__buffer_status(payload));
+    if (comm->delay.nanoseconds) {
+        WM__DOING(WM__EXCHANGING);
+        wm__sleep(comm->delay.nanoseconds);
+    }
     lock(comm);
     wm_status status =
         comm->link.transport->begin_gather(comm->link.handle, payload->data, payload->size);
@@ -364,7 +380,7 @@ wm_status wm__join_payloads(wm__comm *comm, wm__buffer *bytes) {
 
 static wm_status tell_to_stop(wm__comm *comm) {
     pthread_mutex_lock(&comm->lock);
-    wm__note note = {WM__STOP, comm->gathers_ended, {0}};
+    wm__note note = {WM__STOP, .gathers = comm->gathers_ended};
     pthread_mutex_unlock(&comm->lock);
     for (unsigned rank = 0; rank < comm->link.rank_info.ranks; rank++)
         WM__TRY(rank == comm->link.rank_info.rank ? WM_OK : wm__send_note(comm, rank, note));
@@ -419,16 +435,12 @@ wm_status wm__begin_work(wm__comm *comm, const wm__watcher *watcher) {
     if (!watcher)
         return WM_OK;
     comm->watcher = *watcher;
+    wm__begin_watching(comm, watcher->timeout_seconds);
     return wm__thread_start(&comm->pump, keep_pumping, comm);
 }
 
-wm_status wm__end_work(wm__comm *comm, wm_status status) {
+static wm_status end_together(wm__comm *comm, wm_status status) {
     char error[WM__ERROR_BYTES];
-    if (!comm || --comm->depth)
-        return status;
-    comm->is_over = true;
-    wm__thread_join(&comm->pump, WM_OK);
-    comm->watcher = (wm__watcher){0};
     if (comm->verdict != WM_OK)
         return tell_verdict(comm);
     if (status == WM_OK && !comm->is_failing && (status = wm__barrier(comm)) == WM_OK)
@@ -444,16 +456,28 @@ wm_status wm__end_work(wm__comm *comm, wm_status status) {
         comm, (envelope){0, (uint16_t)status, false, comm->own_failure || !is_told}, error);
 }
 
-wm_status wm__comm_create(wm__link link, wm__comm **comm) {
-    wm__progress *progress = calloc(link.rank_info.ranks, sizeof *progress);
-    if (!progress || !(*comm = malloc(sizeof **comm))) {
-        free(progress);
+wm_status wm__end_work(wm__comm *comm, wm_status status) {
+    if (!comm || --comm->depth)
+        return status;
+    comm->is_over = true;
+    wm__thread_join(&comm->pump, WM_OK);
+    comm->watcher = (wm__watcher){0};
+    status = end_together(comm, status);
+    comm->stalls.is_on = false;
+    return status;
+}
+
+wm_status wm__comm_create(wm__link link, wm__stall_alarm alarm, wm__comm **comm) {
+    wm__peer *peers = calloc(link.rank_info.rank ? 1 : link.rank_info.ranks, sizeof *peers);
+    if (!peers || !(*comm = malloc(sizeof **comm))) {
+        free(peers);
         link.transport->give_up(link.handle, wm__fail_memory());
         link.transport->close(link.handle);
         return WM_ENOMEM;
     }
-    **comm = (wm__comm){link, .lock = PTHREAD_MUTEX_INITIALIZER, .stop_at = NEVER,
-                        .progress = progress, .pump_lock = PTHREAD_MUTEX_INITIALIZER};
+    **comm =
+        (wm__comm){link,           .lock = PTHREAD_MUTEX_INITIALIZER,      .stop_at = NEVER,
+                   .peers = peers, .pump_lock = PTHREAD_MUTEX_INITIALIZER, .stalls.alarm = alarm};
     return WM_OK;
 }
 
@@ -471,8 +495,9 @@ void wm__comm_leave(wm__comm *comm, const char *why) {
 void wm__comm_free(wm__comm *comm) {
     if (!comm)
         return;
+    wm__drop_held_packets(comm);
     comm->link.transport->close(comm->link.handle);
     wm__buffer_free(&comm->payload);
-    free(comm->progress);
+    free(comm->peers);
     free(comm);
 }

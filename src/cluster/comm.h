@@ -7,13 +7,19 @@
 #ifndef WM_CLUSTER_COMM_H
 #define WM_CLUSTER_COMM_H
 
-#include "base/buffer.h"
+#include "base/trace.h"
 #include "cluster/transport.h"
 
 typedef struct wm__comm wm__comm;
 
+/* Names a rank that has stalled. If `is_final`, the work fails, but may never end. */
+typedef struct {
+    void (*sound)(void *context, bool is_final, const char *text);
+    void *context;
+} wm__stall_alarm;
+
 /* Takes the link, even if it fails. */
-wm_status wm__comm_create(wm__link link, wm__comm **comm);
+wm_status wm__comm_create(wm__link link, wm__stall_alarm alarm, wm__comm **comm);
 /* Waits until every rank leaves. Ranks that are still at work fail with `why`. Both accept NULL. */
 void wm__comm_leave(wm__comm *comm, const char *why);
 void wm__comm_free(wm__comm *comm);
@@ -28,6 +34,11 @@ bool wm__is_cut_off(wm__comm *comm);
  * which may then be at work on such a packet. */
 bool wm__comm_reach_gpu(wm__comm *comm, void (*bind)(void *device), void *device);
 
+/* Makes all that this rank sends take so much longer. */
+void wm__delay_link(wm__comm *comm, uint64_t nanoseconds);
+/* What the workers' tracks share, so that it shows when they stall. NULL for NULL. */
+wm__pulse *wm__pulse_of(wm__comm *comm);
+
 /* ---- A piece of work ---- */
 
 typedef struct {
@@ -35,6 +46,7 @@ typedef struct {
     void (*stop)(void *context, wm_status status);
     void (*tick)(void *context); /* Several times a second. */
     void *context;
+    uint64_t timeout_seconds; /* For a rank that stalls; 0 for none. */
 } wm__watcher;
 
 /* Pieces of work may lie inside each other, and only the outermost counts. With a watcher, a thread

@@ -10,13 +10,25 @@
 /* The other tags are the exchange's. */
 enum { WM__NOTE_TAG = 0 };
 
-enum { WM__STOP, WM__ASK, WM__TICKET, WM__PROGRESS };
+enum { WM__STOP, WM__ASK, WM__TICKET, WM__PROGRESS, WM__BEAT };
+enum { WM__HOST_BYTES = 72 };
 
 typedef struct {
     uint64_t kind;
     uint64_t gathers; /* How many had ended when its subject began. */
-    uint64_t numbers[3];
+    union {
+        uint64_t numbers[3];
+        char host[WM__HOST_BYTES];
+    };
 } wm__note;
+
+/* What this rank has heard of another. */
+typedef struct {
+    wm__progress progress;
+    bool is_heard; /* A beat has come during this work. */
+    uint64_t silent_ns;
+    char host[WM__HOST_BYTES];
+} wm__peer;
 
 struct wm__comm {
     wm__link link;
@@ -37,13 +49,24 @@ struct wm__comm {
         uint64_t own_series, own;
         bool has_own;
     } tickets;
-    wm__progress *progress; /* Of each rank. */
+    wm__peer *peers; /* For each rank on rank 0, and for rank 0 elsewhere. */
+    struct {
+        atomic_uint_fast64_t nanoseconds;
+        struct wm__held_packet *first, *last;
+        uint64_t bytes[WM__TAGS];
+    } delay;
 
     pthread_mutex_t pump_lock; /* Held by the one thread that receives. */
     struct wm__exchange *exchange;
     uint64_t exchanges;
     bool is_draining, has_packets_under_way;
     wm__watcher watcher;
+    struct {
+        wm__stall_alarm alarm;
+        wm__pulse pulse;
+        atomic_bool is_on;
+        uint64_t timeout_ns, beat_at, first_gather, turns;
+    } stalls;
 
     atomic_bool is_failing, is_over;
     atomic_bool is_silent; /* All know of a failure, and nothing more may be sent. */
@@ -71,6 +94,22 @@ wm_status wm__comm_wait(wm__comm *comm, unsigned *turns);
 /* ---- tickets.c ---- */
 
 wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note);
+
+/* ---- stalls.c ---- */
+
+/* Before the pump's thread starts. */
+void wm__begin_watching(wm__comm *comm, uint64_t timeout_seconds);
+/* With the link's lock held. */
+void wm__hear_beat(wm__comm *comm, unsigned from, const wm__note *note);
+/* With the pump's lock held. A stall that lasts cuts this rank off. */
+wm_status wm__watch_for_stalls(wm__comm *comm);
+
+/* ---- delay.c, with the link's lock held ---- */
+
+/* Takes the packet, even if it fails. */
+wm_status wm__hold_packet(wm__comm *comm, int tag, wm__packet packet);
+wm_status wm__send_due_packets(wm__comm *comm);
+void wm__drop_held_packets(wm__comm *comm);
 
 /* ---- exchange.c ---- */
 

@@ -8,7 +8,7 @@
 
 // For each hop the memory has three equal shares: packets being filled, sent, and received.
 enum { SHARES = 3, LEAST_PACKET_BYTES = 1 << 10, PACKETS_PER_TURN = 64 };
-// Only a way of one hop has GPU-direct messages, and they take the tag of a second.
+// Only a route of one hop has GPU-direct messages, and they take the tag of a second.
 enum { GPU_DIRECT_HOP = 1 };
 
 // What leads a message. A packet is messages that follow each other, each padded to whole words.
@@ -20,8 +20,8 @@ struct wm__exchange {
     wm__comm *comm;
     wm__exchange_options options;
     int first_tag;
-    uint64_t share_bytes, packet_bytes[WM__MOST_HOPS];
-    bool under_way[WM__MOST_HOPS]; // Under the pump's lock.
+    uint64_t share_bytes, packet_bytes[WM_MOST_HOPS];
+    bool under_way[WM_MOST_HOPS]; // Under the pump's lock.
 
     pthread_mutex_t lock;
     wm__packet *outboxes; // For each hop and rank.
@@ -55,11 +55,11 @@ uint64_t wm__message_bytes(const wm__exchange *exchange) {
 }
 
 static bool has_gpu_direct_messages(const wm__exchange *exchange) {
-    return exchange->options.deliver_gpu_direct && exchange->options.route->hops == 1;
+    return exchange->options.deliver_gpu_direct && exchange->options.policy->hops == 1;
 }
 
 static unsigned count_tags(const wm__exchange *exchange) {
-    return exchange->options.route->hops + has_gpu_direct_messages(exchange);
+    return exchange->options.policy->hops + has_gpu_direct_messages(exchange);
 }
 
 uint64_t wm__gpu_direct_bytes(const wm__exchange *exchange, uint64_t bytes) {
@@ -105,10 +105,11 @@ static wm_status route(wm__exchange *exchange, unsigned hop, const label *messag
     pthread_mutex_t *lock =
         message->to == rank_info.rank ? &exchange->deliver_lock : &exchange->lock;
     unsigned next = rank_info.rank;
-    while (message->to != rank_info.rank &&
-           (next = options->route->next(hop, rank_info.rank, (unsigned)message->to,
-                                        rank_info.ranks)) == rank_info.rank)
-        hop++;
+    for (; message->to != rank_info.rank; hop++) {
+        WM__TRY(wm__next_rank(options->policy, hop, rank_info, (unsigned)message->to, &next));
+        if (next != rank_info.rank)
+            break;
+    }
     pthread_mutex_lock(lock);
     wm_status status =
         next == rank_info.rank
@@ -183,7 +184,7 @@ static wm_status unpack(wm__exchange *exchange, unsigned hop, wm__packet packet)
 }
 
 wm_status wm__exchange_pump(wm__exchange *exchange, bool *is_busy) {
-    const unsigned hops = exchange->options.route->hops;
+    const unsigned hops = exchange->options.policy->hops;
     const uint64_t room = exchange->share_bytes / (1 + has_gpu_direct_messages(exchange));
     for (unsigned hop = 0; hop < count_tags(exchange); hop++) {
         const bool is_gpu_direct = hop == hops;
@@ -203,7 +204,13 @@ wm_status wm__exchange_pump(wm__exchange *exchange, bool *is_busy) {
     return WM_OK;
 }
 
-static uint64_t count_peers(const wm__route *route, unsigned hop, wm__rank_info rank_info,
+// A wrong answer of the policy's fails the first message that meets it.
+static unsigned guess_next(const wm_policy *policy, unsigned hop, wm__rank_info at, unsigned to) {
+    unsigned next;
+    return wm__next_rank(policy, hop, at, to, &next) == WM_OK ? next : to;
+}
+
+static uint64_t count_peers(const wm_policy *policy, unsigned hop, wm__rank_info rank_info,
                             bool *seen) {
     uint64_t peers = 0;
     memset(seen, 0, rank_info.ranks * sizeof *seen);
@@ -211,8 +218,8 @@ static uint64_t count_peers(const wm__route *route, unsigned hop, wm__rank_info 
         // Only a message that would stay here on the earlier hops can be here now.
         bool is_here = true;
         for (unsigned earlier = 0; earlier < hop; earlier++)
-            is_here &= route->next(earlier, rank_info.rank, to, rank_info.ranks) == rank_info.rank;
-        unsigned next = route->next(hop, rank_info.rank, to, rank_info.ranks);
+            is_here &= guess_next(policy, earlier, rank_info, to) == rank_info.rank;
+        unsigned next = guess_next(policy, hop, rank_info, to);
         peers += is_here && !seen[next];
         seen[next] |= is_here;
     }
@@ -227,7 +234,7 @@ static void attach(wm__comm *comm, wm__exchange *exchange) {
 
 wm_status wm__exchange_open(wm__comm *comm, wm__exchange_options options, wm__exchange **exchange) {
     const wm__rank_info rank_info = comm->link.rank_info;
-    const unsigned hops = options.route->hops;
+    const unsigned hops = options.policy->hops;
     wm__packet *outboxes = calloc((size_t)hops * rank_info.ranks, sizeof *outboxes);
     bool *seen = malloc(rank_info.ranks * sizeof *seen);
     if (!outboxes || !seen || !(*exchange = malloc(sizeof **exchange))) {
@@ -239,14 +246,14 @@ wm_status wm__exchange_open(wm__comm *comm, wm__exchange_options options, wm__ex
     // A rank may begin the next exchange while another still ends this one.
     **exchange = (wm__exchange){comm,
                                 options,
-                                WM__NOTE_TAG + 1 + (int)(comm->exchanges++ % 2) * WM__MOST_HOPS,
+                                WM__NOTE_TAG + 1 + (int)(comm->exchanges++ % 2) * WM_MOST_HOPS,
                                 options.memory_bytes / SHARES / hops,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .outboxes = outboxes,
                                 .deliver_lock = PTHREAD_MUTEX_INITIALIZER};
     for (unsigned hop = 0; !options.is_prompt && hop < hops; hop++)
         (*exchange)->packet_bytes[hop] =
-            wm__min((*exchange)->share_bytes / count_peers(options.route, hop, rank_info, seen),
+            wm__min((*exchange)->share_bytes / count_peers(options.policy, hop, rank_info, seen),
                     wm__message_bytes(*exchange));
     free(seen);
     attach(comm, *exchange);
@@ -276,7 +283,7 @@ static bool is_under_way(wm__exchange *exchange, unsigned hop) {
 
 // Once every rank's packets of a hop have been taken, none is left to begin receiving.
 wm_status wm__exchange_finish(wm__exchange *exchange) {
-    for (unsigned hop = 0; hop < exchange->options.route->hops; hop++) {
+    for (unsigned hop = 0; hop < exchange->options.policy->hops; hop++) {
         WM__TRY(flush(exchange, hop));
         WM__TRY(wait_for_sends(exchange, 0));
         WM__TRY(wm__barrier(exchange->comm));
@@ -293,7 +300,7 @@ void wm__exchange_close(wm__exchange *exchange) {
     if (!exchange)
         return;
     attach(exchange->comm, NULL);
-    for (unsigned i = 0; i < exchange->options.route->hops * exchange->comm->link.rank_info.ranks;
+    for (unsigned i = 0; i < exchange->options.policy->hops * exchange->comm->link.rank_info.ranks;
          i++)
         free(exchange->outboxes[i].bytes);
     free(exchange->outboxes);

@@ -5,8 +5,7 @@
 #ifndef WM_CLUSTER_EXCHANGE_H
 #define WM_CLUSTER_EXCHANGE_H
 
-#include "cluster/comm.h"
-#include "cluster/routes.h"
+#include "cluster/policy.h"
 
 typedef struct wm__exchange wm__exchange;
 
@@ -14,7 +13,7 @@ typedef struct wm__exchange wm__exchange;
 enum { WM__PACKET_BYTES = 1 << 20 };
 
 typedef struct {
-    const wm__route *route;
+    const wm_policy *policy;
     uint64_t memory_bytes; /* For all that it holds, beside messages over its message size. */
     /* One call at a time, from any thread. The bytes are aligned to 8. */
     wm_status (*deliver)(void *context, const char *message, uint64_t size);

@@ -11,7 +11,7 @@ static uint64_t hand_out(wm__comm *comm, uint64_t series) {
 }
 
 wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note) {
-    wm__note reply = {WM__TICKET, note->gathers, {0}};
+    wm__note reply = {WM__TICKET, .gathers = note->gathers};
     pthread_mutex_lock(&comm->lock);
     if (note->kind == WM__STOP && note->gathers >= comm->gathers_ended) {
         comm->stop_at = note->gathers;
@@ -21,7 +21,10 @@ wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note) {
         comm->tickets.own = note->numbers[0];
         comm->tickets.has_own = true;
     } else if (note->kind == WM__PROGRESS) {
-        comm->progress[from] = (wm__progress){note->numbers[0], note->numbers[1], note->numbers[2]};
+        comm->peers[from].progress =
+            (wm__progress){note->numbers[0], note->numbers[1], note->numbers[2]};
+    } else if (note->kind == WM__BEAT) {
+        wm__hear_beat(comm, from, note);
     }
     pthread_mutex_unlock(&comm->lock);
     // A failing rank answers too: the asker may need the ticket to reach the gather that tells it.
@@ -32,7 +35,7 @@ wm_status wm__read_note(wm__comm *comm, unsigned from, const wm__note *note) {
 
 static wm_status ask(wm__comm *comm) {
     return comm->link.rank_info.rank
-               ? wm__send_note(comm, 0, (wm__note){WM__ASK, comm->tickets.own_series, {0}})
+               ? wm__send_note(comm, 0, (wm__note){WM__ASK, .gathers = comm->tickets.own_series})
                : WM_OK;
 }
 
@@ -68,13 +71,13 @@ void wm__share_progress(wm__comm *comm, wm__progress own, wm__progress *others) 
     // A note that is lost or left out only delays the bar.
     if (comm->link.rank_info.rank) {
         if (!comm->is_failing && wm__comm_sending(comm, sending) == WM_OK && !sending[WM__NOTE_TAG])
-            (void)wm__send_note(comm, 0,
-                                (wm__note){WM__PROGRESS, 0, {own.phase, own.done, own.total}});
+            (void)wm__send_note(
+                comm, 0, (wm__note){WM__PROGRESS, .numbers = {own.phase, own.done, own.total}});
         return;
     }
     pthread_mutex_lock(&comm->lock);
-    for (const wm__progress *each = comm->progress;
-         each < comm->progress + comm->link.rank_info.ranks; each++) {
+    for (unsigned rank = 1; rank < comm->link.rank_info.ranks; rank++) {
+        const wm__progress *each = &comm->peers[rank].progress;
         if (each->phase == own.phase) {
             others->done += each->done;
             others->total += each->total;

@@ -71,9 +71,9 @@ wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
 wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit,
                                    const char *level, bool debug, wm__binary *binary);
 
-/* Compiles a flow's main.c as C for the host, and gives the library's path (PATH_MAX). */
-wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, bool debug,
-                           char *library);
+/* Compiles a flow's main.c, or a policy, and gives the library's path (PATH_MAX). */
+wm_status wm__compile_host_c(const wm__cache *cache, const wm__job_place *place, bool debug,
+                             char *library);
 
 /* Compiles C++ for the host, as a library. */
 wm_status wm__compile_plugin(const wm__cache *cache, const char *name, const char *text,

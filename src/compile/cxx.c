@@ -27,7 +27,7 @@ static const char *const job_language[] = {
 };
 
 // The C++ compiler's driver compiles C too.
-static const char *const flow_language[] = {"-x", "c", "-std=gnu11", NULL};
+static const char *const host_language[] = {"-x", "c", "-std=gnu11", NULL};
 
 static const char *const plugin_language[] = {"-x", "c++", "-std=c++20", NULL};
 
@@ -189,8 +189,8 @@ wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
     return status;
 }
 
-wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, bool debug,
-                           char *library) {
+wm_status wm__compile_host_c(const wm__cache *cache, const wm__job_place *place, bool debug,
+                             char *library) {
     char path[PATH_MAX], include[PATH_MAX];
     WM__TRY(wm__job_path(cache, place, path));
     WM__TRY(wm__format_path(include, "-I%s/include", cache->sources));
@@ -209,7 +209,7 @@ wm_status wm__compile_flow(const wm__cache *cache, const wm__job_place *place, b
                            "-lm",
                            debug ? "-fsanitize=address,undefined" : NULL,
                            NULL};
-    subject flow = {cache, flow_language, .name = path};
+    subject flow = {cache, host_language, .name = path};
     wm__buffer text = {0};
     wm__binary binary = {0};
     WM__TRY(run_compiler(flow, (const char *[]){"-E", include, path, NULL}, "", &text));

@@ -23,4 +23,9 @@ const wm__activity_notes wm__activities[WM__ACTIVITIES] = {
     [WM__ENCODING] = {"compression", "#c3a9e0", "A faster codec, such as zstd or lz4."},
     [WM__WRITING] = {"writing", "#6f47a8",
                      "A folder in place of standard output, or more --reducers."},
+    [WM__SKEW] =
+        {"skew", "#8c1d5b",
+         "A combine, or a key that cuts the largest groups into several. For map, more files."},
+    [WM__STRAGGLING] = {"a straggler", "#222222",
+                        "Leaving out the slow rank's node. The table of ranks shows which it is."},
 };

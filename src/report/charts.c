@@ -106,18 +106,38 @@ static int draw_lanes(const wm__facts *facts, wm__buffer *page) {
     return count;
 }
 
+// Marks that would touch are left out.
+static void mark_steps(const wm__facts *facts, int height, wm__buffer *page) {
+    enum { LEAST_GAP = 6 };
+    const wm__step_log *all = facts->by_rank;
+    int last = -LEAST_GAP;
+    for (size_t i = 0; WM__SIZE(all->steps) > 1 && i < WM__SIZE(all->steps); i++) {
+        const int column = (int)column_of(facts, all->steps.items[i].start);
+        if (column - last < LEAST_GAP)
+            continue;
+        last = column;
+        wm__appendf(page, "<path class=step d=\"M%d 0v%d\"><title>step %zu: ", LEFT + column,
+                    TOP + height, i + 1);
+        wm__put_string(page, all->steps.items[i].job);
+        wm__appendf(page, "</title></path>\n");
+    }
+}
+
 void wm__draw_timeline(const wm__facts *facts, wm__buffer *page) {
     const int threads = draw_lanes(facts, NULL);
-    begin_chart(facts, "What each thread did, over time",
-                LANE * (int)wm__min(threads, WM__MOST_SHOWN_THREADS), page);
+    const int height = LANE * (int)wm__min(threads, WM__MOST_SHOWN_THREADS);
+    begin_chart(facts, "What each thread did, over time", height, page);
     draw_lanes(facts, page);
+    mark_steps(facts, height, page);
     wm__appendf(page, "</svg>\n<p>");
     for (const wm__time_share *share = facts->shares; share < facts->shares + WM__ACTIVITIES;
          share++)
-        if (share->seconds > 0)
+        if (share->seconds > 0 && share->activity < WM__SKEW)
             wm__put_swatch(page, wm__activities[share->activity].colour,
                            wm__activities[share->activity].name);
     wm__appendf(page, "<p class=note>A gap is a wait, for another thread or for memory.");
+    if (WM__SIZE(facts->by_rank->steps) > 1)
+        wm__appendf(page, " A dashed line starts a step.");
     if (threads > WM__MOST_SHOWN_THREADS)
         wm__appendf(page, " These are the first %d of %d threads; --trace has all.",
                     WM__MOST_SHOWN_THREADS, threads);

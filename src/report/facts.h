@@ -43,12 +43,37 @@ typedef struct {
     uint64_t track, busy_ns;
 } wm__worker_time;
 
+enum { WM__MAP_PHASE, WM__REDUCE_PHASE, WM__PHASES };
+
+typedef struct {
+    double seconds[WM__PHASES];
+    uint64_t records[WM__PHASES], bytes_sent;
+} wm__rank_share;
+
+typedef struct {
+    uint64_t start, end;
+    char job[256];
+} wm__step;
+
+/* The same on every rank, but for the steps' times. */
+typedef struct {
+    WM__ARRAY(wm__step) steps;
+    WM__ARRAY(wm__rank_share) of_steps; /* Each rank's, step after step. */
+    wm__rank_share *sums;               /* For each rank. */
+    unsigned nranks;
+    double skew_seconds, straggler_seconds;
+} wm__step_log;
+
 /* One rank's. Times are nanoseconds from its start. The buffers are borrowed. */
 typedef struct {
     wm__buffer events; /* Track after track. */
     wm__buffer workers, readings;
+    wm__buffer traffic;   /* The bytes sent to each rank; or empty. */
     uint64_t millijoules; /* 0 if it is unknown. */
 } wm__rank_facts;
+
+/* The report has no matrix of traffic for more. */
+enum { WM__MOST_SHOWN_RANKS = 128 };
 
 /* The track of the thread that runs the job, in a wm__event. */
 #define WM__MAIN_TRACK UINT32_MAX
@@ -63,6 +88,7 @@ typedef struct {
     wm__buffer keys; /* The largest first. */
     bool hides_keys;
     wm__rank_facts *ranks;
+    const wm__step_log *by_rank;
     unsigned nranks;
 } wm__facts;
 

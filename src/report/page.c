@@ -2,6 +2,7 @@
 #include "base/common.h"
 #include "report/charts.h"
 #include "report/html.h"
+#include "report/ranks.h"
 
 #include <string.h>
 
@@ -28,6 +29,8 @@ static const char head[] = WM__PAGE_START
     "svg{width:100%} text{font-size:12px;fill:#555} .under{text-anchor:middle}\n"
     ".beside{text-anchor:end} .grid{stroke:#e6e6e6}\n"
     ".lane{stroke-width:13;shape-rendering:crispEdges} polyline{fill:none;stroke-width:2}\n"
+    ".step{stroke:#222;stroke-width:1.5;stroke-dasharray:3 2}\n"
+    ".matrix{table-layout:fixed} .matrix td,.matrix th{padding:3px 0;text-align:center}\n"
     "</style>\n";
 
 // The counter that says how much each activity got through.
@@ -213,18 +216,28 @@ static void put_counters(const wm__facts *facts, wm__buffer *page) {
 }
 
 void wm__print_page(const wm__facts *facts, wm__buffer *page) {
-    static const struct {
+    const bool has_steps = WM__SIZE(facts->by_rank->steps) > 1, has_ranks = facts->nranks > 1;
+    const struct {
         const char *id, *title;
         void (*put)(const wm__facts *facts, wm__buffer *page);
+        bool is_shown;
     } sections[] = {
-        {"timeline", "Timeline", wm__draw_timeline}, {"stages", "Stages", put_stages},
-        {"memory", "Memory", wm__draw_memory},       {"keys", "Largest keys", put_keys},
-        {"workers", "Workers", put_workers},         {"counters", "Counters", put_counters},
+        {"timeline", "Timeline", wm__draw_timeline, true},
+        {"stages", "Stages", put_stages, true},
+        {"steps", "Steps", wm__put_steps, has_steps},
+        {"ranks", "Ranks", wm__put_ranks, has_ranks},
+        {"traffic", "Traffic", wm__put_traffic, has_ranks},
+        {"memory", "Memory", wm__draw_memory, true},
+        {"keys", "Largest keys", put_keys, true},
+        {"workers", "Workers", put_workers, true},
+        {"counters", "Counters", put_counters, true},
     };
     wm__append(page, head, strlen(head));
     put_heading(facts, page);
     put_limit(facts, page);
     for (size_t i = 0; i < WM__COUNT(sections); i++) {
+        if (!sections[i].is_shown)
+            continue;
         wm__appendf(page, "\n<section id=%s><h2>%s</h2>\n", sections[i].id, sections[i].title);
         sections[i].put(facts, page);
         wm__appendf(page, "</section>");

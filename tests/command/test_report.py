@@ -15,6 +15,7 @@ from library import ROOT
 from .support import PATIENCE, write
 
 SECTIONS = ["run", "inputs", "limit", "timeline", "stages", "memory", "keys", "workers", "counters"]
+OF_RANKS = "ranks", "traffic"
 OWN_TAGS = set(
     "html head body meta style title h1 h2 p section code span i table tbody tr th td "
     "svg path text polyline".split()
@@ -71,7 +72,7 @@ def test_the_page_agrees_with_the_summary(warpmill, backend, large):
     job = "sort", large, "out", *flags, "--report=page.html", "--json"
     summary = json.loads(warpmill.run(*job, backend=backend).succeeded())
     page = Page(Path("page.html").read_text())
-    assert [name for name in page.text if name] == SECTIONS
+    assert [name for name in page.text if name and name not in OF_RANKS] == SECTIONS
     assert f"on {summary['device']}, as 2 ranks" in page.text["run"]
     assert f"Limited by {summary['limit']}, with" in page.text["limit"]
     assert [row[0].strip() for row in page.rows["stages"]] == list(summary["times"])

@@ -2,7 +2,10 @@
 
 import os
 import re
+import signal
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,8 @@ from shapes import SHAPES
 from .support import WARPMILL, joined, names, wait_until, write
 from .test_checkpoints import COMMANDS, SAVE
 from .test_faults import fault, text
+from .test_restart import RESTART
+from .test_timeline import BUSY, random_lines
 
 pytestmark = pytest.mark.skipif(
     "WARPMILL_TEST_SLURM" not in os.environ, reason="WARPMILL_TEST_SLURM is not set"
@@ -65,3 +70,40 @@ def test_a_requeued_job_resumes(warpmill):
     wait_until(has_finished)
     assert re.search("resuming from the checkpoint, after [1-9]", Path("second").read_text())
     assert joined("out") == warpmill.run(*COMMANDS["reduce"], "-").succeeded()
+
+
+def processes_of(node):
+    """The daemon of a node that this test's own cluster has on this machine, and its steps."""
+    settings = f"SLURM_CONF={os.environ['SLURM_CONF']}".encode()
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            variables = (folder / "environ").read_bytes().split(b"\0")
+            is_daemon = (folder / "cmdline").read_bytes().endswith(f"-N\0{node}\0".encode())
+            if settings in variables and is_daemon:
+                found.append(int(folder.name))
+            elif settings in variables and f"SLURMD_NODENAME={node}".encode() in variables:
+                parent = (folder / "stat").read_text().rpartition(")")[2].split()[1]
+                found += int(parent), int(folder.name)
+    return found
+
+
+@pytest.mark.skipif(
+    os.environ.get("WARPMILL_TEST_SLURM") != "disposable", reason="it would kill the node n3"
+)
+def test_a_job_outlives_a_node(warpmill):
+    write({"in": random_lines(12_000)})
+    job = BUSY, "in", "-Dmap=400000"
+    command = RESTART, "--pause", "1", "--probe", "10", WARPMILL, "run", *job, "out", *SAVE
+    submit = "sbatch", "-N4", "--output=log", *command, "--backend=cpu", "--timeout=10"
+    subprocess.run([*submit, "-Dwarpmill.test.saves=true"], check=True, capture_output=True)
+    wait_until(lambda: any(path.stat().st_size for path in Path().glob("saved/runs-*")))
+    time.sleep(1)
+    for pid in processes_of("n3"):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: "the output is in out" in Path("log").read_text())
+    log = Path("log").read_text()
+    assert "leaving out node n3" in log and "Rank 2 (" in log and "Rank 3 (" not in log
+    assert re.search("resuming from the checkpoint, after [1-9]", log)
+    assert joined("out") == warpmill.run(*job, "-").succeeded()

@@ -100,7 +100,8 @@ def test_a_trace_has_every_worker_of_every_rank(warpmill, backend, large):
     threads = {
         e["tid"]: (e["pid"], e["args"]["name"]) for e in events if e["name"] == "thread_name"
     }
-    assert set(threads.values()) == set(itertools.product([1, 2], ["main", "worker 0", "worker 1"]))
+    tracks = "main", "worker 0", "worker 1", "steps"
+    assert set(threads.values()) == set(itertools.product([1, 2], tracks))
     slices = [event for event in events if event["ph"] == "X"]
     wanted = {"storage", "your map", "sorting", "spilling", "the network", "writing"}
     assert wanted | {"the link" for _ in range(backend == "cuda")} <= {e["name"] for e in slices}

@@ -26,7 +26,8 @@ uint64_t wm__weigh_batches(const wm__batches *runs) {
 
 // The host reads the samples from runs that are off the device, and lists the places of the rest.
 static void pick_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride,
-                         wm__sample *samples, wm__batch_view *places, uint64_t count) {
+                         wm__sample *samples, wm__batch_view *places, wm__origin *origins,
+                         uint64_t count) {
     const wm__batch *batch = set->batches;
     wm__buffer key = {0};
     for (uint64_t i = 0, before = 0; i < count && wm__ok(lane); i++) {
@@ -36,6 +37,8 @@ static void pick_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stri
             before += weight_of(batch);
         uint64_t index =
             wm__min((at - before) / (weight_of(batch) / batch->count), batch->count - 1);
+        if (origins)
+            origins[i] = (wm__origin){batch->split, batch->sequence, index};
         places[i] = wm__device_view(batch);
         if (batch->tier == WM__ON_DEVICE) {
             places[i].offsets += index;
@@ -49,14 +52,15 @@ static void pick_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stri
 }
 
 void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
-                      wm__samples *samples) {
+                      wm__samples *samples, wm__origin *origins) {
     wm__buffer places = {0};
     size_t size = count * sizeof(wm__sample), places_size = count * sizeof(wm__batch_view);
     if (WM__DO(lane, wm__allocated(wm__reserve(&samples->buffer, size) &&
                                    wm__reserve(&places, places_size)))) {
         memset(samples->buffer.data, 0, size);
         wm__resize(&samples->buffer, size);
-        pick_samples(lane, set, stride, samples->items, (wm__batch_view *)places.data, count);
+        pick_samples(lane, set, stride, samples->items, (wm__batch_view *)places.data, origins,
+                     count);
     }
     if (set->views.at && wm__ok(lane)) {
         wm__sample *on_device = wm__unit_memory(lane, size);

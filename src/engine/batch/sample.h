@@ -6,10 +6,16 @@
 
 typedef WM__ARRAY(wm__sample) wm__samples;
 
+/* Which pair of which run. Equal keys come in this order. */
+typedef struct {
+    uint64_t split, sequence, index;
+} wm__origin;
+
 uint64_t wm__weigh_batches(const wm__batches *runs);
-/* With the stream released: `count` samples, one from each `stride` of the runs' weight. */
+/* With the stream released: `count` samples, one from each `stride` of the runs' weight. `origins`
+ * has room for as many, or is NULL. */
 void wm__take_samples(wm__lane *lane, const wm__batch_set *set, uint64_t stride, uint64_t count,
-                      wm__samples *samples);
+                      wm__samples *samples, wm__origin *origins);
 /* Comes after every key. */
 #define WM__LAST_SAMPLE ((wm__sample){UINT64_MAX, {0}})
 /* Where a part's keys start, with --reducers. */

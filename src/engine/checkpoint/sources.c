@@ -10,7 +10,7 @@ static wm_status hash_files(wm_job *job, uint64_t *digest) {
     char library[PATH_MAX];
     if (job->place.is_flow) {
         WM__TRY(wm__cache_open(&engine->cache));
-        WM__TRY(wm__compile_flow(&engine->cache, &job->place, engine->settings.debug, library));
+        WM__TRY(wm__compile_host_c(&engine->cache, &job->place, engine->settings.debug, library));
         wm__mix_text(digest, wm__base_name(library));
         return WM_OK;
     }

@@ -57,6 +57,7 @@ void wm_engine_destroy(wm_engine *engine) {
     close_device(&engine->cpu);
     wm__pack_free(&engine->pack);
     wm__buffer_free(&engine->settings.python);
+    wm__buffer_free(&engine->settings.policy);
     free(engine);
 }
 
@@ -166,6 +167,7 @@ wm_status wm__engine_start(wm_engine *engine) {
         return WM_OK;
     if (wants_gpu(engine) && !engine->gpu_starter.started)
         WM__TRY(wm__thread_start(&engine->gpu_starter, open_gpu, engine));
+    WM__TRY(wm__set_up_rank(engine));
     WM__TRY(open_device(engine, &engine->cpu, &wm__cpu_backend));
     engine->cores = wm__host_cores(wm__rank_info_of(engine->comm).local_ranks);
     engine->started = true;

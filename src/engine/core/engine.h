@@ -28,7 +28,9 @@ struct wm_engine {
     wm__engine_settings settings;
     wm__cache cache; /* Opened when something is to be compiled. */
     wm__job_pack pack;
-    wm__comm *comm; /* NULL if the engine works alone. */
+    wm__comm *comm;       /* NULL if the engine works alone. */
+    wm_policy policy;     /* Once started. */
+    uint64_t policy_hash; /* Of its file, or 0. */
     wm__device cpu, gpu;
     wm__backend gpu_backend;
     wm__thread gpu_starter;
@@ -51,6 +53,8 @@ struct wm_engine {
     void *receiver;
 };
 
+/* Loads the policy, and injects what was asked for. */
+wm_status wm__set_up_rank(wm_engine *engine);
 /* Opens the CPU, and sets the GPU starting, which takes a while. */
 wm_status wm__engine_start(wm_engine *engine);
 /* Waits for that, and settles `chosen`. */

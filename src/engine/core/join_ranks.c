@@ -1,5 +1,7 @@
 /* An engine as one of several ranks. */
 #include "base/common.h"
+#include "base/files.h"
+#include "base/hash.h"
 #include "engine/core/engine.h"
 
 #include <stdlib.h>
@@ -12,13 +14,19 @@ static wm_status check_alone(const wm_engine *engine) {
                : WM_OK;
 }
 
+static void tell_of_stall(void *engine, bool is_final, const char *text) {
+    wm__engine_say(engine, is_final ? WM_FATAL : WM_WARNING, "%s", text);
+}
+
 // Takes the link, which is empty for a process that is alone.
 static wm_status join(wm_engine *engine, wm__link link) {
     if (link.rank_info.ranks > MOST_RANKS) {
         link.transport->close(link.handle);
         return wm__fail(WM_EARGUMENT, "a job has up to %d ranks; start fewer", MOST_RANKS);
     }
-    return link.transport ? wm__comm_create(link, &engine->comm) : WM_OK;
+    return link.transport
+               ? wm__comm_create(link, (wm__stall_alarm){tell_of_stall, engine}, &engine->comm)
+               : WM_OK;
 }
 
 wm_status wm_engine_join_mpi(wm_engine *engine, const int *communicator) {
@@ -45,6 +53,33 @@ wm_status wm_engine_join_threads(wm_engine *const *engines, size_t count) {
         engines[rank]->comm = NULL;
     }
     return status;
+}
+
+static wm_status load_policy(wm_engine *engine, const char *file) {
+    wm__job_place place = {0};
+    char library[PATH_MAX];
+    wm__buffer text = {0};
+    wm_status status = wm__read_file(file, &text);
+    engine->policy_hash = wm__hash(text.data, text.size, 0);
+    wm__buffer_free(&text);
+    if (status != WM_OK)
+        return wm__fail(WM_EARGUMENT, "%s; --policy takes a C file", wm_last_error());
+    WM__TRY(wm__format_path(place.path, "%s", file));
+    WM__TRY(wm__cache_open(&engine->cache));
+    WM__TRY(wm__compile_host_c(&engine->cache, &place, engine->settings.debug, library));
+    return wm__load_policy(library, file, &engine->policy);
+}
+
+wm_status wm__set_up_rank(wm_engine *engine) {
+    const wm__engine_settings *settings = &engine->settings;
+    engine->policy = wm__usual_policy;
+    if (settings->is_two_level)
+        wm__change_policy(&engine->policy, &wm__two_level_policy);
+    if (settings->policy.size)
+        WM__TRY(load_policy(engine, settings->policy.data));
+    if (engine->comm)
+        wm__delay_link(engine->comm, settings->link_delay_ms * 1000000);
+    return WM_OK;
 }
 
 unsigned wm_engine_rank(const wm_engine *engine, unsigned *ranks) {

@@ -102,13 +102,10 @@ static wm_status parse_backend(wm__option_value given, void *choice) {
     return WM_OK;
 }
 
-static wm_status parse_exchange(wm__option_value given, void *route) {
-    const char *names[32] = {0};
+static wm_status parse_exchange(wm__option_value given, void *is_two_level) {
     unsigned index;
-    for (size_t i = 0; wm__routes[i].name && i + 1 < WM__COUNT(names); i++)
-        names[i] = wm__routes[i].name;
-    WM__TRY(choose(given, names, &index));
-    *(const wm__route **)route = &wm__routes[index];
+    WM__TRY(CHOOSE(given, &index, "direct", "two-level"));
+    *(bool *)is_two_level = index == 1;
     return WM_OK;
 }
 
@@ -175,7 +172,7 @@ static wm_status parse_layout(wm__option_value given, void *layout) {
 const wm__option_type wm__switch_option = {parse_switch, .bytes = sizeof(bool)};
 const wm__option_type wm__negated_option = {parse_negated, .bytes = sizeof(bool)};
 const wm__option_type wm__backend_option = {parse_backend, .bytes = sizeof(wm__backend_choice)};
-const wm__option_type wm__exchange_option = {parse_exchange, .bytes = sizeof(const wm__route *)};
+const wm__option_type wm__exchange_option = {parse_exchange, .bytes = sizeof(bool)};
 const wm__option_type wm__task_option = {parse_task, .bytes = sizeof(wm__stage)};
 const wm__option_type wm__decimal_option = {parse_decimal, .bytes = sizeof(char)};
 const wm__option_type wm__format_option = {parse_format, .bytes = sizeof(uint8_t)};

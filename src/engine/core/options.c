@@ -32,7 +32,10 @@ static const option engine_options[] = {
     {"memory", NULL, ENGINE(size, memory), 32 * WM__MIB, WM__NO_LIMIT, OF_ENGINE},
     {"gpu-memory", NULL, ENGINE(size, gpu_memory), 32 * WM__MIB, WM__NO_LIMIT, OF_ENGINE},
     {"device", NULL, ENGINE(count, device), 0, 1023, OF_ENGINE},
-    {"exchange", NULL, ENGINE(exchange, route), ANY, OF_ENGINE},
+    {"exchange", NULL, ENGINE(exchange, is_two_level), ANY, OF_ENGINE},
+    {"policy", NULL, ENGINE(path, policy), ANY, OF_ENGINE},
+    {"slowdown", NULL, ENGINE(count, slowdown), 1, 1000, OF_ENGINE},
+    {"link-delay", NULL, ENGINE(count, link_delay_ms), 0, 10000, OF_ENGINE},
     {"python", NULL, ENGINE(path, python), ANY, OF_ENGINE},
     {"debug", NULL, ENGINE(switch, debug), ANY, OF_ENGINE},
 };
@@ -100,6 +103,7 @@ static const option run_options[] = {
     {"sync", NULL, RUN(switch, sync), ANY, WM__NO_STEP, KEEPS_OUTPUT},
     {"no-sync", NULL, RUN(negated, sync), ANY, WM__NO_STEP, KEEPS_OUTPUT},
     {"checkpoint", NULL, RUN(path, checkpoint), ANY, WM__NO_STEP, KEEPS_OUTPUT},
+    {"timeout", NULL, RUN(count, timeout_seconds), 0, 1000000, WM__NO_STEP, KEEPS_OUTPUT},
     {"trace", NULL, RUN(path, trace), ANY, WM__NO_STEP, KEEPS_OUTPUT},
     {"report", NULL, RUN(path, report), ANY, WM__NO_STEP, KEEPS_OUTPUT},
     {"traffic", NULL, RUN(path, traffic), ANY, WM__NO_STEP, KEEPS_OUTPUT},
@@ -142,8 +146,8 @@ static wm_status set_flag(const option *options, size_t count, const char *name,
 }
 
 void wm__engine_settings_init(wm__engine_settings *settings) {
-    *settings = (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET,          WM__UNSET,
-                                      false,    WM__UNSET, .route = wm__routes};
+    *settings =
+        (wm__engine_settings){WM__AUTO, WM__UNSET, WM__UNSET, WM__UNSET, .device = WM__UNSET};
 }
 
 wm_status wm__set_engine_option(wm__engine_settings *settings, const char *name,
@@ -158,6 +162,7 @@ static const wm__run_settings defaults = {.reducers = WM__UNSET,
                                           .separator = {.data = "\t", .size = 1},
                                           .mark_success = true,
                                           .sync = true,
+                                          .timeout_seconds = 600,
                                           .table.header_line = WM__UNSET};
 
 wm_status wm__run_settings_init(wm__run_settings *settings) {

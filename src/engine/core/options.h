@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/names.h"
-#include "cluster/routes.h"
+#include "cluster/policy.h"
 #include "format/codec.h"
 #include "format/table.h"
 #include "storage/listing.h"
@@ -21,8 +21,10 @@ typedef struct {
     uint64_t threads, memory, gpu_memory;
     bool debug;
     uint64_t device;
-    const wm__route *route;
-    wm__buffer python; /* The program for jobs in Python. */
+    bool is_two_level;
+    wm__buffer policy;                /* Its file. */
+    uint64_t slowdown, link_delay_ms; /* What is injected, or 0. */
+    wm__buffer python;                /* The program for jobs in Python. */
 } wm__engine_settings;
 
 typedef struct {
@@ -97,6 +99,7 @@ typedef struct {
     bool merges_columns;
     bool is_lazy; /* A part with no records is left out. */
 
+    uint64_t timeout_seconds; /* For a rank that stalls; 0 for none. */
     wm__strings temp_dirs;
     wm__buffer checkpoint, traffic, trace, report;
     wm__buffer identities, recipients; /* As storage/age has them. */

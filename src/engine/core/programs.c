@@ -146,7 +146,8 @@ wm_status wm__load_flow(wm_job *job) {
         return WM_OK;
     WM__TRY(wm__engine_start(job->engine));
     WM__TRY(wm__cache_open(&job->engine->cache));
-    WM__TRY(wm__compile_flow(&job->engine->cache, &job->place, job->engine->settings.debug, path));
+    WM__TRY(
+        wm__compile_host_c(&job->engine->cache, &job->place, job->engine->settings.debug, path));
     if (!job->library)
         job->library = dlopen(path, RTLD_NOW);
     if (!job->library)

@@ -63,19 +63,39 @@ wm_status wm__agree(wm__run_inputs *input, wm__run_output *output, unsigned work
     return status;
 }
 
+// `*other` becomes the first rank whose hash is not that of rank 0, or else 0.
+static wm_status compare_hashes(wm__comm *comm, uint64_t hash, unsigned *other) {
+    wm__gathered all;
+    WM__TRY(wm__allgather(comm, &hash, sizeof hash, &all));
+    const wm__payload first = wm__payload_of(&all, 0);
+    *other = 0;
+    for (unsigned rank = 1; !*other && rank < wm__rank_info_of(comm).ranks; rank++)
+        *other = memcmp(wm__payload_of(&all, rank).bytes, first.bytes, sizeof hash) != 0 ? rank : 0;
+    wm__gathered_free(&all);
+    return WM_OK;
+}
+
 wm_status wm__compare_lists(wm__exec *exec, const wm__input_list *list) {
     uint64_t hash = 0;
-    wm__gathered all;
+    unsigned other;
     if (!exec->comm)
         return WM_OK;
     WM__TRY(wm__hash_shared_inputs(list, &hash));
-    WM__TRY(wm__allgather(exec->comm, &hash, sizeof hash, &all));
-    unsigned rank = 0, ranks = wm__rank_info_of(exec->comm).ranks;
-    while (rank < ranks && memcmp(wm__payload_of(&all, rank).bytes, wm__payload_of(&all, 0).bytes,
-                                  sizeof hash) == 0)
-        rank++;
-    wm__gathered_free(&all);
-    return rank < ranks ? refuse_difference(INPUTS, rank) : WM_OK;
+    WM__TRY(compare_hashes(exec->comm, hash, &other));
+    return other ? refuse_difference(INPUTS, other) : WM_OK;
+}
+
+wm_status wm__compare_answers(wm__exec *exec, uint64_t hash) {
+    const wm__buffer *policy = &exec->job->engine->settings.policy;
+    unsigned other;
+    if (!exec->comm || !policy->size)
+        return WM_OK;
+    WM__TRY(compare_hashes(exec->comm, hash, &other));
+    return other ? wm__fail(WM_EARGUMENT,
+                            "the policy %s gives rank %u other answers than rank 0; let them "
+                            "depend on its functions' arguments alone",
+                            policy->data, other)
+                 : WM_OK;
 }
 
 uint64_t wm__exchange_bytes(const wm__exec *exec) {
@@ -89,7 +109,7 @@ wm_status wm__open_exchange(wm__exec *exec, wm__exchange_options options, wm__ex
     if (!outermost->traffic && !(outermost->traffic = calloc(wm__rank_info_of(exec->comm).ranks,
                                                              sizeof *outermost->traffic)))
         return wm__fail_memory();
-    options.route = exec->job->engine->settings.route;
+    options.policy = &exec->job->engine->policy;
     options.memory_bytes = test_bytes ? test_bytes : wm__exchange_bytes(exec);
     options.traffic = outermost->traffic;
     options.most_packet_bytes = WM__PACKET_BYTES;

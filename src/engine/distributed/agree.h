@@ -13,6 +13,8 @@
 wm_status wm__agree(wm__run_inputs *input, wm__run_output *output, unsigned workers);
 /* Refuses lists that differ between ranks. */
 wm_status wm__compare_lists(wm__exec *exec, const wm__input_list *list);
+/* Of a hash of what the user's policy has decided. Records would be lost if the ranks differed. */
+wm_status wm__compare_answers(wm__exec *exec, uint64_t hash);
 
 /* With the budget and the route of the run. Each rank's traffic is added up for --traffic. */
 wm_status wm__open_exchange(wm__exec *exec, wm__exchange_options options, wm__exchange **exchange);

@@ -55,10 +55,13 @@ wm_status wm__identify_for_checkpoint(const wm__run_inputs *input, wm__identity_
 
 wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_output *output,
                                  wm__identity_hashes *identity) {
+    const wm_engine *engine = input->exec->job->engine;
     const uint64_t course[] = {wm__hash(output->kind->name, strlen(output->kind->name), 0),
-                               output->prints, input->exec->settings.checkpoint.size > 0,
+                               output->prints,
+                               input->exec->settings.checkpoint.size > 0,
                                input->exec->settings.traffic.size > 0,
-                               (uint64_t)(input->exec->job->engine->settings.route - wm__routes)};
+                               engine->settings.is_two_level,
+                               engine->policy_hash};
     *identity = identify_without_inputs(input);
     wm__mix(&identity->settings, course, sizeof course);
     return wm__hash_shared_inputs(&input->list, &identity->inputs);

@@ -3,6 +3,7 @@
 #include "engine/data/data.h"
 #include "engine/distributed/datasets.h"
 #include "engine/distributed/totals.h"
+#include "engine/exec/shares.h"
 #include "engine/output/standard_output.h"
 
 #include <stdlib.h>
@@ -88,8 +89,10 @@ static wm_status take_results(wm__run_output *output, wm__bad_records *skipped,
 wm_status wm__conclude(wm__run_output *output, wm__bad_records *skipped) {
     wm__buffer payload = {0};
     wm__gathered all = {0};
-    if (!output->exec->comm)
-        return WM_OK;
+    if (!output->exec->comm) {
+        const wm__rank_share share = wm__own_share(output->exec);
+        return wm__note_step(output->exec, &share);
+    }
     wm__add_rank_totals(output->exec, &skipped->untold, &payload);
     if (output->kind->keeps_pairs)
         wm__give_batches(output->result, &payload);

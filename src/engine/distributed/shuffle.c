@@ -1,48 +1,34 @@
 #include "engine/distributed/shuffle.h"
 
-#include "engine/batch/sample.h"
 #include "engine/exec/exec.h"
 #include "engine/output/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Every rank sorts the samples of all.
-enum { USUAL_SAMPLES = 1 << 15, LEAST_SAMPLES_PER_RANK = 64, MOST_SAMPLES_PER_RANK = 2048 };
-
-// A payload is these, each cut short after its key's last word.
-typedef struct {
-    uint64_t weight;
-    wm__sample sample;
-} weighed_sample;
-
-static size_t bytes_of(const weighed_sample *weighed) {
-    return offsetof(weighed_sample, sample.key) + 8 * wm__words(weighed->sample.bytes);
-}
-
 static bool shuffles(const wm__shuffle *shuffle) {
     return shuffle->channel.exchange;
 }
 
 wm_status wm__shuffle_open(wm__shuffle *shuffle) {
-
     if (!shuffle->exec->comm || !shuffle->exec->info.groups)
         return WM_OK;
     for (unsigned rank = 1;
          shuffle->exec->reducers && rank < wm__rank_info_of(shuffle->exec->comm).ranks; rank++) {
         uint64_t part = wm__first_part_of(shuffle->exec, rank);
-        wm__sample edge = wm__start_of_part(part);
-        wm__append(&shuffle->edges.buffer, &edge, part < shuffle->exec->reducers ? sizeof edge : 0);
+        const wm__edge edge = {.key = wm__start_of_part(part)};
+        if (part < shuffle->exec->reducers)
+            WM__PUSH(shuffle->edges.list, edge);
     }
     shuffle->has_edges = shuffle->has_sent_samples = shuffle->exec->reducers > 0;
-    WM__TRY(wm__buffer_status(&shuffle->edges.buffer));
+    WM__TRY(wm__buffer_status(&shuffle->edges.list.buffer));
     return wm__batch_channel_open(shuffle->exec, wm__for_sorted_runs(shuffle->exec), true,
                                   &shuffle->channel);
 }
 
 void wm__shuffle_close(wm__shuffle *shuffle) {
     wm__batch_channel_close(&shuffle->channel);
-    wm__buffer_free(&shuffle->edges.buffer);
+    wm__buffer_free(&shuffle->edges.list.buffer);
 }
 
 void wm__send_samples(wm__worker *worker, void *context) {
@@ -50,69 +36,19 @@ void wm__send_samples(wm__worker *worker, void *context) {
     if (!shuffles(shuffle) || shuffle->has_sent_samples)
         return;
     wm__lane *lane = wm__lane_of(worker, WM__PRIMARY);
-    wm__batch_set set =
-        wm__open_batches(lane, shuffle->runs->batches.items, WM__SIZE(shuffle->runs->batches));
-    uint64_t wanted = wm__min(wm__max(USUAL_SAMPLES / wm__rank_info_of(shuffle->exec->comm).ranks,
-                                      LEAST_SAMPLES_PER_RANK),
-                              MOST_SAMPLES_PER_RANK);
-    uint64_t weight = wm__weigh_batches(&shuffle->runs->batches), count = wm__min(wanted, weight);
     wm__buffer payload = {0};
-    wm__samples samples = {0};
-    const uint64_t stride = count ? weight / count : 0;
-    if (count)
-        wm__take_samples(lane, &set, stride, count, &samples);
-    WM__FOR (sample, samples) {
-        weighed_sample weighed = {stride, *sample};
-        wm__append(&payload, &weighed, wm__ok(lane) ? bytes_of(&weighed) : 0);
-    }
-    WM__DO(lane, wm__buffer_status(&payload));
+    wm__offer_samples(lane, &shuffle->runs->batches, &payload);
     shuffle->has_sent_samples =
         WM__DO(lane, wm__begin_allgather(shuffle->exec->comm, payload.data, payload.size));
-    wm__buffer_free(&samples.buffer);
     wm__buffer_free(&payload);
-    wm__give_back(&set.views);
-}
-
-static int by_key(const void *a, const void *b) {
-    const weighed_sample *const *x = a, *const *y = b;
-    return wm__compare_samples(&(*x)->sample, &(*y)->sample);
-}
-
-// Equal keys may be in any order, but the same ones get the same edges on every rank.
-static wm_status choose_edges(const wm__gathered *all, unsigned ranks, wm__samples *edges) {
-    WM__ARRAY(const weighed_sample *) sorted = {0};
-    uint64_t total = 0, passed = 0, next = 1;
-    for (unsigned rank = 0; rank < ranks; rank++) {
-        const wm__payload payload = wm__payload_of(all, rank);
-        for (const char *at = payload.bytes; at < payload.bytes + payload.size;) {
-            const weighed_sample *each = (const weighed_sample *)at;
-            WM__PUSH(sorted, each);
-            total += each->weight;
-            at += bytes_of(each);
-        }
-    }
-    WM__SORT(sorted, by_key);
-    WM__FOR (each, sorted) {
-        wm__sample edge = {(*each)->sample.bytes, {0}};
-        passed += (*each)->weight;
-        for (; next < ranks && passed > total / ranks * next; next++) {
-            memcpy(edge.key, (*each)->sample.key, edge.bytes);
-            WM__PUSH(*edges, edge);
-        }
-    }
-    edges->buffer.failed |= sorted.buffer.failed;
-    wm__buffer_free(&sorted.buffer);
-    return wm__buffer_status(&edges->buffer);
 }
 
 wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
-
     wm__gathered all;
     if (!shuffles(shuffle) || shuffle->has_edges)
         return WM_OK;
     WM__TRY(wm__end_allgather(shuffle->exec->comm, &all));
-    wm_status status =
-        choose_edges(&all, wm__rank_info_of(shuffle->exec->comm).ranks, &shuffle->edges);
+    wm_status status = wm__choose_edges(shuffle->exec, &all, &shuffle->edges);
     wm__gathered_free(&all);
     shuffle->has_edges = status == WM_OK;
     return status;
@@ -120,17 +56,16 @@ wm_status wm__wait_for_edges(wm__shuffle *shuffle) {
 
 void wm__clip_to_own_keys(const wm__shuffle *shuffle, wm__sample *from, wm__sample *to) {
     const size_t rank = wm__rank_info_of(shuffle->exec->comm).rank;
-    const wm__sample *edges = shuffle->edges.items;
-    if (rank > WM__SIZE(shuffle->edges))
+    const wm__edge *edges = shuffle->edges.list.items;
+    if (rank > WM__SIZE(shuffle->edges.list))
         *from = WM__LAST_SAMPLE;
-    else if (rank && wm__compare_samples(from, &edges[rank - 1]) < 0)
-        *from = edges[rank - 1];
-    if (rank < WM__SIZE(shuffle->edges) && wm__compare_samples(&edges[rank], to) < 0)
-        *to = edges[rank];
+    else if (rank && wm__compare_samples(from, &edges[rank - 1].key) < 0)
+        *from = edges[rank - 1].key;
+    if (rank < WM__SIZE(shuffle->edges.list) && wm__compare_samples(&edges[rank].key, to) < 0)
+        *to = edges[rank].key;
 }
 
 static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
-
     if (!shuffle->has_edges && shuffle->has_sent_samples &&
         pthread_mutex_trylock(&shuffle->lock) == 0) {
         if (wm__has_gathered(shuffle->exec->comm))
@@ -142,14 +77,14 @@ static bool knows_edges(wm__shuffle *shuffle, wm__lane *lane) {
 
 // Each rank begins with its own range, so that they do not all send to the same one at once.
 static void send_batch(wm__shuffle *shuffle, wm__lane *lane, const wm__batch *batch) {
-    const wm__sample *edges = shuffle->edges.items;
-    const size_t ranges = WM__SIZE(shuffle->edges) + 1;
+    const wm__edge *edges = shuffle->edges.list.items;
+    const size_t ranges = WM__SIZE(shuffle->edges.list) + 1;
     wm__batch_set set = wm__open_batches(lane, batch, 1);
     wm__position *cuts = calloc(ranges + 1, sizeof *cuts);
     if (WM__DO(lane, wm__allocated(cuts)) && cuts)
         cuts[ranges] = (wm__position){batch->count, batch->bytes};
     for (size_t i = 1; cuts && i < ranges && wm__ok(lane); i++)
-        wm__seek_key(lane, &set, edges[i - 1].key, edges[i - 1].bytes, &cuts[i - 1], &cuts[i]);
+        cuts[i] = wm__find_edge(lane, &set, &edges[i - 1], cuts[i - 1]);
     for (size_t i = 0; cuts && i < ranges && wm__ok(lane); i++) {
         size_t rank = (wm__rank_info_of(shuffle->exec->comm).rank + i) % ranges;
         wm__send_pairs(&shuffle->channel, lane, batch,
@@ -190,5 +125,8 @@ wm_status wm__shuffle_finish(wm__shuffle *shuffle) {
     shuffle->runs->batches = channel->batches;
     channel->batches = (wm__batches){0};
     wm__batch_channel_close(channel);
+    // The rank before counts the key that the two share.
+    shuffle->exec->totals.groups -=
+        wm__starts_inside_key(&shuffle->edges, wm__rank_info_of(shuffle->exec->comm).rank);
     return WM_OK;
 }

@@ -1,12 +1,13 @@
-/* Brings each key's pairs to one rank. Ranks own ranges of keys, or with --reducers of parts. A run
- * is cut at the ranges' edges, and each piece becomes a run of its owner's, under the same split.
+/* Brings pairs to the ranks that reduce them. Ranks own ranges of keys, or with --reducers of
+ * parts. A run is cut at the ranges' edges, and each piece becomes a run of its owner's, under the
+ * same split.
  */
 #ifndef WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 #define WM_ENGINE_DISTRIBUTED_SHUFFLE_H
 
-#include "engine/batch/sample.h"
 #include "engine/batch/sorted_runs.h"
 #include "engine/distributed/batch_channel.h"
+#include "engine/distributed/edges.h"
 
 typedef struct {
     wm__exec *exec;
@@ -15,7 +16,7 @@ typedef struct {
     pthread_mutex_t lock;
     bool has_sent_samples;
     atomic_bool has_edges;
-    wm__samples edges; /* A wm__sample where each rank but the first starts. */
+    wm__edges edges;
 } wm__shuffle;
 
 /* These do nothing for a run that has one rank, or no groups. */

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "engine/exec/counters.h"
-#include "engine/exec/exec.h"
+#include "engine/exec/shares.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +16,7 @@ typedef struct {
     uint64_t totals[TOTALS], counter_bytes, skipped_bytes;
     wm__carries carries;
     uint64_t parameters_read;
+    wm__rank_share share;
     char place[WM__COUNTER_NAME_BYTES - 32];
 } rank_totals;
 
@@ -27,7 +28,8 @@ void wm__add_rank_totals(wm__exec *exec, wm__buffer *skipped, wm__buffer *payloa
     rank_totals own = {.counter_bytes = exec->counters.buffer.size,
                        .skipped_bytes = skipped->size,
                        .carries = wm__carries_so_far(&exec->sums),
-                       .parameters_read = exec->parameters_read};
+                       .parameters_read = exec->parameters_read,
+                       .share = wm__own_share(exec)};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, sizeof host - 1) != 0)
         strcpy(host, "?");
@@ -48,7 +50,7 @@ wm__payload wm__after_rank_totals(wm__payload payload) {
     return (wm__payload){payload.bytes + size, payload.size - size};
 }
 
-static void add_shares(wm__exec *exec, unsigned rank, const rank_totals *given) {
+static void add_rows(wm__exec *exec, unsigned rank, const rank_totals *given) {
     char name[WM__COUNTER_NAME_BYTES + 1];
     wm__totals own;
     memcpy(&own, given->totals, sizeof own);
@@ -60,7 +62,19 @@ static void add_shares(wm__exec *exec, unsigned rank, const rank_totals *given) 
         wm__add_row(exec, "Records sent straight by rank", name, own.gpu_direct_pairs);
 }
 
+static wm_status take_shares(wm__exec *exec, const wm__gathered *all) {
+    WM__ARRAY(wm__rank_share) shares = {0};
+    for (unsigned rank = 0; rank < wm__rank_info_of(exec->comm).ranks; rank++)
+        WM__PUSH(shares, ((const rank_totals *)wm__payload_of(all, rank).bytes)->share);
+    wm_status status = wm__buffer_status(&shares.buffer);
+    if (status == WM_OK)
+        status = wm__note_step(exec, shares.items);
+    wm__buffer_free(&shares.buffer);
+    return status;
+}
+
 wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const wm__gathered *all) {
+    WM__TRY(take_shares(exec, all));
     for (int i = 0; i < TOTALS; i++)
         totals_of(exec)[i] = 0;
     wm__resize(&exec->counters.buffer, 0);
@@ -75,7 +89,7 @@ wm_status wm__take_rank_totals(wm__exec *exec, wm__bad_records *skipped, const w
         WM__TRY(wm__take_skipped(skipped, wm__buffer_end(&counters), given->skipped_bytes));
         wm__add_carries(&exec->sums, &given->carries);
         exec->parameters_read |= given->parameters_read;
-        add_shares(exec, rank, given);
+        add_rows(exec, rank, given);
     }
     WM__TRY(wm__check_sums(&exec->sums, exec->job->name));
     return wm__buffer_status(&exec->summary.buffer);

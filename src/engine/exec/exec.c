@@ -1,5 +1,7 @@
 #include "engine/exec/exec.h"
 
+#include "engine/exec/shares.h"
+
 wm_status wm__exec_init(wm__exec *exec, wm_job *job) {
     *exec = (wm__exec){.job = job,
                        .access = WM__ACCESS_INITIALIZER(&exec->stop),
@@ -19,6 +21,7 @@ void wm__exec_free(wm__exec *exec) {
     wm__buffer_free(&exec->counters.buffer);
     wm__buffer_free(&exec->summary.buffer);
     wm__strings_free(&exec->group_names);
+    wm__step_log_free(&exec->timeline.ranks);
     free(exec->traffic);
 }
 

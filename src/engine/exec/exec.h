@@ -53,10 +53,11 @@ typedef struct {
 /* Where the time goes. A flow's steps use the outermost run's. */
 typedef struct {
     wm__track *tracks;
-    uint64_t start;
+    uint64_t start, nanoseconds;
     wm__time_share shares[WM__ACTIVITIES]; /* The largest first. */
     wm__gauges gauges;
     WM__ARRAY(wm__hot_key) hot_keys;
+    wm__step_log ranks;
 } wm__timeline;
 
 /* The track of the thread that runs the job, after those of the workers. */
@@ -93,6 +94,10 @@ struct wm__exec {
 
     wm__meter progress;
     wm__timeline timeline;
+    struct {
+        uint64_t start, sent_before;
+        wm__rank_share so_far;
+    } share;
     wm__totals totals;
     wm__sums sums;
     WM__ARRAY(wm__counter) counters;

@@ -54,7 +54,7 @@ void wm__splitter_rewind(wm__splitter *splitter) {
     splitter->inputs.next = splitter->next_row = splitter->map = 0;
     splitter->splits = splitter->bytes_read = splitter->bytes_counted = 0;
     splitter->finished = false;
-    wm__end_sample(&splitter->assigner);
+    splitter->assigner.walk.blocks = splitter->assigner.walk.splits_left = 0;
 }
 
 // The inputs get equal shares of the numbers. Even a million of them leave each 8 TB.
@@ -145,8 +145,7 @@ static void pass_input(wm__splitter *splitter) {
 static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
     for (;; wm__split_free(splitter, split)) {
         *split = (wm__split){.number = splitter->splits, .guesses_before = splitter->guesses.made};
-        if (splitter->failed || splitter->finished || !splitter->bytes_to_pause ||
-            wm__has_assigned_sample(&splitter->assigner))
+        if (splitter->failed || splitter->finished || !splitter->bytes_to_pause)
             return WM_OK;
         WM__TRY(fill_split(splitter, split));
         count_input(splitter, split);

@@ -1,18 +1,19 @@
 #include "engine/profile/timeline.h"
 
 #include "base/files.h"
+#include "engine/exec/shares.h"
 #include "engine/profile/hot_keys.h"
 #include "engine/profile/paths.h"
 
 #include <string.h>
 
 enum { NAMED_INPUTS = 5 };
-enum { EVENTS, WORKERS, READINGS, KEYS, LISTS };
+enum { EVENTS, WORKERS, READINGS, KEYS, TRAFFIC, LISTS };
 
 // What a rank tells the others. Its lists follow, and end at these offsets.
 typedef struct {
     double seconds[WM__ACTIVITIES];
-    uint64_t nanoseconds, millijoules, ends[LISTS];
+    uint64_t nanoseconds, millijoules, bytes_sent, ends[LISTS];
 } rank_profile;
 
 static bool writes_files(const wm__exec *exec) {
@@ -21,11 +22,18 @@ static bool writes_files(const wm__exec *exec) {
 
 wm_status wm__open_timeline(wm__exec *exec) {
     wm__track *tracks = exec->timeline.tracks = calloc(WM__CALLER + 1, sizeof *tracks);
-    for (int i = 0; tracks && writes_files(exec) && i <= WM__CALLER; i++)
-        tracks[i].keeps_events = true;
+    wm__step_log *shares = &exec->timeline.ranks;
+    shares->nranks = wm__rank_info_of(exec->comm).ranks;
+    shares->sums = calloc(shares->nranks, sizeof *shares->sums);
+    for (int i = 0; tracks && i <= WM__CALLER; i++) {
+        tracks[i].keeps_events = writes_files(exec);
+        tracks[i].slowdown = (unsigned)exec->job->engine->settings.slowdown;
+        // The caller's thread may wait long for a pipe, or for a store to commit.
+        tracks[i].pulse = i == WM__CALLER ? NULL : wm__pulse_of(exec->comm);
+    }
     exec->timeline.start = wm__now_ns();
     wm__read_gauges(exec);
-    return wm__allocated(tracks);
+    return wm__allocated(tracks && shares->sums);
 }
 
 void wm__close_timeline(wm__timeline *timeline) {
@@ -71,15 +79,34 @@ static int by_seconds(const void *a, const void *b) {
     return (x->seconds < y->seconds) - (x->seconds > y->seconds);
 }
 
+// That time lies in the work of the slowest rank, which loses as much of each activity.
+static void take_out_imbalance(wm__timeline *timeline) {
+    wm__time_share *shares = timeline->shares;
+    const double skew = timeline->ranks.skew_seconds, straggler = timeline->ranks.straggler_seconds;
+    double work = 0;
+    for (int i = WM__STARTING + 1; i < WM__ACTIVITIES; i++)
+        work += shares[i].seconds;
+    if (skew + straggler <= 0 || work <= 0)
+        return;
+    const double lost = skew + straggler < work ? skew + straggler : work;
+    for (int i = WM__STARTING + 1; i < WM__ACTIVITIES; i++)
+        shares[i].seconds *= 1 - lost / work;
+    shares[WM__SKEW].seconds = lost * skew / (skew + straggler);
+    shares[WM__STRAGGLING].seconds = lost * straggler / (skew + straggler);
+}
+
 // The rank that waited least for the others is the one that they waited for.
 static void take_shares(wm__timeline *timeline, const wm__payload *payloads, unsigned ranks) {
     const rank_profile *chosen = (const rank_profile *)payloads->bytes;
     for (const wm__payload *payload = payloads; payload < payloads + ranks; payload++) {
         const rank_profile *each = (const rank_profile *)payload->bytes;
         chosen = each->seconds[WM__EXCHANGING] < chosen->seconds[WM__EXCHANGING] ? each : chosen;
+        // Array programs, and the joining of results, send outside the steps.
+        timeline->ranks.sums[payload - payloads].bytes_sent = each->bytes_sent;
     }
     for (int i = 0; i < WM__ACTIVITIES; i++)
         timeline->shares[i] = (wm__time_share){(wm__activity)i, chosen->seconds[i]};
+    take_out_imbalance(timeline);
     qsort(timeline->shares, WM__ACTIVITIES, sizeof *timeline->shares, by_seconds);
 }
 
@@ -105,10 +132,11 @@ static void give_workers(const wm__timeline *timeline, wm__buffer *payload) {
 }
 
 static wm_status make_payload(wm__exec *exec, wm__buffer *payload) {
-    const wm__timeline *timeline = &exec->timeline;
+    wm__timeline *timeline = &exec->timeline;
     rank_profile own = share_out(exec);
     own.millijoules = wm__finish_gauges(exec);
-    own.nanoseconds = wm__now_ns() - timeline->start;
+    own.nanoseconds = timeline->nanoseconds = wm__now_ns() - timeline->start;
+    own.bytes_sent = wm__bytes_sent(exec);
     wm__append(payload, &own, sizeof own);
     give_events(timeline, payload);
     own.ends[EVENTS] = payload->size;
@@ -120,6 +148,10 @@ static wm_status make_payload(wm__exec *exec, wm__buffer *payload) {
     own.ends[READINGS] = payload->size;
     wm__append(payload, timeline->hot_keys.buffer.data, timeline->hot_keys.buffer.size);
     own.ends[KEYS] = payload->size;
+    if (exec->settings.report.size && exec->traffic &&
+        timeline->ranks.nranks <= WM__MOST_SHOWN_RANKS)
+        wm__append(payload, exec->traffic, timeline->ranks.nranks * sizeof *exec->traffic);
+    own.ends[TRAFFIC] = payload->size;
     WM__TRY(wm__buffer_status(payload));
     *(rank_profile *)payload->data = own;
     return WM_OK;
@@ -133,7 +165,8 @@ static wm__rank_facts open_payload(wm__payload payload, wm__facts *facts) {
             (wm__buffer){(char *)payload.bytes + start, .size = given->ends[list] - start};
     wm__append(&facts->keys, lists[KEYS].data, lists[KEYS].size);
     facts->nanoseconds = wm__max(facts->nanoseconds, given->nanoseconds);
-    return (wm__rank_facts){lists[EVENTS], lists[WORKERS], lists[READINGS], given->millijoules};
+    return (wm__rank_facts){lists[EVENTS], lists[WORKERS], lists[READINGS], lists[TRAFFIC],
+                            given->millijoules};
 }
 
 // A listed path has no URL's query, which may be a secret.
@@ -174,6 +207,7 @@ static void save_files(const wm__exec *exec, const wm__input_list *inputs,
                        .counters = exec->summary.buffer,
                        .hides_keys = exec->job->engine->has_secrets,
                        .ranks = calloc(ranks, sizeof *facts.ranks),
+                       .by_rank = &exec->timeline.ranks,
                        .nranks = ranks};
     const bool has_facts = gather_facts(exec, inputs, payloads, &facts) == WM_OK;
     if (trace->size && (!has_facts || save(exec, &facts, WM__TRACE) != WM_OK))

@@ -2,7 +2,9 @@
 
 #include "engine/batch/merge_passes.h"
 #include "engine/call/json_names.h"
+#include "engine/distributed/agree.h"
 #include "engine/exec/progress.h"
+#include "engine/exec/shares.h"
 #include "engine/exec/worker.h"
 #include "engine/output/unit_writer.h"
 #include "engine/run/run.h"
@@ -35,15 +37,16 @@ static wm_status map_all(wm_run *run) {
                            run->input.list.remote_inputs;
     wm__begin_phase(&run->exec, WM_MAPPING, known_bytes);
     WM__TRY(saves ? WM_OK : wm__shuffle_open(&run->shuffle));
-    WM__TRY(wm__begin_assigning(&splitter->assigner, run->exec.comm,
+    WM__TRY(wm__begin_assigning(&splitter->assigner, run->exec.comm, &run->exec.job->engine->policy,
                                 known_bytes / splitter->split_bytes,
                                 !run->input.reads_datasets && run->exec.info.groups &&
                                     !run->exec.info.combines && !run->exec.reducers && !saves));
     while (!splitter->finished) {
         splitter->bytes_to_pause = saves ? choose_epoch_bytes(run, input_bytes) : UINT64_MAX;
         WM__TRY(wm__run_workers(&run->exec, wm__map_splits, &run->map, full_splits + 1));
-        if (splitter->assigner.is_sampling) {
-            WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
+        if (splitter->assigner.dealer.is_sampling) {
+            if (wm__end_sample(&splitter->assigner.dealer))
+                WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
             wm__splitter_rewind(splitter);
         }
         run->exec.progress.done_bytes +=
@@ -55,10 +58,12 @@ static wm_status map_all(wm_run *run) {
             WM__TRY(
                 wm__run_workers(&run->exec, wm__drain_tables, run->map.folds, splitter->splits));
         }
-        if (saves)
+        if (saves) {
+            WM__TRY(wm__compare_answers(&run->exec, splitter->assigner.dealer.answers));
             WM__TRY(wm__checkpoint_save(&run->checkpoint));
-        else if (run->sorted.passes.early && !splitter->finished)
+        } else if (run->sorted.passes.early && !splitter->finished) {
             WM__TRY(merge_pass(run, wm__plan_early_pass(&run->sorted)));
+        }
     }
     wm__splitter_close(splitter);
     return WM_OK;
@@ -123,6 +128,8 @@ static wm_status finish_shuffle(wm_run *run) {
                                       : wm__checkpoint_redistribute(&run->checkpoint));
     WM__TRY(wm__run_workers(&run->exec, wm__send_samples, &run->shuffle, 1));
     WM__TRY(wm__wait_for_edges(&run->shuffle));
+    WM__TRY(wm__compare_answers(&run->exec, run->input.splitter.assigner.dealer.answers +
+                                                run->shuffle.edges.answers));
     WM__TRY(wm__run_workers(&run->exec, wm__send_sorted_runs, &run->shuffle,
                             WM__SIZE(run->sorted.batches)));
     return wm__shuffle_finish(&run->shuffle);
@@ -152,12 +159,17 @@ static wm_status map_and_reduce(void *context) {
     wm_run *run = context;
     // The caller's thread only waits for this one.
     wm__use_track(wm__track_of(&run->exec, WM__CALLER));
+    double *seconds = run->exec.share.so_far.seconds;
+    wm__stopwatch start = wm__start_stopwatch(&run->exec);
     WM__TRY(map_all(run));
+    seconds[WM__MAP_PHASE] = wm__seconds_worked(&run->exec, start);
     WM__TRY(run->exec.comm ? WM_OK : wm__check_json_names(&run->exec, &run->input.json_keys.names));
     WM__TRY(wm__note_hot_keys(&run->exec, &run->hot_keys));
     WM__TRY(finish_shuffle(run));
     WM__TRY(run->after_map.call ? run->after_map.call(run->after_map.context) : WM_OK);
+    start = wm__start_stopwatch(&run->exec);
     WM__TRY(reduce_all(run));
+    seconds[WM__REDUCE_PHASE] = wm__seconds_worked(&run->exec, start);
     return wm__needs_all_rows(&run->output) ? write_waiting_rows(run) : WM_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "engine/distributed/results.h"
 #include "engine/exec/failure.h"
 #include "engine/exec/progress.h"
+#include "engine/exec/shares.h"
 #include "engine/exec/worker.h"
 #include "engine/output/commit.h"
 #include "engine/profile/paths.h"
@@ -346,6 +347,8 @@ static wm_status begin_or_resume(wm_run *run, const char *output, bool *finished
 static wm_status run_job(wm_run *run, const char *output) {
     const wm__programs *programs;
     bool finished;
+    run->exec.share.start = wm__now_ns();
+    run->exec.share.sent_before = wm__bytes_sent(&run->exec);
     WM__TRY(load_job(run, &programs));
     WM__TRY(begin_or_resume(run, output, &finished));
     if (finished)
@@ -427,8 +430,9 @@ wm_status wm__execute(wm_run *run, const wm__output_kind *kind, const char *outp
     run->skipped.folder = kind->has_parts ? &run->output.own_folder : NULL;
     run->sorted.saved_to = run->exec.settings.checkpoint.size ? &run->checkpoint.disk : NULL;
     run->exec.comm = run->exec.parent ? run->exec.comm : run->exec.job->engine->comm;
-    wm_status status = wm__begin_work(
-        run->exec.comm, &(wm__watcher){stop_for_comm, wm__trade_progress, &run->exec});
+    wm_status status =
+        wm__begin_work(run->exec.comm, &(wm__watcher){stop_for_comm, wm__trade_progress, &run->exec,
+                                                      run->exec.settings.timeout_seconds});
     if (status == WM_OK && !run->exec.parent)
         status = wm__open_timeline(&run->exec);
     wm__track *earlier = wm__use_track(wm__track_of(&run->exec, WM__CALLER));

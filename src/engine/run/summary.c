@@ -89,3 +89,20 @@ bool wm_run_time_at(const wm_run *run, size_t index, const char **activity, doub
     *seconds = run->exec.timeline.shares[index].seconds;
     return true;
 }
+
+bool wm_run_share_at(const wm_run *run, size_t step, unsigned rank, wm_share *share) {
+    const wm__timeline *timeline = &run->exec.timeline;
+    const wm__step_log *all = &timeline->ranks;
+    const bool is_sum = step == WM_ALL_STEPS;
+    if (!all->sums || rank >= all->nranks || (!is_sum && step >= WM__SIZE(all->steps)))
+        return false;
+    const wm__rank_share *own =
+        is_sum ? &all->sums[rank] : &all->of_steps.items[step * all->nranks + rank];
+    const wm__step *when =
+        is_sum ? &(wm__step){.end = timeline->nanoseconds} : &all->steps.items[step];
+    *share = (wm_share){is_sum ? run->exec.job->name : when->job, 1e-9 * (double)when->start,
+                        1e-9 * (double)(when->end - when->start), own->seconds[WM__MAP_PHASE],
+                        own->seconds[WM__REDUCE_PHASE],           own->records[WM__MAP_PHASE],
+                        own->records[WM__REDUCE_PHASE],           own->bytes_sent};
+    return true;
+}

@@ -32,7 +32,7 @@ static void choose_cuts(wm__lane *lane, wm__plan *plan) {
     uint64_t count = wm__min(wm__min(ranges * each, affordable), weight);
     if (count <= each)
         return;
-    wm__take_samples(lane, &plan->set, weight / count, count, &plan->cuts);
+    wm__take_samples(lane, &plan->set, weight / count, count, &plan->cuts, NULL);
     WM__SORT(plan->cuts, wm__compare_samples);
     wm__sample *samples = plan->cuts.items;
     uint64_t kept = 0;

@@ -26,6 +26,8 @@ typedef struct {
 } mapped_group;
 
 static void forget_pages(const wm__lone_group *group) {
+    // The change of activity also shows other ranks that a long call is getting on.
+    WM__DOING(WM__SPILLING);
     const wm__batch *batch = ((const mapped_group *)group)->batch;
     wm__spill_forget(&batch->pairs, group->pairs.pairs);
     wm__spill_forget(&batch->offsets, (const char *)group->pairs.offsets);
