@@ -19,7 +19,8 @@ from app_reference import (
     table,
 )
 from reference import assert_same
-from scipy import io
+from scipy import io, sparse
+from scipy.sparse import csgraph
 
 LARGEST = 2**63 - 1
 GRAPHS = {
@@ -257,3 +258,76 @@ def test_an_edge_list_with_further_columns(run, text):
 
 def test_spmv_takes_no_text_for_a_weight(run):
     assert "weight" in refusal(run, "spmv", b"0 1 friend\n")
+
+
+def matrix_of(nodes, edges):
+    """With the least weight of an edge that is repeated."""
+    index = {node: number for number, node in enumerate(nodes)}
+    least = {}
+    for source, target, weight in edges:
+        ends = index[source], index[target]
+        least[ends] = min(weight, least.get(ends, weight))
+    ends = tuple(zip(*least, strict=True))
+    return sparse.csr_matrix((list(least.values()), ends), shape=(len(nodes), len(nodes)))
+
+
+def triangles(nodes, edges):
+    both_ways = [(a, b, int(a != b)) for edge in edges for a, b in (edge, edge[::-1])]
+    matrix = matrix_of(nodes, both_ways)
+    return list(zip(nodes, (matrix @ matrix).multiply(matrix).sum(axis=1).A1 // 2, strict=True))
+
+
+def distances(nodes, edges, source):
+    found = csgraph.johnson(matrix_of(nodes, edges), indices=list(nodes).index(source))
+    return {node: each for node, each in zip(nodes, found, strict=True) if math.isfinite(each)}
+
+
+@every_graph
+def test_triangles_and_distances_of_shapes(run, edges):
+    nodes, source = nodes_of(edges), edges[0][0]
+    assert_same(run("triangles", table(edges)).text, table(triangles(nodes, edges), "\t"))
+    result = run("shortest-paths", table(edges), defines={"source": source})
+    assert_by_node(result, distances(nodes, [(*edge, 1) for edge in edges], source))
+
+
+@SETTINGS
+def test_triangles_of_a_random_graph(run, options):
+    edges = random_edges(5, LARGEST, nodes=150, edges=2000)
+    expected = triangles(nodes_of(edges), edges)
+    result = run("triangles", table(edges), **options)
+    assert_same(result.text, table(expected, "\t"))
+    assert result.counters["Triangles"] == sum(count for _, count in expected) / 3 > 1000
+    most = sorted(expected, key=lambda pair: -pair[1])[:40]
+    assert_same(run("triangles", table(edges), **defining(options, top=40)).text, table(most, "\t"))
+
+
+@SETTINGS
+def test_distances_with_some_negative_weights(run, options):
+    chance = random.Random(2)
+    # A weight that is a difference of heights, and some more, closes no negative cycle.
+    edges = [
+        (a, b, b % 7 - a % 7 + chance.random()) for a, b in random_edges(3, 5000, 300, edges=900)
+    ]
+    source = edges[0][0]
+    result = run("shortest-paths", table(edges), **defining(options, source=source))
+    assert_by_node(result, expected := distances(nodes_of(edges), edges, source))
+    assert len(expected) > 200 and min(expected.values()) < 0
+
+
+@every_matrix
+def test_triangles_of_real_matrices(run, data, name):
+    path = data / "matrices" / name
+    assert_same(run("triangles", path).text, table(triangles(*read_graph(path)), "\t"))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        (b"0 1 1\n1 2 -3\n2 1 2\n", "a cycle of negative weight"),
+        (b"0 0 -1\n", "a cycle of negative weight"),
+        (b"1 2\n", "has no node 0; name one with -D source"),
+        (b"0 1 far\n", "expected a number for each edge's weight"),
+    ],
+)
+def test_distances_that_do_not_exist(run, text, phrase):
+    assert phrase in refusal(run, "shortest-paths", text)

@@ -24,6 +24,8 @@ TABLES = {
     "black-scholes": ("black-scholes", [OPTIONS], {}),
     "pagerank": ("pagerank", [EDGES], {"rounds": 2}),
     "components": ("components", [EDGES], {}),
+    "triangles": ("triangles", [EDGES], {}),
+    "shortest-paths": ("shortest-paths", [EDGES], {}),
     "list-ranking": ("list-ranking", [EDGES], {}),
     "spmv": ("spmv", [b"0 1 2.5\n1 2 -1\n2 0 4\n", b"3\n0.5\n7\n"], {}),
 }

@@ -4,7 +4,6 @@
 void wm_main(wm_flow *flow) {
     int64_t top = wm_flow_param_int(flow, "top", 10, 0, INT32_MAX);
     wm_step(flow, "page-view-count", "input", "counts");
-    wm_step(flow, "order.c", "counts", "ordered");
-    wm_flow_limit(flow, top);
-    wm_flow_output(flow, "ordered");
+    wm_flow_top(flow, "counts", top, "counts");
+    wm_flow_output(flow, "counts");
 }

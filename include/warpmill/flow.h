@@ -14,8 +14,12 @@
  * on the host: once, or under MPI once on each rank.
  *
  * Steps pass datasets by name. Three kinds of name are taken: "input" is all of the run's inputs,
- * "input1", "input2" and so on are each one of them, and "output" is its output. A job's WM_SIDE is
+ * "input1", "input2" and so on are each one of them, and "output" is its output, in which
+ * "output/NAME" is a folder. A job's WM_SIDE is
  * the dataset of that name, or else the run's side data of that name. So is a step's input.
+ *
+ * With --checkpoint, a rerun starts main.c anew, and the calls that were saved return at once. So
+ * it must make the same calls when it gets the same answers.
  *
  * The first failure sticks, and becomes the run's. After it these functions do nothing, and return
  * 0 or false, so a flow checks only what would keep a loop going.
@@ -45,6 +49,10 @@ bool wm_flow_step(wm_flow *flow, const char *const *words);
 
 /* Prints a dataset as the run's output. A flow does this once, or has one step with that result. */
 bool wm_flow_output(wm_flow *flow, const char *dataset);
+/* The same into a folder of the output, as a step does with the result "output/NAME". */
+bool wm_flow_output_to(wm_flow *flow, const char *dataset, const char *name);
+/* Makes `result` the pairs with the largest values, the largest first. Equal ones go by key. */
+bool wm_flow_top(wm_flow *flow, const char *dataset, uint64_t count, const char *result);
 /* Frees a dataset before the flow ends. */
 void wm_flow_drop(wm_flow *flow, const char *dataset);
 
@@ -59,6 +67,9 @@ bool wm_flow_get_values(wm_flow *flow, const char *dataset, void *values, size_t
                         uint64_t count);
 bool wm_flow_put_values(wm_flow *flow, const char *dataset, const void *values, size_t size,
                         uint64_t count);
+/* Gives values that were put a type, so that they can be printed. It is spelled in C, with no names
+ * of main.c: "double", or "struct { int64_t node; float x[3]; }". */
+bool wm_flow_set_type(wm_flow *flow, const char *dataset, const char *type);
 
 /* ---- Settings ---- */
 

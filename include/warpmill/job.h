@@ -72,8 +72,10 @@ struct wm_values; /* The values of one group. */
  *
  *     void map(wm_task *task, wm_bytes record)
  *     void map(wm_task *task, Key key, Value value)   For an earlier job's pairs, printed or not.
+ *
+ * WM_INPUT(name) has no map: its pairs have the types of WM_PAIRS, and are passed on as they are.
  */
-#define WM_INPUT(name, map) WM__INPUT(name, map, __COUNTER__)
+#define WM_INPUT(name, ...) WM__INPUT(name, WM__MAP_OF(__VA_ARGS__), __COUNTER__)
 
 /* WM_SIDE(name, Key, Value) declares read-only pairs that map and reduce can look at; up to 8. They
  * come from --side name=PATH, sorted by key, or from a dataset, in its order. It provides:
@@ -86,8 +88,8 @@ struct wm_values; /* The values of one group. */
  * Where there is no such pair they return false and store nothing. Any pointer may be NULL. */
 #define WM_SIDE(name, Key, Value) WM__SIDE(name, Key, Value, __COUNTER__)
 
-/* WM_JOB(...) ends the file. Its fields come in any order, and only .map (or .generate, or a
- * WM_INPUT) is required.
+/* WM_JOB(...) ends the file. Its fields come in any order, and none is required. A job with no
+ * .map, .generate or WM_INPUT reads pairs of the types of WM_PAIRS, and passes them on.
  *
  *     .map = f          void f(wm_task *task, wm_bytes record)
  *     .combine = f      void f(Value *into, const Value *from), associative and commutative, or
@@ -300,9 +302,9 @@ static uint64_t wm_hash(wm_bytes text, uint64_t seed);
 static uint64_t wm_random(uint64_t *state);
 
 /* Sorts in place, as keys of that type sort or by `before`. Equal elements may swap. */
-template <class T> static void wm_sort(T *array, size_t count);
-template <class T>
-static void wm_sort(T *array, size_t count, bool (*before)(const T *a, const T *b));
+template <class Type> static void wm_sort(Type *array, size_t count);
+template <class Type>
+static void wm_sort(Type *array, size_t count, bool (*before)(const Type *a, const Type *b));
 
 #include "job_narrowing.h"
 

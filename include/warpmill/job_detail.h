@@ -13,34 +13,35 @@
 #define _Static_assert static_assert
 #define _Alignof alignof
 
-template <class A, class B> constexpr bool wm__same = false;
-template <class A> constexpr bool wm__same<A, A> = true;
-template <class T, class... Any> constexpr bool wm__one_of = (wm__same<T, Any> || ...);
+template <class One, class Other> constexpr bool wm__same = false;
+template <class One> constexpr bool wm__same<One, One> = true;
+template <class Type, class... Any> constexpr bool wm__one_of = (wm__same<Type, Any> || ...);
 
-template <class T> struct wm__plain_type { using type = T; };
-template <class T> struct wm__plain_type<const T> { using type = T; };
-template <class T> struct wm__plain_type<T &> : wm__plain_type<T> {};
-template <class T> using wm__plain = typename wm__plain_type<T>::type;
+template <class Type> struct wm__plain_type { using type = Type; };
+template <class Type> struct wm__plain_type<const Type> { using type = Type; };
+template <class Type> struct wm__plain_type<Type &> : wm__plain_type<Type> {};
+template <class Type> using wm__plain = typename wm__plain_type<Type>::type;
 
-template <class T> constexpr size_t wm__array_size = 0;
-template <class T, size_t N> constexpr size_t wm__array_size<T[N]> = N;
-template <class T> constexpr bool wm__is_string = false;
-template <size_t N> constexpr bool wm__is_string<char[N]> = true;
+template <class Type> constexpr size_t wm__array_size = 0;
+template <class Type, size_t Length> constexpr size_t wm__array_size<Type[Length]> = Length;
+template <class Type> constexpr bool wm__is_string = false;
+template <size_t Length> constexpr bool wm__is_string<char[Length]> = true;
 
-template <class T> constexpr bool wm__is_float = wm__one_of<T, float, double>;
-template <class T>
-constexpr bool wm__is_integer =
-    __is_enum(T) || wm__one_of<T, bool, char, signed char, unsigned char, short, unsigned short,
-                               int, unsigned, long, unsigned long, long long, unsigned long long>;
-template <class T>
-constexpr bool wm__is_struct = __is_class(T) && !wm__one_of<T, wm_bytes, wm_none>;
+template <class Type> constexpr bool wm__is_float = wm__one_of<Type, float, double>;
+template <class Type>
+constexpr bool
+    wm__is_integer = __is_enum(Type) ||
+                     wm__one_of<Type, bool, char, signed char, unsigned char, short, unsigned short,
+                                int, unsigned, long, unsigned long, long long, unsigned long long>;
+template <class Type>
+constexpr bool wm__is_struct = __is_class(Type) && !wm__one_of<Type, wm_bytes, wm_none>;
 
 // Each `{}` initialises one whole field, array or not, so the longest valid list counts the fields.
 // clang-format off
 #define WM__4 {}, {}, {}, {}
-#define WM__IF_HOLDS(count, ...) if constexpr (requires { T{__VA_ARGS__}; }) return count; else
-template <class T> constexpr unsigned wm__field_count() {
-    if constexpr (!wm__is_struct<T>) return 1; else
+#define WM__IF_HOLDS(count, ...) if constexpr (requires { Type{__VA_ARGS__}; }) return count; else
+template <class Type> constexpr unsigned wm__field_count() {
+    if constexpr (!wm__is_struct<Type>) return 1; else
     WM__IF_HOLDS(17, WM__4, WM__4, WM__4, WM__4, {})
     WM__IF_HOLDS(16, WM__4, WM__4, WM__4, WM__4)
     WM__IF_HOLDS(15, WM__4, WM__4, WM__4, {}, {}, {})
@@ -63,8 +64,8 @@ template <class T> constexpr unsigned wm__field_count() {
 // Calls `visit` once with every field. A type that is not a struct is its own one field.
 #define WM__IF_HAS(count, ...) \
     if constexpr (fields == count) { auto &[__VA_ARGS__] = whole; return visit(__VA_ARGS__); } else
-template <class T, class Visit> static constexpr auto wm__with_fields(T &whole, Visit visit) {
-    constexpr unsigned fields = wm__is_struct<wm__plain<T>> ? wm__field_count<wm__plain<T>>() : 0;
+template <class Type, class Visit> static constexpr auto wm__with_fields(Type &whole, Visit visit) {
+    constexpr unsigned fields = wm__is_struct<wm__plain<Type>> ? wm__field_count<wm__plain<Type>>() : 0;
     WM__IF_HAS(1, a)
     WM__IF_HAS(2, a, b)
     WM__IF_HAS(3, a, b, c)
@@ -94,31 +95,31 @@ enum : unsigned {
     WM__HAS_DOUBLE = 16,
     WM__HAS_STRING = 32,
 };
-template <class T> constexpr unsigned wm__contents();
+template <class Type> constexpr unsigned wm__contents();
 template <unsigned Flags> struct wm__flags { static constexpr unsigned value = Flags; };
 struct wm__field_contents {
     template <class... Field> auto operator()(Field &...) const {
         return wm__flags<(wm__contents<wm__plain<Field>>() | ...)>{};
     }
 };
-template <class T> T &wm__any_value();
-template <class T> constexpr unsigned wm__contents() {
-    if constexpr (wm__same<T, wm_none>)
+template <class Type> Type &wm__any_value();
+template <class Type> constexpr unsigned wm__contents() {
+    if constexpr (wm__same<Type, wm_none>)
         return 0;
-    else if constexpr (wm__same<T, wm_bytes>)
+    else if constexpr (wm__same<Type, wm_bytes>)
         return WM__HAS_BYTES;
-    else if constexpr (wm__is_integer<T> && !__is_enum(T) && sizeof(T) >= 4)
+    else if constexpr (wm__is_integer<Type> && !__is_enum(Type) && sizeof(Type) >= 4)
         return WM__HAS_WIDE_INTEGER;
-    else if constexpr (wm__same<T, double>)
+    else if constexpr (wm__same<Type, double>)
         return WM__HAS_DOUBLE;
-    else if constexpr (wm__is_string<T>)
+    else if constexpr (wm__is_string<Type>)
         return WM__HAS_STRING;
-    else if constexpr (wm__is_integer<T> || wm__is_float<T>)
+    else if constexpr (wm__is_integer<Type> || wm__is_float<Type>)
         return WM__HAS_OTHER_NUMBER;
-    else if constexpr (wm__array_size<T> > 0)
-        return wm__contents<wm__plain<decltype(wm__any_value<T>()[0])>>();
-    else if constexpr (wm__is_struct<T> && wm__field_count<T>() <= 16 && alignof(T) <= 8)
-        return decltype(wm__with_fields(wm__any_value<T>(), wm__field_contents{}))::value;
+    else if constexpr (wm__array_size<Type> > 0)
+        return wm__contents<wm__plain<decltype(wm__any_value<Type>()[0])>>();
+    else if constexpr (wm__is_struct<Type> && wm__field_count<Type>() <= 16 && alignof(Type) <= 8)
+        return decltype(wm__with_fields(wm__any_value<Type>(), wm__field_contents{}))::value;
     else
         return WM__HAS_REFUSED;
 }
@@ -172,6 +173,12 @@ template <class Function> struct wm__map_types : wm__pairs<1> {
 };
 template <class Key, class Value>
 struct wm__map_types<void(wm_task *, Key, Value)> : wm__pair_types<Key, Value> {};
+
+// The map of an input that is given none. The number only makes it wait for WM_PAIRS.
+template <int Zero>
+static void wm__pass_on(wm_task *, typename wm__pairs<Zero>::key, typename wm__pairs<Zero>::value);
+#define WM__FIRST(first, ...) first
+#define WM__MAP_OF(...) WM__FIRST(__VA_OPT__(__VA_ARGS__, ) wm__pass_on<0>, )
 
 #define WM__INPUT(name, map, number)                                                               \
     template <> struct wm__numbered<number> {                                                      \
@@ -245,8 +252,10 @@ template <class Declaration> constexpr bool wm__check_job() {
     constexpr unsigned fields = wm__field_count<typename Pairs::key>();
     constexpr int end = WM__MOST_NUMBERS + 0 * fields; // So that counting waits for the job.
     constexpr unsigned inputs = wm__count_before<WM__AN_INPUT, end>();
-    static_assert(job.map.set + job.generate.set + (inputs > 0) == 1,
-                  "the job needs a .map function, or .generate or WM_INPUT in its place");
+    constexpr int maps = job.map.set + job.generate.set + (inputs > 0);
+    static_assert(maps <= 1, "a job has only one of .map, .generate and WM_INPUT");
+    static_assert(maps || (Pairs::declared && !job.record_bytes),
+                  "the job needs a .map function, or WM_PAIRS for the pairs that it reads");
     static_assert(inputs <= WM__MOST_OF_A_ROLE &&
                       wm__count_before<WM__A_SIDE, end>() <= WM__MOST_OF_A_ROLE &&
                       wm__count_before<WM__A_REGEX, end>() <= WM__MOST_OF_A_ROLE,

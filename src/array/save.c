@@ -28,8 +28,10 @@ static bool is_npy(const char *path) {
 static wm_status open_output(wm_flow *flow, destination *to) {
     const wm__output_kind *kind = flow->run->output.kind;
     // Only what is named like a part may be replaced by --overwrite.
-    WM__TRY(wm__format_path(to->name, "part-%s", to->path + strlen(IN_OUTPUT)));
-    if (!is_npy(to->name) || strchr(to->name, '/'))
+    const char *name = to->path + strlen(IN_OUTPUT);
+    WM__TRY(
+        wm__format_path(to->name, "%spart-%s", wm__buffer_text(&flow->run->output.prefix), name));
+    if (!is_npy(to->name) || strchr(name, '/'))
         return wm__fail(WM_EARGUMENT,
                         "an array in the output is " IN_OUTPUT "NAME" NPY ", unlike %.200s",
                         to->path);

@@ -17,6 +17,7 @@ static const char help[] =
     "  warpmill new FILE.c [--from EXAMPLE]   start a job or a flow of your own; or FILE.py\n"
     "  warpmill examples [NAME]               list the examples, or print one\n"
     "  warpmill compile JOB [TARGET...]       check a job, for cpu or a GPU such as sm_90\n"
+    "  warpmill compile FLOW -D NAME=N        the same for a flow that sets constants\n"
     "  warpmill compile JOB.py --show-c       print the C that a job in Python becomes\n"
     "  warpmill task map|reduce JOB           be a task of Hadoop Streaming or Spark's pipe\n"
     "  warpmill pack JOB X.tgz [TARGET...]    compile such tasks for nodes with no compiler\n"

@@ -1,6 +1,7 @@
 /* warpmill run and warpmill compile. */
 #include "cli/ranks.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,49 @@ int run_command(int count, char **args) {
     return exit_status;
 }
 
+static int define_constant(wm_job *job, const char *text) {
+    const char *number = text ? strchr(text, '=') : NULL;
+    char *end = NULL;
+    errno = 0;
+    const int64_t value = number ? strtoll(number + 1, &end, 10) : 0;
+    if (!number || errno || end == number + 1 || *end)
+        return complain(EXIT_WRONG_CALL,
+                        "-D of compile takes a constant and a whole number, as in: -D COLUMNS=8");
+    char *name = strndup(text, (size_t)(number - text));
+    const wm_status status = name ? wm_job_constant(job, name, value) : WM_OK;
+    const int exit_status = !name             ? complain(EXIT_FAILED, NO_MEMORY)
+                            : status != WM_OK ? report_failure(status)
+                                              : 0;
+    free(name);
+    return exit_status;
+}
+
+// `args` follow the job's name. Its targets are moved to their front.
+static int compile_job(wm_engine *engine, wm_job *job, int count, char **args) {
+    bool shows_code = false;
+    int targets = 0;
+    for (int i = 0; i < count; i++) {
+        if (strcmp(args[i], "--show-c") == 0)
+            shows_code = true;
+        else if (strncmp(args[i], "-D", 2) != 0)
+            args[targets++] = args[i];
+        else if (define_constant(job, args[i][2] ? args[i] + 2 : args[++i]) != 0)
+            return EXIT_WRONG_CALL;
+    }
+    for (int i = -1; i < targets; i++) {
+        const wm_status status = wm_job_compile(job, i < 0 ? "cpu" : args[i]);
+        if (status != WM_OK)
+            return report_failure(status);
+        // Each target would repeat the notices.
+        hide_notices(&(call){0}, engine);
+    }
+    if (shows_code && !wm_job_translation(job))
+        return complain(EXIT_WRONG_CALL, "--show-c is for a job in Python; leave it out");
+    if (shows_code)
+        fputs(wm_job_translation(job), stdout);
+    return 0;
+}
+
 int compile_command(int count, char **args) {
     if (count < 1)
         return complain(EXIT_WRONG_CALL,
@@ -65,20 +109,8 @@ int compile_command(int count, char **args) {
         status = apply_options(&(call){0}, engine, NULL);
     if (status == WM_OK)
         status = wm_job_create(engine, args[0], &job);
-    bool shows_code = false;
-    for (int i = 0; status == WM_OK && i < count; i++) {
-        if (i && strcmp(args[i], "--show-c") == 0)
-            shows_code = true;
-        else
-            status = wm_job_compile(job, i ? args[i] : "cpu");
-        // Each target would repeat the notices.
-        hide_notices(&(call){0}, engine);
-    }
-    int exit_status = status == WM_OK ? 0 : report_failure(status);
-    if (!exit_status && shows_code && !wm_job_translation(job))
-        exit_status = complain(EXIT_WRONG_CALL, "--show-c is for a job in Python; leave it out");
-    else if (!exit_status && shows_code)
-        fputs(wm_job_translation(job), stdout);
+    const int exit_status =
+        status == WM_OK ? compile_job(engine, job, count - 1, args + 1) : report_failure(status);
     wm_job_destroy(job);
     wm_engine_destroy(engine);
     return exit_status;

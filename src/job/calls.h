@@ -98,6 +98,20 @@ static inline void wm_emit(wm_task *task, const wm__key &key, const wm__value &v
     wm__emit(task, key, value);
 }
 
+template <int Zero>
+static inline void wm__pass_on(wm_task *task, typename wm__pairs<Zero>::key key,
+                               typename wm__pairs<Zero>::value value) {
+    wm__emit(task, key, value);
+}
+
+// The one input of a job that has no map at all.
+template <int Zero> struct wm__plain_input {
+    static constexpr auto wm__map = wm__pass_on<Zero>;
+    using wm__types = wm__pairs<Zero>;
+};
+constexpr bool wm__has_no_map =
+    !WM__FIELDS.map.set && !WM__FIELDS.generate.set && !wm__count_before<WM__AN_INPUT>();
+
 static inline void wm_write(wm_task *task, const wm__output<0>::key &key,
                             const wm__output<0>::value &value) {
     wm__check_printing(task);
@@ -306,6 +320,8 @@ WM__IN_LINE static void wm__call_map(const wm__attempt_args *args, uint32_t call
     } else if constexpr (Maps) {
         constexpr auto map = WM__FIELDS.map.call;
         wm__map_record(&task, [&](wm_bytes record) { map(&task, wm__as_given(record)); });
+    } else if constexpr (wm__has_no_map) {
+        wm__map_input<wm__plain_input<Maps>>(&task);
     } else {
         wm__each_declared<WM__AN_INPUT>([&](unsigned index, auto input) {
             if (args->input == index)

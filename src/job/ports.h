@@ -113,6 +113,8 @@ template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
     info.hands_on = wm__hands_on;
     info.sums = wm__folds && wm__builtin_combine == wm_sum;
     info.ninputs = wm__maps ? wm__describe_ports<WM__AN_INPUT>(info.inputs) : 0;
+    if (wm__maps && wm__has_no_map)
+        info.inputs[info.ninputs++] = wm__describe_port<wm__pairs<0>, wm__has_no_map>("pairs");
     if constexpr (wm__has_places)
         info.count_group_columns = wm__count_group_columns<Key>;
     info.nsides = wm__describe_ports<WM__A_SIDE>(info.sides);

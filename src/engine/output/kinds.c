@@ -10,6 +10,7 @@ void wm__run_output_free(wm__run_output *output) {
     wm__catalog_free(&output->side_files);
     wm__buffer_free(&output->all_series.buffer);
     wm__buffer_free(&output->segments.buffer);
+    wm__buffer_free(&output->prefix);
     wm__buffer_free(&output->encoding.header);
     wm__table_output_free(&output->table);
     WM__EACH (wm__begun_file *, file, output->begun_files.entries)
@@ -23,8 +24,9 @@ void wm__run_output_free(wm__run_output *output) {
 wm_status wm__name_part(const wm__run_output *output, const char *folder, uint32_t part,
                         char *name) {
     const char *kind = output->has_old_names ? "" : output->exec->info.groups ? "r-" : "m-";
-    return wm__format_path(name, "%s%spart-%s%05u%s%s", folder, *folder ? "/" : "", kind, part,
-                           output->encoding.extension, output->encoding.suffix);
+    return wm__format_path(name, "%s%s%spart-%s%05u%s%s", wm__buffer_text(&output->prefix), folder,
+                           *folder ? "/" : "", kind, part, output->encoding.extension,
+                           output->encoding.suffix);
 }
 
 static wm_status open_part(wm__destination *to) {
@@ -53,7 +55,7 @@ static wm_status append_to_part(wm__destination *to, const char *bytes, size_t s
 
 static wm_status finish_folder(wm__run_output *output) {
     const wm__exec *exec = output->exec;
-    return exec->info.names_outputs && !wm__rank_info_of(exec->comm).rank
+    return (exec->info.names_outputs || output->prefix.size) && !wm__rank_info_of(exec->comm).rank
                ? wm__output_mark_named(output->folder)
                : WM_OK;
 }

@@ -69,10 +69,13 @@ struct wm__run_output {
     wm__catalog begun_files; /* Of a table: wm__begun_file, under the table's lock. */
     wm_data *result;         /* If the run collects one. */
     wm__output own_folder;
-    wm__output *folder;     /* For a folder: the run's own, or its flow's. */
-    bool only_appends;      /* The folder's files are remote or encrypted. */
-    bool is_for_step;       /* Only a later step reads the result. */
-    bool has_old_names;     /* part-00000, as Streaming has them. */
+    wm__output *folder; /* For a folder: the run's own, or its flow's. */
+    bool only_appends;  /* The folder's files are remote or encrypted. */
+    bool is_for_step;   /* Only a later step reads the result. */
+    bool has_old_names; /* part-00000, as Streaming has them. */
+    wm__buffer
+        prefix; /* Of its files' names, for a flow's named output: folders, each with a slash. */
+    bool has_folders;       /* It is a flow's, which has written some. */
     wm__scratch **held;     /* If not NULL, takes each reducer's text in place of its file. */
     uint64_t held_bytes;    /* What those may take of the host's budget. */
     wm__sealer sealer;      /* For standard output. */

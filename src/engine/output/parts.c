@@ -77,12 +77,12 @@ wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
 
 static wm_status write_footer(wm__run_output *output, wm__begun_file *file) {
     const wm__parquet_plugin *plugin = output->exec->job->engine->parquet;
-    const char *slash = strrchr(file->name, '/');
+    const char *name = file->name + output->prefix.size, *slash = strrchr(name, '/');
     char folder[PATH_MAX];
     wm__buffer bytes = {0};
     if (!file->footer)
         return WM_OK;
-    WM__TRY(wm__format_path(folder, "%.*s", slash ? (int)(slash - file->name) : 0, file->name));
+    WM__TRY(wm__format_path(folder, "%.*s", slash ? (int)(slash - name) : 0, name));
     wm_status status = wm__put_footer(plugin, file->footer, &bytes);
     if (status == WM_OK)
         status = output->kind->append(

@@ -10,16 +10,27 @@
 #include <stdio.h>
 #include <string.h>
 
+static wm_status set_types(const wm__pair_type *type, wm__strings *macros) {
+    if (!type->value.name.size)
+        return wm__fail(WM_EARGUMENT, "an array's values have no type to be printed or ordered as; "
+                                      "give them one with wm_flow_set_type, or a job's WM_PAIRS");
+    WM__TRY(wm__set_macro(macros, "KEY", type->key.name.data));
+    return wm__set_macro(macros, "VALUE", type->value.name.data);
+}
+
+wm_status wm__ordering_job(wm_engine *engine, const wm__pair_type *type, wm_job **job) {
+    wm__strings macros = {0};
+    wm_status status = set_types(type, &macros);
+    if (status == WM_OK)
+        status = wm__builtin_job(engine, "order.c", "ordering by value", &macros, job);
+    wm__strings_free(&macros);
+    return status;
+}
+
 static wm_status make_copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
                                   bool reads_table, const char *shown, wm_job **job) {
     wm__strings macros = {0};
-    if (!type->value.name.size)
-        return wm__fail(
-            WM_EARGUMENT,
-            "an array's values have no type to be printed as; read them with a job's WM_INPUT");
-    wm_status status = wm__set_macro(&macros, "KEY", type->key.name.data);
-    if (status == WM_OK)
-        status = wm__set_macro(&macros, "VALUE", type->value.name.data);
+    wm_status status = set_types(type, &macros);
     if (status == WM_OK)
         status = wm__set_constant(&macros, "SORTED", sorts);
     if (status == WM_OK && reads_table)

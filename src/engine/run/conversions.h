@@ -14,6 +14,8 @@ wm_status wm__unescape_text(wm_run *run, wm_data **text);
 /* The job that turns such pairs into text, or text into such pairs. */
 wm_status wm__copying_job(wm_engine *engine, const wm__pair_type *type, bool sorts,
                           const char *shown, wm_job **job);
+/* Sorts pairs by value, the largest first. */
+wm_status wm__ordering_job(wm_engine *engine, const wm__pair_type *type, wm_job **job);
 /* The one that turns lines of side data into pairs. */
 wm_status wm__parsing_job(wm_engine *engine, const wm__pair_type *type, bool reads_table,
                           wm_job **job);

@@ -51,6 +51,8 @@ wm_status wm__make_last_step(wm_run *step) {
     step->output.only_appends = parent->output.only_appends;
     step->output.is_for_step = parent->output.is_for_step;
     step->output.has_old_names = parent->output.has_old_names;
+    WM__TRY(wm__allocated(
+        wm__appendf(&step->output.prefix, "%s", wm__buffer_text(&parent->output.prefix))));
     return wm__inherit(&step->exec.settings, &parent->exec.settings, WM__WRITING_STEP);
 }
 

@@ -7,11 +7,6 @@ typedef VALUE value_type;
 
 WM_PAIRS(key_type, value_type);
 
-static void copy(wm_task *task, key_type key, value_type value) {
-    wm_emit(task, key, value);
-}
-
-WM_INPUT(pairs, copy);
 #ifdef TABLE
 WM_JOB(.sorted = SORTED, .table = true, .needs_fields = true, .header_param = "warpmill.columns");
 #else

@@ -1,4 +1,4 @@
-/* The functions of warpmill/flow.h. */
+/* The functions of warpmill/flow.h, but for those of builtin_steps.c. */
 #include "engine/run/flows/flow.h"
 
 #include "base/hash.h"
@@ -7,6 +7,7 @@
 #include "engine/output/standard_output.h"
 #include "engine/run/conversions.h"
 #include "engine/run/flows/main_calls.h"
+#include "engine/run/flows/outputs.h"
 #include "engine/run/flows/replay.h"
 #include "engine/run/inputs.h"
 #include "engine/run/misspellings.h"
@@ -76,7 +77,7 @@ bool wm__names_input(const char *name, unsigned long *number) {
 }
 
 wm_status wm__store_dataset(wm_flow *flow, const char *name, wm_data *data) {
-    if (wm__names_input(name, &(unsigned long){0}) || strcmp(name, WM__OUTPUT_NAME) == 0 ||
+    if (wm__names_input(name, &(unsigned long){0}) || wm__names_output(name) ||
         strlen(name) >= PATH_MAX)
         return wm__fail(WM_EJOB, "%s cannot call a dataset %.100s; choose another name",
                         flow->run->exec.job->name, name);
@@ -152,20 +153,16 @@ static wm_status take_step(wm_flow *flow, wm_run *step, const char *const *words
     step->exec.settings.limit = wm__min(step->exec.settings.limit, flow->next_limit);
     flow->next_limit = WM__UNSET;
     WM__TRY(offer_side_data(flow, step));
-    if (strcmp(*words, WM__OUTPUT_NAME) != 0) {
+    if (!wm__names_output(*words)) {
         step->output.is_for_step = true;
         WM__TRY(execute(flow, step, hash, kind));
         WM__TRY(wm__store_dataset(flow, *words, step->output.result));
         wm_data_destroy(step->output.result);
         step->output.result = NULL;
-    } else if (flow->has_output) {
-        return wm__fail(WM_EJOB, "%s writes its output twice; give one of the results another name",
-                        parent->exec.job->name);
     } else {
-        flow->has_output = true;
-        WM__TRY(wm__make_last_step(step));
+        WM__TRY(wm__begin_flow_output(flow, step, *words));
         WM__TRY(execute(flow, step, hash, parent->output.kind));
-        wm__hand_result_up(step);
+        WM__TRY(wm__end_flow_output(flow, step, *words));
     }
     wm__note_counters(step, flow->known_counters);
     return wm__add_to_summary(parent, step);
@@ -192,28 +189,6 @@ bool wm_flow_step(wm_flow *flow, const char *const *words) {
                                   "\"input\", \"output\")");
     return DO(flow, wm__step_job(flow->run->exec.job, words[0], &flow->macros, &job)) &&
            wm__run_step(flow, job, words + 1, &wm__to_pairs);
-}
-
-static void repeat_output(wm_flow *flow, const wm__main_call *call) {
-    wm_flow_output(flow, call->texts[0]);
-}
-
-bool wm_flow_output(wm_flow *flow, const char *dataset) {
-    WM__MAIN_CALL(flow->run->exec.job->engine, repeat_output, .texts = {dataset});
-    uint64_t reducers = flow->run->exec.settings.reducers;
-    wm_data *data = wm__need_dataset(flow, dataset);
-    wm_job *job;
-    if (!data)
-        return false;
-    if (data->kind != WM__PAIRS)
-        return wm_flow_fail(
-            flow, "the dataset %s is text; give its step the result \"output\" instead", dataset);
-    wm__run_settings *settings = &flow->run->exec.settings;
-    if (wm__writes_table(settings) && data->columns.size && !settings->columns.size)
-        (void)DO(flow, wm__set_run_option(settings, "columns", data->columns.data));
-    return DO(flow, wm__copying_job(data->engine, &data->type, reducers && reducers != WM__UNSET,
-                                    "printing a dataset", &job)) &&
-           wm__run_step(flow, job, (const char *[]){dataset, WM__OUTPUT_NAME, NULL}, &wm__to_pairs);
 }
 
 static void repeat_drop(wm_flow *flow, const wm__main_call *call) {
@@ -387,10 +362,11 @@ static wm_status run_main(wm_flow *flow) {
     wm__run_main(flow);
     if (flow->queue)
         flow->close_queue(flow);
-    if (flow->has_arrays && !flow->has_output && flow->status == WM_OK && !run->exec.parent &&
+    const bool has_output = flow->outputs.buffer.size;
+    if (flow->has_arrays && !has_output && flow->status == WM_OK && !run->exec.parent &&
         run->output.kind->is_in_order && !wm__rank_info_of(run->exec.comm).rank)
         return wm__write_standard_output(&run->output, "", 0, true);
-    return flow->has_output || flow->has_arrays || flow->status != WM_OK
+    return has_output || flow->has_arrays || flow->status != WM_OK
                ? WM_OK
                : wm__fail(WM_EJOB,
                           "%s ended without an output; call wm_flow_output, or give a step the "
@@ -422,6 +398,7 @@ static wm_status run_steps(wm_run *run) {
     wm__name_set_free(&known);
     wm__release_all(&flow.datasets);
     wm__strings_free(&flow.macros);
+    wm__strings_free(&flow.outputs);
     wm_run_destroy(flow.latest_step);
     return wm__flow_status(&flow);
 }

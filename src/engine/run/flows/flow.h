@@ -17,7 +17,9 @@ struct wm_flow {
     wm_run *latest_step;
     wm__name_set *asked_counters, *known_counters;
     uint64_t next_limit;
-    bool has_output, has_arrays; /* In the output. */
+    wm__strings outputs;      /* The results that it has written there. */
+    bool has_arrays;          /* In the output. */
+    bool has_folders_of_step; /* The step that wrote "output" has named its own. */
     struct wm_queue *queue;
     void (*close_queue)(wm_flow *flow);
     wm_status status;

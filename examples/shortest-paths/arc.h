@@ -1,0 +1,6 @@
+#include <warpmill/job.h>
+
+typedef struct {
+    int64_t to;
+    double weight;
+} arc;
