@@ -69,3 +69,13 @@ def test_the_simulation_follows_a_users_policy():
     # One worker maps for four, one reduces for four, and every byte takes three hops.
     assert lopsided[0] > job.start_seconds + 4 * (job.map_seconds + job.end_seconds) > usual[0]
     assert lopsided[1] == pytest.approx(3 * 4 * job.pairs * job.pair_bytes, rel=0.02)
+
+
+def test_the_table_for_several_gpus(backend, tmp_path):
+    options = ["--devices=0,0,0", "--backend", backend, "--bytes=1e6", "--repeats=1"]
+    study = [sys.executable, ROOT / "bench" / "scale", "--build", BUILD, "gpus", *options]
+    result = subprocess.run([*study, "--dir", tmp_path], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    head, _, *rows = result.stdout.splitlines()
+    assert "| 1 GPU | 2 GPUs | 3 GPUs |" in head
+    assert [row.count(" s |") for row in rows] == [3] * 4

@@ -5,7 +5,7 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import delay, report
+from harness import delay, gpus, report
 from harness.cli import DEFAULT_BUILD, absolute_path
 from harness.process import BenchError
 from harness.simulation import BUILT_IN, JOBS
@@ -18,12 +18,24 @@ def measure(options: argparse.Namespace) -> str:
         return delay.as_markdown(sort.measure(options.delays, options.repeats))
 
 
+def on_gpus(options: argparse.Namespace) -> str:
+    with tempfile.TemporaryDirectory(dir=options.dir or options.build) as scratch:
+        settings = options.devices.split(","), options.backend, round(options.bytes)
+        scaling = gpus.Scaling(options.build, Path(scratch), *settings, options.repeats)
+        return scaling.as_markdown(options.jobs)
+
+
 def simulate(options: argparse.Namespace) -> str:
     worker = options.build / "bench" / "worker.so"
     if not worker.exists():
         raise BenchError(f"{worker} is missing: install libsimgrid-dev, and build again")
     study = Study(
-        options.jobs, options.policies, options.workers, options.few, options.gigabits, options.latency
+        options.jobs,
+        options.policies,
+        options.workers,
+        options.few,
+        options.gigabits,
+        options.latency,
     )
     efficiency = study.run(worker, options.record)
     if options.plot:
@@ -35,6 +47,16 @@ def create_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=absolute_path, default=DEFAULT_BUILD)
     commands = parser.add_subparsers(required=True)
+
+    command = commands.add_parser("gpus", help="time jobs on 1, 2, 4 and 8 GPUs of this machine")
+    command.set_defaults(run=on_gpus)
+    add = command.add_argument
+    add("--devices", default="0,1,2,3,4,5,6,7", metavar="LIST", help="the GPUs to use (0 to 7)")
+    add("--jobs", nargs="+", choices=list(gpus.WORK), default=list(gpus.WORK))
+    add("--backend", choices=["cuda", "cpu"], default="cuda")
+    add("--bytes", type=float, default=40e9, help="the size of each input (40e9)")
+    add("--repeats", type=int, default=5)
+    add("--dir", type=absolute_path, help="where input and output go (BUILD); twice that size")
 
     command = commands.add_parser("measure", help="sort with added delay; needs root and Open MPI")
     command.set_defaults(run=measure)

@@ -23,7 +23,16 @@ LOG = 1  # Of wm_message_kind.
 Progress = Callable[[str, int, int], None]
 Job = Path | ModuleType | Mapping[str, Any] | Callable[[Any], Any]
 Jobs = Job | Sequence[Job]
-ENGINE_OPTIONS = "backend", "threads", "memory", "gpu_memory", "device", "exchange", "policy", "debug"
+ENGINE_OPTIONS = (
+    "backend",
+    "threads",
+    "memory",
+    "gpu_memory",
+    "device",
+    "exchange",
+    "policy",
+    "debug",
+)
 
 
 class Result(NamedTuple):

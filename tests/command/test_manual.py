@@ -4,6 +4,7 @@ import os
 import re
 import sys
 
+import pytest
 from library import BUILD, ROOT
 
 from .support import output_of
@@ -22,3 +23,16 @@ def test_the_tutorial(tmp_path):
 
 def test_the_chart_is_current():
     assert output_of(sys.executable, ROOT / "bench/chart") == (ROOT / "docs/speed.svg").read_text()
+
+
+def test_the_study(tmp_path):
+    pytest.importorskip("matplotlib")
+    page = (ROOT / "docs/study.md").read_text().replace("rows=40000000", "rows=4000000")
+    for language, name in ("c", "in-turn.c"), ("python", "study.py"):
+        code = re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1]
+        (tmp_path / name).write_text(code.replace("256K", "32K"))
+    environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
+    printed = output_of(sys.executable, "study.py", cwd=tmp_path, env=environment)
+    shares = [int(share) for share in re.findall(r"(\d+)%", printed)]
+    assert len(shares) == 8 and shares[3] < 35 and all(45 < share < 55 for share in shares[4:])
+    assert "<svg" in (tmp_path / "study.svg").read_text()

@@ -112,7 +112,9 @@ def test_a_stopped_rank_is_named_and_ends_the_run(warpmill, mpi, rank):
     process, pids = start_slow_job(warpmill, mpi, "--timeout=2")
     os.kill(pids[rank], signal.SIGSTOP)
     outcome = process.finish()
-    assert re.findall(r"rank (\d) on \S+ has made no progress", outcome.errors)[:2] == [f"{rank}"] * 2
+    assert (
+        re.findall(r"rank (\d) on \S+ has made no progress", outcome.errors)[:2] == [f"{rank}"] * 2
+    )
     assert outcome.status and "raise --timeout" in outcome.errors and "out" not in names()
 
 
@@ -127,7 +129,7 @@ def test_a_job_that_is_suspended_as_a_whole_goes_on(warpmill):
 
 
 def test_waiting_for_a_pipe_or_for_main_is_no_stall(warpmill):
-    main = '#include <unistd.h>\n#include <warpmill/flow.h>\nvoid wm_main(wm_flow *flow) {\n'
+    main = "#include <unistd.h>\n#include <warpmill/flow.h>\nvoid wm_main(wm_flow *flow) {\n"
     write({"flow/main.c": main + 'sleep(3); wm_step(flow, "sort", "input", "output"); }\n'})
     process = warpmill.start("flow", "-", "-", devices(2), "--timeout=2", quiet=False)
     time.sleep(3)

@@ -42,7 +42,8 @@ wm__rank_share wm__own_share(wm__exec *exec) {
     return own;
 }
 
-// The phase would have ended this much earlier if all ranks had taken the mean.
+// Without skew, each rank would have taken the mean of all. A straggler would have taken that of
+// the others.
 static void count_lost_time(wm__step_log *all, const wm__rank_share *shares, unsigned ranks,
                             int phase) {
     const wm__rank_share *slowest = shares;
@@ -52,9 +53,11 @@ static void count_lost_time(wm__step_log *all, const wm__rank_share *shares, uns
         seconds += each->seconds[phase];
         records += (double)each->records[phase];
     }
-    const bool had_more = (double)slowest->records[phase] > SKEW * records / ranks;
-    *(had_more ? &all->skew_seconds : &all->straggler_seconds) +=
-        slowest->seconds[phase] - seconds / ranks;
+    const double longest = slowest->seconds[phase];
+    if ((double)slowest->records[phase] > SKEW * records / ranks)
+        all->skew_seconds += longest - seconds / ranks;
+    else if (ranks > 1)
+        all->straggler_seconds += longest - (seconds - longest) / (ranks - 1);
 }
 
 static void add_share(wm__rank_share *sum, const wm__rank_share *share) {
