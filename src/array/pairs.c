@@ -150,7 +150,7 @@ wm_data *wm_array_to_data(wm_array *array) {
             wm__plan_pieces(work);
         wm__submit(work, status);
     }
-    if (!wm__finish(queue) || !wm__answer_data(queue->flow, &data)) {
+    if (!queue || !wm__finish(queue) || !wm__answer_data(queue->flow, &data)) {
         wm_data_destroy(data);
         return NULL;
     }

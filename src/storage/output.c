@@ -104,6 +104,9 @@ static wm_status settle(wm__output *output, const char *path, wm__output_options
     if (url.store && (!url.store->list || !url.path[strspn(url.path, "/")]))
         return wm__fail(WM_EOUTPUT, "cannot write to %.*s; name a folder on S3, on HDFS or here",
                         wm__shown_bytes(path), path);
+    if (url.store && !url.store->rename && strcmp(path + size - 2, "//") == 0)
+        return wm__fail(WM_EOUTPUT, "on S3, %s is a folder with an empty name; leave out a slash",
+                        path);
     while (size > 1 && path[size - 1] == '/')
         size--;
     output->options = options;

@@ -4,7 +4,7 @@
 #define WM_STORAGE_OUTPUT_H
 
 #include "base/catalog.h"
-#include "storage/remote/s3/uploads.h"
+#include "storage/remote/uploads.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -17,6 +17,7 @@ def own_settings(monkeypatch, tmp_path):
         if name.startswith(("AWS_", "HADOOP_", "SSL_CERT")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 def serve(kind, variable, tmp_path_factory):

@@ -4,6 +4,7 @@ WARPMILL_TEST_MINIO names MinIO's program. WARPMILL_TEST_HDFS names the jars of 
 last that hold HDFS's servers. scripts/servers installs both.
 """
 
+import base64
 import hashlib
 import hmac
 import http.client
@@ -102,6 +103,8 @@ class Minio(Servers):
             HOME=str(self.folder),
             MINIO_ROOT_USER=KEY,
             MINIO_ROOT_PASSWORD=SECRET,
+            MINIO_DOMAIN="store.localhost",
+            MINIO_KMS_SECRET_KEY="test-kms:" + base64.b64encode(bytes(32)).decode(),
             MINIO_BROWSER="off",
             MINIO_UPDATE="off",
             MINIO_SITE_REGION="eu-west-3",

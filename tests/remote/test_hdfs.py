@@ -6,7 +6,7 @@ from collections import Counter
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from command.support import joined, write
+from command.support import joined, parts, write
 
 from .servers import USER
 from .test_s3 import cut
@@ -86,6 +86,18 @@ def test_requests_fail_once(warpmill, folder, proxy, fault):
     assert folder.names() == ["in/a", "out/_SUCCESS", "out/part-r-00000"] and parts_in(folder) == [
         data
     ]
+
+
+@pytest.mark.parametrize("more", [["--reducers=1"], ["--reducers=40", "--memory=64M"]])
+def test_an_erasure_coded_folder(warpmill, folder, proxy, large, more):
+    """Hadoop's FSDirAppendOp refuses to append to a striped file. This HDFS has none."""
+    proxy.spoil = lambda asked, ask: (
+        exception(400, "UnsupportedOperationException") if "op=APPEND" in asked.target else None
+    )
+    warpmill.run("sort", large, f"{proxy.url}/out", *more).succeeded()
+    warpmill.run("sort", large, "out", *more).succeeded()
+    written = [asked for asked in proxy.asked if is_for_data_node(asked)]
+    assert parts_in(folder) == parts("out") and len(written) == 1 + len(parts("out"))
 
 
 def test_a_file_that_is_replaced(warpmill, folder, proxy):

@@ -89,7 +89,7 @@ def test_looks_for_cuts_overlap(warpmill, bucket, proxy, objects, size, most):
 
 def test_uploads_carry_checksums_and_success_comes_last(warpmill, bucket, proxy, large):
     warpmill.run("sort", large, f"{bucket.url}/out").succeeded()
-    pieces = [asked for asked in proxy.asked if "partNumber" in asked.target]
+    pieces = [asked for asked in proxy.asked if "part-r-00000?partNumber" in asked.target]
     assert len(pieces) == 5 and all("x-amz-checksum-sha256" in each.headers for each in pieces)
     assert all("x-amz-content-sha256" in asked.headers for asked in proxy.asked)
     writes = [asked.target for asked in proxy.asked if asked.method in ("PUT", "POST")]
@@ -207,7 +207,7 @@ def test_a_failure_while_committing_leaves_no_parts(warpmill, bucket, proxy):
 
 def test_a_folder_that_another_job_is_committing(warpmill, bucket, proxy):
     other = {"out/_COMMITTING": b"another's", "out/part-r-00000": b"half\n"}
-    proxy.spoil = lambda asked, ask: bucket.write(other) if "partNumber" in asked.target else None
+    proxy.spoil = lambda asked, ask: bucket.write(other) if "0?partNumber" in asked.target else None
     for _ in "it appears meanwhile", "it is there":
         warpmill.run("sort", "/dev/null", f"{bucket.url}/out", "--overwrite").failed("another job")
     warpmill.run("sort", f"{bucket.url}/out", "-").failed("_COMMITTING")
@@ -251,7 +251,6 @@ def test_profiles(warpmill, bucket):
     config = (
         f"[work]\nendpoint_url=no\n[profile work]\n# A note\ns3 =\n  endpoint_url = no\n"
         f"endpoint_url = {origin}/ # Ours\rca_bundle='{bundle}'\naws_secret_access_key = {SECRET}\n"
-        "[profile role]\nrole_arn = arn\n"
     )
     write({".aws/credentials": credentials, ".aws/config": config})
     command = "cat", f"{bucket.url}/in"
@@ -259,7 +258,6 @@ def test_profiles(warpmill, bucket):
     local = {"AWS_ENDPOINT_URL": origin}
     warpmill(*command, env=local).failed("without its secret")
     warpmill(*command, env=local | {"AWS_PROFILE": "play"}).failed("no profile play")
-    warpmill(*command, env=local | {"AWS_PROFILE": "role"}).failed("role_arn", "credential_process")
 
 
 def lend(*answers):

@@ -136,8 +136,11 @@ def test_a_job_that_ends_early_leaves_nothing(warpmill, place, ending):
     flags = "--reducers=0", "--split-size=1M", "--threads=2"
     job = warpmill.start(PICKY, "-", f"{place.url}/out", *flags)
     job.stdin.write(b"".join(b"%099d\n" % n for n in range(200_000)))
-    has_begun = (lambda: place.keys(uploads="")) if hasattr(place, "keys") else place.names
-    wait_until(lambda: any("part-" in name for name in has_begun()))
+    # HDFS gets a part only once that is whole, so there it is the hidden folder that must go.
+    if hasattr(place, "keys"):
+        wait_until(lambda: any("part-" in name for name in place.keys(uploads="")))
+    else:
+        wait_until(place.names)
     if ending == "signal":
         job.send_signal(signal.SIGTERM)
         assert job.wait(60) == -signal.SIGTERM

@@ -3,6 +3,7 @@
 import socket
 import ssl
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -26,6 +27,7 @@ class Answer:
     headers: dict = field(default_factory=dict)
     cut_at: int | None = None  # The connection ends after so many bytes of the body.
     stalls: bool = False  # It then stays open instead.
+    blanks: int = 0  # So many come first, with 1.5 s before each.
 
 
 RESET = Answer(0)
@@ -52,9 +54,12 @@ class Handler(BaseHTTPRequestHandler):
         if answer is RESET:
             return
         self.send_response_only(answer.status)
-        for name, value in {"Content-Length": len(answer.body), **answer.headers}.items():
+        for name, value in {"Content-Length": answer.blanks + len(answer.body), **answer.headers}.items():
             self.send_header(name, value)
         self.end_headers()
+        for _ in range(answer.blanks):
+            time.sleep(1.5)
+            self.wfile.write(b" ")
         self.wfile.write(answer.body[: answer.cut_at])
         if answer.stalls:
             self.server.closing.wait()

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/host/host.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -58,6 +59,12 @@ wm_status wm__scratch_hold(const char *folder, atomic_int_fast64_t *room, wm__sc
 
 uint64_t wm__scratch_bytes(const wm__scratch *scratch) {
     return scratch->end;
+}
+
+// A file system that cannot do it only keeps the room longer.
+void wm__scratch_forget(wm__scratch *scratch, uint64_t offset, uint64_t size) {
+    (void)fallocate(scratch->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                    (off_t)size);
 }
 
 static wm_status add_page(wm__scratch *scratch) {

@@ -20,6 +20,8 @@ void wm__scratch_close(wm__scratch *scratch);
 /* These two from any thread. `offset` may be WM__AT_END. */
 wm_status wm__scratch_write(wm__scratch *scratch, const void *bytes, size_t size, int64_t offset);
 wm_status wm__scratch_read(wm__scratch *scratch, uint64_t offset, void *to, size_t size);
+/* They will not be read again, so their room may go. Not for one that is held. */
+void wm__scratch_forget(wm__scratch *scratch, uint64_t offset, uint64_t size);
 uint64_t wm__scratch_bytes(const wm__scratch *scratch);
 /* Its first bytes, for munmap. */
 wm_status wm__scratch_map(wm__scratch *scratch, size_t size, const char **bytes);

@@ -111,6 +111,9 @@ static const struct {
     {"mapreduce.map.failures.maxpercent", {"0"}, false, "no task's output is ever left out"},
     {"mapreduce.reduce.failures.maxpercent", {"0"}, false, "no task's output is ever left out"},
     {"mapreduce.output.basename", {"part"}, false, "rename the parts afterwards"},
+    {"fs.s3a.encryption.algorithm", {0}, false, "set WARPMILL_S3_ENCRYPTION instead"},
+    {"fs.s3a.server-side-encryption-algorithm", {0}, false, "set WARPMILL_S3_ENCRYPTION instead"},
+    {"fs.s3a.requester.pays.enabled", {"false"}, false, "set WARPMILL_S3_REQUESTER_PAYS=true instead"},
     {"fs.defaultFS", {"local", "file:///"}, true, "write a URL in place of each bare path"},
 };
 static bool names_foreign_class(const wm__definition *setting) {

@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "base/crypto.h"
+#include "base/trace.h"
 #include "storage/remote/curl.h"
 
 #include <ctype.h>
@@ -15,6 +16,7 @@
 enum { USUAL_ATTEMPTS = 12, FEW_ATTEMPTS = 3, USUAL_STALL_SECONDS = 30, HASTY_STALL_SECONDS = 5 };
 enum { FIRST_WAIT_MS = 100, MOST_WAIT_MS = 15000, STOP_CHECK_MS = 20 };
 enum { MOST_ANSWER_BYTES = 256 << 20, MOST_SAID_BYTES = 600, RECEIVE_BYTES = 256 << 10 };
+enum { SEND_BYTES = 1 << 20 };
 
 static wm_status read_setting(const char *name, unsigned usual, unsigned *number) {
     const char *text = wm__variable(name);
@@ -119,12 +121,17 @@ typedef struct {
     wm__call *call;
     CURL *handle;
     time_t began;
-    bool has_declined;
+    bool has_declined, has_stalled;
+    uint64_t stall_ns, moved_at, moved_bytes;
+    uint64_t given;          // Of the call's source.
+    wm_status source_status; // This thread's latest failure describes it.
     char detail[CURL_ERROR_SIZE];
 } transfer;
 
 static size_t take_header(char *line, size_t one, size_t size, void *context) {
-    wm__buffer *headers = &((transfer *)context)->call->answer_headers;
+    transfer *self = context;
+    wm__buffer *headers = &self->call->answer_headers;
+    self->moved_at = wm__now_ns();
     if (size > 5 && memcmp(line, "HTTP/", 5) == 0)
         wm__resize(headers, 0);
     return wm__append(headers, line, size) && headers->size < WM__MIB ? one * size : 0;
@@ -151,15 +158,33 @@ static bool is_stopped(const wm__call *call) {
     return call->client.stop && *call->client.stop;
 }
 
-// A quick request may finish, since it can find an earlier fault than the one that stopped the run.
-static int check_stop(void *context, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
-                      curl_off_t up) {
-    const transfer *self = context;
+static size_t give_body(char *to, size_t one, size_t room, void *context) {
+    transfer *self = context;
+    wm__body *source = self->call->source;
+    const size_t size = wm__min(one * room, source->size - self->given);
+    self->source_status = source->read(source, self->given, to, size);
+    self->given += size;
+    return self->source_status == WM_OK ? size : CURL_READFUNC_ABORT;
+}
+
+static int seek_body(void *context, curl_off_t offset, int origin) {
+    ((transfer *)context)->given = (uint64_t)offset;
+    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+}
+
+// libcurl's own limit is on the mean speed, but S3 may send one blank every few seconds for
+// minutes. A quick request may finish after a stop, since it can find an earlier fault than the one
+// that stopped the run.
+static int check_progress(void *context, curl_off_t down_total, curl_off_t down,
+                          curl_off_t up_total, curl_off_t up) {
+    transfer *self = context;
+    const uint64_t now = wm__now_ns(), bytes = (uint64_t)(down + up);
     (void)down_total;
-    (void)down;
     (void)up_total;
-    (void)up;
-    return is_stopped(self->call) && time(NULL) > self->began + 1;
+    self->moved_at = bytes != self->moved_bytes ? now : self->moved_at;
+    self->moved_bytes = bytes;
+    self->has_stalled = now - self->moved_at > self->stall_ns;
+    return self->has_stalled || (is_stopped(self->call) && time(NULL) > self->began + 1);
 }
 
 static wm_status configure(transfer *self, const struct curl_slist *headers) {
@@ -168,6 +193,8 @@ static wm_status configure(transfer *self, const struct curl_slist *headers) {
     unsigned stall;
     WM__TRY(wm__stall_seconds(&stall));
     const long seconds = call->client.is_hasty ? (long)wm__min(stall, HASTY_STALL_SECONDS) : stall;
+    self->stall_ns = (uint64_t)seconds * 1000000000;
+    self->moved_at = wm__now_ns();
     bool is_set = true;
 #define SET(option, value)                                                                         \
     (is_set &= wm__curl.easy_setopt(self->handle, CURLOPT_##option, value) == CURLE_OK)
@@ -184,19 +211,24 @@ static wm_status configure(transfer *self, const struct curl_slist *headers) {
     SET(ERRORBUFFER, self->detail);
     SET(BUFFERSIZE, (long)RECEIVE_BYTES);
     SET(CONNECTTIMEOUT, seconds);
-    SET(LOW_SPEED_LIMIT, 1L);
-    SET(LOW_SPEED_TIME, seconds);
     SET(HEADERFUNCTION, take_header);
     SET(HEADERDATA, self);
     SET(WRITEFUNCTION, take_body);
     SET(WRITEDATA, self);
-    SET(XFERINFOFUNCTION, check_stop);
+    SET(XFERINFOFUNCTION, check_progress);
     SET(XFERINFODATA, self);
     SET(NOPROGRESS, 0L);
     SET(CUSTOMREQUEST, call->method);
-    if (*call->method == 'P') {
+    if (call->source) {
+        SET(UPLOAD, 1L);
+        SET(INFILESIZE_LARGE, (curl_off_t)call->source->size);
+        SET(UPLOAD_BUFFERSIZE, (long)SEND_BYTES);
+        SET(READFUNCTION, give_body);
+        SET(READDATA, self);
+        SET(SEEKFUNCTION, seek_body);
+        SET(SEEKDATA, self);
+    } else if (*call->method == 'P') {
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)call->body_bytes);
-
         SET(POSTFIELDS, call->body_bytes ? call->body : "");
     }
     // libcurl repeats a request by itself if a connection that it had kept breaks.
@@ -226,6 +258,12 @@ static wm_status perform(transfer *self) {
     if (wm__curl.easy_getinfo(self->handle, CURLINFO_RESPONSE_CODE, &call->code) == CURLE_OK &&
         call->code)
         call->client.access->has_reached_server = true;
+    WM__TRY(self->source_status);
+    if (self->has_stalled) {
+        result = CURLE_OPERATION_TIMEDOUT;
+        snprintf(self->detail, sizeof self->detail, "nothing has moved for %u s",
+                 (unsigned)(self->stall_ns / 1000000000));
+    }
     if (result != CURLE_OK && !self->has_declined)
         return refuse_transfer(call, result, self->detail);
     if (wm__curl.easy_getinfo(self->handle, CURLINFO_REDIRECT_URL, &location) == CURLE_OK &&

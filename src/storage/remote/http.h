@@ -15,6 +15,12 @@ static inline wm__client wm__reading_client(wm__access *access) {
     return (wm__client){access, access->stop, false};
 }
 
+/* A body that need not lie in memory. It may be read again from its start. */
+typedef struct wm__body {
+    wm_status (*read)(struct wm__body *body, uint64_t offset, char *to, size_t size);
+    uint64_t size;
+} wm__body;
+
 /* A store's own call starts with this. */
 typedef struct wm__call {
     wm__client client;
@@ -22,6 +28,7 @@ typedef struct wm__call {
     const char *method;
     const char *body;
     size_t body_bytes;
+    wm__body *source;     /* In place of `body`. */
     bool is_unrepeatable; /* A second attempt must know that it is one. */
     /* With one of these, the body of a success does not go to `answer`. */
     char *to;

@@ -99,7 +99,9 @@ static wm_status add_if_there(listing *list, const char *url, bool is_named) {
     wm__remote_file entry;
     size_t size = strlen(url);
     WM__TRY(list->store->find(client_of(list), url, &entry));
-    while (url[size - 1] == '/' && !wm__starts_with(url + size - 3, "://"))
+    // On a store of objects, a second slash is a folder with an empty name.
+    for (size_t most = list->store->rename ? size : 1;
+         most && url[size - 1] == '/' && !wm__starts_with(url + size - 3, "://"); most--)
         size--;
     WM__TRY(wm__format_path(path, "%.*s", (int)size, url));
     if (entry.kind == WM__NOTHING || (!is_named && wm__is_hidden(wm__base_name(path))))
@@ -128,7 +130,7 @@ static wm_status add_matches(listing *list, const char *parent, const char *patt
 static wm_status add_match(void *context, const char *name, const wm__remote_file *entry) {
     level *folder = context;
     const char *rest = folder->rest;
-    const bool is_last = !rest[strspn(rest, "/")];
+    const bool is_last = !rest[folder->list->store->rename ? strspn(rest, "/") : *rest == '/'];
     char path[PATH_MAX];
     if (fnmatch(folder->pattern, name, FNM_PERIOD) != 0 || (is_last && wm__is_hidden(name)) ||
         (*rest && entry->kind != WM__FOLDER))

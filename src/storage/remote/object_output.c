@@ -117,17 +117,58 @@ static void discard(wm__output *output) {
 
 // ---- Writing ----
 
-// A job should not run for an hour before it finds that it may not write.
-static wm_status try_writing(const wm__output *output) {
+static wm_status try_upload(const wm__output *output, const char *url, bool completes) {
     const wm__client client = wm__committing_client(output);
-    char url[PATH_MAX];
-    wm__remote_upload upload = {.url = url};
-    WM__TRY(wm__format_path(url, "%s/" WM__SUCCESS_MARK, output->path));
+    const wm__buffer nothing = {.data = ""};
+    wm__receipt receipt = {0};
+    wm__remote_upload upload = {url, .receipts = {(char *)&receipt, .size = sizeof receipt}};
     wm_status status = output->store->begin(client, &upload);
-    if (status == WM_OK)
+    const bool has_begun = status == WM_OK;
+    if (completes && status == WM_OK)
+        status = output->store->send(client, &upload, (wm__upload_piece){0, &nothing}, &receipt);
+    if (completes && status == WM_OK)
+        status = output->store->complete(client, &upload);
+    if (has_begun && status != WM_OK) {
+        char error[WM__ERROR_BYTES];
+        strcpy(error, wm_last_error());
+        (void)output->store->abort(wm__tidying_client(output), &upload);
+        wm__describe("%s", error);
+    } else if (has_begun && !completes) {
         status = output->store->abort(client, &upload);
+    }
     wm__buffer_free(&upload.id);
     return status;
+}
+
+static wm_status try_objects(const wm__output *output, const char *folder, bool copies) {
+    const wm__client client = wm__committing_client(output);
+    const wm__object_store *store = output->store;
+    char mark[PATH_MAX], part[PATH_MAX];
+    wm__remote_file found;
+    WM__TRY(wm__format_path(mark, "%s/mark", folder));
+    WM__TRY(wm__format_path(part, "%s/part", folder));
+    WM__TRY(try_upload(output, part, false));
+    WM__TRY(try_upload(output, part, true));
+    WM__TRY(store->put(client, mark, "1", &(wm__condition){"", false}));
+    WM__TRY(store->find(client, mark, &found));
+    WM__TRY(copies ? store->copy(client, mark, &found, part) : WM_OK);
+    return store->put(client, mark, "2", &(wm__condition){found.version, false});
+}
+
+// A job should not run for an hour before it finds that it may not commit. The folder is named like
+// a backup, so that a later commit removes what a kill leaves of it.
+static wm_status rehearse(const wm__output *output, bool copies) {
+    char folder[PATH_MAX], error[WM__ERROR_BYTES];
+    WM__TRY(wm__format_path(folder, "%s/" WM__BACKUP_PREFIX "%s", output->path,
+                            strrchr(output->staging.path, '-') + 1));
+    wm_status status = try_objects(output, folder, copies);
+    strcpy(error, wm_last_error());
+    const wm_status removal = wm__remove_remote(
+        status == WM_OK ? wm__committing_client(output) : wm__tidying_client(output), folder, true);
+    if (status == WM_OK && removal == WM_OK)
+        return WM_OK;
+    return wm__fail(status == WM_OK ? removal : status, "%s (in a trial of what the commit needs)",
+                    status == WM_OK ? wm_last_error() : error);
 }
 
 // The hidden folder only serves a Streaming job's stages, and lies where the job may write.
@@ -136,11 +177,12 @@ static wm_status begin(wm__output *output) {
     WM__TRY(undo_dead_commit(output));
     const wm_status status =
         wm__inspect_remote(output, wm__reading_client(output->options.remote.access), &old);
+    const bool replaces = old.files.entries.size;
     wm__old_remote_free(&old);
     WM__TRY(status);
     WM__TRY(wm__name_remote_staging(output, strlen(output->path)));
     output->staged = true;
-    WM__TRY(try_writing(output));
+    WM__TRY(rehearse(output, replaces));
     return wm__open_uploads(output);
 }
 

@@ -29,8 +29,7 @@ static wm_status begin(wm__output *output) {
 }
 
 static wm_status finish(wm__output *output) {
-    WM__TRY(wm__flush_uploads(output->uploads));
-    return wm__complete_uploads(output->uploads);
+    return wm__flush_uploads(output->uploads);
 }
 
 static wm_status replace(const wm__output *output, wm__client client) {

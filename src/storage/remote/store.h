@@ -21,13 +21,12 @@ typedef struct {
 
 typedef wm_status wm__visit_entry(void *context, const char *name, const wm__remote_file *entry);
 
-/* A file that is being written. */
+/* An object that is being written. */
 typedef struct {
     const char *url;
     wm__buffer id; /* The store's. */
     uint64_t size;
     wm__buffer receipts; /* One for each piece. */
-    unsigned mode;       /* On a file system; 0 leaves it to the store. */
 } wm__remote_upload;
 
 typedef struct {
@@ -38,7 +37,6 @@ typedef struct {
 
 typedef struct {
     uint32_t index;
-    uint64_t offset;
     const wm__buffer *bytes;
 } wm__upload_piece;
 
@@ -57,23 +55,25 @@ typedef struct wm__object_store {
     /* At least one byte. Fails if the file is no longer the version that was listed. */
     wm_status (*read)(const wm__input *input, uint64_t offset, char *to, size_t size);
 
-    /* An upload has at least one piece, and all but the last have 5 MiB or more. */
-    wm_status (*begin)(wm__client client, wm__remote_upload *upload);
-    wm_status (*send)(wm__client client, const wm__remote_upload *upload, wm__upload_piece piece,
-                      wm__receipt *receipt);
-    wm_status (*complete)(wm__client client, const wm__remote_upload *upload);
-    wm_status (*abort)(wm__client client, const wm__remote_upload *upload);
     /* A missing file is no failure. */
     wm_status (*remove)(wm__client client, const char *url);
 
-    /* A file system has these. It takes a file's pieces in order, and removes whole folders. */
+    /* A file system has these. It removes whole folders. */
+    /* Replaces any such file. A `mode` of 0 leaves that to the store. */
+    wm_status (*create)(wm__client client, const char *url, unsigned mode, wm__body *body);
     wm_status (*make_folder)(wm__client client, const char *url, bool is_private);
     wm_status (*rename)(wm__client client, const char *from, const char *to);
     /* Gives `to` the group, the ACL and the mode of `from`, and the bits `added`. */
     wm_status (*copy_permissions)(wm__client client, const char *from, const char *to,
                                   unsigned added);
 
-    /* A store of objects has these, and shows an upload only once it is completed. */
+    /* A store of objects has these, and shows an upload only once it is completed. That has at
+     * least one piece. All but the last have one size, of 5 MiB or more. */
+    wm_status (*begin)(wm__client client, wm__remote_upload *upload);
+    wm_status (*send)(wm__client client, const wm__remote_upload *upload, wm__upload_piece piece,
+                      wm__receipt *receipt);
+    wm_status (*complete)(wm__client client, const wm__remote_upload *upload);
+    wm_status (*abort)(wm__client client, const wm__remote_upload *upload);
     wm_status (*put)(wm__client client, const char *url, const char *text, wm__condition *only_if);
     /* Inside the store. Fails if `from` is no longer the version that was listed. */
     wm_status (*copy)(wm__client client, const char *from, const wm__remote_file *listed,

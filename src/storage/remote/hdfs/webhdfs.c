@@ -16,8 +16,7 @@
 typedef struct {
     wm__call call; // Its `shown` is the URL.
     wm__buffer query;
-    const char *data; // For the DataNode.
-    size_t data_bytes;
+    wm__body *data; // For the DataNode.
     const void *given;
 
     wm__hdfs *hdfs;
@@ -102,7 +101,7 @@ static wm_status spell_for_data_node(operation *self, const char *path) {
 static wm_status send_to(operation *self, const wm__url *url, const wm__buffer *origin) {
     wm__call *call = &self->call;
     call->negotiates = self->hdfs->negotiates;
-    call->body_bytes = 0;
+    call->source = NULL;
     wm__appendf(&call->url, "%s" API, origin->data);
     wm__append_escaped(&call->url, *url->path ? url->path : "/", "/");
     wm__appendf(&call->url, "?op=%s", self->query.data);
@@ -115,8 +114,7 @@ static wm_status send_to(operation *self, const wm__url *url, const wm__buffer *
     WM__TRY(spell_for_data_node(self, url->path));
     call->negotiates &= strncmp(call->url.data, origin->data, origin->size) == 0 &&
                         call->url.data[origin->size] == '/';
-    call->body = self->data;
-    call->body_bytes = self->data_bytes;
+    call->source = self->data;
     return wm__send(call);
 }
 
@@ -338,60 +336,26 @@ wm_status wm__find_hdfs_home(wm__client client, const char *url, wm__buffer *hom
 
 // ---- Writing ----
 
-static wm_status refuse_length(const char *url, uint64_t found, uint64_t expected) {
-    return wm__fail(WM_EIO,
-                    "cannot write %s: it has %" PRIu64 " bytes in place of %" PRIu64
-                    "; check HDFS, and run the job again",
-                    url, found, expected);
-}
-
-// An append that failed may have left any start of its bytes. The length is final only once the
-// DataNode has closed the file, and `complete` finds out if it was not.
-static wm_status try_to_send(wm__call *call) {
-    operation *self = (operation *)call;
-    const wm__upload_piece *piece = self->given;
-    wm__remote_file now = {WM__FILE, .size = piece->offset};
-    WM__TRY(piece->index && call->attempts > 1 ? find(call->client, call->shown, &now) : WM_OK);
-    if (now.size < piece->offset || now.size > piece->offset + piece->bytes->size)
-        return refuse_length(call->shown, now.size, piece->offset);
-    self->data = wm__buffer_text(piece->bytes) + (now.size - piece->offset);
-    self->data_bytes = piece->bytes->size - (now.size - piece->offset);
-    return try_plainly(call);
-}
-
-static wm_status send_piece(wm__client client, const wm__remote_upload *upload,
-                            wm__upload_piece piece, wm__receipt *receipt) {
-    operation self = operation_on(client, "write", piece.index ? "POST" : "PUT", upload->url,
-                                  piece.index ? "APPEND" : "CREATE&overwrite=true");
-    (void)receipt;
-    if (!piece.index && upload->mode)
-        wm__appendf(&self.query, "&permission=%o", upload->mode);
-    self.given = &piece;
-    self.call.is_unrepeatable = piece.index > 0;
-    return end_operation(&self, wm__persist(&self.call, try_to_send));
-}
-
-static wm_status begin(wm__client client, wm__remote_upload *upload) {
-    (void)client;
-    (void)upload;
-    return WM_OK;
-}
-
-static wm_status complete(wm__client client, const wm__remote_upload *upload) {
+// One request writes it all, since an erasure-coded file takes no APPEND.
+static wm_status create(wm__client client, const char *url, unsigned mode, wm__body *body) {
+    operation self = operation_on(client, "write", "PUT", url, "CREATE&overwrite=true");
     wm__remote_file now;
-    WM__TRY(find(client, upload->url, &now));
-    return now.kind == WM__FILE && now.size == upload->size
+    if (mode)
+        wm__appendf(&self.query, "&permission=%o", mode);
+    self.data = body;
+    WM__TRY(end_operation(&self, wm__persist(&self.call, try_plainly)));
+    WM__TRY(find(client, url, &now));
+    return now.kind == WM__FILE && now.size == body->size
                ? WM_OK
-               : refuse_length(upload->url, now.size, upload->size);
+               : wm__fail(WM_EIO,
+                          "cannot write %s: it has %" PRIu64 " bytes in place of %" PRIu64
+                          "; check HDFS, and run the job again",
+                          url, now.size, body->size);
 }
 
 static wm_status remove_tree(wm__client client, const char *url) {
     operation self = operation_on(client, "remove", "DELETE", url, "DELETE&recursive=true");
     return end_operation(&self, wm__persist(&self.call, try_plainly));
-}
-
-static wm_status abort_upload(wm__client client, const wm__remote_upload *upload) {
-    return remove_tree(client, upload->url);
 }
 
 static wm_status try_to_change(wm__call *call) {
@@ -507,10 +471,7 @@ static wm_status copy_permissions(wm__client client, const char *from, const cha
 const wm__object_store wm__webhdfs = {.find = find,
                                       .list = list,
                                       .read = read_range,
-                                      .begin = begin,
-                                      .send = send_piece,
-                                      .complete = complete,
-                                      .abort = abort_upload,
+                                      .create = create,
                                       .remove = remove_tree,
                                       .make_folder = make_folder,
                                       .rename = rename_path,

@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-/* ---- aws_profile.c ---- */
+/* ---- aws_settings.c and aws_credentials.c ---- */
 
 typedef struct {
     wm__buffer key_id, secret, token; /* Without a key, requests are not signed. */
@@ -16,9 +16,17 @@ typedef struct {
 
 enum { WM__REGION_BYTES = 64 };
 
+/* Whether a bucket's name is part of the host's, or of the path. */
+typedef enum { WM__AS_USUAL, WM__IN_HOST, WM__IN_PATH } wm__addressing;
+
 typedef struct wm__aws {
     wm__buffer endpoint, ca_bundle;
     char region[WM__REGION_BYTES];
+    wm__addressing addressing;
+    bool pays; /* For its requests to a requester-pays bucket. */
+    const char *encryption,
+        *kms_key; /* For what it writes; or NULL. They lie in the environment. */
+    atomic_bool lacks_conditions;
 
     pthread_mutex_t lock;
     wm__credentials credentials;
@@ -39,7 +47,8 @@ typedef struct {
     wm__call call; /* Its `shown` is the URL. */
     wm__url url;
     bool is_for_bucket;
-    wm__buffer query; /* Escaped, and sorted by name. */
+    bool makes_object; /* So it says how that is to be encrypted. */
+    wm__buffer query;  /* Escaped, and sorted by name. */
     /* A header that starts with x-amz-checksum-, in lower case and with no space. Or NULL. */
     const char *checksum;
     wm__bits256 body_hash;

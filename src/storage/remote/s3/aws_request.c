@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ENCRYPTION "x-amz-server-side-encryption"
+
 typedef struct {
     char *name;
     char region[WM__REGION_BYTES]; // Empty until S3 has named one.
@@ -59,12 +61,15 @@ static wm_status copy_settings(wm__s3_call *s3, wm__aws *aws) {
 static wm_status locate(wm__s3_call *s3, const wm__aws *aws, signing *parts) {
     const char *name = s3->url.authority, *key = s3->is_for_bucket ? "" : s3->url.path;
     const char *endpoint = aws->endpoint.data;
-    const bool has_host = !endpoint && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    const bool is_label = !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    const bool has_host = aws->addressing ? aws->addressing == WM__IN_HOST : !endpoint && is_label;
+    if (has_host)
+        wm__appendf(&parts->host, "%s.", name);
     if (endpoint)
         wm__appendf(&parts->host, "%s", strchr(endpoint, '/') + 2);
     else
-        wm__appendf(&parts->host, "%s%ss3.%s.amazonaws.com%s", has_host ? name : "",
-                    has_host ? "." : "", s3->region, strncmp(s3->region, "cn-", 3) ? "" : ".cn");
+        wm__appendf(&parts->host, "s3.%s.amazonaws.com%s", s3->region,
+                    strncmp(s3->region, "cn-", 3) ? "" : ".cn");
     if (!has_host) {
         wm__appendf(&parts->path, "/");
         wm__append_escaped(&parts->path, name, "");
@@ -88,6 +93,7 @@ static wm_status add_signed(wm__s3_call *s3, signing *parts, const char *start, 
 static wm_status hash_request(wm__s3_call *s3, signing *parts, wm__bits256 *hash) {
     const hex body = in_hex(&s3->body_hash);
     const wm__buffer *token = &s3->credentials.token;
+    const wm__aws *aws = s3->call.client.access->aws;
     wm__appendf(&parts->text, "%s\n%s\n%s\n", s3->call.method, parts->path.data,
                 wm__buffer_text(&s3->query));
     WM__TRY(add_signed(s3, parts, "host:", parts->host.data));
@@ -100,7 +106,12 @@ static wm_status hash_request(wm__s3_call *s3, signing *parts, wm__bits256 *hash
     if (s3->source_range)
         WM__TRY(add_signed(s3, parts, "x-amz-copy-source-range:", s3->source_range));
     WM__TRY(add_signed(s3, parts, "x-amz-date:", parts->time));
+    WM__TRY(aws->pays ? add_signed(s3, parts, "x-amz-request-payer:", "requester") : WM_OK);
     WM__TRY(token->size ? add_signed(s3, parts, "x-amz-security-token:", token->data) : WM_OK);
+    if (s3->makes_object && aws->encryption)
+        WM__TRY(add_signed(s3, parts, ENCRYPTION ":", aws->encryption));
+    if (s3->makes_object && aws->kms_key)
+        WM__TRY(add_signed(s3, parts, ENCRYPTION "-aws-kms-key-id:", aws->kms_key));
     wm__appendf(&parts->text, "\n%s\n%s", wm__buffer_text(&parts->names), body.digits);
     WM__TRY(wm__allocated(!parts->text.failed && !parts->names.failed));
     return wm__sha256(parts->text.data, parts->text.size, hash);
@@ -198,7 +209,9 @@ static const char *choose_remedy(const wm__s3_call *s3) {
         return "redirects are not followed, so set AWS_ENDPOINT_URL or AWS_REGION";
     if (!s3->credentials.key_id.size)
         return "no credentials were found, so set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
-               "AWS_PROFILE";
+               "AWS_PROFILE; for the role of an EC2 machine, set AWS_EC2_METADATA_DISABLED=false";
+    if (IS_AMONG(s3->error, "PathStyleRequestNotAllowed"))
+        return "give the profile `s3 =` with `addressing_style = virtual` indented below it";
     return "check the path, the credentials and what they allow";
 }
 

@@ -2,6 +2,7 @@
 #include "storage/remote/s3/s3.h"
 
 #include "base/common.h"
+#include "base/trace.h"
 #include "storage/remote/xml.h"
 
 #include <inttypes.h>
@@ -17,6 +18,21 @@ static wm_status set_body(wm__s3_operation *self, const char *bytes, size_t size
     self->s3.call.body = bytes;
     self->s3.call.body_bytes = size;
     return wm__sha256(bytes, size, &self->s3.body_hash);
+}
+
+// Makes attempts with the body's checksum, which Object Lock requires of every put.
+static wm_status put_body(wm__s3_operation *self, wm_status status, const char *bytes, size_t size,
+                          wm_status (*attempt)(wm__call *)) {
+    wm__buffer checksum = {0};
+    if (status == WM_OK)
+        status = set_body(self, bytes, size);
+    wm__appendf(&checksum, CHECKSUM "sha256:");
+    wm__append_base64(&checksum, &self->s3.body_hash, true);
+    self->s3.checksum = checksum.data;
+    status =
+        wm__s3_carry_out(self, status == WM_OK ? wm__buffer_status(&checksum) : status, attempt);
+    wm__buffer_free(&checksum);
+    return status;
 }
 
 // ---- Uploads ----
@@ -38,6 +54,7 @@ static wm_status begin_upload(wm__client client, wm__remote_upload *upload, cons
     wm_status status = wm__s3_begin(&self, client, "write", "POST", upload->url);
     wm__appendf(&self.s3.query, "uploads=");
     self.s3.checksum = checksum;
+    self.s3.makes_object = true;
     self.result = &upload->id;
     return wm__s3_carry_out(&self, status, try_to_begin);
 }
@@ -56,20 +73,12 @@ static wm_status try_to_send(wm__call *call) {
 wm_status wm__s3_send(wm__client client, const wm__remote_upload *upload, wm__upload_piece piece,
                       wm__receipt *receipt) {
     wm__s3_operation self;
-    wm__buffer checksum = {0};
     wm_status status = wm__s3_begin(&self, client, "write", "PUT", upload->url);
     wm__appendf(&self.s3.query, "partNumber=%u&uploadId=%s", piece.index + 1, upload->id.data);
-    if (status == WM_OK)
-        status = set_body(&self, piece.bytes->data, piece.bytes->size);
+    self.result = receipt;
+    status = put_body(&self, status, piece.bytes->data, piece.bytes->size, try_to_send);
     receipt->hash = self.s3.body_hash;
     receipt->has_hash = true;
-    wm__appendf(&checksum, CHECKSUM "sha256:");
-    wm__append_base64(&checksum, &receipt->hash, true);
-    self.s3.checksum = checksum.data;
-    self.result = receipt;
-    status = wm__s3_carry_out(&self, status == WM_OK ? wm__buffer_status(&checksum) : status,
-                              try_to_send);
-    wm__buffer_free(&checksum);
     return status;
 }
 
@@ -151,13 +160,35 @@ static wm_status holds_body(const wm__call *put, bool *does) {
     return WM_OK;
 }
 
+// For a store with no conditional writes, such as Backblaze's B2. A rival that looked before this
+// wrote will have written too by the end of the pause, unless it is far slower. The later one wins.
+static wm_status look_and_put(wm__call *call, wm__condition *only_if) {
+    enum { LEAST_PAUSE_NS = 200000000, PAUSES_PER_WRITE = 3 };
+    const uint64_t began = wm__now_ns();
+    wm__remote_file before;
+    WM__TRY(wm__s3_find_object(call->client, call->shown, &before, NULL));
+    if (strcmp(before.kind == WM__FILE ? before.version : "", only_if->version) == 0) {
+        WM__TRY(wm__s3_attempt(call));
+        wm__sleep(wm__max(PAUSES_PER_WRITE * (wm__now_ns() - began), LEAST_PAUSE_NS));
+    }
+    return holds_body(call, &only_if->was_met);
+}
+
 static wm_status try_to_put(wm__call *call) {
     wm__s3_operation *self = (wm__s3_operation *)call;
     wm__condition *only_if = self->result;
+    wm__aws *aws;
+    WM__TRY(wm__open_aws(call->client.access, &aws));
+    if (only_if && aws->lacks_conditions)
+        return look_and_put(call, only_if);
     if (only_if)
         WM__TRY(*only_if->version ? wm__add_header(call, "If-Match: %s", only_if->version)
                                   : wm__add_header(call, "If-None-Match: *"));
     WM__TRY(wm__send_to_s3(&self->s3));
+    if (only_if && call->code == 501) {
+        aws->lacks_conditions = true;
+        return look_and_put(call, only_if);
+    }
     if (only_if && (call->code == 412 || strcmp(self->s3.error, "NoSuchKey") == 0))
         return holds_body(call, &only_if->was_met);
     WM__TRY(wm__check_s3_answer(&self->s3));
@@ -170,9 +201,8 @@ wm_status wm__s3_put(wm__client client, const char *url, const char *text, wm__c
     wm__s3_operation self;
     wm_status status = wm__s3_begin(&self, client, "write", "PUT", url);
     self.result = only_if;
-    if (status == WM_OK)
-        status = set_body(&self, text, strlen(text));
-    return wm__s3_carry_out(&self, status, try_to_put);
+    self.s3.makes_object = true;
+    return put_body(&self, status, text, strlen(text), try_to_put);
 }
 
 // ---- Copies ----
@@ -206,6 +236,7 @@ static wm_status copy_range(copying *copy, const char *range) {
     self.s3.source = copy->source.data;
     self.s3.source_version = copy->listed->version;
     self.s3.source_range = range;
+    self.s3.makes_object = !range;
     self.result = &receipt;
     if (range)
         wm__appendf(&self.s3.query, "partNumber=%zu&uploadId=%s",

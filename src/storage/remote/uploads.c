@@ -1,4 +1,4 @@
-#include "storage/remote/s3/uploads.h"
+#include "storage/remote/uploads.h"
 
 #include "base/catalog.h"
 #include "base/common.h"
@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-// S3 takes 10,000 pieces of a file, so they get larger.
-enum { LEAST_PIECE_BYTES = 5 << 20, USUAL_PIECE_BYTES = 8 << 20, PIECES_PER_DOUBLING = 1000 };
+enum { LEAST_PIECE_BYTES = 5 << 20, USUAL_PIECE_BYTES = 8 << 20 };
+#define MOST_PIECE_BYTES (5 * WM__GIB)
+// S3 takes 10,000 pieces of a file. A likely one fills a quarter of that.
+enum { LIKELY_PIECES = 2500, EQUAL_PIECES = 9000, PIECES_PER_DOUBLING = 50 };
 enum { MOST_THREADS = 16 };
 
 typedef struct {
@@ -34,7 +36,6 @@ typedef struct piece {
     struct piece *next;
     file *file;
     uint32_t index;
-    uint64_t offset;
     unsent bytes;
 } piece;
 
@@ -91,46 +92,85 @@ static void wait_for_change(wm__uploads *uploads) {
 
 // ---- Sending ----
 
-static wm_status load(wm__scratch *spool, unsent *bytes) {
+typedef struct {
+    wm__body body;
+    wm__scratch *spool;
+    const unsent *bytes;
+    size_t next;    // The stretch that was read last.
+    uint64_t start; // Of that stretch, in the body.
+} unsent_body;
+
+static wm_status read_unsent(wm__body *body, uint64_t offset, char *to, size_t size) {
+    unsent_body *self = (unsent_body *)body;
+    const stretch *stretches = (const stretch *)self->bytes->spooled.data;
+    if (offset < self->start)
+        self->next = self->start = 0;
+    while (size && self->next < WM__LENGTH(self->bytes->spooled, stretch)) {
+        const stretch each = stretches[self->next];
+        const uint64_t skipped = wm__min(offset - self->start, each.size);
+        const size_t part = wm__min(size, each.size - skipped);
+        WM__TRY(wm__scratch_read(self->spool, each.offset + skipped, to, part));
+        offset += part;
+        to += part;
+        size -= part;
+        self->start += size ? each.size : 0;
+        self->next += size > 0;
+    }
+    if (size)
+        memcpy(to, self->bytes->held.data + (offset - self->start), size);
+    return WM_OK;
+}
+
+// The store signs its bytes before it sends them.
+static wm_status send_whole(wm__uploads *uploads, const piece *next, wm__body *body,
+                            wm__receipt *receipt) {
+    const bool is_held = !next->bytes.spooled.size;
     wm__buffer whole = {0};
-    wm_status status = wm__allocated(wm__reserve(&whole, bytes->size));
-    WM__EACH (const stretch, each, bytes->spooled)
-        if (status == WM_OK &&
-            (status = wm__scratch_read(spool, each->offset, wm__buffer_end(&whole), each->size)) ==
-                WM_OK)
-            wm__resize(&whole, whole.size + each->size);
-    wm__append(&whole, bytes->held.data, bytes->held.size);
-    wm__buffer_free(&bytes->held);
-    bytes->held = whole;
+    wm_status status = wm__allocated(is_held || wm__reserve(&whole, body->size));
+    if (!is_held && status == WM_OK) {
+        wm__resize(&whole, body->size);
+        status = body->read(body, 0, whole.data, body->size);
+    }
+    if (status == WM_OK)
+        status = uploads->store->send(
+            client_of(uploads), &next->file->upload,
+            (wm__upload_piece){next->index, is_held ? &next->bytes.held : &whole}, receipt);
+    wm__buffer_free(&whole);
     return status;
 }
 
 // With the lock held. Pieces are taken in order, so any that this waits for is under way.
 static wm_status send_piece(wm__uploads *uploads, piece *next) {
     const wm__object_store *store = uploads->store;
+    unsent_body bytes = {{read_unsent, next->bytes.size}, uploads->spool, .bytes = &next->bytes};
     file *to = next->file;
     wm__receipt receipt = {0};
     wm_status status = WM_OK;
-    while (next->index && !uploads->stop &&
-           (store->rename ? to->pieces_over < next->index : !to->has_begun))
+    while (next->index && !uploads->stop && !to->has_begun)
         wait_for_change(uploads);
     if (uploads->stop)
         return WM_OK;
     if (!next->index) {
         pthread_mutex_unlock(&uploads->lock);
-        status = store->begin(client_of(uploads), &to->upload);
+        status = store->begin ? store->begin(client_of(uploads), &to->upload) : WM_OK;
         pthread_mutex_lock(&uploads->lock);
         to->has_begun = status == WM_OK;
         WM__TRY(note(uploads, status));
     }
     pthread_mutex_unlock(&uploads->lock);
-    if (!next->bytes.spooled.size || (status = load(uploads->spool, &next->bytes)) == WM_OK)
-        status =
-            store->send(client_of(uploads), &to->upload,
-                        (wm__upload_piece){next->index, next->offset, &next->bytes.held}, &receipt);
+    status = store->create
+                 ? store->create(client_of(uploads), to->url, uploads->options.mode, &bytes.body)
+                 : send_whole(uploads, next, &bytes.body, &receipt);
+    WM__EACH (const stretch, each, next->bytes.spooled)
+        wm__scratch_forget(bytes.spool, each->offset, each->size);
     pthread_mutex_lock(&uploads->lock);
     ((wm__receipt *)to->upload.receipts.data)[next->index] = receipt;
     return status;
+}
+
+static uint64_t memory_to_send(const wm__uploads *uploads, const unsent *bytes) {
+    return uploads->store->create ? wm__max(bytes->held.size, wm__min(bytes->size, WM__MIB))
+                                  : bytes->size;
 }
 
 static wm_status keep_sending(void *context) {
@@ -144,7 +184,7 @@ static wm_status keep_sending(void *context) {
         uploads->first = next->next;
         (void)note(uploads, send_piece(uploads, next));
         next->file->pieces_over++;
-        uploads->queued_bytes -= next->bytes.size;
+        uploads->queued_bytes -= memory_to_send(uploads, &next->bytes);
         uploads->queued_pieces--;
         unsent_free(&next->bytes);
         free(next);
@@ -157,7 +197,9 @@ static wm_status keep_sending(void *context) {
 
 static wm_status queue_rest(wm__uploads *uploads, file *from) {
     while (!uploads->stop && uploads->queued_pieces &&
-           uploads->queued_bytes + from->rest.size > uploads->options.memory_bytes / 2)
+           (uploads->queued_bytes + memory_to_send(uploads, &from->rest) >
+                uploads->options.memory_bytes / 2 ||
+            (from->rest.spooled.size && uploads->queued_pieces >= MOST_THREADS)))
         wait_for_change(uploads);
     WM__TRY(note(uploads, WM_OK));
     if (uploads->nthreads < MOST_THREADS && uploads->nthreads <= uploads->queued_pieces)
@@ -166,11 +208,11 @@ static wm_status queue_rest(wm__uploads *uploads, file *from) {
         wm__allocated(wm__append(&from->upload.receipts, &(wm__receipt){0}, sizeof(wm__receipt))));
     piece *added = malloc(sizeof *added);
     WM__TRY(wm__allocated(added));
-    *added = (piece){NULL, from, from->pieces++, from->upload.size, from->rest};
+    *added = (piece){NULL, from, from->pieces++, from->rest};
     from->upload.size += from->rest.size;
     from->rest = (unsent){0};
     uploads->held_bytes -= added->bytes.held.size;
-    uploads->queued_bytes += added->bytes.size;
+    uploads->queued_bytes += memory_to_send(uploads, &added->bytes);
     uploads->queued_pieces++;
     *(uploads->first ? &uploads->last->next : &uploads->first) = added;
     uploads->last = added;
@@ -201,19 +243,35 @@ static wm_status make_room(wm__uploads *uploads, const file *growing) {
     return WM_OK;
 }
 
+// Cloudflare's R2 takes only pieces of one size. They grow only where a file is about to have too
+// many for any store.
+static uint64_t size_of_piece(const wm__uploads *uploads, uint32_t index) {
+    const wm__upload_options *options = &uploads->options;
+    const uint64_t least =
+        wm__max(wm__min(options->memory_bytes / 4, USUAL_PIECE_BYTES), LEAST_PIECE_BYTES);
+    const uint64_t usual =
+        wm__max(least, wm__round_up(options->likely_bytes / LIKELY_PIECES, WM__MIB));
+    const unsigned doublings =
+        index < EQUAL_PIECES ? 0 : 1 + (index - EQUAL_PIECES) / PIECES_PER_DOUBLING;
+    return uploads->store->create
+               ? least
+               : wm__min(wm__min(usual, MOST_PIECE_BYTES) << wm__min(doublings, 10),
+                         MOST_PIECE_BYTES);
+}
+
 static wm_status add_bytes(wm__uploads *uploads, file *to, const char *bytes, size_t size) {
-    const uint64_t first_bytes =
-        wm__max(wm__min(uploads->options.memory_bytes / 4, USUAL_PIECE_BYTES), LEAST_PIECE_BYTES);
+    const bool waits_for_end = uploads->store->create;
     to->is_open = true;
     to->upload.url = to->url;
-    to->upload.mode = uploads->options.mode;
     for (size_t taken; size; bytes += taken, size -= taken) {
-        const uint64_t piece_bytes = first_bytes << to->pieces / PIECES_PER_DOUBLING;
-        taken = wm__min(size, piece_bytes - to->rest.size);
+        const uint64_t room = size_of_piece(uploads, to->pieces) -
+                              (waits_for_end ? to->rest.held.size : to->rest.size);
+        taken = wm__min(size, room);
         WM__TRY(wm__allocated(wm__append(&to->rest.held, bytes, taken)));
         to->rest.size += taken;
         uploads->held_bytes += taken;
-        WM__TRY(to->rest.size == piece_bytes ? queue_rest(uploads, to) : WM_OK);
+        if (taken == room)
+            WM__TRY(waits_for_end ? spool(uploads, &to->rest) : queue_rest(uploads, to));
     }
     return make_room(uploads, to);
 }
@@ -256,8 +314,10 @@ wm_status wm__drop_upload(wm__uploads *uploads, const char *url) {
         wait_for_change(uploads);
     if (!dropped || uploads->stop)
         return unlock(uploads, WM_OK);
-    wm_status status =
-        dropped->has_begun ? uploads->store->abort(client_of(uploads), &dropped->upload) : WM_OK;
+    const wm__object_store *store = uploads->store;
+    wm_status status = !dropped->has_begun ? WM_OK
+                       : store->abort      ? store->abort(client_of(uploads), &dropped->upload)
+                                           : store->remove(client_of(uploads), url);
     if (status == WM_OK) {
         uploads->held_bytes -= dropped->rest.held.size;
         clear_file(dropped);
