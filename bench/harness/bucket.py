@@ -1,12 +1,13 @@
-"""Inputs in an S3 bucket of the user's, and the peer that only fetches them: parallel curl."""
+"""Inputs in an S3 bucket, and the peer that only fetches them: parallel curl."""
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import process
+from harness import minio, process
 from harness.digest import parts
 from harness.machine import CORES
 from harness.process import BenchError, Command, Run
@@ -22,11 +23,27 @@ def quoted(text: str) -> str:
 class Bucket:
     name: str | None
     settings: Path  # curl's, in a file so that no command line shows the secret.
+    minio: Path | None  # If given, it serves the bucket.
     uploaded: dict[Path, tuple[str, list[str]]] = field(default_factory=dict)
+
+    @contextmanager
+    def reached(self, delay_ms: int = 0) -> Iterator[None]:
+        """What has been uploaded meanwhile is removed."""
+        folder = self.settings.with_name("minio")
+        with minio.serving(self.minio, folder, str(self.name), delay_ms) if self.minio else nullcontext():
+            try:
+                self.prepare()
+                yield
+            finally:
+                self.clear()
+
+    def probe(self) -> None:
+        with self.reached():
+            pass
 
     def prepare(self) -> None:
         if not self.name or not all(map(os.environ.get, VARIABLES)):
-            raise BenchError(f"give --bucket, and set {', '.join(VARIABLES)}")
+            raise BenchError(f"give --minio; or give --bucket, and set {', '.join(VARIABLES)}")
         lines = {
             "user": f"{os.environ['AWS_ACCESS_KEY_ID']}:{os.environ['AWS_SECRET_ACCESS_KEY']}",
             "aws-sigv4": f"aws:amz:{os.environ.get('AWS_REGION', 'us-east-1')}:s3",

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -320,7 +320,7 @@ class Bench:
         if any(row.needs_pyarrow for row in rows):
             probes[PYARROW] = tables.probe
         if any(row.from_bucket for row in rows):
-            probes[CURL] = self.bucket.prepare
+            probes[CURL] = self.bucket.probe
         for name, probe in probes.items():
             try:
                 probe()
@@ -454,6 +454,9 @@ class Bench:
             return result
         if any(name in skipped for name in (AGE_PIPE, CURL) if name in result.peers):
             return result  # These peers also make the input.
+        if row.delay_ms and not self.bucket.minio:
+            report.progress(f"skipping {row.name}: it needs --minio")
+            return result
         if row.needs_tokenizer and not self.tokenizer:
             report.progress(f"skipping {row.name}: it needs --tokenizer")
             return result
@@ -463,14 +466,13 @@ class Bench:
             entered = self.contenders(row, backends, (size, rounds))
             contenders = {name: run_on for name, run_on in entered.items() if name not in skipped}
             try:
-                with self.dataset(row.dataset, size) as source:
+                store = self.bucket.reached(row.delay_ms) if row.from_bucket else nullcontext()
+                with self.dataset(row.dataset, size) as source, store:
                     self.measure_input(row, source, contenders, result)
             except BenchError as error:
                 for name in contenders:
                     result.errors[name] = f"preparing the input: {error}"
                     report.progress(report.contender_line(result, name))
-            finally:
-                self.bucket.clear()
         return result
 
     def measure_compile(self, example: str, backend: str) -> CompileResult:

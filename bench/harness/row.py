@@ -94,6 +94,7 @@ class Row:
     sampled_peer: str | None = None  # It is timed on a sample.
     decoded_column: str | None = None  # Decoding it alone is a peer.
     format: str | None = None  # The job's --format. Its baseline writes text.
+    delay_ms: int = 0  # Added to each request to the bucket.
     from_bucket: bool = False  # The job reads S3, its baseline the disk, and curl is a peer.
     traced: bool = False  # The job writes a trace, and its baseline does not.
     synced: bool = False  # The job syncs, as by default. All else has --no-sync, like the peers.

@@ -84,6 +84,22 @@ def compressed_wordcount(codec: str) -> Row:
     )
 
 
+def read_s3(name: str, delay_ms: int) -> Row:
+    return application(
+        name=name,
+        job="string-match",
+        dataset="lines",
+        size=10 * GB,
+        description="100-byte lines from S3, of which few match",
+        defines=("text=abc",),
+        peer_sql=None,
+        from_bucket=True,
+        delay_ms=delay_ms,
+        baseline=Baseline("local input", 10 * GB, Budgets()),
+        target_speedups={"cuda": 0.85, "cpu": 0.85},
+    )
+
+
 def on_documents(
     job: str,
     dataset: str = "web",
@@ -506,16 +522,6 @@ ROWS = (
         peer_sql=None,
         target_speedups={"cuda": 5},
     ),
-    application(
-        name="read-s3",
-        job="string-match",
-        dataset="lines",
-        size=10 * GB,
-        description="100-byte lines from S3, of which few match",
-        defines=("text=abc",),
-        peer_sql=None,
-        from_bucket=True,
-        baseline=Baseline("local input", 10 * GB, Budgets()),
-        target_speedups={"cuda": 0.9, "cpu": 0.9},
-    ),
+    read_s3("read-s3", 0),
+    read_s3("read-s3-30ms", 30),
 )

@@ -60,6 +60,7 @@ wm_status wm__add_input(wm__input_list *list, const wm__input *input) {
         return wm__refuse_subfolder(list->partition);
     list->parquet_inputs += entry.is_parquet;
     list->remote_inputs += input->store != NULL;
+    list->remote_bytes += input->store ? input->size : 0;
     wm__append(&list->held, &entry, sizeof entry);
     wm__append(&list->held, input->path, strlen(input->path) + 1);
     wm__append(&list->held, version_of(input), strlen(version_of(input)) + 1);

@@ -62,7 +62,7 @@ typedef struct {
 
     uint64_t input_bytes; /* UINT64_MAX if a stream makes it unknown. */
     uint64_t own_count;   /* The caller's: those of `count` that are not side data. */
-    uint64_t count, remote_inputs, parquet_inputs;
+    uint64_t count, remote_inputs, remote_bytes, parquet_inputs;
     int fd;
     uint64_t written; /* What the file holds, once there is one. */
     wm__buffer held;  /* What follows that. */

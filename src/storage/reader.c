@@ -106,7 +106,27 @@ static wm_status fill_cache(wm__reader *reader, uint64_t offset, uint64_t end) {
     return WM_OK;
 }
 
+// Other readers keep other connections busy, so one large request costs the server least. Reads
+// that are smaller than it, as those for a GPU are, take their bytes from the cache.
+static wm_status read_in_one_request(wm__reader *reader, uint64_t offset, char *to, size_t size) {
+    const wm__input *input = &reader->input;
+    wm__buffer *cache = &reader->cache;
+    if (!cache->size && offset + size == reader->read_until)
+        return input->store->read(input, offset, to, size);
+    if (!cache->size) {
+        const size_t all = reader->read_until - offset;
+        WM__TRY(wm__allocated(wm__reserve(cache, all)));
+        WM__TRY(input->store->read(input, offset, cache->data, all));
+        wm__resize(cache, all);
+        reader->cache_start = offset;
+    }
+    memcpy(to, cache->data + (offset - reader->cache_start), size);
+    return WM_OK;
+}
+
 static wm_status read_remote(wm__reader *reader, uint64_t offset, char *to, size_t size) {
+    if (size && reader->read_until && !reader->cipher)
+        return read_in_one_request(reader, offset, to, size);
     if (!size || size > reader->most_ahead)
         return fetch(&reader->input, offset, to, size);
     if (offset < reader->cache_start || offset + size > reader->cache_start + reader->cache.size)

@@ -6,8 +6,9 @@
 
 typedef struct {
     wm__input input; /* With the size and the key of what it decrypts to. No path when closed. */
-    /* These two may be set after opening. A remote file is read up to so far ahead. */
+    /* These three may be set after opening. A remote file is read up to so far ahead. */
     uint64_t most_ahead;
+    uint64_t read_until; /* Or 0. It is one of many readers, and reads on to there. */
     const atomic_bool *stop;
 
     int fd;

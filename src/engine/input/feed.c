@@ -101,6 +101,7 @@ static wm_status read_next(void *context, char *to, size_t size) {
         } else {
             if (!from->file.input.path)
                 WM__TRY(wm__reader_open(&from->file, extent->input));
+            from->file.read_until = extent->offset + extent->size;
             WM__TRY(wm__reader_read(&from->file, extent->offset + from->done, to, count));
         }
         to += count;

@@ -17,6 +17,8 @@ enum {
     // A long record is read, emitted and packed, and a stream's is also held while it is cut.
     RECORD_COPIES = 4,
     RECORDS_PER_BUDGET = 20,
+    // They go on while the splitter waits for the next object's start.
+    SPARE_REMOTE_WORKERS = 8,
     FILES_PER_WORKER = 3,
     FILES_BESIDE_WORKERS = 16,
 };
@@ -24,6 +26,8 @@ enum {
 // The program itself, and each thread's stack.
 #define BASE_HOST_BYTES (6 * WM__MIB)
 #define STACK_BYTES (WM__MIB / 2)
+#define LEAST_REMOTE_BYTES (64 * WM__MIB)
+#define REMOTE_SPLIT_BYTES (32 * WM__MIB)
 #define LEAST_RUN_BYTES (64 * WM__MIB)
 // A larger private table would be no nearer to a core than the shared one.
 #define MOST_PRIVATE_BYTES (16 * WM__MIB)
@@ -68,12 +72,20 @@ static uint64_t room_of_later_side_data(const wm_run *run, const wm__device *dev
     return is_idle ? minus(device->lookups.budget, device->lookups.held_bytes) : 0;
 }
 
+// Each request first waits for the store, so such a job has more workers, and larger splits.
+static bool reads_mostly_remote(const wm_run *run) {
+    return !run->input.reads_datasets && run->input.list.remote_bytes >= LEAST_REMOTE_BYTES &&
+           run->input.list.remote_bytes > run->exec.input_bytes / 2;
+}
+
 static unsigned choose_workers(const wm_run *run) {
     wm_engine *engine = run->exec.job->engine;
     wm__device *device = run->exec.executors[WM__PRIMARY].device;
-    uint64_t workers = engine->settings.threads != WM__UNSET
-                           ? engine->settings.threads
-                           : wm__min(engine->cores, device->info.most_workers);
+    uint64_t workers = wm__min(engine->cores, device->info.most_workers);
+    if (reads_mostly_remote(run))
+        workers = wm__min(2 * workers + SPARE_REMOTE_WORKERS, WM__MOST_WORKERS);
+    if (engine->settings.threads != WM__UNSET)
+        workers = engine->settings.threads;
     uint64_t files = minus(wm__host_open_files(), FILES_BESIDE_WORKERS) / FILES_PER_WORKER;
     uint64_t by_host =
         budget_of(run, &engine->cpu) / 2 / (LEAST_WORK_PER_WORKER + device->info.lane_host_bytes);
@@ -122,6 +134,8 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     uint64_t usable = usable_bytes(run, device);
     uint64_t left = minus(usable, RECORD_COPIES * run->exec.record_bytes);
     *tuning = device->backend->tuning;
+    if (reads_mostly_remote(run) && !is_fallback)
+        tuning->split_bytes = wm__max(tuning->split_bytes, REMOTE_SPLIT_BYTES);
     // A range becomes one batch of a dataset, and each costs every later step some launches. So
     // there are only enough for the device's steps, and large, unless a fold needs the memory.
     const bool collects = run->output.kind->keeps_pairs;
