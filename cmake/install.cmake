@@ -36,6 +36,10 @@ if(mpi_plugins)
 endif()
 install(DIRECTORY include/warpmill TYPE INCLUDE)
 
+# Tools such as mrjob look for this name near the command, and only pass it back.
+file(WRITE ${PROJECT_BINARY_DIR}/hadoop-streaming.jar "")
+install(FILES ${PROJECT_BINARY_DIR}/hadoop-streaming.jar DESTINATION ${CMAKE_INSTALL_DATADIR}/warpmill)
+
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/warpmill)
 install(EXPORT warpmill NAMESPACE warpmill:: FILE warpmill-config.cmake DESTINATION ${package})
 write_basic_package_version_file(warpmill-config-version.cmake COMPATIBILITY AnyNewerVersion)

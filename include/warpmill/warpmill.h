@@ -54,6 +54,10 @@ const char *wm_version(void);
  */
 wm_status wm_cat(const char *input, const char *const *identities, int fd);
 
+/* Carries out `hadoop fs ARGS`, which end with NULL, and prints to a file descriptor. A -test that
+ * does not hold is WM_EINPUT, with an empty description. */
+wm_status wm_hadoop_fs(const char *const *args, int fd);
+
 /* ---- An engine holds the devices and their memory, for any number of runs. ---- */
 
 typedef struct wm_engine wm_engine;
@@ -193,10 +197,10 @@ wm_status wm_run_set_side(wm_run *run, const char *name, const char *input);
 wm_status wm_run_set_side_data(wm_run *run, const char *name, wm_data *data);
 
 /* Sets any other option of the command's run, such as reducers or compress, or adds a temp-dir,
- * an identity or a recipient. Once a run has had a key, all of the engine's later runs encrypt
- * their temporary files. Four more are for `warpmill task`: task is map or reduce; task-parts is a
- * map task's --reducers; input-name is what standard input is called; and plain-input is a switch
- * that decodes no input.
+ * an identity or a recipient. conf is a file of Hadoop's settings, which defines those that are not
+ * yet. Once a run has had a key, all of the engine's later runs encrypt their temporary files. Four
+ * more are for `warpmill task`: task is map or reduce; task-parts is a map task's --reducers;
+ * input-name is what standard input is called; and plain-input is a switch that decodes no input.
  */
 wm_status wm_run_set(wm_run *run, const char *option, const char *value);
 

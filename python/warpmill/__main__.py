@@ -13,7 +13,8 @@ def main() -> None:
         signal.signal(number, signal.SIG_DFL)
     os.environ.setdefault("WARPMILL_PYTHON", sys.executable)
     command = os.path.join(NATIVE, "bin", "warpmill")
-    os.execv(command, [command, *sys.argv[1:]])
+    is_hadoop = os.path.basename(sys.argv[0]) in ("hadoop", "mapred")
+    os.execv(command, [command, *["hadoop"] * is_hadoop, *sys.argv[1:]])
 
 
 if __name__ == "__main__":

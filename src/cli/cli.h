@@ -11,12 +11,16 @@ enum { EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
 /* Each takes the arguments after its own name, and returns the exit status. */
 int run_command(int count, char **args);
 int streaming_command(int count, char **args);
+int hadoop_command(int count, char **args);
 int compile_command(int count, char **args);
 int task_command(int count, char **args);
 int pack_command(int count, char **args);
 int new_command(int count, char **args);
 int examples_command(int count, char **args);
 int doctor_command(int count, char **args);
+
+/* Whether the program was started under the name of a command of Hadoop's. */
+bool is_called_hadoop(const char *program);
 
 #define NO_MEMORY "out of host memory; free some and run again"
 
@@ -64,6 +68,9 @@ void die_of(int signal_number) __attribute__((noreturn));
 double seconds_now(void);
 /* Fills a 16-byte array, and returns it. */
 const char *format_bytes(double bytes, char *text);
+/* From now on there is no bar, and the summary is in the form of log4j, in which tools look for it.
+ */
+void log_as_hadoop(void);
 void draw_progress(const wm_run *run);
 void erase_progress(void);
 /* Prints a line on standard error, above the progress bar. */

@@ -4,8 +4,10 @@
  * on a byte of /dev/null: every user can open that, and the lock ends with the process. */
 #include "cli/cli.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -20,6 +22,7 @@ typedef struct {
     unsigned count;
 } gpu_list;
 
+// CUDA cannot be asked, since it reads CUDA_VISIBLE_DEVICES only once.
 static void list_gpus(gpu_list *gpus) {
     const char *visible = getenv(VISIBLE);
     for (size_t size; visible && *visible && gpus->count < MOST_GPUS;
@@ -62,10 +65,24 @@ static const char *choose(const gpu_list *gpus) {
     return gpus->names[first % gpus->count];
 }
 
+// CUDA starts threads, which must leave the signals to the command.
+static int start_cuda(int (*start)(unsigned flags)) {
+    sigset_t all, before;
+    sigfillset(&all);
+    if (pthread_sigmask(SIG_BLOCK, &all, &before) != 0)
+        return -1;
+    const int result = start(0);
+    return pthread_sigmask(SIG_SETMASK, &before, NULL) == 0 ? result : -1;
+}
+
+// With none, the one rank that runs says why.
 unsigned count_gpus(void) {
-    gpu_list gpus = {.count = 0};
-    list_gpus(&gpus);
-    return gpus.count;
+    int (*start)(unsigned), (*count)(int *), gpus;
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!driver || !(*(void **)&start = dlsym(driver, "cuInit")) ||
+        !(*(void **)&count = dlsym(driver, "cuDeviceGetCount")))
+        return 0;
+    return start_cuda(start) == 0 && count(&gpus) == 0 ? (unsigned)gpus : 0;
 }
 
 int claim_gpu(bool quiet) {

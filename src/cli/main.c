@@ -14,6 +14,7 @@ static const char help[] =
     "Usage:\n"
     "  warpmill run JOB INPUT... OUTPUT [OPTION...]\n"
     "  warpmill streaming FLAG...             run a Hadoop Streaming job; -help lists the flags\n"
+    "  warpmill hadoop COMMAND                answer as `hadoop` does: version, jar and fs\n"
     "  warpmill new FILE.c [--from EXAMPLE]   start a job or a flow of your own; or FILE.py\n"
     "  warpmill examples [NAME]               list the examples, or print one\n"
     "  warpmill compile JOB [TARGET...]       check a job, for cpu or a GPU such as sm_90\n"
@@ -170,6 +171,8 @@ static int dispatch(int count, char **args) {
         fputs(help, stderr);
         return EXIT_WRONG_CALL;
     }
+    if (strcmp(args[0], "hadoop") == 0)
+        return hadoop_command(count - 1, args + 1);
     if (asks_for_help(count, args)) {
         fputs(help, stdout);
         return 0;
@@ -192,5 +195,6 @@ int main(int argc, char **argv) {
             return EXIT_FAILED;
     // If the parent left it ignored, no child's exit status could be had.
     signal(SIGCHLD, SIG_DFL);
-    return flush_output(dispatch(argc - 1, argv + 1));
+    return flush_output(
+        (argc && is_called_hadoop(argv[0]) ? hadoop_command : dispatch)(argc - 1, argv + 1));
 }

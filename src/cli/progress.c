@@ -13,7 +13,19 @@
 enum { BAR_WIDTH = 24 };
 
 static pthread_mutex_t screen = PTHREAD_MUTEX_INITIALIZER;
-static bool bar_drawn;
+static bool bar_drawn, is_hadoop;
+
+void log_as_hadoop(void) {
+    is_hadoop = true;
+}
+
+static void begin_line(const char *logger) {
+    char now[32];
+    struct tm parts;
+    if (is_hadoop && localtime_r(&(time_t){time(NULL)}, &parts) &&
+        strftime(now, sizeof now, "%Y-%m-%d %H:%M:%S", &parts))
+        fprintf(stderr, "%s,000 INFO %s: ", now, logger);
+}
 
 double seconds_now(void) {
     struct timespec now = {0};
@@ -55,6 +67,8 @@ void draw_progress(const wm_run *run) {
     static wm_phase shown_phase;
     static double phase_start, last_drawn;
     uint64_t done, total;
+    if (is_hadoop)
+        return;
     wm_phase phase = wm_run_progress(run, &done, &total);
     double now = seconds_now();
     if (phase != shown_phase) {
@@ -100,8 +114,10 @@ static void print_limit(const wm_run *run) {
     double seconds, most, all = 0;
     for (size_t i = 0; wm_run_time_at(run, i, &activity, &seconds); i++)
         all += seconds;
-    if (wm_run_time_at(run, 0, &limit, &most))
-        fprintf(stderr, "Limited by %s, with %.0f%% of the time\n", limit, 100 * most / all);
+    if (!wm_run_time_at(run, 0, &limit, &most))
+        return;
+    begin_line("warpmill");
+    fprintf(stderr, "Limited by %s, with %.0f%% of the time\n", limit, 100 * most / all);
 }
 
 void print_summary(const wm_run *run, const char *output, double seconds) {
@@ -110,6 +126,7 @@ void print_summary(const wm_run *run, const char *output, double seconds) {
     size_t count = 0;
     while (wm_run_counter_at(run, count, &group, &name, &value))
         count++;
+    begin_line("mapreduce.Job");
     fprintf(stderr, "Counters: %zu\n", count);
     for (size_t i = 0; wm_run_counter_at(run, i, &group, &name, &value); previous = group, i++) {
         if (strcmp(group, previous) != 0)
@@ -121,6 +138,7 @@ void print_summary(const wm_run *run, const char *output, double seconds) {
     print_limit(run);
     char amount[16];
     bool to_folder = strcmp(output, "-") != 0;
+    begin_line("warpmill");
     fprintf(stderr, "%s%s in %.2f s on %s%s%s\n", bytes_read ? "Read " : "Finished",
             bytes_read ? format_bytes((double)bytes_read, amount) : "", seconds, wm_run_device(run),
             to_folder ? "; the output is in " : "", to_folder ? output : "");

@@ -23,8 +23,9 @@ static unsigned nranks = 1, launched = 1;
 
 static int list_devices(const char *list) {
     if (strcmp(list, "all") == 0) {
-        for (unsigned gpus = count_gpus(), gpu = 0; gpu < gpus; nranks = ++gpu)
-            snprintf(ranks[gpu].device, sizeof ranks->device, "%u", gpu % MOST_DEVICES);
+        for (unsigned gpus = count_gpus(), gpu = 0; gpu < gpus && gpu < MOST_DEVICES;
+             nranks = ++gpu)
+            snprintf(ranks[gpu].device, sizeof ranks->device, "%u", gpu);
         return 0;
     }
     nranks = 0;

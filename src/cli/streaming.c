@@ -21,9 +21,10 @@ static const char help[] =
     "  -file PATH, -files A,B#NAME, -archives A.tgz#NAME\n"
     "                        put files in each task's working folder\n"
     "  -cmdenv NAME=VALUE    a variable for the programs\n"
+    "  -conf FILE            settings, as in core-site.xml\n"
     "  -partitioner CLASS    KeyFieldBasedPartitioner\n"
-    "  -inputformat CLASS    TextInputFormat, KeyValueTextInputFormat, SequenceFileInputFormat\n"
-    "                        or SequenceFileAsTextInputFormat\n"
+    "  -inputformat CLASS    TextInputFormat, KeyValueTextInputFormat, NLineInputFormat,\n"
+    "                        SequenceFileInputFormat or SequenceFileAsTextInputFormat\n"
     "  -outputformat CLASS   TextOutputFormat or SequenceFileOutputFormat\n"
     "  -lazyOutput           leave out empty parts\n"
     "\n"
@@ -31,7 +32,18 @@ static const char help[] =
     "Exit status: 0; 1 for a failed job or a wrong call; 2 for a missing file; 3 for a setting\n"
     "that is wrong or not supported; 5 for a missing input or an existing output.\n";
 
-typedef enum { SETTING, INPUT, OUTPUT, DEFINITION, ENCODING, LAZY, HELP, IGNORED, REFUSED } effect;
+typedef enum {
+    SETTING,
+    INPUT,
+    OUTPUT,
+    DEFINITION,
+    ENCODING,
+    LAZY,
+    CONF,
+    HELP,
+    IGNORED,
+    REFUSED
+} effect;
 typedef enum { NO_VALUE, ONE_VALUE, SOME_VALUES } arity;
 
 typedef struct {
@@ -58,9 +70,9 @@ static const flag flags[] = {
     {"cmdenv", SETTING, ONE_VALUE, "warpmill.cmdenv"},
     {"file", SETTING, SOME_VALUES, FILES},
     {"files", SETTING, ONE_VALUE, FILES},
-    {"cacheFile", SETTING, ONE_VALUE, FILES},
+    {"cacheFile", SETTING, SOME_VALUES, FILES},
     {"archives", SETTING, ONE_VALUE, ARCHIVES},
-    {"cacheArchive", SETTING, ONE_VALUE, ARCHIVES},
+    {"cacheArchive", SETTING, SOME_VALUES, ARCHIVES},
     {"fs", SETTING, ONE_VALUE, "fs.defaultFS"},
     {"dfs", SETTING, ONE_VALUE, "fs.defaultFS"},
     {"jobconf", DEFINITION, ONE_VALUE, NULL},
@@ -68,7 +80,7 @@ static const flag flags[] = {
     {"lazyOutput", LAZY, NO_VALUE, NULL},
     {"help", HELP, NO_VALUE, NULL},
     {"info", HELP, NO_VALUE, NULL},
-    {"conf", REFUSED, ONE_VALUE, NULL},
+    {"conf", CONF, ONE_VALUE, NULL},
     {"additionalconfspec", REFUSED, ONE_VALUE, NULL},
     {"jt", IGNORED, ONE_VALUE, NULL},
     {"libjars", IGNORED, ONE_VALUE, NULL},
@@ -186,6 +198,10 @@ static wm_status apply_flags(void *context, wm_run *run) {
     wm_run_on_progress(run, note_launch, &given->is_launched);
     for (int i = 0; status == WM_OK && i < given->nuses; i++)
         status = apply(given->uses[i], run);
+    // A file's settings yield to all others, and to those of a later file.
+    for (int i = given->nuses; status == WM_OK && i--;)
+        if (given->uses[i].which->does == CONF)
+            status = wm_run_set(run, "conf", given->uses[i].value);
     return status;
 }
 

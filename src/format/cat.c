@@ -1,4 +1,5 @@
-/* Prints inputs as `hadoop fs -text` does. */
+#include "format/cat.h"
+
 #include "base/common.h"
 #include "base/files.h"
 #include "base/host/host.h"
@@ -44,6 +45,10 @@ static wm_status print_input(void *fd, const wm__input *input) {
     return wm__read_through(input, how, print_text, fd);
 }
 
+wm_status wm__print_decoded(const wm__input_list *list, int fd) {
+    return wm__each_input(list, print_input, &fd);
+}
+
 wm_status wm_cat(const char *input, const char *const *identities, int fd) {
     wm__access access = WM__ACCESS_INITIALIZER(&never);
     wm__input_list list = {.most_held = UINT64_MAX, .access = &access};
@@ -53,7 +58,7 @@ wm_status wm_cat(const char *input, const char *const *identities, int fd) {
     if (status == WM_OK)
         status = wm__list_inputs(input, WM__ENTER_FOLDERS, &list);
     if (status == WM_OK)
-        status = wm__each_input(&list, print_input, &fd);
+        status = wm__print_decoded(&list, fd);
     wm__input_list_free(&list);
     wm__access_free(&access);
     return status;

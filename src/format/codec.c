@@ -42,7 +42,9 @@ const wm__codec *wm__codec_of_head(wm__slice head, const wm__codec *likely) {
     for (size_t i = 0; i < WM__COUNT(codecs); i++)
         if (codecs[i]->recognises(head))
             return codecs[i];
-    return NULL;
+    if (!wm__is_all_skippable(head))
+        return NULL;
+    return likely == &wm__lz4 ? &wm__lz4_frame : &wm__zstd;
 }
 
 bool wm__looks_like_text(wm__slice head) {
@@ -73,6 +75,10 @@ const char *wm__codec_suffix(const wm__codec *codec) {
 
 bool wm__has_suffix_of_texts(const wm__codec *codec) {
     return codec->has_suffix_of_texts;
+}
+
+const wm__joining *wm__joining_of(const wm__codec *codec) {
+    return codec->joining ? codec->joining() : NULL;
 }
 
 wm_status wm__compress(const wm__codec *codec, const char *bytes, size_t size, wm__buffer *out) {

@@ -3,6 +3,7 @@
 #define WM_FORMAT_CODEC_H
 
 #include "base/buffer.h"
+#include "format/codecs/decoder.h"
 
 typedef struct wm__codec wm__codec;
 
@@ -19,5 +20,14 @@ bool wm__has_suffix_of_texts(const wm__codec *codec);
 
 /* From any thread: appends one whole stream. With no bytes, that is an empty file's content. */
 wm_status wm__compress(const wm__codec *codec, const char *bytes, size_t size, wm__buffer *out);
+
+/* Makes one stream of pieces that were compressed side by side. */
+typedef struct {
+    wm__slice start, end;
+    wm_status (*compress)(const char *bytes, size_t size, wm__buffer *out); /* From any thread. */
+} wm__joining;
+
+/* NULL if a file of this codec may be streams that follow each other. */
+const wm__joining *wm__joining_of(const wm__codec *codec);
 
 #endif

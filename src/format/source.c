@@ -16,6 +16,8 @@
 enum { LEAST_GUESSING_THREADS = 4, LEAST_LENT_BYTES = 128 << 10 };
 enum { MOST_CODECS = 3, LEAST_STEP_BYTES = 64 << 10, MOST_STEP_BYTES = 1 << 20 };
 
+enum { MOST_SKIPPED_BYTES = 64 << 20 };
+
 static wm_status fill_window(wm__source *source, size_t size) {
     while (!source->at_end && source->window.size < size)
         WM__TRY(wm__read_more(source, WM__HEAD_BYTES));
@@ -94,6 +96,15 @@ static wm_status open_binary(wm__source *source, const wm__codec *named) {
     return head.size ? add_codec(source, codec ? codec : named) : WM_OK;
 }
 
+// zstd and lz4 share those frames, so only what follows them tells the two apart.
+static wm_status look_past_skippable_frames(wm__source *source, wm__slice *head) {
+    while (wm__is_all_skippable(*head) && !source->at_end && head->size < MOST_SKIPPED_BYTES) {
+        WM__TRY(fill_window(source, 2 * source->window.size));
+        *head = (wm__slice){source->window.data, source->window.size};
+    }
+    return WM_OK;
+}
+
 // Leaves the head of what the codecs hold.
 static wm_status open_codecs(wm__source *source, const wm__codec *named, wm__slice *head) {
     for (unsigned depth = 0;; depth++) {
@@ -101,6 +112,7 @@ static wm_status open_codecs(wm__source *source, const wm__codec *named, wm__sli
         WM__TRY(read_head(source, head));
         if (wm__archive_kind_of(source->input->path, *head))
             return WM_OK;
+        WM__TRY(look_past_skippable_frames(source, head));
         WM__TRY(choose_codec(source, *head, depth ? NULL : named, &codec));
         if (!codec)
             return WM_OK;

@@ -134,6 +134,8 @@ wm_status wm__next_lines(wm__feeder *feeder, wm__slice *lines) {
     }
     source->position = end;
     uint64_t read = wm__source_bytes_read(source) - feeder->share->start;
+    // A small file is read whole, whatever the share.
+    read = feeder->share->end == UINT64_MAX ? read : wm__min(read, wm__share_bytes(feeder->share));
     feeder->input->exec->progress.done_bytes += read - feeder->bytes_read;
     feeder->bytes_read = read;
     wm__report_progress(feeder->input->exec);

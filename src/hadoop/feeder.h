@@ -13,9 +13,14 @@ typedef struct {
 
 /* ---- shares.c ---- */
 
-/* Appends the shares of each input that is left. With UINT64_MAX for their size, each is one. */
+typedef struct {
+    uint64_t bytes; /* With UINT64_MAX, each input is one share. */
+    uint64_t lines; /* If not 0, in place of that. */
+} wm__share_size;
+
+/* Appends the shares of each input that is left. */
 wm_status wm__share_out(const wm__run_inputs *run_inputs, wm__input_cursor *inputs,
-                        uint64_t share_bytes, wm__buffer *shares);
+                        wm__share_size size, wm__buffer *shares);
 void wm__shares_free(wm__buffer *shares);
 /* As it is stored. */
 uint64_t wm__share_bytes(const wm__share *share);

@@ -1,4 +1,5 @@
-/* In a Streaming command, as in Hadoop, a bare path is on the default file system. */
+#include "hadoop/paths.h"
+
 #include "base/files.h"
 #include "engine/core/hadoop_options.h"
 #include "engine/core/parameters.h"
@@ -42,16 +43,13 @@ static bool has_bare_path(const wm_run *run, const char *output) {
     return has;
 }
 
-wm_status wm__qualify_paths(wm_run *run, const char **output) {
-    const char *given = wm__hadoop_setting(&run->exec.settings, "fs.defaultFS", NULL);
-    char root[PATH_MAX];
+// `root` (PATH_MAX) is left empty if that file system is the local one.
+static wm_status find_root(wm__access *access, const char *given, char *root, wm__buffer *home) {
     wm__hdfs *hdfs;
-    wm__buffer home = {0};
     wm__url url;
-    if (!has_bare_path(run, *output))
-        return WM_OK;
+    *root = '\0';
     if (!given) {
-        WM__TRY(wm__open_hdfs(&run->exec.access, &hdfs));
+        WM__TRY(wm__open_hdfs(access, &hdfs));
         given = wm__default_file_system(hdfs);
     }
     if (!given || !*given || strcmp(given, "local") == 0 || wm__starts_with(given, "file:"))
@@ -63,13 +61,38 @@ wm_status wm__qualify_paths(wm_run *run, const char **output) {
     if (status == WM_OK)
         status = wm__format_path(root, "%.*s", (int)(url.path - given), given);
     if (status == WM_OK && url.store == &wm__webhdfs)
-        status = wm__find_hdfs_home(wm__reading_client(&run->exec.access), root, &home);
-    if (status == WM_OK)
-        status = qualify(run, root, wm__buffer_text(&home), output);
+        status = wm__find_hdfs_home(wm__reading_client(access), root, home);
+    return status == WM_OK
+               ? WM_OK
+               : wm__fail(status,
+                          "%s. Bare paths are on fs.defaultFS; for local files, add -fs local",
+                          wm_last_error());
+}
+
+wm_status wm__qualify_path(wm__access *access, const char *file_system, const char *name,
+                           wm__buffer *whole) {
+    char root[PATH_MAX] = "";
+    wm__buffer home = {0};
+    const wm_status status = wm__is_url(name) ? WM_OK : find_root(access, file_system, root, &home);
+    if (*root && strcmp(name, ".") == 0)
+        wm__appendf(whole, "%s%s", root, wm__buffer_text(&home));
+    else if (*root)
+        wm__qualify_name(name, strlen(name), root, wm__buffer_text(&home), whole);
     else
-        status =
-            wm__fail(status, "%s. Bare paths are on fs.defaultFS; for local files, add -fs local",
-                     wm_last_error());
+        wm__appendf(whole, "%s", name);
+    wm__buffer_free(&home);
+    return status == WM_OK ? wm__buffer_status(whole) : status;
+}
+
+wm_status wm__qualify_paths(wm_run *run, const char **output) {
+    const char *given = wm__hadoop_setting(&run->exec.settings, "fs.defaultFS", NULL);
+    char root[PATH_MAX];
+    wm__buffer home = {0};
+    if (!has_bare_path(run, *output))
+        return WM_OK;
+    wm_status status = find_root(&run->exec.access, given, root, &home);
+    if (status == WM_OK && *root)
+        status = qualify(run, root, wm__buffer_text(&home), output);
     wm__buffer_free(&home);
     return status;
 }

@@ -89,7 +89,7 @@ static wm_status read_commands(wm__run_settings *settings, wm__streaming_plan *p
     if (!settings->reducers)
         return WM_OK;
     WM__TRY(read_streams(settings, "reduce", true, reducer));
-    if (strcmp(reduces, "aggregate") == 0 ||
+    if (strcasecmp(reduces, "aggregate") == 0 ||
         wm__is_hadoop_class(reduces, "ValueAggregatorReducer")) {
         reducer->kind = WM__AGGREGATE;
         return WM_OK;
@@ -108,16 +108,21 @@ static wm_status read_input_format(const wm__run_settings *settings, wm__streami
     const char *given = wm__hadoop_setting(settings, "mapreduce.job.inputformat.class", *classes);
     const char *separator = "\t";
     size_t index = 0;
-    while (!wm__is_hadoop_class(given, classes[index]))
+    plan->lines_per_map = wm__is_hadoop_class(given, "NLineInputFormat");
+    if (plan->lines_per_map)
+        WM__TRY(wm__number_setting(settings, "mapreduce.input.lineinputformat.linespermap", 1,
+                                   &plan->lines_per_map));
+    while (!plan->lines_per_map && !wm__is_hadoop_class(given, classes[index]))
         if (++index == WM__COUNT(classes))
             return wm__fail(WM_EARGUMENT,
-                            "warpmill does not have the input format %s; it has %s, %s, %s and %s",
+                            "warpmill does not have the input format %s; it has %s, %s, "
+                            "NLineInputFormat, %s and %s",
                             given, classes[0], classes[1], classes[2], classes[3]);
     plan->input_format = (wm__input_format)index;
     WM__TRY(wm__separator_setting(
         settings, "mapreduce.input.keyvaluelinerecordreader.key.value.separator", &separator));
     *plan->key_value_separator = *separator;
-    bool ignores_keys = plan->input_format == WM__LINES;
+    bool ignores_keys = plan->input_format == WM__LINES && !plan->lines_per_map;
     WM__TRY(wm__switch_setting(settings, "stream.map.input.ignoreKey", &ignores_keys));
     plan->gives_keys = !ignores_keys || plan->mapper.kind == WM__IDENTITY;
     return WM_OK;

@@ -35,6 +35,7 @@ typedef struct {
     wm__input_format input_format;
     bool gives_keys; /* To the mapper. */
     char key_value_separator[2];
+    uint64_t lines_per_map;           /* For NLineInputFormat; or 0. */
     uint64_t maps, least_split_bytes; /* 0 where none is asked for. */
     uint64_t timeout_ms;              /* 0 for none. */
     bool exit_is_failure, may_leave_input;

@@ -6,7 +6,7 @@
 
 typedef struct {
     const wm__run_inputs *run_inputs;
-    uint64_t share_bytes;
+    wm__share_size size;
     wm__buffer *shares;
 } sharing;
 
@@ -19,7 +19,7 @@ static wm_status add_share(sharing *all, const wm__input *input, uint64_t start,
 
 // A last share may be a tenth larger than the others.
 static bool is_worth_cutting(const sharing *all, uint64_t bytes) {
-    return bytes > all->share_bytes && bytes - all->share_bytes > all->share_bytes / 10;
+    return bytes > all->size.bytes && bytes - all->size.bytes > all->size.bytes / 10;
 }
 
 // `*cut` is 0 if no record ends near `edge`.
@@ -43,7 +43,7 @@ static wm_status find_cut(const wm__run_inputs *run_inputs, wm__source *source, 
 static wm_status cut_file(sharing *all, wm__source *source, uint64_t *start) {
     const wm__input *input = source->input;
     for (uint64_t edge = 0, cut; is_worth_cutting(all, input->size - edge);) {
-        WM__TRY(find_cut(all->run_inputs, source, edge += all->share_bytes, &cut));
+        WM__TRY(find_cut(all->run_inputs, source, edge += all->size.bytes, &cut));
         if (cut > source->position && cut < input->size) {
             WM__TRY(add_share(all, input, *start, cut));
             *start = source->position = cut;
@@ -52,16 +52,38 @@ static wm_status cut_file(sharing *all, wm__source *source, uint64_t *start) {
     return WM_OK;
 }
 
+static wm_status cut_by_lines(sharing *all, wm__source *source, uint64_t *start) {
+    const wm__input *input = source->input;
+    const uint64_t most = all->run_inputs->exec->settings.record_bytes;
+    if (source->is_decoded || source->encoding || input->payload.start)
+        return wm__fail(WM_EINPUT,
+                        "NLineInputFormat cuts only plain text, unlike %s; unpack it, or leave out "
+                        "-inputformat",
+                        input->path);
+    for (uint64_t lines = 1, end;; lines++) {
+        WM__TRY(wm__find_first_end(source, &all->run_inputs->splitter.format, most, &end));
+        if (!end || end >= input->size)
+            return WM_OK;
+        source->position = end;
+        if (lines % all->size.lines == 0) {
+            WM__TRY(add_share(all, input, *start, end));
+            *start = end;
+        }
+    }
+}
+
 static wm_status share_out(sharing *all, const wm__input *input) {
     uint64_t start = 0;
-    if (is_worth_cutting(all, input->size)) {
+    if (all->size.lines && !input->size)
+        return WM_OK;
+    if (all->size.lines || is_worth_cutting(all, input->size)) {
         wm__source source;
         wm_status status = wm__source_open(
             &source, input,
             (wm__reading){WM__READ_TEXT, 1, WM__MIB, all->run_inputs->exec->settings.record_bytes,
                           &all->run_inputs->exec->stop, .window_bytes = UINT64_MAX});
-        if (status == WM_OK && !source.in_order)
-            status = cut_file(all, &source, &start);
+        if (status == WM_OK && (all->size.lines || !source.in_order))
+            status = (all->size.lines ? cut_by_lines : cut_file)(all, &source, &start);
         wm__source_close(&source);
         WM__TRY(status);
     }
@@ -69,8 +91,8 @@ static wm_status share_out(sharing *all, const wm__input *input) {
 }
 
 wm_status wm__share_out(const wm__run_inputs *run_inputs, wm__input_cursor *inputs,
-                        uint64_t share_bytes, wm__buffer *shares) {
-    sharing all = {run_inputs, share_bytes, shares};
+                        wm__share_size size, wm__buffer *shares) {
+    sharing all = {run_inputs, size, shares};
     wm_status status = WM_OK;
     while (status == WM_OK && inputs->next != inputs->end)
         if ((status = wm__next_input(inputs)) == WM_OK)

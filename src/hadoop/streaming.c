@@ -70,8 +70,10 @@ static wm_status list_held(const wm__streaming *job, const char *name, wm__input
 static wm_status list_shares(wm__tasks *tasks, const stage_text *text) {
     wm_run *run = tasks->job->run;
     if ((tasks->reads_inputs = !*text->path))
-        return wm__share_out(&run->input, &run->input.splitter.inputs,
-                             choose_share_bytes(tasks->job), &tasks->shares);
+        return wm__share_out(
+            &run->input, &run->input.splitter.inputs,
+            (wm__share_size){choose_share_bytes(tasks->job), tasks->job->plan.lines_per_map},
+            &tasks->shares);
     wm__input_list files = {.most_held = UINT64_MAX, .is_plain = true, .access = &run->exec.access};
     wm_status status = text->is_held ? list_held(tasks->job, text->path, &files)
                                      : wm__list_inputs(text->path, WM__REFUSE_FOLDERS, &files);
@@ -80,7 +82,7 @@ static wm_status list_shares(wm__tasks *tasks, const stage_text *text) {
     if (status == WM_OK)
         status = wm__compare_lists(&run->exec, &files);
     if (status == WM_OK)
-        status = wm__share_out(&run->input, &all, UINT64_MAX, &tasks->shares);
+        status = wm__share_out(&run->input, &all, (wm__share_size){UINT64_MAX, 0}, &tasks->shares);
     wm__input_cursor_free(&all);
     wm__input_list_free(&files);
     return status;

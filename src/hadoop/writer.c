@@ -29,7 +29,8 @@ static bool encodes(const wm__writer *writer) {
 // Frees the pieces.
 static wm_status put_encoded(wm__writer *writer, wm__encoded_list *encoded, wm_status status) {
     WM__FOR (each, *encoded)
-        status = status == WM_OK ? put(writer, each->bytes.data, each->bytes.size) : status;
+        status =
+            status == WM_OK ? put(writer, wm__buffer_text(&each->bytes), each->bytes.size) : status;
     wm__encoded_free(writer->output, encoded);
     return status;
 }
@@ -147,19 +148,27 @@ wm_status wm__write_printed(wm__writer *writer, wm__slice text) {
                : flush(writer);
 }
 
+static wm_status end_stream(wm__writer *writer) {
+    const wm__joining *joining = writer->output->encoding.joining;
+    return joining && writer->how.form == WM__AS_OUTPUT
+               ? put(writer, joining->end.data, joining->end.size)
+               : WM_OK;
+}
+
 static wm_status finish(wm__writer *writer) {
     wm__run_output *output = writer->output;
     if (writer->unended.size)
         hold_unended(writer);
     WM__TRY(flush(writer));
     if (writer->how.form != WM__AS_OUTPUT || writer->lines)
-        return WM_OK;
+        return end_stream(writer);
     if (output->exec->settings.is_lazy) {
         writer->bytes_written = 0;
         return wm__output_drop(writer->folder, writer->name);
     }
     wm__encoded_list nothing = {0};
-    return put_encoded(writer, &nothing, wm__encode_nothing(output, &nothing));
+    WM__TRY(put_encoded(writer, &nothing, wm__encode_nothing(output, &nothing)));
+    return end_stream(writer);
 }
 
 wm_status wm__writer_close(wm__writer *writer, wm_status status) {

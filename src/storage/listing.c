@@ -87,6 +87,8 @@ static wm_status add_file(listing *list, const char *path, const struct stat *fi
 
 static wm_status add_path(listing *list, const char *path, const ancestor *parent) {
     struct stat file;
+    if (list->subfolders == WM__KEEP_FOLDERS)
+        return wm__add_input(list->inputs, &(wm__input){path, .is_plain = true});
     if (stat(path, &file) != 0)
         return wm__fail_errno("read", path);
     if (!S_ISDIR(file.st_mode))
@@ -116,7 +118,7 @@ static wm_status add_path(listing *list, const char *path, const ancestor *paren
 }
 
 static wm_status add_named_path(listing *list, const char *path) {
-    WM__TRY(wm__check_visible(path));
+    WM__TRY(list->inputs->takes_hidden ? WM_OK : wm__check_visible(path));
     return add_path(list, path, NULL);
 }
 
@@ -135,6 +137,10 @@ static bool is_missing(int error) {
 static int stop_glob(const char *path, int error) {
     errno = error;
     return !is_missing(error) && wm__fail_errno("list", path);
+}
+
+static bool is_dots(const char *name) {
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
 static wm_status add_pattern(listing *list, const char *pattern) {
@@ -157,13 +163,19 @@ static wm_status add_pattern(listing *list, const char *pattern) {
         qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), wm__compare_strings);
     for (size_t i = 0; result == 0 && status == WM_OK && i < matches.gl_pathc; i++) {
         const char *path = matches.gl_pathv[i];
-        if (!ends_hidden(path) && !wm__is_hidden(wm__base_name(path))) {
+        if (list->subfolders == WM__KEEP_FOLDERS
+                ? !is_dots(wm__base_name(path))
+                : !ends_hidden(path) && !wm__is_hidden(wm__base_name(path))) {
             visible++;
             status = add_path(list, path, NULL);
         }
     }
     globfree(&matches);
     return status == WM_OK && !visible ? wm__refuse_missing(pattern, true) : status;
+}
+
+wm_status wm__list_pattern(const char *pattern, wm__subfolders subfolders, wm__input_list *inputs) {
+    return add_pattern(&(listing){inputs, subfolders}, pattern);
 }
 
 static wm_status add_standard_input(listing *list) {

@@ -4,7 +4,13 @@
 
 #include "storage/remote/store.h"
 
-typedef enum { WM__REFUSE_FOLDERS, WM__ENTER_FOLDERS, WM__SKIP_FOLDERS } wm__subfolders;
+typedef enum {
+    WM__REFUSE_FOLDERS,
+    WM__ENTER_FOLDERS,
+    WM__SKIP_FOLDERS,
+    WM__KEEP_FOLDERS, /* No folder is entered. The list then has only paths, hidden ones included.
+                       */
+} wm__subfolders;
 
 /* The path in a file: URL; any other name as it is. */
 const char *wm__local_path(const char *name);
@@ -17,6 +23,9 @@ void wm__qualify_names(const char *names, const char *root, const char *home, wm
 /* Adds a glob's matches in byte order of their paths, and a folder's entries in that of their
  * names, or on S3 of their keys. */
 wm_status wm__list_inputs(const char *names, wm__subfolders subfolders, wm__input_list *inputs);
+
+/* The same for one path or glob, in which a comma is nothing special. */
+wm_status wm__list_pattern(const char *pattern, wm__subfolders subfolders, wm__input_list *inputs);
 
 /* ---- The rules that remote files share ---- */
 

@@ -1,5 +1,6 @@
 """Budgets follow the process's cgroup and the ranks that share its GPU."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from .support import false_gpu_here, write
+from .support import false_gpu_here, output_of, write
 
 MIB = 1 << 20
 # Shows the command a cgroup of the test's making. `exec` keeps the process, and so its /proc.
@@ -83,3 +84,36 @@ def test_ranks_share_a_gpu_by_its_uuid(warpmill, devices, alike, sharers):
     shared = warpmill.run(*job, "--devices", devices, backend="cuda", quiet=False, env=env)
     budgets = [int(re.search(r"working in (\d+) MiB", done.errors)[1]) for done in (alone, shared)]
     assert round(budgets[0] / budgets[1]) == sharers
+
+
+DRIVER = """
+int cuInit(unsigned flags) { return %d; }
+int cuDeviceGetCount(int *count) { *count = 3; return 0; }
+"""
+
+
+@pytest.mark.parametrize(("result", "ranks"), [(0, 3), (100, 1)])
+def test_the_driver_counts_all_gpus(warpmill, result, ranks):
+    write({"driver.c": DRIVER % result, "in": "b\na\n"})
+    output_of("cc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1")
+    flags = "--devices", "all", "--json"
+    done = warpmill.run("sort", "in", "out", *flags, env={"LD_LIBRARY_PATH": os.getcwd()})
+    assert len(json.loads(done.succeeded())["ranks"]) == ranks
+
+
+def test_each_rank_says_why_it_is_on_the_cpu(warpmill):
+    job, env = ("sort", os.devnull, "-", "--devices", "0,1,2"), {"CUDA_VISIBLE_DEVICES": ""}
+    errors = warpmill.run(*job, backend="auto", quiet=False, env=env).errors
+    assert len(re.findall("running on the CPU: .*(GPU|driver)", errors)) == 3
+    assert "rank 1 is running" in errors and "rank 2 is running" in errors
+
+
+def test_a_rank_that_is_bound_to_one_core_says_so(warpmill):
+    cores = os.sched_getaffinity(0)
+    if len(cores) < 2:
+        pytest.skip("there is only one core")
+    job = "sort", os.devnull, "-"
+    options = {"backend": "cuda", "quiet": False, "env": false_gpu_here() | {"FREE_MIB": 4000}}
+    bound = warpmill.run(*job, launcher=["taskset", "-c", str(min(cores))], **options)
+    assert "bound to 1 of its" in bound.errors and "--bind-to none" in bound.errors
+    assert "bound to" not in warpmill.run(*job, **options).errors

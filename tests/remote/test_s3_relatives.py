@@ -184,7 +184,10 @@ def test_a_bucket_whose_requester_pays(warpmill, bucket, store):
 
 @pytest.mark.parametrize(
     ("env", "kind"),
-    [({"WARPMILL_S3_ENCRYPTION": "AES256"}, "AES256"), ({"WARPMILL_S3_KMS_KEY": "test-kms"}, "aws:kms")],
+    [
+        ({"WARPMILL_S3_ENCRYPTION": "AES256"}, "AES256"),
+        ({"WARPMILL_S3_KMS_KEY": "test-kms"}, "aws:kms"),
+    ],
 )
 def test_the_server_encrypts(warpmill, bucket, store, env, kind):
     def spoil(asked, ask):

@@ -54,7 +54,10 @@ class Handler(BaseHTTPRequestHandler):
         if answer is RESET:
             return
         self.send_response_only(answer.status)
-        for name, value in {"Content-Length": answer.blanks + len(answer.body), **answer.headers}.items():
+        for name, value in {
+            "Content-Length": answer.blanks + len(answer.body),
+            **answer.headers,
+        }.items():
             self.send_header(name, value)
         self.end_headers()
         for _ in range(answer.blanks):

@@ -32,6 +32,10 @@ wm_status wm__gpu_check(const wm__gpu *gpu, int result, const char *action) {
     }
     if (result == CUDA_ERROR_NO_DEVICE)
         gpu->describe("no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    else if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
+        gpu->describe("this GPU drives a display, whose watchdog ended a kernel that ran for "
+                      "seconds; use a GPU without a display, a smaller --split-size, or "
+                      "--backend cpu");
     else
         gpu->describe("the GPU failed to %s: %s; check nvidia-smi, or use --backend cpu", action,
                       cause);

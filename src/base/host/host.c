@@ -12,9 +12,13 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-unsigned wm__host_cores(unsigned sharers) {
+unsigned wm__host_share(unsigned sharers) {
     const uint64_t online = (uint64_t)wm__max(1, (uint64_t)get_nprocs());
-    const uint64_t share = wm__divide_up(wm__min(online, wm__cgroup_cores()), sharers);
+    return (unsigned)wm__divide_up(wm__min(online, wm__cgroup_cores()), sharers);
+}
+
+unsigned wm__host_cores(unsigned sharers) {
+    const uint64_t share = wm__host_share(sharers);
     cpu_set_t allowed;
     // A launcher may already have bound each process to its share.
     const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;

@@ -7,7 +7,9 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
-/* Within its affinity and its cgroup's quota, for one of so many processes or ranks. */
+/* The cores within its cgroup's quota, for one of so many processes or ranks. */
+unsigned wm__host_share(unsigned sharers);
+/* As many of those as its affinity allows. */
 unsigned wm__host_cores(unsigned sharers);
 
 /* The memory that is free or could be freed, within the cgroup's limit. */

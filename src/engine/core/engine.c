@@ -215,6 +215,26 @@ static wm_status check_code_for(const wm_engine *engine, const wm__device_info *
                                 : check_nvrtc_for(gpu, &major, &minor);
 }
 
+// Each rank has a cause of its own, and one that is on the CPU holds up the rest.
+static void tell_of_cpu(wm_engine *engine, const char *cause) {
+    const wm__rank_info own = wm__rank_info_of(engine->comm);
+    if (own.rank == 0)
+        wm__engine_say(engine, WM_NOTICE, "running on the CPU: %s", cause);
+    else
+        wm__engine_say(engine, WM_WARNING, "rank %u is running on the CPU: %s", own.rank, cause);
+}
+
+// A core may have two threads. Without a GPU, a rank for each core is a fair way to run.
+static void tell_of_binding(wm_engine *engine, bool has_gpu) {
+    const wm__rank_info own = wm__rank_info_of(engine->comm);
+    const unsigned share = wm__host_share(own.local_ranks);
+    if (has_gpu && own.local_rank == 0 && engine->cores <= 2 && engine->cores < share)
+        wm__engine_say(engine, WM_WARNING,
+                       "rank %u is bound to %u of its %u cores, too few to feed a GPU; give mpirun "
+                       "--bind-to none, or srun --cpus-per-task=%u",
+                       own.rank, engine->cores, share, share);
+}
+
 wm_status wm__engine_choose(wm_engine *engine) {
     if (engine->chosen)
         return WM_OK;
@@ -229,8 +249,9 @@ wm_status wm__engine_choose(wm_engine *engine) {
         if (status != WM_OK && engine->settings.backend == WM__CUDA)
             return status;
         if (status != WM_OK)
-            wm__engine_say(engine, WM_NOTICE, "running on the CPU: %s", wm_last_error());
+            tell_of_cpu(engine, wm_last_error());
     }
+    tell_of_binding(engine, status == WM_OK);
     engine->chosen = status == WM_OK ? &engine->gpu : &engine->cpu;
     return WM_OK;
 }

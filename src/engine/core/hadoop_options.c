@@ -55,6 +55,7 @@ static const struct {
     {"mapreduce.task.ismap", "mapred.task.is.map"},
     {"mapreduce.task.output.dir", "mapred.work.output.dir"},
     {"mapreduce.task.partition", "mapred.task.partition"},
+    {"mapreduce.input.lineinputformat.linespermap", "mapred.line.input.format.linespermap"},
     {"mapreduce.task.timeout", "mapred.task.timeout"},
 };
 

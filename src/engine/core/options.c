@@ -2,6 +2,7 @@
 #include "engine/core/options.h"
 
 #include "base/hash.h"
+#include "engine/core/conf_file.h"
 #include "engine/core/hadoop_options.h"
 #include "engine/core/option_types.h"
 
@@ -183,6 +184,8 @@ void wm__run_settings_free(wm__run_settings *settings) {
 }
 
 wm_status wm__set_run_option(wm__run_settings *settings, const char *name, const char *value) {
+    if (strcmp(name, "conf") == 0)
+        return wm__define_from_file(settings, value);
     settings->is_format_given |= strcmp(name, "format") == 0;
     return set_flag(run_options, WM__COUNT(run_options), name, value, settings);
 }

@@ -48,6 +48,10 @@ wm_status wm__choose_encoding(wm__run_output *output) {
     encoding->is_used =
         codec || is_sequence || output->exec->info.names_outputs || output->only_appends;
     encoding->codec = is_sequence || settings->format == WM__PARQUET_FORMAT ? NULL : codec;
+    encoding->joining = encoding->codec && output->kind->has_parts ? wm__joining_of(codec) : NULL;
+    if (encoding->joining)
+        WM__TRY(wm__allocated(wm__append(&encoding->header, encoding->joining->start.data,
+                                         encoding->joining->start.size)));
     encoding->extension = "";
     encoding->suffix = encoding->codec ? wm__codec_suffix(codec) : "";
     if (output->exec->info.names_outputs && !output->kind->has_parts)
@@ -134,6 +138,14 @@ wm_status wm__share_among_folders(const wm__run_output *output, wm__buffer *text
     return WM_OK;
 }
 
+wm_status wm__append_compressed(const wm__encoding *encoding, const wm__buffer *plain,
+                                wm__buffer *out) {
+    const char *bytes = wm__buffer_text(plain);
+    return encoding->joining ? encoding->joining->compress(bytes, plain->size, out)
+           : encoding->codec ? wm__compress(encoding->codec, bytes, plain->size, out)
+                             : wm__allocated(wm__append(out, bytes, plain->size));
+}
+
 static wm_status encode_piece(wm__run_output *output, wm__encoded *piece) {
     const wm__encoding *encoding = &output->encoding;
     WM__TRY(output->table.content ? wm__convert_to_table(output, piece) : WM_OK);
@@ -143,7 +155,7 @@ static wm_status encode_piece(wm__run_output *output, wm__encoded *piece) {
     piece->bytes = (wm__buffer){0};
     const wm_status status =
         encoding->codec
-            ? wm__compress(encoding->codec, wm__buffer_text(&plain), plain.size, &piece->bytes)
+            ? wm__append_compressed(encoding, &plain, &piece->bytes)
             : wm__write_sequence(&encoding->sequence, plain.data, plain.size, &piece->bytes);
     wm__buffer_free(&plain);
     return status;

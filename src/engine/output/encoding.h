@@ -11,7 +11,8 @@ typedef struct wm__run_output wm__run_output;
 
 typedef struct {
     bool is_used;
-    const wm__codec *codec; /* For text. */
+    const wm__codec *codec;     /* For text. */
+    const wm__joining *joining; /* Or NULL. With it, each part is one stream of that codec. */
     wm__sequence_format sequence;
     wm__buffer header;
     const char *extension, *suffix; /* The format's, and the codec's. */
@@ -26,6 +27,9 @@ typedef struct {
 typedef WM__ARRAY(wm__encoded) wm__encoded_list;
 
 wm_status wm__choose_encoding(wm__run_output *output);
+/* With the codec, if there is one. */
+wm_status wm__append_compressed(const wm__encoding *encoding, const wm__buffer *plain,
+                                wm__buffer *out);
 /* Appends a wm__encoded for each folder that gets some of the text, and empties the text. */
 wm_status wm__share_among_folders(const wm__run_output *output, wm__buffer *text,
                                   wm__encoded_list *encoded);

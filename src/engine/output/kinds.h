@@ -56,7 +56,7 @@ typedef WM__ARRAY(wm__text_segment) wm__text_segments;
 typedef struct {
     char *name;
     uint32_t part;
-    bool has_header;
+    bool has_header, lacks_end; /* The second, of its codec's stream. */
     wm__parquet_footer *footer; /* Until it is written. */
 } wm__begun_file;
 

@@ -34,8 +34,8 @@ static bool is_piece(const wm__run_output *output) {
     return output->exec->comm && !output->kind->has_parts;
 }
 
-static bool has_footers(const wm__run_output *output) {
-    return output->exec->settings.format == WM__PARQUET_FORMAT;
+bool wm__has_footers(const wm__run_output *output) {
+    return output->exec->settings.format == WM__PARQUET_FORMAT || output->encoding.joining;
 }
 
 bool wm__needs_header(const wm__run_output *output, const wm__part_series *own) {
@@ -58,11 +58,13 @@ wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
                              const wm__encoded *piece) {
     const wm__buffer *header = &output->encoding.header;
     bool needs_header = wm__needs_header(output, own);
-    if (header->size && output->table.content && (*piece->folder || piece->footer)) {
+    if (output->encoding.joining ||
+        (header->size && output->table.content && (*piece->folder || piece->footer))) {
         wm__begun_file *file;
         WM__TRY(find_file(output, piece->folder, own->part, &file));
         needs_header = !file->has_header;
         file->has_header = true;
+        file->lacks_end = output->encoding.joining;
         WM__TRY(piece->footer ? wm__join_footers(output->exec->job->engine->parquet, &file->footer,
                                                  piece->footer)
                               : WM_OK);
@@ -72,7 +74,7 @@ wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
     output->exec->totals.bytes_written += bytes;
     wm__destination to = {output, piece->folder, own->part, .offset = WM__AT_END};
     WM__TRY(needs_header ? output->kind->append(&to, header->data, header->size) : WM_OK);
-    return output->kind->append(&to, piece->bytes.data, piece->bytes.size);
+    return output->kind->append(&to, wm__buffer_text(&piece->bytes), piece->bytes.size);
 }
 
 static wm_status write_footer(wm__run_output *output, wm__begun_file *file) {
@@ -80,24 +82,29 @@ static wm_status write_footer(wm__run_output *output, wm__begun_file *file) {
     const char *name = file->name + output->prefix.size, *slash = strrchr(name, '/');
     char folder[PATH_MAX];
     wm__buffer bytes = {0};
-    if (!file->footer)
+    if (!file->footer && !file->lacks_end)
         return WM_OK;
     WM__TRY(wm__format_path(folder, "%.*s", slash ? (int)(slash - name) : 0, name));
-    wm_status status = wm__put_footer(plugin, file->footer, &bytes);
+    const wm__joining *joining = output->encoding.joining;
+    wm_status status = joining
+                           ? wm__allocated(wm__append(&bytes, joining->end.data, joining->end.size))
+                           : wm__put_footer(plugin, file->footer, &bytes);
     if (status == WM_OK)
         status = output->kind->append(
             &(wm__destination){output, folder, file->part, .offset = WM__AT_END}, bytes.data,
             bytes.size);
     output->exec->totals.bytes_written += bytes.size;
     wm__buffer_free(&bytes);
-    plugin->free_footer(file->footer);
+    if (file->footer)
+        plugin->free_footer(file->footer);
     file->footer = NULL;
+    file->lacks_end = false;
     return status;
 }
 
 wm_status wm__end_part(wm__run_output *output, uint32_t part) {
     wm__begun_file *file;
-    if (!has_footers(output))
+    if (!wm__has_footers(output))
         return WM_OK;
     WM__TRY(find_file(output, "", part, &file));
     return write_footer(output, file);
@@ -164,10 +171,11 @@ static bool is_full(const wm__run_output *output, const wm__part_series *own) {
     bool has_numbers =
         !output->exec->comm || (output->exec->info.groups && made + 1 < WM__MOST_BLOCKS / ranks);
     return wm__cuts_parts(output) && has_numbers &&
-           own->part_bytes >= (output->only_appends || has_footers(output)
-                                   ? LEAST_APPENDED_PART_BYTES
-                                   : LEAST_PART_BYTES)
-                                  << wm__min(doublings, 32);
+           own->part_bytes >=
+               (output->only_appends || output->exec->settings.format == WM__PARQUET_FORMAT
+                    ? LEAST_APPENDED_PART_BYTES
+                    : LEAST_PART_BYTES)
+                   << wm__min(doublings, 32);
 }
 
 void wm__choose_part(wm__run_output *output, wm__part_series *own, uint32_t block, bool may_cut) {

@@ -187,9 +187,7 @@ static wm_status make_header(wm__run_output *output) {
     }
     wm_status status = wm__buffer_status(&plain);
     if (status == WM_OK && plain.size)
-        status = encoding->codec
-                     ? wm__compress(encoding->codec, plain.data, plain.size, &encoding->header)
-                     : wm__allocated(wm__append(&encoding->header, plain.data, plain.size));
+        status = wm__append_compressed(encoding, &plain, &encoding->header);
     wm__buffer_free(&plain);
     return status;
 }

@@ -184,8 +184,8 @@ static bool rows_wait(const wm__run_output *output) {
 
 // Whether encoded text can be written at an offset, as other text is.
 static bool has_offsets(const wm__run_output *output) {
-    return !output->only_appends && !output->exec->info.names_outputs &&
-           output->exec->settings.format != WM__PARQUET_FORMAT && !wm__needs_all_rows(output);
+    return !output->only_appends && !output->exec->info.names_outputs && !wm__has_footers(output) &&
+           !wm__needs_all_rows(output);
 }
 
 static void hold_encoded(wm__lane *lane, wm__unit_writer *writer, wm__buffer *text) {
@@ -258,8 +258,7 @@ static wm_status place_own_part(const wm__unit_writer *writer, const wm__part_se
     WM__TRY(wm__wait_for_turn(writer));
     shared->part += shared->part_bytes > 0;
     // Nothing can follow a footer, so such a part counts as full.
-    shared->part_bytes =
-        output->exec->settings.format == WM__PARQUET_FORMAT ? INT64_MAX : written->part_bytes;
+    shared->part_bytes = wm__has_footers(output) ? INT64_MAX : written->part_bytes;
     WM__TRY(wm__name_part(output, "", written->part, from));
     WM__TRY(wm__name_part(output, "", shared->part, to));
     return wm__output_rename(output->folder, from, to);

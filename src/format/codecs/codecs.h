@@ -22,6 +22,9 @@ struct wm__codec {
     /* NULL for a codec that is only read. */
     wm_status (*compress)(const char *bytes, size_t size, wm__buffer *out);
 
+    /* For a codec whose files must be one stream. NULL, also as its answer, for any other. */
+    const wm__joining *(*joining)(void);
+
     bool (*recognises)(wm__slice head);
     wm__decoder decoder;
 };
@@ -63,6 +66,11 @@ static inline wm__slice wm__after_skippable_frames(wm__slice in) {
     for (uint64_t size; (size = wm__skippable_frame_bytes(in));)
         wm__skip(&in, wm__min(size, in.size));
     return in;
+}
+
+static inline bool wm__is_all_skippable(wm__slice head) {
+    const wm__slice rest = wm__after_skippable_frames(head);
+    return rest.size < 8 && rest.size < head.size && !wm__looks_like_text(head);
 }
 
 #endif

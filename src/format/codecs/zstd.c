@@ -18,6 +18,50 @@ static wm_status compress_member(const char *bytes, size_t size, wm__buffer *out
     return wm__allocated(done);
 }
 
+// ---- One frame of many pieces, since Hadoop before HDFS-14099 reads only a file's first ----
+
+enum { WINDOW_BITS = 21, NO_OVERLAP = 1 };
+
+static bool feed(ZSTD_CCtx *context, const char *bytes, size_t size, wm__buffer *out) {
+    const size_t most = ZSTD_compressBound(size) + ZSTD_CStreamOutSize();
+    ZSTD_inBuffer in = {bytes, size, 0};
+    ZSTD_outBuffer to = {wm__reserve(out, most), most, 0};
+    size_t left = 1;
+    while (to.dst && to.pos < most && (left || in.pos < size) && !ZSTD_isError(left))
+        left = ZSTD_compressStream2(context, &to, &in, ZSTD_e_flush);
+    if (to.dst)
+        wm__resize(out, out->size + to.pos);
+    return !left && in.pos == size;
+}
+
+// With a worker and no overlap, the library compresses what follows a flush without any knowledge
+// of what came before, its repeated offsets included. So those blocks fit into any frame. The byte
+// before them only draws out the frame's header.
+static wm_status compress_blocks(const char *bytes, size_t size, wm__buffer *out) {
+    if (!size)
+        return WM_OK;
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    const size_t start = out->size;
+    bool done = context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_nbWorkers, 1)) &&
+                !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_overlapLog, NO_OVERLAP)) &&
+                !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_jobSize, 1 << WINDOW_BITS)) &&
+                !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_BITS)) &&
+                feed(context, "", 1, out);
+    wm__resize(out, start);
+    done = done && feed(context, bytes, size, out);
+    ZSTD_freeCCtx(context);
+    return wm__allocated(done);
+}
+
+// The header gives only the window (RFC 8878, 3.1.1.1), and an empty block ends the frame. Before
+// version 1.5 the shared library has no workers.
+static const wm__joining *joining(void) {
+    static const wm__joining blocks = {{MAGIC "\x00\x58", 6}, {"\x01\x00\x00", 3}, compress_blocks};
+    return ZSTD_cParam_getBounds(ZSTD_c_nbWorkers).upperBound > 0 ? &blocks : NULL;
+}
+
+// ---- Reading ----
+
 static wm_status explain(size_t error) {
     switch (ZSTD_getErrorCode(error)) {
     case ZSTD_error_memory_allocation:
@@ -86,11 +130,8 @@ static wm__member measure(wm__decoding *ahead) {
     return (wm__member){stored, decoded < ZSTD_CONTENTSIZE_ERROR ? decoded : WM__UNKNOWN_BYTES};
 }
 
-// A head that is all skippable frames is more likely zstd's than lz4's.
 static bool recognises(wm__slice head) {
-    wm__slice rest = wm__after_skippable_frames(head);
-    return WM__STARTS_WITH(rest, MAGIC) ||
-           (rest.size < 8 && rest.size < head.size && !wm__looks_like_text(head));
+    return WM__STARTS_WITH(wm__after_skippable_frames(head), MAGIC);
 }
 
 const wm__codec wm__zstd = {
@@ -99,6 +140,7 @@ const wm__codec wm__zstd = {
     .hadoop_class = "ZStandardCodec",
     .member_bytes = 2 * WM__MIB, // Short frames can be read side by side.
     .compress = compress_member,
+    .joining = joining,
     .recognises = recognises,
     .decoder = {WM__CUT_SHORT("zstd data"), sizeof(ZSTD_DCtx *), step, release, measure},
 };

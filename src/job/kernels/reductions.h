@@ -43,6 +43,15 @@ static inline Element wm__as_element(const wm__context &context, Value value) {
 
 #ifdef __CUDACC_RTC__
 
+// NVRTC has __builtin_bit_cast only since 12.3.
+template <class To, class From> static inline To wm__bit_cast(From from) {
+    const union {
+        From from;
+        To to;
+    } both = {from};
+    return both.to;
+}
+
 template <class T, class Bits>
 static inline void wm__reduce_as(const wm__context &context, T *place, T value) {
     constexpr unsigned all = ~0u;
@@ -51,8 +60,8 @@ static inline void wm__reduce_as(const wm__context &context, T *place, T value) 
         unsigned lane;
         asm("mov.u32 %0, %%laneid;" : "=r"(lane));
         for (unsigned distance = 16; distance; distance /= 2) {
-            Bits other = __shfl_sync(all, __builtin_bit_cast(Bits, value), lane ^ distance);
-            value = wm__combine(context, value, __builtin_bit_cast(T, other));
+            Bits other = __shfl_sync(all, wm__bit_cast<Bits>(value), lane ^ distance);
+            value = wm__combine(context, value, wm__bit_cast<T>(other));
         }
         if (lane)
             return;
@@ -65,8 +74,7 @@ static inline void wm__reduce_as(const wm__context &context, T *place, T value) 
         return;
     }
     for (Bits seen = *(volatile Bits *)place, expected;;) {
-        const Bits wanted =
-            __builtin_bit_cast(Bits, wm__combine(context, __builtin_bit_cast(T, seen), value));
+        const Bits wanted = wm__bit_cast<Bits>(wm__combine(context, wm__bit_cast<T>(seen), value));
         if (wanted == seen ||
             (expected = seen, seen = atomicCAS((Bits *)place, seen, wanted), seen == expected))
             return;

@@ -12,7 +12,7 @@ static void load(void) {
 #define LOOK_UP(name) (*(void **)&wm__curl.name = dlsym(library, "curl_" #name))
     if (!library || !LOOK_UP(global_init) || !LOOK_UP(easy_init) || !LOOK_UP(easy_setopt) ||
         !LOOK_UP(easy_getinfo) || !LOOK_UP(easy_perform) || !LOOK_UP(easy_strerror) ||
-        !LOOK_UP(easy_reset) || !LOOK_UP(easy_cleanup))
+        !LOOK_UP(easy_reset) || !LOOK_UP(easy_cleanup) || !LOOK_UP(getdate))
         snprintf(problem, sizeof problem, "%s", dlerror());
     else if (wm__curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         snprintf(problem, sizeof problem, "it does not start");

@@ -16,6 +16,7 @@ typedef struct {
     const char *(*easy_strerror)(CURLcode code);
     void (*easy_reset)(CURL *handle);
     void (*easy_cleanup)(CURL *handle);
+    time_t (*getdate)(const char *text, const time_t *unused);
 } wm__curl_functions;
 
 extern wm__curl_functions wm__curl;

@@ -86,12 +86,18 @@ static wm_status add_child(void *context, const char *name, const wm__remote_fil
 
 static wm_status add_entry(listing *list, const char *path, const wm__remote_file *entry,
                            unsigned depth) {
+    if (list->subfolders == WM__KEEP_FOLDERS)
+        return wm__add_input(list->inputs, &(wm__input){path, .is_plain = true});
     if (entry->kind != WM__FOLDER)
         return add_file(list, path, entry, NULL);
     level folder = {list, depth, .rest = NULL};
     WM__TRY(enter(&folder, path));
     WM__TRY(list->store->list(client_of(list), folder.path, "", add_child, &folder));
     return check_settled(&folder);
+}
+
+static bool passes_over(const listing *list, const char *match) {
+    return list->subfolders != WM__KEEP_FOLDERS && wm__is_hidden(match);
 }
 
 static wm_status add_if_there(listing *list, const char *url, bool is_named) {
@@ -104,7 +110,7 @@ static wm_status add_if_there(listing *list, const char *url, bool is_named) {
          most && url[size - 1] == '/' && !wm__starts_with(url + size - 3, "://"); most--)
         size--;
     WM__TRY(wm__format_path(path, "%.*s", (int)size, url));
-    if (entry.kind == WM__NOTHING || (!is_named && wm__is_hidden(wm__base_name(path))))
+    if (entry.kind == WM__NOTHING || (!is_named && passes_over(list, wm__base_name(path))))
         return WM_OK;
     if (!list->inputs->takes_hidden)
         WM__TRY(wm__check_visible(path));
@@ -132,8 +138,8 @@ static wm_status add_match(void *context, const char *name, const wm__remote_fil
     const char *rest = folder->rest;
     const bool is_last = !rest[folder->list->store->rename ? strspn(rest, "/") : *rest == '/'];
     char path[PATH_MAX];
-    if (fnmatch(folder->pattern, name, FNM_PERIOD) != 0 || (is_last && wm__is_hidden(name)) ||
-        (*rest && entry->kind != WM__FOLDER))
+    if (fnmatch(folder->pattern, name, FNM_PERIOD) != 0 ||
+        (is_last && passes_over(folder->list, name)) || (*rest && entry->kind != WM__FOLDER))
         return WM_OK;
     WM__TRY(wm__format_path(path, "%s%s", folder->path, name));
     folder->list->matches += is_last;
@@ -158,7 +164,7 @@ static wm_status add_matches(listing *list, const char *parent, const char *patt
     WM__TRY(enter(&folder, path));
     WM__TRY(wm__format_path(folder.pattern, "%.*s", (int)(folder.rest - start), start));
     WM__TRY(list->store->list(client_of(list), folder.path, prefix, add_match, &folder));
-    if (folder.has_matched_part && !list->store->rename)
+    if (folder.has_matched_part && !list->store->rename && list->subfolders != WM__KEEP_FOLDERS)
         WM__TRY(list->store->list(client_of(list), folder.path, "_", note_mark, &folder));
     return check_settled(&folder);
 }

@@ -1,4 +1,5 @@
 #include "base/common.h"
+#include "storage/remote/curl.h"
 #include "storage/remote/store.h"
 
 #include <inttypes.h>
@@ -30,6 +31,8 @@ bool wm__take_probe(const wm__call *call, wm__remote_file *entry) {
     char range[128], *end = range;
     *entry = (wm__remote_file){.kind = WM__FILE};
     find_version(call, entry->version);
+    wm__find_header(call, "Last-Modified", range, sizeof range);
+    entry->modified = *range ? wm__curl.getdate(range, NULL) : 0;
     if (call->code == BEYOND_END || (wm__is_success(call) && !call->got))
         return true;
     wm__find_header(call, "Content-Range", range, sizeof range);

@@ -16,7 +16,8 @@ typedef struct {
     wm__remote_kind kind;
     uint64_t size;
     char version[WM__VERSION_BYTES];
-    unsigned mode; /* On a file system. */
+    unsigned mode;    /* On a file system. */
+    int64_t modified; /* Seconds since 1970, or 0. */
 } wm__remote_file;
 
 typedef wm_status wm__visit_entry(void *context, const char *name, const wm__remote_file *entry);

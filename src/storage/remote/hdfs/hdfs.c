@@ -37,23 +37,31 @@ static wm_status take_settings(const wm__strings *elements, wm__strings *setting
     return WM_OK;
 }
 
-static wm_status read_settings(const char *name, wm__strings *settings) {
-    const char *folder = wm__variable("HADOOP_CONF_DIR");
-    char path[PATH_MAX];
+wm_status wm__read_hadoop_settings(const char *path, wm__strings *settings) {
     wm__buffer xml = {0};
     wm__strings elements = {0};
-    WM__TRY(wm__format_path(path, "%s/%s", folder ? folder : "", name));
-    if (!folder || access(path, F_OK) != 0)
-        return WM_OK;
     wm_status status = wm__read_file(path, &xml);
     if (status == WM_OK && (status = wm__flatten_xml(&xml, &elements)) == WM_EINPUT)
+        status = wm__fail(WM_EIO, "%s, %s; mend it", path, wm_last_error());
+    if (status == WM_OK && !wm__find_element(&elements, "/configuration"))
         status =
-            wm__fail(WM_EIO, "%s, %s; mend it, or unset HADOOP_CONF_DIR", path, wm_last_error());
+            wm__fail(WM_EIO, "%s has no <configuration>; name a file of Hadoop's settings", path);
     if (status == WM_OK)
         status = take_settings(&elements, settings);
     wm__buffer_free(&xml);
     wm__strings_free(&elements);
     return status;
+}
+
+static wm_status read_settings(const char *name, wm__strings *settings) {
+    const char *folder = wm__variable("HADOOP_CONF_DIR");
+    char path[PATH_MAX];
+    WM__TRY(wm__format_path(path, "%s/%s", folder ? folder : "", name));
+    if (!folder || access(path, F_OK) != 0)
+        return WM_OK;
+    const wm_status status = wm__read_hadoop_settings(path, settings);
+    return status == WM_EIO ? wm__fail(status, "%s, or unset HADOOP_CONF_DIR", wm_last_error())
+                            : status;
 }
 
 static wm_status create(wm__hdfs **hdfs) {

@@ -11,6 +11,8 @@ typedef struct wm__hdfs {
     atomic_bool negotiates, lacks_batches;
 } wm__hdfs;
 
+/* Appends the names and values of a file such as core-site.xml, in turn. */
+wm_status wm__read_hadoop_settings(const char *path, wm__strings *settings);
 /* Reads the settings on first use. */
 wm_status wm__open_hdfs(wm__access *access, wm__hdfs **hdfs);
 void wm__hdfs_free(wm__hdfs *hdfs);

@@ -198,8 +198,10 @@ static unsigned mode_of(const json_t *status) {
 static bool take_entry(const json_t *status, wm__remote_file *entry) {
     const char *type = text_of(status, "type");
     const json_t *length = json_object_get(status, "length");
-    *entry = (wm__remote_file){strcmp(type, "DIRECTORY") == 0 ? WM__FOLDER : WM__FILE,
-                               (uint64_t)json_integer_value(length), "", mode_of(status)};
+    *entry =
+        (wm__remote_file){strcmp(type, "DIRECTORY") == 0 ? WM__FOLDER : WM__FILE,
+                          (uint64_t)json_integer_value(length), "", mode_of(status),
+                          json_integer_value(json_object_get(status, "modificationTime")) / 1000};
     snprintf(entry->version, sizeof entry->version, "%lld %lld",
              json_integer_value(json_object_get(status, "fileId")),
              json_integer_value(json_object_get(status, "modificationTime")));

@@ -69,6 +69,11 @@ static bool is_inside(const listing *all, const listed *each) {
     return each->entry.kind == WM__FOLDER ? slash && !slash[1] : !slash && *each->entry.version;
 }
 
+static int64_t read_time(const char *text) {
+    struct tm parts = {0};
+    return strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : 0;
+}
+
 static wm_status take_page(wm__s3_operation *self, const listing *all, wm__buffer *page) {
     const char *encoding = wm__find_element(&self->s3.elements, LISTING "/EncodingType");
     listed next = {NULL, {.kind = WM__FILE}};
@@ -78,6 +83,8 @@ static wm_status take_page(wm__s3_operation *self, const listing *all, wm__buffe
             next.key = !encoding || unescape(each->text) ? each->text : NULL;
         if (strcmp(path, "/Contents/Size") == 0)
             next.entry.size = strtoull(each->text, NULL, 10);
+        if (strcmp(path, "/Contents/LastModified") == 0)
+            next.entry.modified = read_time(each->text);
         if (strcmp(path, "/Contents/ETag") == 0)
             snprintf(next.entry.version, WM__VERSION_BYTES, *each->text == '"' ? "%s" : "\"%s\"",
                      each->text);
