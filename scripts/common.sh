@@ -14,6 +14,12 @@ die() {
     exit 1
 }
 
+# quietly COMMAND...: shows what the command has printed only if it fails.
+quietly() {
+    local log
+    log=$("$@" 2>&1) || die "$1 failed:"$'\n'"$log"
+}
+
 # want PACKAGE COMMAND...: notes the package as missing, unless the command succeeds.
 want() {
     "${@:2}" &>/dev/null || missing_packages+=("$1")
@@ -36,7 +42,7 @@ want_build_tools() {
 
 want_pytest() {
     want python3 python3 --version
-    for package in python3-pytest python3-numpy python3-scipy; do
+    for package in python3-pytest python3-pytest-xdist python3-numpy python3-scipy; do
         want "$package" find_python
     done
     want pkg-config pkg-config --version
@@ -51,7 +57,7 @@ want_pytest() {
 find_python() {
     local python
     for python in python3 /usr/bin/python3; do
-        "$python" -c 'import numpy, pytest, scipy, sys; print(sys.executable)' 2>/dev/null && return
+        "$python" -c 'import numpy, pytest, scipy, sys, xdist; print(sys.executable)' 2>/dev/null && return
     done
     return 1
 }
@@ -69,7 +75,7 @@ install_missing() {
     say "Installing ${missing_packages[*]}"
     # One broken source among the user's should not stop an install from the others.
     "${apt[@]}" update || true
-    "${apt[@]}" install -y --no-install-recommends "${missing_packages[@]}" >/dev/null
+    quietly "${apt[@]}" install -y --no-install-recommends "${missing_packages[@]}"
     missing_packages=()
 }
 
@@ -97,7 +103,7 @@ fetch_arrow() {
 
 # build PRESET [CMAKE_OPTION...]
 build() {
-    say "Building ($1)"
-    cmake --preset "$@"
-    cmake --build --preset "$1"
+    say "Building ($1); the first time takes a few minutes"
+    quietly cmake --preset "$@"
+    quietly cmake --build --preset "$1"
 }

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ._library import NATIVE
+from ._library import NATIVE, offer_compiler
 
 
 def main() -> None:
@@ -12,6 +12,7 @@ def main() -> None:
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
     os.environ.setdefault("WARPMILL_PYTHON", sys.executable)
+    offer_compiler()
     command = os.path.join(NATIVE, "bin", "warpmill")
     is_hadoop = os.path.basename(sys.argv[0]) in ("hadoop", "mapred")
     os.execv(command, [command, *["hadoop"] * is_hadoop, *sys.argv[1:]])

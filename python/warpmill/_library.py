@@ -126,14 +126,23 @@ def check(status: int) -> None:
         raise ERRORS.get(status, Error)(decode(function("last_error")()))
 
 
+def offer_compiler() -> None:
+    """Where the system has no compiler, the extra `compiler` serves."""
+    packages = os.path.dirname(os.path.dirname(NATIVE))
+    has_own = any(os.access(os.path.join(folder, "c++"), os.X_OK) for folder in os.get_exec_path())
+    if not has_own and os.path.exists(os.path.join(packages, "ziglang", "zig")):
+        os.environ.setdefault("WARPMILL_CXX", os.path.join(NATIVE, "bin", "zig-cc"))
+
+
 @functools.cache
 def load() -> ctypes.CDLL:
     path = os.environ.get("WARPMILL_LIBRARY") or os.path.join(NATIVE, "lib", "libwarpmill.so.0")
+    offer_compiler()
     try:
         return ctypes.CDLL(path)
     except OSError as cause:
         raise Error(
-            f"cannot load warpmill's library ({cause}); install the packages in docs/python.md"
+            f"cannot load warpmill's library ({cause}); see docs/python.md"
         ) from None
 
 

@@ -39,7 +39,8 @@ static const char *compiler(void) {
 static wm_status run(const char *const *argv, const char *input, wm__outcome *outcome) {
     wm_status status = wm__run_program(
         argv, input,
-        "jobs need a C++ compiler: install g++ (apt install g++), or name one in WARPMILL_CXX",
+        "jobs need a C++ compiler: install g++ (apt install g++), or with the wheel its extra "
+        "(pip install 'warpmill[compiler]'), or name one in WARPMILL_CXX",
         outcome);
     return status == WM_OK || status == WM_ENOMEM ? status : WM_ECOMPILE;
 }

@@ -10,6 +10,15 @@
 #undef assert
 #undef CUDARTAPI
 
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 3
+// These versions of NVRTC have no built-in for either, and give 0 / 0 a sign.
+#define WM__INFINITY (1.0f / 0.0f)
+#define WM__NAN (-(0.0f / 0.0f))
+#else
+#define WM__INFINITY (__builtin_bit_cast(float, 0x7f800000))
+#define WM__NAN (__builtin_bit_cast(float, 0x7fc00000))
+#endif
+
 #define WM__MATH_1(name)                                                                           \
     static inline double name(double x) {                                                          \
         return WM__NATIVE(name)(x);                                                                \

@@ -49,3 +49,16 @@ def test_the_manuals_programs_run(installed):
         assert installed("python", "-c", program).splitlines() == re.findall(
             r"^print.*  # (.*)", program, re.M
         )
+
+
+def test_it_brings_its_libraries(installed):
+    script = "import warpmill._library as own; print(own.NATIVE)"
+    needed = installed("ldd", installed("python", "-c", script).strip() + "/bin/warpmill")
+    outside = set(re.findall(r"(lib[\w+-]+)\S* => /(?:usr/)?lib", needed))
+    assert outside <= {"libc", "libm", "libz", "libexpat", "libgcc_s", "libstdc++"}
+
+
+@pytest.mark.parametrize("job", ["wordcount", "words"])
+def test_it_needs_no_compiler_of_the_systems(installed, job):
+    bare = "env", f"PATH={os.environ['WARPMILL_TEST_WHEEL']}/bin"
+    assert installed(*bare, "warpmill", "run", job, "-", "-", input="b a b\n") == "a\t1\nb\t2\n"

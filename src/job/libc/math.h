@@ -1,12 +1,6 @@
 /* The functions are in ../libc.h, which every job sees. */
-#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 3
-// These versions of NVRTC have no built-in for either, and give 0 / 0 a sign.
-#define INFINITY (1.0f / 0.0f)
-#define NAN (-(0.0f / 0.0f))
-#else
-#define INFINITY (__builtin_bit_cast(float, 0x7f800000))
-#define NAN (__builtin_bit_cast(float, 0x7fc00000))
-#endif
+#define INFINITY WM__INFINITY
+#define NAN WM__NAN
 #define HUGE_VAL ((double)INFINITY)
 
 #define M_E 2.718281828459045
