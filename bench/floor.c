@@ -1,5 +1,9 @@
 // The least that a GPU job must do: start CUDA, copy its input files to the GPU, copy its output
 // back, write that, and exit. No kernel runs, and the output's bytes mean nothing.
+//
+// It reads into pinned buffers, since registering mapped files feeds at most 22 GB/s, and mapping
+// them while CUDA starts slows that start by more than it saves. It waits for CUDA's exit, since
+// leaving that to another process only delays the next job's start.
 #include <cuda.h>
 #include <dirent.h>
 #include <errno.h>

@@ -30,7 +30,11 @@ class Bucket:
     def reached(self, delay_ms: int = 0) -> Iterator[None]:
         """What has been uploaded meanwhile is removed."""
         folder = self.settings.with_name("minio")
-        with minio.serving(self.minio, folder, str(self.name), delay_ms) if self.minio else nullcontext():
+        with (
+            minio.serving(self.minio, folder, str(self.name), delay_ms)
+            if self.minio
+            else nullcontext()
+        ):
             try:
                 self.prepare()
                 yield

@@ -67,7 +67,12 @@ def create_parser() -> argparse.ArgumentParser:
     add("--tokenizer", type=absolute_path, metavar="FILE", help="GPT-2's tokenizer.json")
     add("--hadoop-jars", type=absolute_path, metavar="DIR", help="such as pyspark's jars/")
     add("--bucket", metavar="NAME", help="where read-s3 keeps its input, at AWS_ENDPOINT_URL")
-    add("--minio", type=absolute_path, metavar="PATH", help="or else MinIO, to start on half the cores")
+    add(
+        "--minio",
+        type=absolute_path,
+        metavar="PATH",
+        help="or else MinIO, to start on half the cores",
+    )
     add("--build", type=absolute_path, default=DEFAULT_BUILD, help="the build folder (build)")
     add("--json", type=Path, metavar="FILE", help="also write every run here, after each row")
     return parser
@@ -102,7 +107,9 @@ def run_all(options: argparse.Namespace, scratch: Path) -> Results:
         ripgrep=options.rg,
         tokenizer=options.tokenizer,
         hadoop=Hadoop(options.hadoop_jars, scratch / "classes"),
-        bucket=Bucket("bench" if options.minio else options.bucket, scratch / "curl-settings", options.minio),
+        bucket=Bucket(
+            "bench" if options.minio else options.bucket, scratch / "curl-settings", options.minio
+        ),
         scale=options.scale,
         repeats=options.repeats,
     )

@@ -21,6 +21,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Declarations below are numbered with __COUNTER__.
+#if __clang_major__ >= 22
+#pragma clang diagnostic ignored "-Wc2y-extensions"
+#endif
+
 /* ---- Types ---- */
 
 /* A view of bytes, with no terminator. `{pointer, size}` and any C string convert to it. */

@@ -141,9 +141,7 @@ def load() -> ctypes.CDLL:
     try:
         return ctypes.CDLL(path)
     except OSError as cause:
-        raise Error(
-            f"cannot load warpmill's library ({cause}); see docs/python.md"
-        ) from None
+        raise Error(f"cannot load warpmill's library ({cause}); see docs/python.md") from None
 
 
 @functools.cache

@@ -28,6 +28,7 @@ static const option options[] = {
     {"--recursive", FOR_RUN, false},
     {"--overwrite", FOR_RUN, false},
     {"--quiet", FOR_COMMAND, false},
+    {"--verbose", FOR_COMMAND, false},
     {"-D", DEFINITION, true},
     {"--sync", FOR_RUN, false},
     {"--no-sync", FOR_RUN, false},
@@ -109,6 +110,7 @@ int take_option(int count, char **args, int *at, call *given) {
     if (read_option(count, args, at, read) != 0 || !read->which)
         return EXIT_WRONG_CALL;
     given->quiet |= strcmp(read->which->name, "--quiet") == 0;
+    given->verbose |= strcmp(read->which->name, "--verbose") == 0;
     given->is_json |= strcmp(read->which->name, "--json") == 0;
     given->debug |= strcmp(read->which->name, "--debug") == 0;
     return 0;
@@ -199,7 +201,7 @@ int conclude_call(const call *given, const wm_run *run, const char *output, doub
     if (given->is_json && !given->is_silent)
         return print_json(run, output, seconds_now() - start);
     if (!given->quiet && !given->is_silent && wm_run_counter_at(run, 0, &group, &name, &value))
-        print_summary(run, output, seconds_now() - start);
+        print_summary(run, output, seconds_now() - start, given->verbose);
     return 0;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     setting *settings;
     const char **names; /* The arguments that are not options. */
     int nsettings, nnames;
-    bool quiet, debug, is_json;
+    bool quiet, verbose, debug, is_json;
     bool is_silent; /* Another rank speaks for this one. */
 } call;
 

@@ -75,7 +75,8 @@ void draw_progress(const wm_run *run);
 void erase_progress(void);
 /* Prints a line on standard error, above the progress bar. */
 void print_message(void *context, wm_message_kind kind, const char *text);
-void print_summary(const wm_run *run, const char *output, double seconds);
+/* On a terminal it is short, unless `verbose`. */
+void print_summary(const wm_run *run, const char *output, double seconds, bool verbose);
 /* In its place. Returns 0, or an exit status. */
 int print_json(const wm_run *run, const char *output, double seconds);
 

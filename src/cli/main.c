@@ -68,6 +68,7 @@ static const char help[] =
     "  --debug               run on the CPU under AddressSanitizer, to find a crash's line\n"
     "  --check               stop a kernel at the first access outside its annotation\n"
     "  --quiet               no progress, notices or summary\n"
+    "  --verbose             every counter in the summary, also on a terminal\n"
     "  --max-record SIZE     the longest record to accept (256M; up to 1G)\n"
     "  --memory SIZE         the most host memory for the job's data, such as 512M or 8G\n"
     "  --gpu-memory SIZE     the same for the GPU\n"

@@ -1,6 +1,7 @@
 /* What a run shows on standard error: a progress bar, messages and the summary. */
 #include "cli/cli.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -120,9 +121,10 @@ static void print_limit(const wm_run *run) {
     fprintf(stderr, "Limited by %s, with %.0f%% of the time\n", limit, 100 * most / all);
 }
 
-void print_summary(const wm_run *run, const char *output, double seconds) {
+// Scripts and tools read this layout, which is Hadoop's.
+static void print_all_counters(const wm_run *run) {
     const char *group, *name, *previous = "";
-    int64_t value, bytes_read = 0;
+    int64_t value;
     size_t count = 0;
     while (wm_run_counter_at(run, count, &group, &name, &value))
         count++;
@@ -132,9 +134,43 @@ void print_summary(const wm_run *run, const char *output, double seconds) {
         if (strcmp(group, previous) != 0)
             fprintf(stderr, "\t%s\n", group);
         fprintf(stderr, "\t\t%s=%" PRId64 "\n", name, value);
-        if (strcmp(group, "File Input Format Counters") == 0)
-            bytes_read = value;
     }
+}
+
+static bool is_routine(const char *group, const char *name, int64_t value) {
+    static const char *const routine[] = {"Combine input records", "Combine output records",
+                                          "Reduce input groups", "Reduce input records"};
+    if (strcmp(group, "Map-Reduce Framework") != 0)
+        return fnmatch("File * Format Counters", group, 0) == 0;
+    for (size_t i = 0; i < sizeof routine / sizeof *routine; i++)
+        if (strcmp(name, routine[i]) == 0)
+            return true;
+    return value == 0 && !strstr(name, "put records");
+}
+
+static void print_main_counters(const wm_run *run) {
+    const char *group, *name;
+    int64_t value;
+    for (size_t i = 0; wm_run_counter_at(run, i, &group, &name, &value); i++)
+        if (!is_routine(group, name, value))
+            fprintf(stderr, "%s: %" PRId64 "\n", name, value);
+}
+
+static int64_t count_bytes_read(const wm_run *run) {
+    const char *group, *name;
+    int64_t value;
+    for (size_t i = 0; wm_run_counter_at(run, i, &group, &name, &value); i++)
+        if (strcmp(group, "File Input Format Counters") == 0)
+            return value;
+    return 0;
+}
+
+void print_summary(const wm_run *run, const char *output, double seconds, bool verbose) {
+    const int64_t bytes_read = count_bytes_read(run);
+    if (verbose || is_hadoop || !isatty(STDERR_FILENO))
+        print_all_counters(run);
+    else
+        print_main_counters(run);
     print_limit(run);
     char amount[16];
     bool to_folder = strcmp(output, "-") != 0;

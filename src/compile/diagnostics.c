@@ -76,6 +76,7 @@ static const hint hints[] = {
     {{"invalid initialization of reference"}, PAIR_TYPES},
     {{"no matching function", "'wm_emit"}, PAIR_TYPES},
     {{"no matching function", "'wm_write"}, PAIR_TYPES},
+    {{"call to 'wm_field"}, "it takes no row, as in `wm_field(task, \"city\", &city)`"},
     {{"call to 'wm_", "(wm_task*&, wm_bytes"},
      "a format comes first, as in `wm_log(task, \"%s\", text);`"},
     {{"'wm_next_value' was not"}, "add WM_PAIRS(key type, value type); above"},

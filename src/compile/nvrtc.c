@@ -47,6 +47,16 @@ static void *open_library(void) {
     return library;
 }
 
+// NVRTC asks for these by name, and in some of NVIDIA's wheels does not look beside itself. Where
+// they lie elsewhere, it finds them or says so.
+static void load_builtins(void *library) {
+    char folder[PATH_MAX], path[PATH_MAX];
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder) == 0 &&
+        wm__format_path(path, "%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc.major, nvrtc.minor) ==
+            WM_OK)
+        (void)dlopen(path, RTLD_LAZY);
+}
+
 static void load(void) {
     void *library = open_library();
     bool whole = library;
@@ -55,6 +65,8 @@ static void load(void) {
     if (!whole || nvrtc.Version(&nvrtc.major, &nvrtc.minor) != 0) {
         const char *cause = dlerror();
         snprintf(nvrtc.problem, sizeof nvrtc.problem, "%s", cause ? cause : "it gives no version");
+    } else {
+        load_builtins(library);
     }
 }
 

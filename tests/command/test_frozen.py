@@ -1,4 +1,4 @@
-"""Programs that were written against the first release. Add to jobs/frozen, but change nothing."""
+"""Programs that were written against a release. Add to jobs/frozen, but change nothing."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import sys
 import pytest
 from library import BUILD, JOBS, ROOT
 
-from .support import output_of, parts, write
+from .support import joined, output_of, parts, write
 
 FROZEN = JOBS / "frozen"
 SALES = """City;Cents;Day
@@ -41,6 +41,28 @@ def test_the_job(warpmill, backend):
 def test_the_flow(warpmill, backend):
     done = warpmill.run("flow", "regions.tsv", "-", "-Dlines=1", backend=backend)
     assert done.succeeded() == b"north\t1\noslo\t1\n"
+
+
+def test_the_job_on_text(warpmill, backend):
+    write({"in.jsonl": '{"text": "Stra\\u00dfe STRASSE 123"}\n{"text": "\\ufb01n"}\n'})
+    done = warpmill.run("text.c", "in.jsonl", "-", backend=backend)
+    assert done.succeeded().decode() == "0 strasse·1x· 2\n1 fin· 1\n"
+
+
+def test_the_job_in_python(warpmill, backend):
+    done = warpmill.run("job.py", "sales.csv", "-", "-Dtimes=2", backend=backend, quiet=False)
+    assert done.succeeded() == b"bergen\t0.50\nno-oslo\t3.00\noslo\t0.24\n"
+    assert "No amount=2" in done.errors
+
+
+def test_the_flow_with_three_outputs_under_the_policy(warpmill, backend):
+    flags = "--devices", "0,0,0", "--policy", "policy.c"
+    warpmill.run("top", "regions.tsv", "out", *flags, backend=backend).succeeded()
+    assert [joined(f"out/{name}") for name in ("", "all", "halves")] == [
+        b"north\t2\n",
+        b"bergen\t1\nnorth\t2\noslo\t1\n",
+        b"0\t0.5\n1\t1.5\n",
+    ]
 
 
 @pytest.mark.skipif("WARPMILL_EXACT_ALLOCATIONS" in os.environ, reason="the library is sanitized")

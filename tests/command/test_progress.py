@@ -100,7 +100,7 @@ def test_bar_for_a_stream_gives_way_to_the_summary(warpmill, terminal):
     job = warpmill.start("sort", "-", "out", quiet=False, stderr=terminal.device)
     terminal.read_until(r"map +0 B +0 B/s")
     job.finish(b"a\n").succeeded()
-    assert terminal.read_to_end().split(ERASE)[-1].startswith("Counters: ")
+    assert terminal.read_to_end().split(ERASE)[-1].startswith("Map input records: 1")
 
 
 def test_no_bar_among_results(warpmill, terminal):
@@ -109,4 +109,18 @@ def test_no_bar_among_results(warpmill, terminal):
     # Long enough for a bar to have been drawn.
     select.select([terminal.screen], [], [], 0.5)
     job.finish(b"b\na\n").succeeded()
-    assert terminal.read_to_end().startswith("a\r\nb\r\nCounters: ")
+    assert terminal.read_to_end().startswith("a\r\nb\r\nMap input records: 2")
+
+
+@pytest.mark.parametrize("verbose", [[], ["--verbose"]])
+def test_a_terminal_gets_a_short_summary(warpmill, terminal, verbose):
+    write({"in": "a\nb\na\n"})
+    warpmill.run(MISBEHAVE, "in", "out", *verbose, quiet=False, stderr=terminal.device).succeeded()
+    lines = terminal.read_to_end().split(ERASE)[-1].splitlines()
+    assert ("\t\tSpilled Records=0" in lines) == bool(verbose)
+    assert verbose or lines[:-2] == [
+        "Map input records: 3",
+        "Map output records: 3",
+        "Reduce output records: 2",
+        "Lines seen: 3",
+    ]

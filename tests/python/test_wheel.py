@@ -39,7 +39,8 @@ library.function("engine_create")(ctypes.byref(engine))
 library.function("job_create")(engine, b"sort", ctypes.byref(job))
 library.check(library.load().wm_job_compile(job, b"sm_90"))
 print(open("/proc/self/maps").read())"""
-    assert "site-packages/nvidia/cu13/lib/libnvrtc.so.13" in installed("python", "-c", script)
+    loaded = installed("python", "-c", script)
+    assert all(f"site-packages/nvidia/cu13/lib/libnvrtc{end}" in loaded for end in (".so", "-bui"))
 
 
 def test_the_manuals_programs_run(installed):
@@ -62,3 +63,4 @@ def test_it_brings_its_libraries(installed):
 def test_it_needs_no_compiler_of_the_systems(installed, job):
     bare = "env", f"PATH={os.environ['WARPMILL_TEST_WHEEL']}/bin"
     assert installed(*bare, "warpmill", "run", job, "-", "-", input="b a b\n") == "a\t1\nb\t2\n"
+    installed(*bare, "warpmill", "compile", "redact", "sm_90")
