@@ -56,7 +56,7 @@ def test_the_job_in_python(warpmill, backend):
 
 
 def test_the_flow_with_three_outputs_under_the_policy(warpmill, backend):
-    flags = "--devices", "0,0,0", "--policy", "policy.c"
+    flags = "--devices", "0,0,0", "--policy", "policies/all.c"
     warpmill.run("top", "regions.tsv", "out", *flags, backend=backend).succeeded()
     assert [joined(f"out/{name}") for name in ("", "all", "halves")] == [
         b"north\t2\n",
