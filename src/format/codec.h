@@ -23,8 +23,11 @@ wm_status wm__compress(const wm__codec *codec, const char *bytes, size_t size, w
 
 /* Makes one stream of pieces that were compressed side by side. */
 typedef struct {
-    wm__slice start, end;
+    wm__slice start;
     wm_status (*compress)(const char *bytes, size_t size, wm__buffer *out); /* From any thread. */
+    /* Takes each piece's plain bytes in turn. `*checksum` starts as NULL, and is from malloc. */
+    wm_status (*add_to_checksum)(void **checksum, const char *bytes, size_t size);
+    wm_status (*end)(const void *checksum, wm__buffer *out);
 } wm__joining;
 
 /* NULL if a file of this codec may be streams that follow each other. */

@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Each encoded piece is a stream of its own, so those are larger.
@@ -26,11 +27,15 @@ static bool encodes(const wm__writer *writer) {
     return writer->how.form == WM__AS_OUTPUT && writer->output->encoding.is_used;
 }
 
+static wm_status put_piece(wm__writer *writer, const wm__encoded *piece) {
+    WM__TRY(wm__add_to_checksum(&writer->output->encoding, piece, &writer->checksum));
+    return put(writer, wm__buffer_text(&piece->bytes), piece->bytes.size);
+}
+
 // Frees the pieces.
 static wm_status put_encoded(wm__writer *writer, wm__encoded_list *encoded, wm_status status) {
     WM__FOR (each, *encoded)
-        status =
-            status == WM_OK ? put(writer, wm__buffer_text(&each->bytes), each->bytes.size) : status;
+        status = status == WM_OK ? put_piece(writer, each) : status;
     wm__encoded_free(writer->output, encoded);
     return status;
 }
@@ -149,10 +154,10 @@ wm_status wm__write_printed(wm__writer *writer, wm__slice text) {
 }
 
 static wm_status end_stream(wm__writer *writer) {
-    const wm__joining *joining = writer->output->encoding.joining;
-    return joining && writer->how.form == WM__AS_OUTPUT
-               ? put(writer, joining->end.data, joining->end.size)
-               : WM_OK;
+    if (!writer->checksum)
+        return WM_OK;
+    WM__TRY(writer->output->encoding.joining->end(writer->checksum, &writer->held));
+    return put(writer, writer->held.data, writer->held.size);
 }
 
 static wm_status finish(wm__writer *writer) {
@@ -177,5 +182,7 @@ wm_status wm__writer_close(wm__writer *writer, wm_status status) {
     wm__buffer_free(&writer->unended);
     wm__buffer_free(&writer->held);
     wm__buffer_free(&writer->group);
+    free(writer->checksum);
+    writer->checksum = NULL;
     return status;
 }

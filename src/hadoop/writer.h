@@ -28,6 +28,7 @@ typedef struct {
 
     char name[PATH_MAX];
     wm__buffer unended, held, group;
+    void *checksum; /* Of a joined stream. */
     bool follows_cr;
     uint64_t lines, groups, bytes_written;
 } wm__writer;

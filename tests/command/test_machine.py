@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from library import BUILD
 
 from .support import false_gpu_here, output_of, write
 
@@ -117,3 +118,19 @@ def test_a_rank_that_is_bound_to_one_core_says_so(warpmill):
     bound = warpmill.run(*job, launcher=["taskset", "-c", str(min(cores))], **options)
     assert "bound to 1 of its" in bound.errors and "--bind-to none" in bound.errors
     assert "bound to" not in warpmill.run(*job, **options).errors
+
+
+WATCHDOG = """
+int cuDriverGetVersion(int *version) { *version = 99000; return 0; }
+int cuInit(unsigned flags) { return 702; }
+int cuGetErrorString(int error, const char **text) { *text = "timed out"; return 0; }
+"""
+
+
+def test_the_displays_watchdog_is_named(warpmill):
+    if not (BUILD / "libwarpmill-cuda.so").exists():
+        pytest.skip("this build has no GPU plug-in")
+    write({"driver.c": WATCHDOG})
+    output_of("cc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1")
+    env = {"LD_LIBRARY_PATH": os.getcwd()}
+    warpmill.run("sort", os.devnull, "-", backend="cuda", env=env).failed("drives a display")

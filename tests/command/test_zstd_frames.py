@@ -32,13 +32,14 @@ def end_of_frame(data):
     """By RFC 8878, section 3.1.1."""
     assert data[:4] == b"\x28\xb5\x2f\xfd"
     flags = data[4]
+    assert flags & 4, "it has no checksum"
     is_single = flags >> 5 & 1
     at = 6 - is_single + (0, 1, 2, 4)[flags & 3] + (is_single, 2, 4, 8)[flags >> 6]
     while True:
         header = int.from_bytes(data[at : at + 3], "little")
         at += 3 + (1 if header >> 1 & 3 == 1 else header >> 3)
         if header & 1:
-            return at + (flags & 4)
+            return at + 4
 
 
 @pytest.mark.parametrize("call", CALLS)

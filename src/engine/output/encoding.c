@@ -146,6 +146,17 @@ wm_status wm__append_compressed(const wm__encoding *encoding, const wm__buffer *
                              : wm__allocated(wm__append(out, bytes, plain->size));
 }
 
+wm_status wm__add_to_checksum(const wm__encoding *encoding, const wm__encoded *piece,
+                              void **checksum) {
+    const wm__buffer *header = &encoding->plain_header, *plain = &piece->plain;
+    if (!encoding->joining)
+        return WM_OK;
+    if (!*checksum)
+        WM__TRY(
+            encoding->joining->add_to_checksum(checksum, wm__buffer_text(header), header->size));
+    return encoding->joining->add_to_checksum(checksum, wm__buffer_text(plain), plain->size);
+}
+
 static wm_status encode_piece(wm__run_output *output, wm__encoded *piece) {
     const wm__encoding *encoding = &output->encoding;
     WM__TRY(output->table.content ? wm__convert_to_table(output, piece) : WM_OK);
@@ -157,7 +168,10 @@ static wm_status encode_piece(wm__run_output *output, wm__encoded *piece) {
         encoding->codec
             ? wm__append_compressed(encoding, &plain, &piece->bytes)
             : wm__write_sequence(&encoding->sequence, plain.data, plain.size, &piece->bytes);
-    wm__buffer_free(&plain);
+    if (encoding->joining)
+        piece->plain = plain;
+    else
+        wm__buffer_free(&plain);
     return status;
 }
 
@@ -178,6 +192,7 @@ void wm__encoded_free(const wm__run_output *output, wm__encoded_list *encoded) {
     WM__FOR (each, *encoded) {
         free(each->folder);
         wm__buffer_free(&each->bytes);
+        wm__buffer_free(&each->plain);
         if (each->footer)
             output->exec->job->engine->parquet->free_footer(each->footer);
     }

@@ -12,10 +12,13 @@ void wm__run_output_free(wm__run_output *output) {
     wm__buffer_free(&output->segments.buffer);
     wm__buffer_free(&output->prefix);
     wm__buffer_free(&output->encoding.header);
+    wm__buffer_free(&output->encoding.plain_header);
     wm__table_output_free(&output->table);
-    WM__EACH (wm__begun_file *, file, output->begun_files.entries)
+    WM__EACH (wm__begun_file *, file, output->begun_files.entries) {
+        free((*file)->checksum);
         if ((*file)->footer)
             output->exec->job->engine->parquet->free_footer((*file)->footer);
+    }
     wm__catalog_free(&output->begun_files);
 }
 

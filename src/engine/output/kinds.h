@@ -56,7 +56,8 @@ typedef WM__ARRAY(wm__text_segment) wm__text_segments;
 typedef struct {
     char *name;
     uint32_t part;
-    bool has_header, lacks_end; /* The second, of its codec's stream. */
+    bool has_header;
+    void *checksum;             /* Of a joined stream, until that is ended. */
     wm__parquet_footer *footer; /* Until it is written. */
 } wm__begun_file;
 

@@ -64,7 +64,7 @@ wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
         WM__TRY(find_file(output, piece->folder, own->part, &file));
         needs_header = !file->has_header;
         file->has_header = true;
-        file->lacks_end = output->encoding.joining;
+        WM__TRY(wm__add_to_checksum(&output->encoding, piece, &file->checksum));
         WM__TRY(piece->footer ? wm__join_footers(output->exec->job->engine->parquet, &file->footer,
                                                  piece->footer)
                               : WM_OK);
@@ -82,13 +82,12 @@ static wm_status write_footer(wm__run_output *output, wm__begun_file *file) {
     const char *name = file->name + output->prefix.size, *slash = strrchr(name, '/');
     char folder[PATH_MAX];
     wm__buffer bytes = {0};
-    if (!file->footer && !file->lacks_end)
+    if (!file->footer && !file->checksum)
         return WM_OK;
     WM__TRY(wm__format_path(folder, "%.*s", slash ? (int)(slash - name) : 0, name));
     const wm__joining *joining = output->encoding.joining;
-    wm_status status = joining
-                           ? wm__allocated(wm__append(&bytes, joining->end.data, joining->end.size))
-                           : wm__put_footer(plugin, file->footer, &bytes);
+    wm_status status = joining ? joining->end(file->checksum, &bytes)
+                               : wm__put_footer(plugin, file->footer, &bytes);
     if (status == WM_OK)
         status = output->kind->append(
             &(wm__destination){output, folder, file->part, .offset = WM__AT_END}, bytes.data,
@@ -98,7 +97,8 @@ static wm_status write_footer(wm__run_output *output, wm__begun_file *file) {
     if (file->footer)
         plugin->free_footer(file->footer);
     file->footer = NULL;
-    file->lacks_end = false;
+    free(file->checksum);
+    file->checksum = NULL;
     return status;
 }
 

@@ -20,9 +20,9 @@ void wm__choose_part(wm__run_output *output, wm__part_series *own, uint32_t bloc
 /* A file starts with the encoding's header. */
 wm_status wm__append_encoded(wm__run_output *output, wm__part_series *own,
                              const wm__encoded *piece);
-/* For text that is written at an offset. */
 /* Whether each file ends with something, after which nothing can be added. */
 bool wm__has_footers(const wm__run_output *output);
+/* For text that is written at an offset. */
 bool wm__needs_header(const wm__run_output *output, const wm__part_series *own);
 /* Nothing more will be appended to it. Writes any footer. */
 wm_status wm__end_part(wm__run_output *output, uint32_t part);

@@ -188,7 +188,8 @@ static wm_status make_header(wm__run_output *output) {
     wm_status status = wm__buffer_status(&plain);
     if (status == WM_OK && plain.size)
         status = wm__append_compressed(encoding, &plain, &encoding->header);
-    wm__buffer_free(&plain);
+    wm__buffer_free(&encoding->plain_header);
+    encoding->plain_header = plain;
     return status;
 }
 

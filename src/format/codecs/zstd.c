@@ -1,5 +1,9 @@
 #include "format/codecs/codecs.h"
 
+#define XXH_INLINE_ALL
+#include <endian.h>
+#include <stdlib.h>
+#include <xxhash.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -53,10 +57,29 @@ static wm_status compress_blocks(const char *bytes, size_t size, wm__buffer *out
     return wm__allocated(done);
 }
 
-// The header gives only the window (RFC 8878, 3.1.1.1), and an empty block ends the frame. Before
+static wm_status add_to_checksum(void **checksum, const char *bytes, size_t size) {
+    if (!*checksum) {
+        *checksum = malloc(sizeof(XXH64_state_t));
+        WM__TRY(wm__allocated(*checksum));
+        XXH64_reset(*checksum, 0);
+    }
+    XXH64_update(*checksum, bytes, size);
+    return WM_OK;
+}
+
+// An empty last block, and the low half of the checksum.
+static wm_status end_frame(const void *checksum, wm__buffer *out) {
+    const uint32_t sum = htole32((uint32_t)XXH64_digest(checksum));
+    wm__append(out, "\x01\x00\x00", 3);
+    wm__append(out, &sum, sizeof sum);
+    return wm__buffer_status(out);
+}
+
+// The header gives only the window, and that there is a checksum (RFC 8878, 3.1.1.1). Before
 // version 1.5 the shared library has no workers.
 static const wm__joining *joining(void) {
-    static const wm__joining blocks = {{MAGIC "\x00\x58", 6}, {"\x01\x00\x00", 3}, compress_blocks};
+    static const wm__joining blocks = {
+        {MAGIC "\x04\x58", 6}, compress_blocks, add_to_checksum, end_frame};
     return ZSTD_cParam_getBounds(ZSTD_c_nbWorkers).upperBound > 0 ? &blocks : NULL;
 }
 
