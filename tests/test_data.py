@@ -89,7 +89,7 @@ def test_data_of_the_wrong_kind_is_refused(run, engine):
         (lambda: pairs.values(c_float, 3), "2 values of 4 bytes, but 3 of 4"),
         (lambda: text.values(c_float), "holds text"),
         (lambda: run(SCALE, pairs), r"values as \(uint64_t, double\).*any value of 4 bytes"),
-        (lambda: run("sort", pairs), "no type to be printed as"),
+        (lambda: run("sort", pairs), "no type to be printed or ordered as"),
         (lambda: run("sort", text, checkpoint="unused"), "cannot read memory again"),
         (lambda: run(SCALE, pairs, constants={"A=B": 1}), "letters, digits and _"),
     ]:

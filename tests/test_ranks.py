@@ -75,3 +75,23 @@ def test_one_rank_decodes_a_long_compressed_file(run, engine, job):
     # The other ranks stop after a round, and so may one that has taken a sample.
     others = 4 * len(engine.engines) * 128_000
     assert result.counters["Bytes inflated on the device"] < 2 * len(long) + len(short) + others
+
+
+IN_ORDER = """#include <warpmill/job.h>
+WM_PAIRS(wm_bytes, wm_bytes);
+static void split(wm_task *task, wm_bytes line) { wm_emit(task, wm_slice(line, 0, 1), line); }
+static void print(wm_task *task, wm_bytes key, wm_values *lines) {
+    for (wm_bytes line; wm_next_value(lines, &line);)
+        wm_printf(task, "%s\\n", line);
+}
+WM_JOB(.map = split, .reduce = print);
+"""
+
+
+def test_values_from_long_compressed_files_come_in_input_order(run, tmp_path):
+    (tmp_path / "job.c").write_text(IN_ORDER)
+    texts = [prose(seed, size) for seed, size in enumerate([600_000, 9000, 700_000, 500_000])]
+    stored = [gzip.compress(texts[0]), texts[1], *map(gzip.compress, texts[2:])]
+    lines = [line for text in texts for line in text.splitlines()]
+    result = run(tmp_path / "job.c", *stored, split_size="8K", defines=tuning(round="64K"))
+    assert result.text.splitlines() == sorted(lines, key=lambda line: line[:1])

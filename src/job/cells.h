@@ -30,7 +30,7 @@ typedef struct {
     bool fills_rows;
     bool is_ragged;          /* Its rows may have any width. */
     uint8_t repeated_header; /* A wm__repeated_header. */
-    bool has_no_rows;        /* Its one record is its header: see wm__end_row. */
+    bool has_no_rows;        /* Its one record is its header, whose call is taken back. */
     bool repeats_a_name;
     bool has_objects; /* It is JSON, but not one object to a line. */
     bool is_warc;

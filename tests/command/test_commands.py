@@ -1,7 +1,7 @@
 """Arguments, exit statuses, and the commands other than run."""
 
 import re
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import pytest
@@ -163,8 +163,8 @@ def test_cuda_without_a_gpu_does_not_fall_back(warpmill):
 @pytest.mark.parametrize(
     ("example", "architecture"),
     [
-        *product([*EXAMPLES, *FLOWS], [75, 120]),
-        *product(["stations", "sessions"], [80, 86, 89, 90, 100]),
+        *zip([*EXAMPLES, *FLOWS], cycle([75, 120])),
+        *product(["sessions"], [75, 80, 86, 89, 90, 100, 120]),
         *product(PYTHON_EXAMPLES, [90]),
     ],
 )

@@ -36,7 +36,7 @@ def test_a_new_job_runs_and_can_be_shown(warpmill):
     assert (
         warpmill.run("mine.py", "-", "-", feed="Ça ça".encode()).succeeded() == "ça\t2\n".encode()
     )
-    assert b"py_find_next" in warpmill("compile", "mine.py", "--show-c").succeeded()
+    assert b"py_emit" in warpmill("compile", "mine.py", "--show-c").succeeded()
     assert b"words  " in warpmill("examples").succeeded()
     warpmill("new", "other.py", "--from", "sort").failed("another language", status=2)
     warpmill("compile", "sort", "--show-c").failed("for a job in Python", status=2)

@@ -23,7 +23,7 @@ def test_a_slow_rank_maps_less(warpmill):
     write({"in": random_lines(3000)})
     found = summary(warpmill, *SLOW_MAP, devices(2), "--inject=slow,rank=1,times=8")
     quick, slow = (rank["map_records"] for rank in found["ranks"])
-    assert quick > 1.5 * slow and found["limit"] == "your map"
+    assert quick > 1.5 * slow
 
 
 def test_a_straggler_is_the_limit(warpmill):

@@ -55,6 +55,7 @@ void wm__splitter_rewind(wm__splitter *splitter) {
     splitter->splits = splitter->bytes_read = splitter->bytes_counted = 0;
     splitter->finished = false;
     splitter->assigner.walk.blocks = splitter->assigner.walk.splits_left = 0;
+    splitter->assigner.walk.whole_input = 0;
 }
 
 // The inputs get equal shares of the numbers. Even a million of them leave each 8 TB.
@@ -142,12 +143,21 @@ static void pass_input(wm__splitter *splitter) {
     splitter->bytes_read = splitter->bytes_counted = bytes_read;
 }
 
+// The numbers order equal keys, so the ranks must agree on them. Only one rank knows how many
+// splits a whole input had, so all go on from a round number.
+static void number_after_whole_input(wm__splitter *splitter, wm__split *split) {
+    const uint64_t before = splitter->assigner.walk.whole_input;
+    if (before && before != split->whole_input)
+        split->number = splitter->splits = wm__round_up(splitter->splits, UINT64_C(1) << 32);
+}
+
 static wm_status cut_next(wm__splitter *splitter, wm__split *split) {
     for (;; wm__split_free(splitter, split)) {
         *split = (wm__split){.number = splitter->splits, .guesses_before = splitter->guesses.made};
         if (splitter->failed || splitter->finished || !splitter->bytes_to_pause)
             return WM_OK;
         WM__TRY(fill_split(splitter, split));
+        number_after_whole_input(splitter, split);
         count_input(splitter, split);
         splitter->finished = split->size == 0;
         splitter->splits += !splitter->finished;
