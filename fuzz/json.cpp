@@ -18,9 +18,8 @@ static void expect(bool holds) {
 // The kind of value, or -1 if the call failed.
 static int find(wm_bytes json, wm_bytes path, wm_bytes *text) {
     static uint64_t heap[1 << 16];
-    static wm__call_status report;
-    report = {};
-    wm__attempt_args args = {.heap = heap, .heap_capacity = sizeof heap / 8, .report = &report};
+    wm__call_status outcome = {};
+    wm__attempt_args args = {.heap = heap, .heap_capacity = sizeof heap / 8, .outcome = &outcome};
     wm_task task = {.args = &args};
     return _setjmp(wm__attempt_exit) ? -1 : wm_json(&task, json, path, text);
 }
