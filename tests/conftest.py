@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from hadoop.support import skip_without_hadoop
-from library import BUILD, RANKS, ROOT, Engine
+from library import BUILD, RANKS, Engine
 from ranks import Ranks
 
 # More workers than CI has cores, so that they do interleave.
@@ -102,7 +102,7 @@ def run(engine, tmp_path):
 @pytest.fixture(scope="session")
 def data():
     """Real files that are not part of the repository: books/ and 1brc/."""
-    folder = Path(os.environ.get("WARPMILL_TEST_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    folder = os.environ.get("WARPMILL_TEST_DATA")
+    if not folder:
         pytest.skip("no real files to test with; WARPMILL_TEST_DATA names their folder")
-    return folder
+    return Path(folder)
