@@ -54,10 +54,6 @@ const char *wm_version(void);
  */
 wm_status wm_cat(const char *input, const char *const *identities, int fd);
 
-/* Carries out `hadoop fs ARGS`, which end with NULL, and prints to a file descriptor. A -test that
- * does not hold is WM_EINPUT, with an empty description. */
-wm_status wm_hadoop_fs(const char *const *args, int fd);
-
 /* ---- An engine holds the devices and their memory, for any number of runs. ---- */
 
 typedef struct wm_engine wm_engine;
@@ -67,8 +63,7 @@ void wm_engine_destroy(wm_engine *engine);
 
 /* Sets backend, threads, memory, gpu-memory, device (a GPU's number), exchange, policy, debug or
  * python (the program for jobs in Python), before the engine's first use. Options have the names
- * and values of the command's flags; a switch is "true" or "false". Two more inject a fault into
- * this rank: slowdown, as a factor, and link-delay, in milliseconds. For debug, the process must
+ * and values of the command's flags; a switch is "true" or "false". For debug, the process must
  * have started with the library at wm_sanitizer_path in LD_PRELOAD. */
 wm_status wm_engine_set(wm_engine *engine, const char *option, const char *value);
 wm_status wm_sanitizer_path(char *path, size_t size);
@@ -127,10 +122,6 @@ wm_status wm_job_constant(wm_job *job, const char *name, int64_t value);
 /* Compiles into the cache without running. `target` is "cpu" or a GPU architecture such as
  * "sm_90", which needs NVRTC but no GPU. */
 wm_status wm_job_compile(wm_job *job, const char *target);
-
-/* The C that a job in Python became when it was last compiled or run, or NULL. It belongs to the
- * job. */
-const char *wm_job_translation(const wm_job *job);
 
 /* The files of the examples, from index 0: each NAME.c or NAME.py, the files of each flow NAME/,
  * and the headers they include. False after the last. The strings are static. */

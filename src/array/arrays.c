@@ -94,7 +94,8 @@ wm_shape wm_array_shape(const wm_array *array) {
 
 // ---- Copying ----
 
-void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from) {
+// Plans filling a box, on the ranks that have it.
+static void plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from) {
     const int index = wm__add_operand(work, array);
     work->operands[index].is_written = true;
     work->operands[index].replaced = *box;
@@ -127,7 +128,8 @@ static void plan_collecting(wm__work *work, const wm__place *to, unsigned rank, 
     }
 }
 
-bool wm__collect(wm_array *array, const wm__place *to, unsigned rank) {
+// Brings the place's box to the host's memory of one rank, or of WM__EVERY_RANK, and waits.
+static bool collect(wm_array *array, const wm__place *to, unsigned rank) {
     wm__work *work = wm__use(array->queue) ? wm__begin_work_on(array->queue) : NULL;
     if (work) {
         wm__add_operand(work, array);
@@ -144,7 +146,7 @@ void wm__collect_slices(wm_array *array, bool is_journaled,
                         void *context) {
     wm_queue *queue = array->queue;
     wm_flow *flow = is_journaled ? queue->flow : NULL;
-    const bool is_replayed = flow && flow->run->replay && flow->run->replay->is_replaying;
+    const bool is_replayed = wm__has_journal(flow) && flow->run->replay->is_replaying;
     const uint64_t most =
         wm__min(queue->agreed.budget / 16, 64 * WM__MIB) / array->element_bytes + 1;
     const bool takes = !queue->rank_info.rank;
@@ -153,7 +155,7 @@ void wm__collect_slices(wm_array *array, bool is_journaled,
     wm__keep(queue, wm__allocated(elements));
     WM__EACH_SLICE (slice, &array->whole, most) {
         const size_t size = wm__volume(&slice) * array->element_bytes;
-        if (!(is_replayed || wm__collect(array, &(wm__place){elements, slice, false}, 0)) ||
+        if (!(is_replayed || collect(array, &(wm__place){elements, slice, false}, 0)) ||
             !wm__use(queue) || !wm__answer(flow, takes ? elements : NULL, size) ||
             (takes && !wm__keep(queue, take(context, elements, size))))
             break;
@@ -168,7 +170,7 @@ bool wm__fill_array(wm_array *array,
     if (work) {
         work->supply = supply;
         work->context = context;
-        wm__plan_writing(work, array, &array->whole, (wm__end){WM__SUPPLIED, .rank = 0});
+        plan_writing(work, array, &array->whole, (wm__end){WM__SUPPLIED, .rank = 0});
         wm__submit(work, WM_OK);
     }
     return wm__finish(array->queue);
@@ -207,7 +209,7 @@ bool wm_array_put(wm_array *array, int64_t first_row, const void *values, size_t
     if (!wm__replays_on(queue, __func__, call_scope.call) && wm__use(queue) &&
         wm__keep(queue, find_rows(array, first_row, size, &from.at.place.box)) &&
         (work = wm__begin_work_on(queue))) {
-        wm__plan_writing(work, array, &from.at.place.box, from);
+        plan_writing(work, array, &from.at.place.box, from);
         wm__submit(work, WM_OK);
     }
     return wm__finish(queue);
@@ -230,7 +232,7 @@ bool wm_array_get(wm_array *array, int64_t first_row, void *values, size_t size)
     const bool has = array &&
                      (wm__replays_on(array->queue, __func__, call_scope.call)
                           ? wm__finish(array->queue)
-                          : wm__collect(array, &to, WM__EVERY_RANK)) &&
+                          : collect(array, &to, WM__EVERY_RANK)) &&
                      wm__answer(array->queue->flow, values, size);
     if (!has && size)
         memset(values, 0, size);

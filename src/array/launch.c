@@ -294,7 +294,7 @@ static wm__main_call describe_call(const wm_kernel *kernel, wm_shape grid,
 
 static bool replays(const wm_kernel *kernel, const wm__main_call *call) {
     wm_flow *flow = kernel->queue->flow;
-    if (!flow || !flow->run->replay)
+    if (!wm__has_journal(flow))
         return false;
     uint64_t hash = wm__hash_call(call);
     wm__mix_text(&hash, kernel->source.name);

@@ -1,6 +1,7 @@
 /* Reads arrays from files. Each rank reads its own chunks, from wherever a job's inputs can lie. */
 #include "array/main_calls.h"
 #include "array/queue.h"
+#include "engine/run/flows/replay.h"
 #include "engine/run/run.h"
 #include "format/codecs/decoder.h"
 #include "format/npy.h"
@@ -272,6 +273,8 @@ static wm_array *load(wm_queue *queue, const wm__main_call *call, wm_type type,
     const char *path = call->texts[0], *distribution = call->texts[1];
     const bool is_replayed = wm__replays_on(queue, call->function, call);
     loading self = {queue, .input = NULL};
+    if (queue && !is_replayed && !wm__names_input(path, &(unsigned long){0}))
+        wm__note_array_file(queue->flow, path, false);
     if (wm__use(queue) && (is_replayed || describe(&self, path, &type, shape)) &&
         answer_kind(queue->flow, &type, &self.stored.shape) &&
         (self.array = wm__new_array(queue, type, self.stored.shape, distribution)) && !is_replayed)

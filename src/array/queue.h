@@ -140,11 +140,6 @@ wm_status wm__check_array(wm_type type, wm_shape shape);
 /* In a call that has begun. */
 wm_array *wm__new_array(wm_queue *queue, wm_type type, wm_shape shape, const char *distribution);
 
-/* Plans filling a box, on the ranks that have it. */
-void wm__plan_writing(wm__work *work, wm_array *array, const wm__box *box, wm__end from);
-/* Brings the place's box to the host's memory of one rank, or of WM__EVERY_RANK, and waits. */
-bool wm__collect(wm_array *array, const wm__place *to, unsigned rank);
-
 /* Gives rank 0 all the elements in order, a slice at a time. With `is_journaled`, a replay gives
  * them too. */
 void wm__collect_slices(wm_array *array, bool is_journaled,

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/fs/replace.h"
 #include "engine/output/standard_output.h"
+#include "engine/run/flows/replay.h"
 #include "engine/run/run.h"
 #include "format/npy.h"
 #include "storage/remote/store.h"
@@ -101,6 +102,8 @@ bool wm_array_save(wm_array *array, const char *path) {
     if ((wm__replays_on(queue, __func__, call_scope.call) && !is_output) || !wm__use(queue))
         return wm__finish(queue);
     destination to = {queue->run, path, .file.fd = -1};
+    if (!is_output)
+        wm__note_array_file(queue->flow, path, true);
     if (wm__keep(queue, open_destination(queue, &to)) && wm__keep(queue, write_header(array, &to)))
         wm__collect_slices(array, is_output, append_slice, &to);
     // An empty array has collected nothing, and so has not waited for the launches.

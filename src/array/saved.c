@@ -63,6 +63,6 @@ static wm_status load(wm__checkpoint *checkpoint, const wm__buffer *places, void
 const wm__saved_kind wm__saved_array = {count_bytes, store, keep, load};
 
 bool wm__replays_on(wm_queue *queue, const char *what, const wm__main_call *call) {
-    return queue && queue->flow && queue->flow->run->replay &&
+    return queue && wm__has_journal(queue->flow) &&
            wm__replays(queue->flow, what, wm__hash_call(call), NULL);
 }

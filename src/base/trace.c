@@ -62,7 +62,7 @@ wm__activity wm__turn_to(wm__activity activity) {
     if (own.track->slowdown > 1 && is_busy(earlier))
         slow_down(own.track);
     if (own.track->pulse) {
-        own.track->pulse->turns++;
+        own.track->pulse->is_asked = false;
         own.track->pulse->busy_threads += is_busy(activity) - is_busy(earlier);
     }
     const uint64_t now = wm__now_ns();

@@ -43,7 +43,7 @@ enum { WM__MOST_EVENTS = 1 << 19 };
 /* Several tracks' signs of life. A thread is busy unless it starts, or waits for a program or a
  * rank. */
 typedef struct {
-    atomic_uint_fast64_t turns;
+    atomic_uint is_asked; /* The watcher sets it, and any progress clears it. */
     atomic_int busy_threads;
 } wm__pulse;
 

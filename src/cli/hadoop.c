@@ -1,7 +1,9 @@
 /* warpmill hadoop: stands in for the commands `hadoop` and `mapred` in job scripts. */
+#include "base/for_command.h"
 #include "cli/cli.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,14 +35,17 @@ bool is_called_hadoop(const char *program) {
     return strcmp(base_name(program), "hadoop") == 0 || strcmp(base_name(program), "mapred") == 0;
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 // NULL if there is no memory. A name may be one of a list.
-static char *move_to_folder(const char *names, const char *home) {
+static char *move_under(const char *names, const char *root) {
     char *moved = NULL;
     FILE *text = open_memstream(&moved, &(size_t){0});
     for (const char *at = names; text && *at; at++) {
-        if ((at == names || at[-1] == ',') &&
-            strncmp(at, NAMELESS_HDFS, strlen(NAMELESS_HDFS)) == 0) {
-            fprintf(text, "file://%s/warpmill-hdfs", home);
+        if ((at == names || at[-1] == ',') && starts_with(at, NAMELESS_HDFS)) {
+            fputs(root, text);
             at += strlen(NAMELESS_HDFS) - 1;
         }
         fputc(*at, text);
@@ -48,20 +53,62 @@ static char *move_to_folder(const char *names, const char *home) {
     return text && fclose(text) == 0 ? moved : NULL;
 }
 
-// Tools such as mrjob keep their files under hdfs:///, which means nothing without a configuration.
-// Then it is a folder of the user's own. The new arguments last until the process ends.
-static int stand_in_for_hdfs(int count, char **args) {
-    const char *home = getenv("HOME"), *configuration = getenv("HADOOP_CONF_DIR");
-    if ((configuration && *configuration) || !home || *home != '/')
-        return 0;
+// The default file system that the command line names last; or NULL.
+static const char *named_file_system(int count, char **args) {
+    const char *named = NULL;
+    for (int i = 1; i < count; i++) {
+        const char *setting = args[i] + (starts_with(args[i], "-D") ? 2 : 0);
+        if (strcmp(args[i - 1], "-fs") == 0)
+            named = args[i];
+        else if (starts_with(setting, "fs.defaultFS=") || starts_with(setting, "fs.default.name="))
+            named = strchr(setting, '=') + 1;
+    }
+    return named;
+}
+
+static bool has_flag(int count, char **args, const char *flag) {
     for (int i = 0; i < count; i++)
-        if (strstr(args[i], NAMELESS_HDFS) && !(args[i] = move_to_folder(args[i], home)))
+        if (strcmp(args[i], flag) == 0)
+            return true;
+    return false;
+}
+
+// Tools such as mrjob keep their files under hdfs:///, which means nothing without a cluster. Then
+// it is a folder of the user's own. `root` is left empty if a configuration says what it means.
+static void find_hdfs_root(int count, char **args, char root[PATH_MAX]) {
+    const char *home = getenv("HOME"), *configuration = getenv("HADOOP_CONF_DIR");
+    const char *named = named_file_system(count, args);
+    const char *authority = named ? strstr(named, "hdfs://") : NULL;
+    *root = '\0';
+    if (authority) {
+        authority += strlen("hdfs://");
+        if (*authority && *authority != '/')
+            snprintf(root, PATH_MAX, "%.*s", (int)(strchrnul(authority, '/') - named), named);
+    } else if (!(configuration && *configuration) && !has_flag(count, args, "-conf") && home &&
+               *home == '/') {
+        snprintf(root, PATH_MAX, "file://%s/warpmill-hdfs", home);
+    }
+}
+
+// The new arguments last until the process ends.
+static int name_the_hdfs(int count, char **args) {
+    char root[PATH_MAX];
+    find_hdfs_root(count, args, root);
+    for (int i = 0; *root && i < count; i++) {
+        if (!strstr(args[i], NAMELESS_HDFS))
+            continue;
+        const char *path = args[i] + strlen("hdfs:");
+        if (has_flag(count, args, "-rm") && !path[strspn(path, "/")])
+            return complain(EXIT_FAILED, "%s is a root; name what it holds", args[i]);
+        args[i] = move_under(args[i], root);
+        if (!args[i])
             return complain(EXIT_FAILED, NO_MEMORY);
+    }
     return 0;
 }
 
 static int run_fs(char **args) {
-    const wm_status status = wm_hadoop_fs((const char *const *)args, STDOUT_FILENO);
+    const wm_status status = wm__hadoop_fs((const char *const *)args, STDOUT_FILENO);
     if (status == WM_EPIPE)
         die_of(SIGPIPE);
     if (status != WM_OK && *wm_last_error())
@@ -96,7 +143,7 @@ int hadoop_command(int count, char **args) {
         printf("Hadoop 3.4.2\nThis is warpmill %s, which answers as that version.\n", wm_version());
         return 0;
     }
-    if (stand_in_for_hdfs(count, args) != 0)
+    if (name_the_hdfs(count, args) != 0)
         return EXIT_FAILED;
     log_as_hadoop();
     if (strcmp(args[0], "fs") == 0 || strcmp(args[0], "dfs") == 0)

@@ -1,4 +1,5 @@
 /* warpmill run and warpmill compile. */
+#include "base/for_command.h"
 #include "cli/ranks.h"
 
 #include <errno.h>
@@ -89,10 +90,10 @@ static int compile_job(wm_engine *engine, wm_job *job, int count, char **args) {
         // Each target would repeat the notices.
         hide_notices(&(call){0}, engine);
     }
-    if (shows_code && !wm_job_translation(job))
+    if (shows_code && !wm__job_translation(job))
         return complain(EXIT_WRONG_CALL, "--show-c is for a job in Python; leave it out");
     if (shows_code)
-        fputs(wm_job_translation(job), stdout);
+        fputs(wm__job_translation(job), stdout);
     return 0;
 }
 

@@ -65,7 +65,7 @@ struct wm__comm {
         wm__stall_alarm alarm;
         wm__pulse pulse;
         atomic_bool is_on;
-        uint64_t timeout_ns, beat_at, first_gather, turns;
+        uint64_t timeout_ns, beat_at, first_gather;
     } stalls;
 
     atomic_bool is_failing, is_over;

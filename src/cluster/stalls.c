@@ -55,9 +55,8 @@ static wm_status send_beat(wm__comm *comm) {
 }
 
 static bool is_well(wm__comm *comm) {
-    const uint64_t earlier = comm->stalls.turns;
-    comm->stalls.turns = comm->stalls.pulse.turns;
-    return comm->stalls.pulse.busy_threads <= 0 || comm->stalls.turns != earlier;
+    const bool has_answered = !atomic_exchange(&comm->stalls.pulse.is_asked, true);
+    return has_answered || comm->stalls.pulse.busy_threads <= 0;
 }
 
 static wm_status judge(wm__comm *comm, unsigned rank, uint64_t passed_ns) {

@@ -19,14 +19,9 @@ enum { TOTALS = sizeof(wm__task_totals) / sizeof(atomic_uint_fast64_t) };
 static wm_status choose_key(wm__streaming *job) {
     wm__exec *exec = job->exec;
     wm__buffer *identities = &exec->access.identities;
-    wm__gathered all;
     WM__TRY(wm__make_identity(identities));
     wm__identity *key = (wm__identity *)wm__buffer_end(identities) - 1;
-    if (exec->comm) {
-        WM__TRY(wm__allgather(exec->comm, key, sizeof *key, &all));
-        memcpy(key, wm__payload_of(&all, 0).bytes, sizeof *key);
-        wm__gathered_free(&all);
-    }
+    WM__TRY(wm__broadcast(exec->comm, key, sizeof *key));
     return wm__allocated(wm__append(&job->recipients, &key->recipient, sizeof key->recipient));
 }
 

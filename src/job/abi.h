@@ -296,6 +296,7 @@ typedef struct {
     wm__message *messages;
     wm__json_names *json_names;
     const wm__log_flusher *flusher; /* Or NULL. */
+    uint32_t *is_pulse_asked;       /* On the CPU, each call clears it: see wm__pulse. Or NULL. */
 
     const char *settings; /* The parameters, then the text that the spans point into. */
     uint32_t nparameters;

@@ -8,11 +8,14 @@ WM__EXPORT const wm__job_info wm__info = wm__describe_job();
 template <void (*Call)(const wm__attempt_args *, uint32_t)>
 WM__OUT_OF_LINE static void wm__make_calls(const wm__attempt_args *args, uint64_t threads,
                                            volatile uint64_t *next) {
+    uint32_t *const is_pulse_asked = args->is_pulse_asked;
     for (uint64_t thread = *next; thread < threads; thread++) {
         const uint32_t call = wm__call_of_thread(args, thread);
         if (call == WM__NO_CALL)
             continue;
         *(volatile uint32_t *)&args->outcome->running = call;
+        if (is_pulse_asked && __atomic_load_n(is_pulse_asked, __ATOMIC_RELAXED))
+            __atomic_store_n(is_pulse_asked, 0, __ATOMIC_RELAXED);
 #ifdef WM__MAKES_REQUESTS
         *next = thread + 1;
 #endif

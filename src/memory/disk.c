@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -21,6 +22,23 @@ bool wm__is_on_disk(const char *folder) {
     struct statfs system;
     return statfs(folder, &system) != 0 ||
            (system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC);
+}
+
+bool wm__is_writable_folder(const char *path) {
+    struct stat found;
+    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode)) {
+        errno = ENOTDIR;
+        return false;
+    }
+    return access(path, W_OK | X_OK) == 0;
+}
+
+const char *wm__usual_temp_dir(void) {
+    const char *usual[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "."};
+    for (size_t i = 0; i < WM__COUNT(usual); i++)
+        if (usual[i] && wm__is_writable_folder(usual[i]) && wm__is_on_disk(usual[i]))
+            return usual[i];
+    return NULL;
 }
 
 // A salt of 0 asks for a new one.

@@ -57,6 +57,10 @@ typedef struct {
 
 /* False for tmpfs and ramfs, where a spill would take memory all the same. */
 bool wm__is_on_disk(const char *folder);
+/* Sets errno. */
+bool wm__is_writable_folder(const char *path);
+/* The first of $TMPDIR and the like that is both; or NULL. */
+const char *wm__usual_temp_dir(void);
 
 /* Sets aside room, moving on to the next folder when one is full. */
 wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t bytes, bool plain,

@@ -146,7 +146,8 @@ static bool is_dots(const char *name) {
 static wm_status add_pattern(listing *list, const char *pattern) {
     if (wm__is_url(pattern))
         return wm__list_remote(pattern, list->subfolders, list->inputs, NULL);
-    if (access(pattern, F_OK) == 0)
+    const bool takes_links = list->subfolders == WM__KEEP_FOLDERS;
+    if ((takes_links ? lstat(pattern, &(struct stat){0}) : access(pattern, F_OK)) == 0)
         return add_named_path(list, pattern);
     if (!is_missing(errno))
         return wm__fail_errno("read", pattern);

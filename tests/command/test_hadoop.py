@@ -16,7 +16,7 @@ N_LINES = "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"
 SITE = """<?xml version="1.0"?><configuration>
 <property><name>mapreduce.job.reduces</name><value>${two}</value></property>
 <property><name>two</name><value>2</value></property>
-<property><name>my.word</name><value>a &amp; b</value></property>
+<property><name>my.word</name><value>${env.FIRST} &amp; ${env.SECOND:-b}</value></property>
 </configuration>"""
 TWO_STEPS = """
 from mrjob.job import MRJob
@@ -80,6 +80,8 @@ def check_verbs(fs, root):
     assert fs("-text", f"{there}/b.gz").succeeded() == b"2\n"
     fs("-cat", f"{there}/absent").failed("No such file or directory")
     fs("-rm", f"{there}/b.gz", f"{there}/none").succeeded()
+    if "://" in root and not root.startswith("file:"):
+        fs("-getmerge", f"{there}/a", there).failed("Is not local", status=255)
     fs("-getmerge", there, "merged").succeeded()
     assert Path("merged").read_bytes() == b"1\n4\n"
     fs("-get", there, "back").succeeded()
@@ -101,7 +103,12 @@ def test_wrong_calls_remove_nothing(fs):
         fs("-rm", "-r", name).failed("Is a root")
     fs("-rm", "-r", "").failed("empty", status=255)
     fs("-rm", "-x", "a").failed("Illegal option -x", status=255)
-    fs("-cp", "a", "a/c").failed("inside the folder")
+    fs("-rm", "-r", "hdfs:///").failed("is a root")
+    for inside in "a/c", "./a/c/d", f"{os.getcwd()}/a/../a/c", ".":
+        fs("-cp", "a", inside).failed("inside the folder")
+    fs("-getmerge", "a", "a").failed("Is a directory")
+    fs("-getmerge", "a", "absent", "merged").failed("`absent': No such file")
+    fs("-cat", "https://127.0.0.1:1/a?v=2").failed("web address", status=255)
     fs("-chmod", "0", "a").failed("-chmod: Unknown command", status=255)
     assert contents() == {"a": None, "a/b": b"1"}
 
@@ -109,8 +116,28 @@ def test_wrong_calls_remove_nothing(fs):
 def test_removing_a_link_spares_what_it_points_to(fs):
     write({"a/b": "1"})
     os.symlink("a", "link")
-    fs("-rm", "-r", "link/").succeeded()
-    assert contents() == {"a": None, "a/b": b"1"}
+    os.symlink("absent", "dangling")
+    fs("-rm", "-r", "link/", "dangling").succeeded()
+    assert os.listdir() == ["a"] and contents() == {"a": None, "a/b": b"1"}
+
+
+def test_a_missing_name_does_not_stop_the_others(fs):
+    write({"a": "1\n"})
+    done = fs("-cat", "x", "a", "y")
+    assert (done.status, done.output) == (1, b"1\n")
+    assert done.errors == "".join(f"cat: `{name}': No such file or directory\n" for name in "xy")
+    assert fs("-rm", "x", "a").status == 1 and names() == []
+
+
+def test_links_and_pipes_are_written_through(fs):
+    write({"a/b": "1", "old": "2"})
+    os.symlink("old", "link")
+    fs("-getmerge", "a", "link").succeeded()
+    assert os.path.islink("link") and Path("old").read_text() == "1"
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        fs("-getmerge", "a", "pipe").succeeded()
+        assert pipe.read() == b"1" and Path("pipe").is_fifo()
 
 
 @pytest.mark.parametrize(
@@ -160,7 +187,8 @@ def test_lines_of_a_compressed_file_are_not_shared_out(stream):
 @pytest.mark.parametrize(("more", "count"), [([], 2), (["-D", "mapred.reduce.tasks=3"], 3)])
 def test_settings_from_a_file(stream, more, count):
     write({"in": "x\n", "site.xml": SITE})
-    stream(*more, "-conf", "site.xml", "-mapper", "printenv my_word").succeeded()
+    flags = "-conf", "site.xml", "-mapper", "printenv my_word"
+    stream(*more, *flags, env={"FIRST": "a", "SECOND": ""}).succeeded()
     assert len(parts()) == count and joined("out") == b"a & b\t\n"
 
 

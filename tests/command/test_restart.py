@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -84,6 +85,16 @@ def test_a_fault_of_the_job_is_tried_twice_and_a_wrong_call_once():
     assert done.returncode == 2 and done.stderr.count("--nothing") == 1
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_job_too(number):
+    waits = "#!/bin/bash\n[[ $2 == wordcount ]] || { echo $$ && exec sleep 600; }"
+    command = RESTART, program("w", waits), *JOB, "--devices=0"
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as script:
+        job = int(script.stdout.readline())
+        script.send_signal(number)
+        assert script.wait(PATIENCE) == 128 + number and not Path(f"/proc/{job}").exists()
+
+
 def test_arguments_stay_text():
     name = "a b;$(touch made) *"
     rest = "--checkpoint=saved", "--devices=0,0", "--backend=cpu"
@@ -93,7 +104,13 @@ def test_arguments_stay_text():
 
 @pytest.mark.parametrize(
     "args",
-    [["w", "run", "--devices=0"], ["--attempts", "x[$(touch made)]"], ["--hosts"], ["--no", "1"]],
+    [
+        ["w", "run", "--devices=0"],
+        ["--attempts", "x[$(touch made)]"],
+        ["--hosts"],
+        ["--no", "1"],
+        ["--hosts", "a,b", "w", "run", "--checkpoint=c", "--devices=0"],
+    ],
 )
 def test_a_wrong_call(args):
     done = restart(*args)

@@ -14,7 +14,7 @@ from library import JOBS
 from .support import contents, joined, names, write
 from .test_checkpoints import CHANGES_TO_FILES, STORED, counters, edit
 from .test_faults import REDUCE, clear, fault, text, traced
-from .test_ranks import devices, together  # noqa: F401
+from .test_ranks import NO_LEAK_CHECK, devices, together  # noqa: F401
 
 SAVE = ["--checkpoint=saved", "--split-size=2k", "--threads=2", "-Dwarpmill.test.saves=true"]
 RANGES = "-Dwarpmill.test.range=8k"
@@ -155,6 +155,67 @@ def test_a_finished_flow_vouches_only_for_its_own_files(warpmill, file):
     assert "already" in warpmill.run("flow", "pairs", "out", *SAVE, quiet=False).errors
     edit(f"flow/{file}", *((" % 7", " % 9") if file == "main.c" else ("1000003", "1009")))
     warpmill.run("flow", "pairs", "out", *SAVE).failed("exists")
+
+
+COUNTS_UP = {
+    "flow/add.c": """#include <warpmill/kernel.h>
+    WM_KERNEL(add, "global i => readwrite x[i]", int64_t i, wm_vector(double) x) { x[i] += 1; }""",
+    "flow/main.c": """#include <warpmill/array.h>
+    static double seen[40000];
+    void wm_main(wm_flow *flow) {
+        wm_queue *queue = wm_flow_queue(flow);
+        wm_array *x = wm_array_load(queue, "x.npy", WM_FLOAT64, NULL);
+        wm_kernel *add = wm_kernel_create(queue, "add.c", "add");
+        for (int round = 1; round <= 9; round++) {
+            wm_launch(add, WM_SHAPE(40000), x);
+            if (wm_array_get(x, 0, seen, sizeof seen) && seen[39999] != 39999 + round)
+                wm_flow_fail(flow, "a wrong value");
+            if (wm_flow_param(flow, "snapshots", NULL))
+                wm_array_save(x, "x.npy");
+        }
+        wm_array_save(x, "output/x.npy");
+    }""",
+}
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_an_array_that_is_loaded_by_its_path_is_an_input(warpmill, ranks):
+    def run(*flags):
+        return warpmill.run("flow", "out", *SAVE, devices(ranks), *flags, quiet=False)
+
+    write(COUNTS_UP)
+    run().failed("does not exist: x.npy")
+    numpy.save("x.npy", numpy.arange(40000.0))
+    interrupt(warpmill, "flow", saves=2)
+    interrupt(warpmill, "flow", saves=2)
+    assert "resuming" in run().errors and numpy.load("out/part-x.npy")[0] == 9
+    assert "already" in run().errors
+    numpy.save("x.npy", numpy.zeros(40000))
+    run("--overwrite").failed("a wrong value")
+    clear("out", "saved")
+    numpy.save("x.npy", numpy.arange(40000.0))
+    interrupt(warpmill, "flow")
+    numpy.save("x.npy", numpy.zeros(40000))
+    run().failed("its input x.npy has changed")
+
+
+def test_a_flow_may_replace_the_file_that_it_loaded(warpmill):
+    write(COUNTS_UP)
+    numpy.save("x.npy", numpy.arange(40000.0))
+    interrupt(warpmill, "flow", "-Dsnapshots=1")
+    warpmill.run("flow", "-Dsnapshots=1", "out", *SAVE).succeeded()
+    assert numpy.load("out/part-x.npy")[0] == 9
+
+
+def test_data_that_an_inner_flow_never_destroys(warpmill):
+    start = "#include <warpmill/array.h>\nvoid wm_main(wm_flow *flow) {\n"
+    inner = """wm_step(flow, "wordcount", "input", "output");
+    wm_array_to_data(wm_array_create(wm_flow_queue(flow), WM_FLOAT64, WM_SHAPE(10), NULL)); }"""
+    outer = """wm_step(flow, "inner", "input", "a"); wm_step(flow, "sort", "input", "b");
+    wm_flow_output(flow, "a"); }"""
+    write({"flow/main.c": start + outer, "flow/inner/main.c": start + inner})
+    warpmill.run("flow", "in", "out", *SAVE, devices(2), env=NO_LEAK_CHECK).succeeded()
+    assert joined("out") == warpmill.run("wordcount", "in", "-").succeeded()
 
 
 def test_a_flow_keeps_only_the_files_that_it_needs(warpmill):

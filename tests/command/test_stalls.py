@@ -86,6 +86,20 @@ def test_a_call_that_never_ends_is_named_and_ends_the_run(together, line, rank):
     assert said[:2] == [(str(rank), "1", "the"), (str(rank), "2", "check")]
 
 
+def test_a_long_split_of_short_calls_is_no_stall(warpmill):
+    job = """#include <warpmill/job.h>
+    static void map(wm_task *task, wm_bytes line) {
+        uint64_t x = line.size;
+        for (int i = 0; i < 5000000; i++)
+            x = (x ^ x >> 7) * 6364136223846793005ul + 1;
+        wm_printf(task, "%lu\\n", x);
+    }
+    WM_JOB(.map = map);"""
+    write({"in": "a\n" * 400, "slow.c": job})
+    warpmill.run("slow.c", "in", "out", devices(2), "--timeout=2").succeeded()
+    assert joined("out").count(b"\n") == 400
+
+
 ALL_TO = """#include <warpmill/policy.h>
 static unsigned assign(uint64_t block, uint64_t blocks, unsigned ranks) { return %(rank)d; }
 static void cut(const uint64_t *weights, size_t count, unsigned ranks, size_t *firsts) {

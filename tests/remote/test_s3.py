@@ -294,6 +294,16 @@ def test_credentials_are_renewed_before_they_are_refused(warpmill, bucket, proxy
     assert tokens == [first["SessionToken"], second["SessionToken"]]
 
 
+def test_credentials_serve_on_while_they_cannot_be_renewed(warpmill, bucket, proxy):
+    bucket.write({"in": b"x\n"})
+    write({"lent": json.dumps(bucket.server.lend_credentials() | {"Expiration": "SOON"})})
+    script = """echo >>calls; sed "s/SOON/$(date -ud +8sec +%FT%TZ)/" lent && rm lent"""
+    write({"once": script, ".aws/config": "[default]\ncredential_process = sh once"})
+    proxy.spoil = lambda asked, ask: time.sleep(4.1 * (len(proxy.asked) == 1))
+    assert warpmill("cat", f"{bucket.url}/in", env=NO_KEY).succeeded() == b"x\n"
+    assert Path("calls").read_text() == "\n\n"
+
+
 def test_no_message_shows_a_secret(warpmill, bucket, proxy):
     proxy.spoil = lambda asked, ask: s3_error(403, "Denied", asked.headers["x-amz-security-token"])
     token = {"AWS_SESSION_TOKEN": "token-5c1e"}

@@ -7,11 +7,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-wm_status wm__begin_replacement(const char *path, wm__replacement *file) {
-    file->fd = -1;
+static wm_status begin_beside(const char *path, wm__replacement *file) {
     const int old = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const bool is_new = old < 0 && errno == ENOENT;
     wm_status status = wm__create_beside(path, is_new ? DEFFILEMODE : S_IRUSR | S_IWUSR,
@@ -25,21 +25,38 @@ wm_status wm__begin_replacement(const char *path, wm__replacement *file) {
     return status;
 }
 
-wm_status wm__commit_replacement(wm__replacement *file, const char *path, bool syncs) {
-    wm_status status = wm__close_written(file->fd, path, syncs ? wm__sync(file->fd, path) : WM_OK);
+wm_status wm__begin_replacement(const char *path, wm__replacement *file) {
+    struct stat old;
     file->fd = -1;
-    if (status == WM_OK && rename(file->unfinished, path) != 0)
+    *file->unfinished = '\0';
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
+        file->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+        return file->fd >= 0 ? WM_OK : wm__fail_errno("write", path);
+    }
+    if (!realpath(path, file->replaced))
+        WM__TRY(wm__format_path(file->replaced, "%s", path));
+    return begin_beside(file->replaced, file);
+}
+
+wm_status wm__commit_replacement(wm__replacement *file, const char *path, bool syncs) {
+    const int fd = file->fd;
+    file->fd = -1;
+    if (!*file->unfinished)
+        return wm__close_written(fd, path, WM_OK);
+    wm_status status = wm__close_written(fd, path, syncs ? wm__sync(fd, path) : WM_OK);
+    if (status == WM_OK && rename(file->unfinished, file->replaced) != 0)
         status = wm__fail_errno("create", path);
     if (status != WM_OK)
         unlink(file->unfinished);
-    return status == WM_OK && syncs ? wm__sync_name(path) : status;
+    return status == WM_OK && syncs ? wm__sync_name(file->replaced) : status;
 }
 
 void wm__abandon_replacement(wm__replacement *file) {
     if (file->fd < 0)
         return;
     close(file->fd);
-    unlink(file->unfinished);
+    if (*file->unfinished)
+        unlink(file->unfinished);
     file->fd = -1;
 }
 

@@ -1,5 +1,5 @@
 /* Writes a file that a user has named. It appears whole or not at all, and keeps the permissions of
- * the file that it replaces. */
+ * the file that it replaces. A link is followed, and a pipe or a device is written in place. */
 #ifndef WM_BASE_FS_REPLACE_H
 #define WM_BASE_FS_REPLACE_H
 
@@ -8,8 +8,9 @@
 #include <limits.h>
 
 typedef struct {
-    int fd; /* To write to; -1 unless it has begun. */
-    char unfinished[PATH_MAX];
+    int fd;                    /* To write to; -1 unless it has begun. */
+    char unfinished[PATH_MAX]; /* Empty for a pipe or a device. */
+    char replaced[PATH_MAX];
 } wm__replacement;
 
 wm_status wm__begin_replacement(const char *path, wm__replacement *file);

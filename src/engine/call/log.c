@@ -26,6 +26,8 @@ uint64_t wm__usual_capacity(const wm__attempt *attempt) {
 
 void wm__make_log(const wm__attempt *attempt, wm__lane *lane, wm__attempt_args *args,
                   wm__log_size size, void *(*allocate)(wm__lane *, size_t)) {
+    wm__pulse *pulse = wm__pulse_of(lane->worker->exec->comm);
+    args->is_pulse_asked = pulse ? (uint32_t *)&pulse->is_asked : NULL;
     wm__prepare_notes(lane, args);
     wm__prepare_requests(attempt, lane, args, allocate);
     args->entry_capacity = wm__divide_up(size.entries, wm__capacity_per_entry(attempt));

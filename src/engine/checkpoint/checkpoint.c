@@ -107,6 +107,11 @@ static const char *describe_change(const wm__checkpoint *checkpoint, const saved
                : NULL;
 }
 
+static wm__buffer sources_of(const wm__buffer *file) {
+    wm__fields sections = sections_of(file);
+    return wm__take_bytes(&sections);
+}
+
 // A rerun lists its sources anew.
 static wm_status take_sections(wm__checkpoint *checkpoint, wm__fields sections) {
     wm__take_bytes(&sections);
@@ -125,8 +130,10 @@ static wm_status restore(wm__checkpoint *checkpoint, const wm__buffer *file) {
         return take_share_of_batches(checkpoint, state);
     if (describe_change(checkpoint, state))
         return wm__checkpoint_refuse(checkpoint, describe_change(checkpoint, state));
-    if (wm__has_steps(checkpoint->exec->job))
-        return WM_OK;
+    if (wm__has_steps(checkpoint->exec->job)) {
+        const wm__buffer sources = sources_of(file);
+        return wm__resume_sources(checkpoint, &sources);
+    }
     WM__TRY(take_share_of_batches(checkpoint, state));
     const saved_batch *runs = (const saved_batch *)(state + 1);
     for (uint64_t i = 0; i < state->nbatches; i++)
@@ -159,8 +166,7 @@ static wm_status note_output(wm__exec *exec, const char *folder, saved_state *st
 static wm_status check_output(wm__checkpoint *checkpoint, const wm__buffer *file,
                               const char *output, bool *is_ours) {
     const saved_state *state = (const saved_state *)file->data;
-    wm__fields sections = sections_of(file);
-    const wm__buffer sources = wm__take_bytes(&sections);
+    const wm__buffer sources = sources_of(file);
     wm__fingerprint print;
     if (!state->has_output || describe_change(checkpoint, state) ||
         !checkpoint->output->kind->has_parts)
@@ -419,5 +425,6 @@ void wm__checkpoint_close(wm__checkpoint *checkpoint) {
     for (int i = 0; i < WM__SECTIONS; i++)
         wm__buffer_free(&checkpoint->sections[i]);
     wm__buffer_free(&checkpoint->sources.buffer);
+    wm__catalog_free(&checkpoint->array_files);
     wm__checkpoint_unlock_folder(checkpoint);
 }

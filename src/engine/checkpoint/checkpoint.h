@@ -5,6 +5,7 @@
 #ifndef WM_ENGINE_CHECKPOINT_CHECKPOINT_H
 #define WM_ENGINE_CHECKPOINT_CHECKPOINT_H
 
+#include "base/catalog.h"
 #include "engine/batch/sorted_runs.h"
 #include "engine/distributed/identity.h"
 #include "engine/input/splits.h"
@@ -43,6 +44,7 @@ typedef struct {
     wm__buffer saved; /* The state as last saved, without its sections and its hash. */
     wm__buffer sections[WM__SECTIONS];
     WM__ARRAY(wm__known_source) sources;
+    wm__catalog array_files;
 } wm__checkpoint;
 
 /* Locks the folder and takes up what it holds. `*finished` says that `output` is this job's. */

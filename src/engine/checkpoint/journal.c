@@ -43,22 +43,28 @@ wm_status wm__journal_read(wm__journal *journal, void *to, size_t size) {
     return WM_OK;
 }
 
-static wm_status copy_tail(void *tail, uint64_t offset, char *to, size_t size) {
-    memcpy(to, ((const wm__buffer *)tail)->data + offset, size);
+static wm_status copy_bytes(void *bytes, uint64_t offset, char *to, size_t size) {
+    memcpy(to, (const char *)bytes + offset, size);
     return WM_OK;
 }
 
-wm_status wm__journal_write(wm__journal *journal, const void *bytes, size_t size) {
+static wm_status add_segment(wm__journal *journal, const void *bytes, size_t size) {
     wm__stored segment;
+    WM__TRY(wm__store(journal->checkpoint, &journal->writer, size, copy_bytes, (void *)bytes,
+                      &segment));
+    return wm__allocated(!size || WM__PUSH(journal->segments, segment));
+}
+
+wm_status wm__journal_write(wm__journal *journal, const void *bytes, size_t size) {
     if (wm__rank_info_of(journal->checkpoint->exec->comm).rank)
         return WM_OK;
-    WM__TRY(wm__allocated(wm__append(&journal->tail, bytes, size)));
-    if (journal->tail.size < SEGMENT_BYTES)
+    const bool is_large = size >= SEGMENT_BYTES;
+    WM__TRY(wm__allocated(is_large || wm__append(&journal->tail, bytes, size)));
+    if (!is_large && journal->tail.size < SEGMENT_BYTES)
         return WM_OK;
-    WM__TRY(wm__store(journal->checkpoint, &journal->writer, journal->tail.size, copy_tail,
-                      &journal->tail, &segment));
+    WM__TRY(add_segment(journal, journal->tail.data, journal->tail.size));
     wm__buffer_free(&journal->tail);
-    return wm__allocated(WM__PUSH(journal->segments, segment));
+    return is_large ? add_segment(journal, bytes, size) : WM_OK;
 }
 
 void wm__journal_keep(const wm__journal *journal) {

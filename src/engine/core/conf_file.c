@@ -5,15 +5,32 @@
 #include "storage/remote/hdfs/hdfs.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Hadoop's own limit.
 enum { MOST_REPLACEMENTS = 20 };
 
-// What has been defined comes first, and then the file's last.
+// Hadoop takes these from the environment and from Java, before its own settings.
+static const char *find_in_process(const char *name) {
+    if (wm__take_prefix(&name, "env.")) {
+        char variable[256];
+        const size_t size = strcspn(name, ":-");
+        snprintf(variable, sizeof variable, "%.*s", (int)size, name);
+        const char *value = name[size] == ':' ? wm__variable(variable) : getenv(variable);
+        return value || !strchr(name, '-') ? value : strchr(name, '-') + 1;
+    }
+    if (strcmp(name, "user.name") == 0)
+        return wm__variable("USER") ? wm__variable("USER") : wm__variable("LOGNAME");
+    return strcmp(name, "user.home") == 0 ? wm__variable("HOME") : NULL;
+}
+
+// What has been defined comes next, and then the file's last.
 static const char *find_value(const wm__run_settings *settings, const wm__strings *file,
                               const char *name) {
-    const char *value = wm__hadoop_setting(settings, wm__modern_name(name), NULL);
+    const char *value = find_in_process(name);
+    if (!value)
+        value = wm__hadoop_setting(settings, wm__modern_name(name), NULL);
     for (size_t i = WM__SIZE(*file); !value && i; i -= 2)
         value = strcmp(file->items[i - 2], name) == 0 ? file->items[i - 1] : NULL;
     return value;

@@ -38,9 +38,8 @@ static inline bool wm__has_steps(const wm_job *job) {
 
 /* A job with nothing but its name. Destroy it even after a failure. */
 wm_status wm__job_create(wm_engine *engine, const char *name, wm_job **job);
-/* Both preprocess the job's file. The second refuses one that is no job, such as one of kernels. */
+/* Preprocesses the file, which may also be one of kernels. */
 wm_status wm__read_source(wm_job *job);
-wm_status wm__job_read(wm_job *job);
 /* Chooses the device, and compiles and loads the job for it. */
 wm_status wm__job_load(wm_job *job, wm__variant variant, const wm__programs **programs);
 /* Loads it for the CPU alone, to learn what kind of job it is. */

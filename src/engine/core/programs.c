@@ -19,7 +19,7 @@ wm_status wm__read_source(wm_job *job) {
                : wm__preprocess(&job->engine->cache, &job->place, &job->macros, &job->source);
 }
 
-wm_status wm__job_read(wm_job *job) {
+static wm_status read_job(wm_job *job) {
     if (wm__is_python(job) && !job->python)
         return wm__fail(WM_EARGUMENT, "this takes a job in C; run %s with `warpmill run`",
                         job->name);
@@ -49,7 +49,7 @@ static bool is_in_pack(const wm_job *job, wm__variant variant, wm__pack_entry *e
 
 static wm_status prepare(wm_job *job, wm__variant variant) {
     if (!is_in_pack(job, variant, &(wm__pack_entry){0}))
-        return wm__job_read(job);
+        return read_job(job);
     bool is_task = variant.stage >= WM__MAP_ONLY && variant.stage <= WM__REDUCE_TASK;
     if (job->is_packed &&
         (!is_task || variant.keeps_pairs || variant.only_pairs || variant.reads_columns ||

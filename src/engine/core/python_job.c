@@ -1,6 +1,7 @@
 #include "engine/core/python_job.h"
 
 #include "base/common.h"
+#include "base/for_command.h"
 #include "base/trace.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ wm_status wm__translate_without_run(wm_job *job) {
     return wm__translate(job, &(wm__buffer){.data = (char[]){'C'}, .size = 1}, (wm__patience){0});
 }
 
-const char *wm_job_translation(const wm_job *job) {
+const char *wm__job_translation(const wm_job *job) {
     return job->source.epilogue.data;
 }
 

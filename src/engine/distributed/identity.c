@@ -33,6 +33,10 @@ static wm_status mix_shared_input(void *hash, const wm__input *input) {
     return WM_OK;
 }
 
+wm_status wm__hash_lasting_inputs(const wm__input_list *list, uint64_t *hash) {
+    return wm__each_input(list, mix_lasting_input, hash);
+}
+
 wm_status wm__hash_shared_inputs(const wm__input_list *list, uint64_t *hash) {
     return wm__each_input(list, mix_shared_input, hash);
 }
@@ -50,7 +54,7 @@ static wm__identity_hashes identify_without_inputs(const wm__run_inputs *input) 
 
 wm_status wm__identify_for_checkpoint(const wm__run_inputs *input, wm__identity_hashes *identity) {
     *identity = identify_without_inputs(input);
-    return wm__each_input(&input->list, mix_lasting_input, &identity->inputs);
+    return wm__hash_lasting_inputs(&input->list, &identity->inputs);
 }
 
 wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_output *output,

@@ -12,6 +12,7 @@ typedef struct {
 
 /* Stored data: a change to it needs a new version of the checkpoint's format. */
 wm_status wm__identify_for_checkpoint(const wm__run_inputs *input, wm__identity_hashes *identity);
+wm_status wm__hash_lasting_inputs(const wm__input_list *list, uint64_t *hash);
 wm_status wm__identify_for_ranks(const wm__run_inputs *input, const wm__run_output *output,
                                  wm__identity_hashes *identity);
 wm_status wm__hash_shared_inputs(const wm__input_list *list, uint64_t *hash);

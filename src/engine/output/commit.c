@@ -27,15 +27,10 @@ wm_status wm__begin_output_together(wm__exec *exec, wm__output *output, const ch
         .remote = {&wm__outermost(exec)->access, wm__upload_memory(exec), wm__temp_dir(exec),
                    exec->disk.is_secret, .likely_bytes = likely_part_bytes(exec)}};
     const bool leads = !wm__rank_info_of(exec->comm).rank;
-    wm__gathered all;
     WM__TRY(leads ? wm__output_begin(output, path, options) : WM_OK);
-    if (!exec->comm)
-        return WM_OK;
-    WM__TRY(wm__allgather(exec->comm, &output->staging, leads ? sizeof output->staging : 0, &all));
-    const wm__staging *staging = (const wm__staging *)wm__payload_of(&all, 0).bytes;
-    const wm_status status = leads ? WM_OK : wm__output_join(output, path, staging, options);
-    wm__gathered_free(&all);
-    return status;
+    wm__staging staging = output->staging;
+    WM__TRY(wm__broadcast(exec->comm, &staging, sizeof staging));
+    return leads ? WM_OK : wm__output_join(output, path, &staging, options);
 }
 
 // No rank may fail once the output has its name, or its _SUCCESS.

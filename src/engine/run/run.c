@@ -237,29 +237,16 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     return WM_OK;
 }
 
-// Sets errno.
-static bool is_writable_folder(const char *path) {
-    struct stat found;
-    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode)) {
-        errno = ENOTDIR;
-        return false;
-    }
-    return access(path, W_OK | X_OK) == 0;
-}
-
 // A folder in memory is passed over: the host's own memory has been used up by then.
 static wm_status choose_temp_dirs(wm_run *run) {
     WM__FOR (folder, run->exec.settings.temp_dirs) {
-        if (!is_writable_folder(*folder))
+        if (!wm__is_writable_folder(*folder))
             return wm__fail_errno("use the --temp-dir", *folder);
         if (wm__is_on_disk(*folder))
             WM__TRY(wm__add_string(&run->exec.disk.folders, *folder));
     }
-    const char *usual[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "."};
-    for (size_t i = 0; i < WM__COUNT(usual) && !run->exec.settings.temp_dirs.buffer.size; i++)
-        if (usual[i] && is_writable_folder(usual[i]) && wm__is_on_disk(usual[i]))
-            return wm__add_string(&run->exec.disk.folders, usual[i]);
-    return WM_OK;
+    const char *usual = WM__SIZE(run->exec.settings.temp_dirs) ? NULL : wm__usual_temp_dir();
+    return usual ? wm__add_string(&run->exec.disk.folders, usual) : WM_OK;
 }
 
 static wm_status take_keys(wm_run *run) {

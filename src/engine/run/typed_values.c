@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "engine/data/data.h"
 #include "engine/run/flows/flow.h"
+#include "engine/run/flows/replay.h"
 #include "engine/run/run.h"
 #include "format/fields.h"
 
@@ -99,7 +100,7 @@ wm_status wm_data_convert(wm_data *data, const wm_value_field *fields, size_t nf
     const wm__pair_type *type = &data->type;
     wm__buffer declared = {0}, to = {0};
     *converted = NULL;
-    if (data->engine->main || (data->flow && data->flow->run->replay))
+    if (data->engine->main || wm__has_journal(data->flow))
         return wm__fail(WM_EARGUMENT, "a flow on several ranks, or with a checkpoint, cannot "
                                       "convert data; use a step");
     WM__TRY(wm__check_has_values(data));

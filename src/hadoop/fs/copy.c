@@ -3,7 +3,9 @@
 #include "base/common.h"
 #include "base/files.h"
 #include "base/fs/replace.h"
+#include "format/cat.h"
 #include "format/source.h"
+#include "memory/spill.h"
 #include "storage/listing.h"
 #include "storage/remote/uploads.h"
 
@@ -15,6 +17,7 @@ typedef struct {
     const char *path, *after_each;
     int fd;
     wm__uploads *uploads; // In place of the descriptor.
+    bool decodes;
 } target;
 
 static wm_status put(const target *to, const char *bytes, size_t size) {
@@ -44,16 +47,17 @@ static wm_status list_files(const wm__strings *paths, wm__input_list *list) {
 
 static wm_status put_all(wm__access *access, const wm__strings *paths, target *to) {
     wm__input_list list = {
-        .most_held = UINT64_MAX, .is_plain = true, .takes_hidden = true, .access = access};
+        .most_held = UINT64_MAX, .is_plain = !to->decodes, .takes_hidden = true, .access = access};
     wm_status status = list_files(paths, &list);
     if (status == WM_OK)
-        status = wm__each_input(&list, put_input, to);
+        status =
+            to->decodes ? wm__print_decoded(&list, to->fd) : wm__each_input(&list, put_input, to);
     wm__input_list_free(&list);
     return status;
 }
 
-wm_status wm__print_files(wm__access *access, const wm__strings *paths, int fd) {
-    return put_all(access, paths, &(target){"the output", "", fd, NULL});
+wm_status wm__print_files(wm__access *access, const wm__strings *paths, bool decodes, int fd) {
+    return put_all(access, paths, &(target){"the output", "", fd, NULL, decodes});
 }
 
 static wm_status save(wm__access *access, const wm__strings *paths, target to) {
@@ -69,9 +73,7 @@ static wm_status save(wm__access *access, const wm__strings *paths, target to) {
 
 static wm_status upload(wm__access *access, const wm__object_store *store, const wm__strings *paths,
                         target to) {
-    const char *temp_dir = wm__variable("TMPDIR");
-    wm__upload_options options = {access, 256 * WM__MIB,
-                                  .temp_dir = temp_dir ? temp_dir : "/var/tmp"};
+    wm__upload_options options = {access, 256 * WM__MIB, .temp_dir = wm__usual_temp_dir()};
     char error[WM__ERROR_BYTES];
     WM__FOR (path, *paths) {
         wm__file file;
@@ -111,12 +113,10 @@ static wm_status upload_and_rename(wm__access *access, const wm__object_store *s
 
 wm_status wm__join_files(wm__access *access, const wm__strings *paths, const char *after_each,
                          const char *to) {
-    const target file = {to, after_each, -1, NULL};
+    const target file = {to, after_each, -1, NULL, false};
     wm__url url;
     if (!wm__is_url(to))
         return save(access, paths, file);
     WM__TRY(wm__parse_url(to, &url));
-    if (!url.store->list)
-        return wm__fail(WM_EOUTPUT, "a web address cannot be written; name another place");
     return (url.store->rename ? upload_and_rename : upload)(access, url.store, paths, file);
 }

@@ -99,7 +99,8 @@ static wm_status list_children(wm__access *access, children *all) {
 wm_status wm__each_child(wm__access *access, const char *folder, wm__visit_file *visit,
                          void *context) {
     children all = {.folder = ""};
-    WM__TRY(wm__format_path(all.folder, "%s%s", folder, *wm__base_name(folder) ? "/" : ""));
+    // On S3, a folder whose path ends in a slash is one with an empty name.
+    WM__TRY(wm__format_path(all.folder, "%s/", strcmp(folder, "/") == 0 ? "" : folder));
     wm_status status = list_children(access, &all);
     WM__SORT(all.files, wm__compare_strings);
     WM__FOR (file, all.files) {
@@ -117,8 +118,6 @@ wm_status wm__make_folder(wm__access *access, const char *path) {
     if (!wm__is_url(path))
         return wm__make_parents(inside, 0777);
     WM__TRY(wm__parse_url(path, &url));
-    if (!url.store->list)
-        return wm__fail(WM_EOUTPUT, "a web address cannot be written; name another place");
     return url.store->make_folder ? url.store->make_folder(wm__reading_client(access), path, false)
                                   : url.store->put(wm__reading_client(access), inside, "", NULL);
 }
@@ -136,22 +135,36 @@ static wm_status remove_local(const char *path) {
     return lstat(path, &found) != 0 || rmdir(path) == 0 ? WM_OK : wm__fail_errno("remove", path);
 }
 
-static wm_status remove_child(void *access, const wm__file *file) {
-    return wm__remove_file(access, file);
+typedef struct {
+    wm__client client;
+    const wm__object_store *store;
+    const char *top;
+} marks;
+
+static wm_status remove_mark(void *context, const char *path, const wm__remote_file *entry,
+                             bool *enters) {
+    const marks *all = context;
+    char url[PATH_MAX];
+    if (entry->kind == WM__FOLDER && !*enters)
+        return wm__fail(WM_EOUTPUT, "%s/%s lies too deep; remove it first", all->top, path);
+    WM__TRY(wm__format_path(url, "%s/%s/", all->top, path));
+    return all->store->remove(all->client, url);
 }
 
 wm_status wm__remove_file(wm__access *access, const wm__file *file) {
     const wm__client client = wm__reading_client(access);
+    const bool is_folder = file->entry.kind == WM__FOLDER;
     char mark[PATH_MAX];
     wm__url url;
     if (!wm__is_url(file->path))
         return remove_local(file->path);
     WM__TRY(wm__parse_url(file->path, &url));
-    if (!url.store->list)
-        return wm__fail(WM_EOUTPUT, "a web address cannot be removed");
-    if (url.store->rename || file->entry.kind != WM__FOLDER)
-        return url.store->remove(client, file->path);
-    WM__TRY(wm__each_child(access, file->path, remove_child, access));
+    WM__TRY(wm__remove_remote(client, file->path, is_folder));
+    if (url.store->rename || !is_folder)
+        return WM_OK;
+    // What is left on S3 are the empty objects that stand for folders.
+    WM__TRY(
+        wm__walk_remote(client, file->path, remove_mark, &(marks){client, url.store, file->path}));
     WM__TRY(wm__format_path(mark, "%s/", file->path));
     return url.store->remove(client, mark);
 }

@@ -6,7 +6,7 @@
 #include "storage/remote/store.h"
 
 typedef struct {
-    const char *path; /* A local one, or a URL. */
+    const char *path; /* A local one, or a URL of S3 or HDFS. */
     wm__remote_file entry;
 } wm__file;
 
@@ -29,7 +29,7 @@ wm_status wm__remove_file(wm__access *access, const wm__file *file);
 /* ---- copy.c ---- */
 
 /* Both take files that wm__list_inputs would, or "-". */
-wm_status wm__print_files(wm__access *access, const wm__strings *paths, int fd);
+wm_status wm__print_files(wm__access *access, const wm__strings *paths, bool decodes, int fd);
 /* Makes or replaces a file, which appears only once it is whole. */
 wm_status wm__join_files(wm__access *access, const wm__strings *paths, const char *after_each,
                          const char *to);

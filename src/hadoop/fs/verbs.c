@@ -1,7 +1,7 @@
 /* The verbs of `hadoop fs`. Scripts read their output and their messages, so those are Hadoop's. */
 #include "base/common.h"
 #include "base/files.h"
-#include "format/cat.h"
+#include "base/for_command.h"
 #include "hadoop/fs/files.h"
 #include "hadoop/paths.h"
 #include "storage/listing.h"
@@ -19,6 +19,7 @@ typedef struct {
     wm__access access;
     const char *file_system; // From -fs or -D; or NULL.
     int fd;
+    const char *verb;
     char flags[16]; // A letter for each that was given.
     const char *const *names;
     size_t count;
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t bytes;
     wm__strings sources;
     const char *to;
+    wm__buffer missing; // A line for each name that matched nothing.
 } command;
 
 static bool has(const command *given, char flag) {
@@ -50,6 +52,8 @@ static wm_status locate(command *given, const char *name, bool is_local, wm__buf
         wm__appendf(path, "%s", wm__local_path(name));
     else
         WM__TRY(wm__qualify_path(&given->access, given->file_system, name, path));
+    if (wm__is_link(wm__buffer_text(path)))
+        return refuse(WM_EARGUMENT, path->data, "Is a web address; read it with `warpmill cat`");
     // A local link would be followed with a slash after it.
     while (!wm__is_url(wm__buffer_text(path)) && path->size > 1 &&
            path->data[path->size - 1] == '/')
@@ -57,14 +61,22 @@ static wm_status locate(command *given, const char *name, bool is_local, wm__buf
     return wm__buffer_status(path);
 }
 
+// As in Hadoop, a name that is missing does not keep the verb from the others.
 static wm_status each_named(command *given, size_t count, bool is_local, wm__visit_file *visit) {
     for (size_t i = 0, found; i < count; i++) {
         WM__TRY(locate(given, given->typed = given->names[i], is_local, &given->path));
         WM__TRY(wm__each_match(&given->access, given->path.data, visit, given, &found));
-        if (!found && !(has(given, 'f') && !given->to))
-            return refuse(WM_EINPUT, given->typed, MISSING);
+        if (found || (has(given, 'f') && !given->to))
+            continue;
+        if (given->missing.size)
+            wm__appendf(&given->missing, "\n%s: ", given->verb);
+        wm__appendf(&given->missing, "`%s': " MISSING, given->typed);
     }
-    return WM_OK;
+    return wm__buffer_status(&given->missing);
+}
+
+static wm_status refuse_missing(const command *given) {
+    return given->missing.size ? wm__fail(WM_EINPUT, "%s", given->missing.data) : WM_OK;
 }
 
 static wm_status each_inside(command *given, const wm__file *folder, wm__visit_file *visit) {
@@ -188,18 +200,12 @@ static wm_status add_source(void *context, const wm__file *file) {
 
 static wm_status cat(command *given) {
     WM__TRY(each_named(given, given->count, false, add_source));
-    return wm__print_files(&given->access, &given->sources, given->fd);
+    return wm__print_files(&given->access, &given->sources, false, given->fd);
 }
 
 static wm_status text(command *given) {
-    wm__input_list list = {.most_held = UINT64_MAX, .takes_hidden = true, .access = &given->access};
-    wm_status status = each_named(given, given->count, false, add_source);
-    WM__FOR (path, given->sources)
-        status = status == WM_OK ? wm__list_pattern(*path, WM__REFUSE_FOLDERS, &list) : status;
-    if (status == WM_OK)
-        status = wm__print_decoded(&list, given->fd);
-    wm__input_list_free(&list);
-    return status;
+    WM__TRY(each_named(given, given->count, false, add_source));
+    return wm__print_files(&given->access, &given->sources, true, given->fd);
 }
 
 // Hadoop's own sums lie beside a local file, and it lists none.
@@ -219,8 +225,23 @@ static wm_status add_to_merge(void *context, const wm__file *file) {
 
 static wm_status merge(command *given) {
     const char *to = wm__local_path(given->names[given->count - 1]);
+    if (wm__is_url(to))
+        return refuse(WM_EARGUMENT, to, "Is not local; merge into a local file, and -put that");
     WM__TRY(each_named(given, given->count - 1, false, add_to_merge));
+    WM__TRY(refuse_missing(given));
     return wm__join_files(&given->access, &given->sources, has(given, 'n') ? "\n" : "", to);
+}
+
+static bool lies_inside(const char *path, const char *folder) {
+    char existing[PATH_MAX], real_path[PATH_MAX], real_folder[PATH_MAX];
+    if (!wm__is_url(path) && !wm__is_url(folder) && realpath(folder, real_folder)) {
+        snprintf(existing, sizeof existing, "%s%s", *path == '/' ? "" : "./", path);
+        while (!realpath(existing, real_path) && strchr(existing, '/'))
+            *strrchr(existing, '/') = '\0';
+        path = *existing ? real_path : "/";
+        folder = real_folder;
+    }
+    return wm__starts_with(path, folder) && strchr("/", path[strlen(folder)]);
 }
 
 static wm_status copy_match(void *context, const wm__file *file);
@@ -238,7 +259,7 @@ static wm_status copy_to(command *given, const wm__file *file, const char *to) {
         return wm__join_files(&given->access, &(wm__strings){{(char *)&path, .size = sizeof path}},
                               "", to);
     }
-    if (wm__starts_with(to, file->path) && to[strlen(file->path)] == '/')
+    if (lies_inside(to, file->path))
         return refuse(WM_EOUTPUT, to, "lies inside the folder to copy");
     WM__TRY(wm__make_folder(&given->access, to));
     given->to = to;
@@ -271,6 +292,7 @@ static wm_status copy_all(command *given, bool is_from_local, const char *to) {
     if (folder.entry.kind == WM__FOLDER)
         return each_named(given, count, is_from_local, copy_match);
     WM__TRY(each_named(given, count, is_from_local, count_entry));
+    WM__TRY(refuse_missing(given));
     if (given->bytes > 1 || !*wm__base_name(to))
         return refuse(WM_EOUTPUT, to, folder.entry.kind ? "Is not a directory" : MISSING);
     return each_named(given, count, is_from_local, copy_as);
@@ -397,9 +419,10 @@ static wm_status run_verb(command *given, const verb *which, const char *const *
     given->names = *args || which->least_names ? args : here;
     while (given->names[given->count])
         given->count++;
-    return given->count >= which->least_names
-               ? which->run(given)
-               : wm__fail(WM_EARGUMENT, "Not enough arguments: expected %zu", which->least_names);
+    if (given->count < which->least_names)
+        return wm__fail(WM_EARGUMENT, "Not enough arguments: expected %zu", which->least_names);
+    WM__TRY(which->run(given));
+    return refuse_missing(given);
 }
 
 // Of Hadoop's settings, only the default file system means something here.
@@ -423,13 +446,16 @@ static wm_status take_settings(command *given, const char *const **args) {
 
 static wm_status run_command(command *given, const char *const *args) {
     WM__TRY(take_settings(given, &args));
+    if (*args && strcmp(*args, "-conf") == 0)
+        return wm__fail(WM_EARGUMENT, "fs takes no -conf; give -fs URL, or hadoop --config FOLDER");
     for (const verb *which = verbs; *args && which < verbs + WM__COUNT(verbs); which++) {
         if (strcmp(which->name, *args) != 0)
             continue;
+        given->verb = which->name + 1;
         const wm_status status = run_verb(given, which, args + 1);
         return status == WM_OK || !*wm_last_error()
                    ? status
-                   : wm__fail(status, "%s: %s", which->name + 1, wm_last_error());
+                   : wm__fail(status, "%s: %s", given->verb, wm_last_error());
     }
     return wm__fail(WM_EARGUMENT,
                     "%s: Unknown command; there are -ls, -du, -test, -cat, -text, -put, -get, -cp, "
@@ -437,11 +463,12 @@ static wm_status run_command(command *given, const char *const *args) {
                     *args ? *args : "fs");
 }
 
-wm_status wm_hadoop_fs(const char *const *args, int fd) {
+wm_status wm__hadoop_fs(const char *const *args, int fd) {
     static const atomic_bool never;
     command given = {WM__ACCESS_INITIALIZER(&never), .fd = fd};
     const wm_status status = run_command(&given, args);
     wm__buffer_free(&given.path);
+    wm__buffer_free(&given.missing);
     wm__strings_free(&given.sources);
     wm__access_free(&given.access);
     return status;

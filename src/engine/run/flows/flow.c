@@ -396,6 +396,7 @@ static wm_status run_steps(wm_run *run) {
     }
     wm__name_set_free(&asked);
     wm__name_set_free(&known);
+    wm__forget_flow(&flow);
     wm__release_all(&flow.datasets);
     wm__strings_free(&flow.macros);
     wm__strings_free(&flow.outputs);

@@ -117,18 +117,15 @@ static void leave(call_list *calls, bool ends) {
 static wm_status share_list(wm__comm *comm, call_list **calls) {
     const wm__rank_info rank_info = wm__rank_info_of(comm);
     call_list *own = rank_info.rank ? NULL : malloc(sizeof *own);
-    wm__gathered all;
     WM__TRY(wm__allocated(own || rank_info.rank));
     if (own)
         *own = (call_list){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                            .ranks = rank_info.ranks, .ranks_left = rank_info.ranks};
-    const uintptr_t address = (uintptr_t)own;
-    const wm_status status = wm__allgather(comm, &address, sizeof address, &all);
-    if (status == WM_OK)
-        memcpy(calls, wm__payload_of(&all, 0).bytes, sizeof address);
-    else if (!wm__is_cut_off(comm)) // Otherwise another rank may have got the address.
+    *calls = own;
+    const wm_status status = wm__broadcast(comm, calls, sizeof(void *));
+    // Once cut off, another rank may have got the address.
+    if (status != WM_OK && !wm__is_cut_off(comm))
         free(own);
-    wm__gathered_free(&all);
     return status;
 }
 

@@ -45,16 +45,33 @@ static void remove_thing(wm__replay *replay, wm__saved_thing *gone) {
     (void)WM__POP(replay->things);
 }
 
-static void drop_unused_data(wm__replay *replay) {
+// `ended` is a flow whose main.c has returned; or NULL.
+static void drop_unused_data(wm__replay *replay, const wm_flow *ended) {
     for (size_t i = WM__SIZE(replay->things); i--;) {
         wm__saved_thing *each = &replay->things.items[i];
-        if (each->kind == &saved_data && ((const wm_data *)each->thing)->references == 1)
+        const wm_data *data = each->kind == &saved_data ? each->thing : NULL;
+        if (data && (data->references == 1 || (ended && data->flow == ended)))
             remove_thing(replay, each);
     }
 }
 
+void wm__forget_flow(wm_flow *flow) {
+    if (flow->run->replay)
+        drop_unused_data(flow->run->replay, flow);
+}
+
+void wm__stop_saving(wm__replay *replay) {
+    replay->is_over = true;
+    while (replay->things.buffer.size)
+        remove_thing(replay, WM__LAST(replay->things));
+}
+
+bool wm__has_journal(const wm_flow *flow) {
+    return flow && flow->run->replay;
+}
+
 static wm__saved_thing *find_thing(const wm_flow *flow, const void *thing) {
-    if (flow && flow->run->replay)
+    if (wm__has_journal(flow))
         WM__FOR (each, flow->run->replay->things)
             if (each->thing == thing)
                 return each;
@@ -85,6 +102,13 @@ void wm__forget_saved(wm_flow *flow, const void *thing) {
         remove_thing(flow->run->replay, found);
 }
 
+void wm__note_array_file(wm_flow *flow, const char *path, bool is_written) {
+    if (wm__has_journal(flow) && flow->status == WM_OK &&
+        !wm__rank_info_of(flow->run->exec.comm).rank)
+        wm__keep_in_flow(flow,
+                         wm__note_file(flow->run->replay->journal.checkpoint, path, is_written));
+}
+
 // ---- Calls ----
 
 static wm_status refuse_path(const wm__replay *replay, const char *how, const char *what) {
@@ -113,7 +137,7 @@ bool wm__replays(wm_flow *flow, const char *what, uint64_t hash, wm_job *source)
         wm__keep_in_flow(flow, wm__note_source(replay->journal.checkpoint, source, &digest));
     if (!replay_of(flow))
         return replay && replay->is_replaying;
-    drop_unused_data(replay);
+    drop_unused_data(replay, NULL);
     replay->calls++;
     replay->began = wm__now_ns();
     wm__mix_number(&hash, digest);
@@ -247,7 +271,7 @@ static wm_status save_if_due(wm__replay *replay, bool is_launch) {
 }
 
 static bool reach_save_point(wm_flow *flow, wm__replay *replay, bool is_launch) {
-    drop_unused_data(replay);
+    drop_unused_data(replay, NULL);
     if (!replay->is_replaying)
         return wm__keep_in_flow(flow, save_if_due(replay, is_launch));
     return replay->journal.unread || wm__keep_in_flow(flow, load(replay));
@@ -287,8 +311,7 @@ wm_status wm__end_replay(wm_run *run, wm_status status) {
     wm__replay *replay = run->replay;
     if (status == WM_OK && replay->is_replaying)
         status = refuse_path(replay, "ends", "");
-    while (replay->things.buffer.size)
-        remove_thing(replay, WM__LAST(replay->things));
+    wm__stop_saving(replay);
     wm__buffer_free(&replay->things.buffer);
     wm__journal_free(&replay->journal);
     run->replay = NULL;

@@ -44,6 +44,9 @@ struct wm__replay {
 wm_status wm__begin_replay(wm_run *run, wm__replay *replay);
 wm_status wm__end_replay(wm_run *run, wm_status status);
 
+/* The flow may be NULL. */
+bool wm__has_journal(const wm_flow *flow);
+
 /* Begins a call that does work. True if the work is to be left out. `what` names the call, and
  * `hash` has all that it depends on but `source`, which may be NULL. */
 bool wm__replays(wm_flow *flow, const char *what, uint64_t hash, wm_job *source);
@@ -61,6 +64,11 @@ void wm__add_saved(wm_flow *flow, const wm__saved_kind *kind, void *thing);
 uint64_t wm__saved_number(const wm_flow *flow, const void *thing);
 void wm__note_change(wm_flow *flow, const void *thing);
 void wm__forget_saved(wm_flow *flow, const void *thing);
+/* At a flow's end. Of data that its main.c has not destroyed, only rank 0 has a handle left. */
+void wm__forget_flow(wm_flow *flow);
+void wm__stop_saving(wm__replay *replay);
+/* Before an array is loaded from a path, or saved to one: see wm__note_file. */
+void wm__note_array_file(wm_flow *flow, const char *path, bool is_written);
 
 /* After a step, or a launch: saves if that is due, or ends the replay. For a launch, `finish`
  * waits for all launches. */

@@ -12,7 +12,8 @@ bool wm__replays_step(wm_flow *flow, wm_run *step, uint64_t hash, const wm__outp
     wm__mix_number(&hash, wm__hash_settings(&step->exec.settings));
     wm__mix_text(&hash, kind->name);
     const bool is_replayed = wm__replays(flow, step->exec.job->name, hash, step->exec.job);
-    replay->is_over |= !is_replayed && !kind->make_result;
+    if (!is_replayed && !kind->make_result)
+        wm__stop_saving(replay);
     return is_replayed;
 }
 

@@ -11,7 +11,7 @@
 
 typedef struct {
     wm__buffer key_id, secret, token; /* Without a key, requests are not signed. */
-    time_t refresh_at;                /* 0 if they are not known to expire. */
+    time_t refresh_at, expires_at;    /* 0 if they are not known to expire. */
 } wm__credentials;
 
 enum { WM__REGION_BYTES = 64 };

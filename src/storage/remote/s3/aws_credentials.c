@@ -51,15 +51,22 @@ static wm_status split_words(const char *text, wm__strings *words) {
                : status;
 }
 
-// Early, but not so early that short-lived ones are fetched for every request.
-static time_t choose_refresh_time(const char *expiration) {
+// 0 if there is no such time.
+static time_t parse_expiration(const char *text) {
     struct tm parts = {0};
-    const char *zone = expiration ? strptime(expiration, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    const char *zone = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
     if (!zone)
         return 0;
     strptime(zone + strspn(zone, ".0123456789"), "%z", &parts);
-    const time_t east = parts.tm_gmtoff, now = time(NULL), life = timegm(&parts) - east - now;
-    return now + (life > 2L * EARLY_SECONDS ? life - EARLY_SECONDS : life > 2 ? life / 2 : 1);
+    const time_t east = parts.tm_gmtoff;
+    return timegm(&parts) - east;
+}
+
+// Early, but not so early that short-lived ones are fetched for every request.
+static void plan_refresh(wm__credentials *credentials) {
+    const time_t now = time(NULL), life = credentials->expires_at - now;
+    const time_t wait = life > 2L * EARLY_SECONDS ? life - EARLY_SECONDS : life > 2 ? life / 2 : 1;
+    credentials->refresh_at = credentials->expires_at ? now + wait : 0;
 }
 
 static const char *member(const json_t *object, const char *name) {
@@ -95,7 +102,8 @@ static wm_status ask_process(const char *command, const char *source, wm__creden
         status = set_credentials(to, source ? EXPORT : "credential_process",
                                  member(answer, "AccessKeyId"), member(answer, "SecretAccessKey"),
                                  member(answer, "SessionToken"));
-    to->refresh_at = choose_refresh_time(member(answer, "Expiration"));
+    to->expires_at = parse_expiration(member(answer, "Expiration"));
+    plan_refresh(to);
     json_decref(answer);
     wm__buffer_wipe(&outcome.output);
     wm__outcome_free(&outcome);
@@ -163,5 +171,9 @@ wm_status wm__refresh_credentials(wm__aws *aws) {
     if (status == WM_OK)
         aws->credentials = fresh;
     wm__strings_free(&found.settings);
-    return status;
+    if (status == WM_OK || time(NULL) >= aws->credentials.expires_at)
+        return status;
+    // The old ones serve until the next try.
+    plan_refresh(&aws->credentials);
+    return WM_OK;
 }

@@ -196,7 +196,7 @@ static bool has_expired(const wm__s3_call *s3, wm__aws *aws) {
                   "InvalidTokenId", "InvalidAccessKeyId"))
         return false;
     if (strcmp(wm__buffer_text(&aws->credentials.token), s3->credentials.token.data) == 0)
-        aws->credentials.refresh_at = 1;
+        aws->credentials.refresh_at = aws->credentials.expires_at = 1;
     return s3->call.attempts < 3;
 }
 
