@@ -164,7 +164,7 @@ template <class = void> static void wm_output_to(wm_task *task, wm_bytes folder)
 /* ---- In the map of a table ----
  *
  * `name` is a column's, in any letter case, or in JSON a path as wm_json takes it. A file
- * that has no such column stops the job. For the types of Arrow's columns, see docs/arrow.md. */
+ * that has no such column stops the job. For the types of Arrow's columns, see docs/files.md. */
 
 /* The field without quotes or escapes. False for a null, for what --missing names, and where the
  * row has nothing. */

@@ -83,7 +83,8 @@ def plain_array(given: Any) -> NDArray[Any]:
     array = numpy.from_dlpack(given) if is_foreign else numpy.asarray(given)
     if array.dtype.hasobject or array.dtype.kind == "U" or not array.ndim:
         raise TypeError(
-            f"cannot read this {type(given).__name__}; pass an array of numbers, or text as bytes"
+            f"cannot read this {type(given).__name__}; pass an array of numbers, text as bytes, "
+            "or a table, such as a Series' to_frame()"
         )
     return numpy.ascontiguousarray(array, array.dtype.newbyteorder("="))
 

@@ -6,7 +6,7 @@ import inspect
 import pickle
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -78,6 +78,16 @@ class Writer:
                 ) from None
         return self.known[id(value)]
 
+    def import_submodules(self, values: Iterable[Any], names: set[str]) -> None:
+        """`import xml.sax` leaves only the name xml."""
+        for module in (each for each in values if isinstance(each, ModuleType)):
+            inner = [f"{module.__name__}.{name}" for name in sorted(names)]
+            loaded = [name for name in inner if name in sys.modules]
+            self.lines += [f"importlib.import_module({name!r})" for name in loaded]
+            self.import_submodules(
+                [sys.modules[name] for name in loaded if sys.modules[name].__name__ == name], names
+            )
+
     def function(self, function: FunctionType) -> str:
         if id(function) in self.unfinished:
             raise CompileError(
@@ -95,6 +105,7 @@ class Writer:
         }
         used |= inspect.getclosurevars(function).nonlocals
         used.pop(getattr(node, "name", ""), None)
+        self.import_submodules(used.values(), {*names_in(function.__code__)})
         arguments = ", ".join(self.expression(value) for value in used.values())
         defaults = "".join(f"{self.expression(value)}, " for value in function.__defaults__ or ())
         by_name = ", ".join(

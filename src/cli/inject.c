@@ -73,14 +73,20 @@ static int inject(const call *given, const char *text, wm_engine *engine) {
     const unsigned rank = wm_engine_rank(engine, &ranks);
     char copy[128];
     fault read;
-    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy || !read_fault(copy, &read) ||
-        read.numbers[RANK] >= ranks)
-        return given->is_silent
-                   ? EXIT_WRONG_CALL
-                   : complain(EXIT_WRONG_CALL,
-                              "--inject takes slow,rank=R,times=N or delay,ms=N[,rank=R] or "
-                              "kill,within=SECONDS[,rank=R][,seed=N], with R below %u; not \"%s\"",
-                              ranks, text);
+    const bool is_valid =
+        snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy && read_fault(copy, &read);
+    if (given->is_silent && (!is_valid || read.numbers[RANK] >= ranks))
+        return EXIT_WRONG_CALL;
+    if (!is_valid)
+        return complain(EXIT_WRONG_CALL,
+                        "--inject takes slow,rank=R,times=N or delay,ms=N[,rank=R] or "
+                        "kill,within=SECONDS[,rank=R][,seed=N]; not \"%s\"",
+                        text);
+    if (read.numbers[RANK] >= ranks)
+        return complain(EXIT_WRONG_CALL,
+                        "--inject %s names no rank of this job, whose last is %u; start more, "
+                        "with --devices or mpirun",
+                        text, ranks - 1);
     if (read.has[KILL])
         return plan_kill(&read, rank, ranks);
     if (read.has[RANK] && rank != (unsigned)read.numbers[RANK])

@@ -174,7 +174,7 @@ static int dispatch(int count, char **args) {
     }
     if (strcmp(args[0], "hadoop") == 0)
         return hadoop_command(count - 1, args + 1);
-    if (asks_for_help(count, args)) {
+    if (strcmp(args[0], "streaming") != 0 && asks_for_help(count, args)) {
         fputs(help, stdout);
         return 0;
     }

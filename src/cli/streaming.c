@@ -79,6 +79,7 @@ static const flag flags[] = {
     {"io", ENCODING, ONE_VALUE, NULL},
     {"lazyOutput", LAZY, NO_VALUE, NULL},
     {"help", HELP, NO_VALUE, NULL},
+    {"h", HELP, NO_VALUE, NULL},
     {"info", HELP, NO_VALUE, NULL},
     {"conf", CONF, ONE_VALUE, NULL},
     {"additionalconfspec", REFUSED, ONE_VALUE, NULL},

@@ -74,7 +74,7 @@ static inline void wm__parse_pair_fields(wm_task *task, wm_bytes line, Key *key,
         if (!wm__parse_pair_leaf(field, leaf))
             wm_reject(task,
                       "field %d of %d, \"%.200s\", is not %s that fits the job's type; mend the "
-                      "line, or if it is a header, remove it or give --side-columns",
+                      "line, or if it is a header, remove it, or for side data give --side-columns",
                       taken, fields, field, wm__is_text<Leaf> ? "a text" : "a number");
     };
     wm__each_leaf(*key, take), wm__each_leaf(*value, take);

@@ -311,6 +311,27 @@ def test_what_is_no_job_says_so(warpmill, job):
     )
 
 
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("def combiner(key, values):\n    yield key, sum(values)", "combiner yields"),
+        ("def mapper(_, line):\n    yield line", "write mapper(record)"),
+        ("def reduce(key, values):\n    yield key", "name it reducer"),
+        ("def mapper(line):\n    return line.upper()", "mapper returns 'B A'"),
+        ("def reducer(key, values):\n    return key, len(values)", "reducer returns ('b', 1)"),
+    ],
+)
+def test_the_habits_of_other_tools_are_named(job, more, cause):
+    job(f"def mapper(line):\n    yield line, 1\n{more}\n").failed(cause)
+
+
+def test_side_data_that_a_function_asks_for(job):
+    write({"t": "b\t7\n"})
+    source = "import warpmill\ndef mapper(line):\n    yield warpmill.side('t').get(line)\n"
+    outcome = job(source, "a\nb\n", "--side", "t=t", quiet=False)
+    assert outcome.succeeded() == b"None\n7\n" and "Python" not in outcome.errors
+
+
 def test_a_worker_that_dies_is_an_error(job):
     source = "import os\ndef mapper(line):\n    os.kill(os.getpid(), 9)\n    yield line\n"
     job(source, output="out").failed("has ended without a reply")

@@ -8,6 +8,7 @@ import random
 import re
 import runpy
 import types
+import xml.sax.saxutils
 
 import pytest
 from library import JOBS, ROOT
@@ -139,6 +140,13 @@ def test_functions_from_a_notebook(mill):
     exec(compile(cell, name, "exec"), vars(notebook))
     for notebook.SCALE in 2, 3:
         assert bytes(mill.run(notebook, b"1.5\n").data) == b"%d\n" % (1.5 * notebook.SCALE)
+
+
+def test_a_function_that_uses_a_submodule(mill):
+    def mapper(line):
+        yield xml.sax.saxutils.escape(line)
+
+    assert bytes(mill.run(mapper, b"a<b\n").data) == b"a&lt;b\n"
 
 
 def test_outside_a_run_the_job_is_plain_python():

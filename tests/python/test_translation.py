@@ -6,6 +6,7 @@ import re
 import sys
 
 import pytest
+from library import JOBS
 
 from . import programs
 from .plainly import run_plainly
@@ -167,6 +168,42 @@ def mapper(line):
     result = mill.run(job, "\n".join(records).encode())
     assert bytes(result.data) == run_plainly(job, records)
     assert "Records run in Python" not in result.counters
+
+
+def test_steps_are_taken_when_cpython_takes_them(mill):
+    job, chance = JOBS / "python" / "timing.py", random.Random(1)
+    texts = [
+        " ".join(chance.choices(["1", "22", "x", "é"], k=chance.randrange(7))) for _ in range(40)
+    ]
+    for cases in "0", "1234567":
+        records = [f"{case}|{text}" for case in cases for text in texts]
+        result = mill.run(job, "\n".join(records).encode())
+        assert bytes(result.data).splitlines() == run_plainly(job, records).splitlines()
+        assert ("Records run in Python" in result.counters) == (cases != "0")
+
+
+@pytest.mark.parametrize(
+    ("pair", "rest"),
+    [
+        (
+            'n % 3, (n, {"n": n}) if n % 2 else (n, n)',
+            """def reducer(key, values):
+    for _, row in values:
+        if isinstance(row, dict):
+            row["key"] = key
+    yield repr([row for _, row in values])""",
+        ),
+        ("n % 3, n", "def combiner(a, b):\n    b = 1\n    return a + b"),
+        ("n // 2, 2 if n % 2 else 2.0", "combiner = max"),
+        ("n % 7 * 0x9E3779B97F4A7C15 % 2**64, 1", "def combiner(a, b):\n    return a + b"),
+    ],
+)
+def test_what_reduce_is_given(mill, tmp_path, pair, rest):
+    job, records = tmp_path / "job.py", [str(number) for number in range(30)]
+    job.write_text(f"def mapper(line):\n    n = int(line)\n    yield {pair}\n{rest}\n")
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert not [name for name in result.counters if "Python" in name]
 
 
 def test_every_character(mill, tmp_path):

@@ -6,7 +6,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
 
@@ -45,6 +45,15 @@ TYPES: dict[type, tuple[Tag, Flavour]] = {
 
 class Unroll(Exception):
     """The job must be translated again, since a loop has been added to those that are unrolled."""
+
+
+class UnknownFunction(Unsupported):
+    def __init__(self, function: Any, name: str):
+        super().__init__(
+            f"it calls {name}, which is not compiled; do that with the forms that "
+            "docs/python-jobs.md lists, or only in a rare branch"
+        )
+        self.function = function
 
 
 @dataclass(eq=False)
@@ -136,11 +145,11 @@ def len_form(unit: Unit, value: Value) -> Value:
 
 
 def iter_form(unit: Unit, value: Value) -> Value:
-    return value if isinstance(value, Stream) and not value.solid else unit.native("iter", value)
+    return value if loops.is_generator(value) else unit.native("iter", value)
 
 
 def next_form(unit: Unit, source: Value, *default: Value) -> Value:
-    if isinstance(source, Stream) and not source.solid:
+    if loops.is_generator(source):
         return call(unit, Constant(library.builtins.first_of), [source, *default])
     return unit.native("next", source, *(default or [Constant(library.MISSING)]))
 
@@ -182,6 +191,17 @@ def group_form(unit: Unit) -> Value:
     )
 
 
+def range_form(unit: Unit, start: Value, stop: Value, step: Value) -> Value:
+    own, bounds = library.builtins, [start, stop, step]
+    stream = call(unit, Constant(own.count_range), bounds)
+    assert isinstance(stream, Stream)
+    return replace(
+        stream,
+        length=lambda: call(unit, Constant(own.measure_range), bounds),
+        contains=lambda wanted: call(unit, Constant(own.is_in_range), [wanted, *bounds]),
+    )
+
+
 FORMS: dict[Any, Callable[..., Value]] = {
     isinstance: isinstance_form,
     callable: callable_form,
@@ -196,6 +216,11 @@ FORMS: dict[Any, Callable[..., Value]] = {
     ),
     library.regexes.template_of: template_form,
     library.jobs.group: group_form,
+    library.builtins.make_range: range_form,
+    library.containers.collect: loops.listed,
+    library.iteration.in_advance: lambda unit, work: loops.in_advance(
+        unit, lambda: call(unit, work, [])
+    ),
 }
 
 
@@ -297,7 +322,7 @@ def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -
         return call(unit, method_called(function.__name__), given, named)
     if function is print:
         raise Unsupported("it prints; count with warpmill.count, or yield the text")
-    raise Unsupported(f"it calls {name_of(function)}; write that step with the compiled functions")
+    raise UnknownFunction(function, name_of(function))
 
 
 def call(unit: Unit, function: Value, given: list[Value], named: Named | None = None) -> Value:
@@ -308,8 +333,9 @@ def call(unit: Unit, function: Value, given: list[Value], named: Named | None = 
         return call(unit, function.function, [function.owner, *given], named)
     if isinstance(function, Function):
         return functions.call(unit, function, given, named)
+    found = need_constant(unit, function, "the function that it calls")
     return call_constant(
-        unit, unwrapped(need_constant(unit, function, "the function that it calls")), given, named
+        unit, unwrapped(found) if is_own(unwrapped(found)) else found, given, named
     )
 
 

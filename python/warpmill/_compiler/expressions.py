@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import calls, formats, library, loops, statements
+from .loops import solid
 from .unit import Unit
 from .values import (
     MISSING,
@@ -65,6 +66,8 @@ def name(node: ast.Name, unit: Unit) -> Value:
         if node.id not in unit.frame.scope.function.names:
             raise Unsupported(f"{node.id} is not defined")
         return Constant(unit.frame.scope.function.names[node.id])
+    is_fixed = isinstance(scope.bindings.get(node.id), Constant | Function)
+    unit.effects += scope is not unit.frame.scope and not (is_fixed or scope.function.is_library)
     if node.id in scope.bindings:
         return scope.bindings[node.id]
     if node.id in scope.unstored:
@@ -91,7 +94,11 @@ def attribute(node: ast.Attribute, unit: Unit) -> Value:
         return Constant(getattr(owner.value, node.attr))
     if node.attr in library.PROPERTIES:
         return calls.call(unit, Constant(library.PROPERTIES[node.attr]), [owner])
-    return Method(calls.method_called(node.attr), owner)
+    method = calls.method_called(node.attr)
+    # None has no methods, which must show before an argument can raise.
+    if unit.frame.handlers and isinstance(owner, Dynamic):
+        unit.native("as_owner", owner)
+    return Method(method, solid(unit, owner))
 
 
 # ---- Operators ----
@@ -164,11 +171,6 @@ def choose(
     return Dynamic(result)
 
 
-def solid(unit: Unit, value: Value) -> Value:
-    """For a value that is used twice."""
-    return Dynamic(unit.code(value)) if isinstance(value, Stream) and value.is_list else value
-
-
 @translate.register
 def conditional(node: ast.IfExp, unit: Unit) -> Value:
     test = unit.truth(translate(node.test, unit))
@@ -211,6 +213,10 @@ def compare(unit: Unit, kind: type[ast.AST], a: Value, b: Value) -> Value:
         return operate(unit, MIRRORS[kind], b, a)
     if isinstance(a, calls.TypeOf) and isinstance(b, Constant) and kind in (ast.Is, ast.Eq, ast.In):
         return calls.has_kind(unit, a.of, b.value if kind is ast.In else (b.value,), is_exact=True)
+    if kind is ast.In and isinstance(b, Constant) and type(b.value) is range:
+        b = calls.range_form(unit, *map(Constant, (b.value.start, b.value.stop, b.value.step)))
+    if kind is ast.In and isinstance(b, Stream) and b.contains:
+        return b.contains(a)
     if kind is ast.In and isinstance(b, Stream) and not b.is_list:
         return calls.call(unit, Constant(library.builtins.is_among), [a, b])
     if kind is ast.In:
@@ -244,10 +250,11 @@ def read_only(node: ast.expr, unit: Unit) -> Value:
 @translate.register
 def comparison(node: ast.Compare, unit: Unit) -> Value:
     def from_index(at: int, left: Value) -> Value:
-        right = read_only(node.comparators[at], unit)
         if at + 1 == len(node.ops):
+            is_searched = isinstance(node.ops[at], ast.In | ast.NotIn)
+            right = (read_only if is_searched else translate)(node.comparators[at], unit)
             return compare(unit, type(node.ops[at]), left, right)
-        right = solid(unit, right)
+        right = solid(unit, translate(node.comparators[at], unit))
         result = compare(unit, type(node.ops[at]), left, right)
         return choose(unit, unit.falsity(result), lambda: result, lambda: from_index(at + 1, right))
 
@@ -359,7 +366,7 @@ def comprehension(
 ) -> Value:
     scope = unit.frame.scope
     for each in ast.walk(node):
-        if isinstance(each, ast.NamedExpr) and scope.stores[each.target.id] > 1:
+        if isinstance(each, ast.NamedExpr) and scope.stores[each.target.id] != 1:
             raise Unsupported(
                 f"{each.target.id} is assigned inside a comprehension and elsewhere; rename one"
             )
@@ -411,7 +418,15 @@ def call(node: ast.Call, unit: Unit) -> Value:
     named = {keyword.arg or "": translate(keyword.value, unit) for keyword in node.keywords}
     if isinstance(given, Dynamic):
         return calls.call_with_list(unit, function, given, named)
-    return calls.call(unit, function, given, named)
+    try:
+        return calls.call(unit, function, given, named)
+    except calls.UnknownFunction as cause:
+        # The job's own spelling says more than that of the module which implements it.
+        is_this = isinstance(function, Constant) and function.value is cause.function
+        is_own = not unit.frame.scope.function.is_library
+        raise (
+            calls.UnknownFunction(None, ast.unparse(node.func)) if is_this and is_own else cause
+        ) from None
 
 
 @translate.register

@@ -35,14 +35,7 @@ def run_body(unit: Unit, frame: Frame, arguments: Arguments) -> None:
             unit.write(f"{scope.variables[name]} = py_unbound();")
     with unit.inside(frame):
         for name, value in arguments.items():
-            # The library and comprehensions use a lazy list only once.
-            may_be_lazy = scope.function.is_library or name == ".0"
-            is_list = isinstance(value, Stream) and value.is_list
-            if (
-                scope.stores[name] == 1
-                and name not in scope.shared
-                and (may_be_lazy or not is_list)
-            ):
+            if scope.stores[name] == 1 and name not in scope.shared:
                 scope.bindings[name] = value
             else:
                 statements.bind(unit, name, value)
@@ -73,12 +66,6 @@ def inline(
 def generator(
     unit: Unit, function: Function, arguments: Arguments, callers: tuple[Function, ...]
 ) -> Stream:
-    if not function.is_library:
-        is_lazy = {
-            name for name, value in arguments.items() if isinstance(value, Stream) and value.is_list
-        }
-        arguments |= {name: Dynamic(unit.code(arguments[name])) for name in is_lazy - {".0"}}
-
     def emit(body: Body) -> None:
         end = unit.label()
         # StopIteration does not leave a generator as it is.
@@ -109,7 +96,7 @@ def call_recursive(unit: Unit, function: Function, arguments: Arguments) -> Valu
             given: Arguments = {name: Dynamic(f"a{at}") for at, name in enumerate(names)}
             result = own.code(inline(own, function, given, (function,)))
         job.texts.append(f"{head} {{\n{own.text()}    c->depth--;\n    return {result};\n}}\n")
-    unit.changes += 1
+    unit.effects += 1
     return unit.keep(f"{job.recursive[function]}({', '.join(['c', *codes])})")
 
 
@@ -117,6 +104,10 @@ def call(
     unit: Unit, function: Function, given: list[Value], named: Arguments, form: str = ""
 ) -> Value:
     """`form` is "list" or "range" for a generator of the library's that stands for one."""
+    # The library and comprehensions use a lazy list only once.
+    if not function.is_library and parameters_of(function.node) != [".0"]:
+        given = [loops.solid(unit, each) for each in given]
+        named = {name: loops.solid(unit, each) for name, each in named.items()}
     arguments = match_arguments(function, given, named)
     callers = (*unit.frame.callers, function)
     if not function.is_library and any(each.node is function.node for each in unit.frame.callers):

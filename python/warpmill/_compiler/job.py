@@ -13,10 +13,10 @@ from . import calls, library
 from .characters import Characters
 from .constants import Constants
 from .scopes import Scope, body_of, own_nodes, parameters_of
-from .sources import function_of, is_own
+from .sources import function_of, source_of
 from .state import check_state, reachable
 from .unit import Frame, Job, Unit
-from .values import Constant, Function, Unsupported
+from .values import Constant
 
 # In the order of their bits in value.h.
 EXCEPTIONS = (
@@ -61,13 +61,6 @@ class Translation:
     host_only: str
 
 
-def source_of(made: Any) -> Function | None:
-    try:
-        return function_of(made) if is_own(made) else None
-    except Unsupported:
-        return None
-
-
 def find_fold(combiner: Any) -> str | None:
     """The engine's own combiner that does the same to ints."""
     function = source_of(combiner)
@@ -78,7 +71,7 @@ def find_fold(combiner: Any) -> str | None:
     body = [
         each
         for each in body_of(function.node)
-        if not isinstance(getattr(each, "value", None), ast.Constant)
+        if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
     ]
     if len(names) != 2 or function.names["min"] is not min or function.names["max"] is not max:
         return None
@@ -172,7 +165,9 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
         "GROUPS": int(given.groups),
         "BIG_INTS": int(job.constants.has_large_int),
     }
-    if fold := find_fold(given.combiner):
+    fold = find_fold(given.combiner)
+    # Folded ints come first, and of 2 and 2.0, min and max give the first.
+    if fold == "wm_sum" or (fold and job.has_plain_values and not job.notices):
         macros["FOLD"] = fold
         macros |= {"FOLDS_ALL": 1} if job.folds_all and not job.notices else {}
     # The engine keeps a job's programs while its code is the same, so that names the macros too.

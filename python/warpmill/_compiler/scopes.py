@@ -65,6 +65,9 @@ class Scope:
         self.stores = stored_names(body) + Counter(parameters_of(function.node))
         for name in declared_outside(own_nodes(body)):
             del self.stores[name]
+        self.globals = declared_outside(
+            node for node in own_nodes(body) if isinstance(node, ast.Global)
+        )
         # Functions inside this one may change these at any time.
         self.shared = declared_outside(ast.walk(function.node))
         self.variables: dict[str, str] = {}
@@ -74,7 +77,8 @@ class Scope:
     def owner_of(self, name: str) -> Scope | None:
         if name in self.stores:
             return self
-        return self.function.parent.owner_of(name) if self.function.parent else None
+        parent = self.function.parent
+        return parent.owner_of(name) if parent and name not in self.globals else None
 
     def forget(self, names: Iterable[str]) -> None:
         for name in names:

@@ -80,3 +80,11 @@ def function_of(made: FunctionType) -> Function:
     return Function(
         nodes[0], code.co_filename, names, defaults, None, code.co_filename.startswith(LIBRARY)
     )
+
+
+def source_of(made: Any) -> Function | None:
+    """If it is the job's own, and its source can be found."""
+    try:
+        return function_of(made) if is_own(made) else None
+    except Unsupported:
+        return None

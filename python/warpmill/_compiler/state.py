@@ -7,8 +7,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .scopes import body_of, declared_outside, own_nodes, parameters_of, stored_names
-from .sources import Definition, function_of, is_own, unwrapped
-from .values import Constant, Function, Unsupported
+from .sources import Definition, source_of, unwrapped
+from .values import Constant, Function
 
 CONTAINERS = list, dict, set, deque, bytearray
 CHANGES = frozenset(
@@ -81,13 +81,10 @@ def reachable(roots: list[Any]) -> Iterator[Function]:
     seen: set[FunctionType] = set()
     while roots:
         made = unwrapped(roots.pop())
-        if not is_own(made) or made in seen:
+        function = source_of(made)
+        if not function or made in seen:
             continue
         seen.add(made)
-        try:
-            function = function_of(made)
-        except Unsupported:
-            continue
         yield function
         for node in ast.walk(function.node):
             if isinstance(node, ast.Name):

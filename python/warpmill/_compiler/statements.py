@@ -61,7 +61,7 @@ def nothing(node: ast.AST, unit: Unit) -> None:
 @translate.register
 def expression(node: ast.Expr, unit: Unit) -> None:
     if not isinstance(node.value, ast.YieldFrom):
-        expressions.solid(unit, expressions.translate(node.value, unit))
+        loops.solid(unit, expressions.translate(node.value, unit))
         return
     assert unit.frame.on_yield
     loops.each(unit, expressions.translate(node.value.value, unit), unit.frame.on_yield)
@@ -74,6 +74,7 @@ def bind(unit: Unit, name: str, value: Value) -> Value:
     scope = unit.frame.scope.owner_of(name)
     if not scope:
         raise Unsupported(f"{name} belongs to another function")
+    unit.effects += scope is not unit.frame.scope
     stays_lazy = isinstance(value, Stream) and not value.is_list and scope.stores[name] == 1
     if loops.is_storable(unit, value) and not stays_lazy:
         value = value if isinstance(value, Constant) else Dynamic(unit.code(value), is_plain(value))
@@ -90,7 +91,7 @@ def unpack(unit: Unit, value: Value, count: int, star: int | None) -> list[Value
     known = loops.items_of(value)
     if known is not None and len(known) == count and star is None:
         return known
-    if isinstance(value, Stream) and not value.solid:
+    if loops.is_generator(value):
         limit = Constant(count + 1 if star is None else None)
         value = loops.listed(
             unit, calls.call(unit, Constant(library.iteration.islice), [value, limit])
@@ -133,7 +134,7 @@ def assign(unit: Unit, target: ast.expr, value: Value) -> None:
 
 @translate.register
 def assignment(node: ast.Assign, unit: Unit) -> None:
-    value = expressions.solid(unit, expressions.translate(node.value, unit))
+    value = loops.solid(unit, expressions.translate(node.value, unit))
     for target in node.targets:
         assign(unit, target, value)
 
@@ -145,12 +146,13 @@ def annotated(node: ast.AnnAssign, unit: Unit) -> None:
 
 
 def in_place(unit: Unit, node: ast.AugAssign, old: Value) -> Value:
-    given = expressions.solid(unit, expressions.translate(node.value, unit))
+    given = loops.solid(unit, expressions.translate(node.value, unit))
     if isinstance(old, Constant) and isinstance(old.value, expressions.IMMUTABLE):
         return expressions.operate(unit, type(node.op), old, given)
+    if isinstance(node.op, ast.Add) and loops.is_generator(given):
+        calls.call(unit, calls.method_called("extend"), [old, given])
+        return old
     if isinstance(node.op, ast.Add | ast.BitOr):
-        if isinstance(given, Stream) and not given.solid:
-            given = loops.listed(unit, given)
         return unit.native(
             "add_in_place" if isinstance(node.op, ast.Add) else "or_in_place", old, given
         )

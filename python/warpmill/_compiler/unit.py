@@ -19,13 +19,14 @@ ROUNDING = frozenset(
     """.split()
 )
 CHANGING = frozenset(
-    "add_in_place add_member add_members add_to_counter append clear delete discard extend insert "
+    "add_in_place add_member add_to_counter append clear delete discard extend insert "
     "keep_in_place next or_in_place pop replace_contents setdefault store store_all tally".split()
 )
 GIVING_PLAIN = frozenset(
     "between built file_name find_next first_field first_run first_word format group int len "
     "map_case mix_case partition repr replace str strip".split()
 )
+KEEPING_PLAIN = frozenset("abs add floor_divide modulo multiply negate subtract".split())
 NEVER_RAISING = frozenset(
     "add after append between built contains equal first_field first_run first_word is is_kind "
     "less put size str tally".split()
@@ -85,6 +86,7 @@ class Job:
     notices: dict[str, str] = field(default_factory=dict)  # By place.
     host_only: str = ""
     folds_all: bool = True  # Each pair has a plain key and a small int.
+    has_plain_values: bool = True
 
 
 class Unit:
@@ -99,7 +101,7 @@ class Unit:
         self.labels = 0
         self.is_live = True  # Whether control can get here.
         self.has_results = False
-        self.changes = 0
+        self.effects = 0  # The changes so far, and the uses of an outer function's variables.
         self.place = ""  # The latest of the user's lines.
         self.constant_loops: list[object] = []
 
@@ -221,11 +223,13 @@ class Unit:
             f"py_{name}({', '.join(['c'] + ['task'] * has_result + [*map(self.code, arguments)])})"
         )
         self.has_results |= has_result and self.is_live
-        self.changes += name in CHANGING
-        is_whole_power = (
-            name == "power"
-            and isinstance(arguments[0], Constant)
-            and type(arguments[0].value) is int
+        # The library adds in place only to its own numbers.
+        self.effects += name in CHANGING and not (
+            name == "add_in_place" and self.frame.scope.function.is_library
+        )
+        is_whole_power = name == "power" and (
+            all(map(is_plain, arguments))
+            or (isinstance(arguments[0], Constant) and type(arguments[0].value) is int)
         )
         if name in ROUNDING and self.is_live and not is_whole_power:
             self.need_host(
@@ -233,6 +237,9 @@ class Unit:
             )
         if name == "emit":
             self.job.folds_all &= is_plain(arguments[0]) and is_small_int(arguments[1])
+            self.job.has_plain_values &= is_plain(arguments[1])
         result = self.keep(code) if name in NEVER_RAISING or has_result else self.guarded(code)
-        result.is_plain = name in GIVING_PLAIN
+        result.is_plain = name in GIVING_PLAIN or (
+            name in KEEPING_PLAIN and all(map(is_plain, arguments))
+        )
         return result

@@ -61,6 +61,7 @@ class Stream(Value):
     solid: Callable[[], Dynamic] | None = None
     is_list: bool = False
     length: Callable[[], Value] | None = None
+    contains: Callable[[Value], Value] | None = None
 
 
 @dataclass(eq=False)

@@ -1,6 +1,8 @@
 """The process that the engine starts for a job. It imports and translates the job, and then forks a
 worker for each socket that it is sent. It ends them when the engine has gone."""
 
+import ast
+import inspect
 import linecache
 import os
 import re
@@ -9,10 +11,13 @@ import socket
 import sys
 import traceback
 from types import ModuleType
+from typing import Any
 
 from . import messages
 from .context import UsageError, run
 from .worker import PACKAGE, Worker, describe
+
+FORMS = {"mapper": ["record"], "combiner": ["a", "b"], "reducer": ["key", "values"]}
 
 
 class Refusal(Exception):
@@ -43,6 +48,50 @@ def import_job(path: str) -> ModuleType:
     return module
 
 
+def source_of(module: ModuleType) -> str:
+    return "".join(linecache.getlines(module.__file__ or ""))
+
+
+def count_uses(module: ModuleType, name: str) -> int:
+    nodes = ast.walk(ast.parse(source_of(module)))
+    return sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
+
+
+def takes(function: Any, count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in functions have no signature.
+        pass
+    return True
+
+
+def find_functions(module: ModuleType) -> list[Any]:
+    found = {name: getattr(module, name, None) for name in FORMS}
+    if not callable(found["mapper"]) or not all(
+        each is None or callable(each) for each in found.values()
+    ):
+        raise Refusal(
+            f"{module.__file__} is not a job: it must define mapper(record), "
+            "and may define combiner(a, b) and reducer(key, values)"
+        )
+    for name, parameters in FORMS.items():
+        if found[name] and not takes(found[name], len(parameters)):
+            form = f"{name}({', '.join(parameters)})"
+            raise Refusal(f"{module.__file__}: {name} has other parameters; write {form}")
+    if inspect.isgeneratorfunction(found["combiner"]):
+        raise Refusal(
+            f"{module.__file__}: combiner yields, but it is given two values of one key and must "
+            "return them merged, as in `return a + b`"
+        )
+    for wrong, name in ("reduce", "reducer"), ("combine", "combiner"):
+        is_own = getattr(getattr(module, wrong, None), "__module__", None) == module.__name__
+        if is_own and not found[name] and count_uses(module, wrong) == 0:
+            raise Refusal(f"{module.__file__}: nothing calls {wrong}; name it {name}")
+    return [*found.values()]
+
+
 def prepare(engine: socket.socket, path: str) -> Worker:
     from .._compiler.characters import Characters
     from .._compiler.job import Functions, translate
@@ -54,19 +103,14 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         raise
     except BaseException as failure:
         raise Refusal(f"{path} cannot be imported:\n{describe(failure)}") from None
-    found = [getattr(module, name, None) for name in ("mapper", "combiner", "reducer")]
-    if not callable(found[0]) or not all(each is None or callable(each) for each in found):
-        raise Refusal(
-            f"{path} is not a job: it must define mapper(record), "
-            "and may define combiner(a, b) and reducer(key, values)"
-        )
+    found = find_functions(module)
     functions = Functions(found[0], found[1], found[2], getattr(module, "table", False) is True)
     try:
         made = translate(functions, path, Characters(os.path.dirname(PACKAGE)))
     except ChangesState as cause:
         raise Refusal(str(cause)) from None
     # Code that is not compiled may ask for a name later.
-    source = "".join(linecache.getlines(path))
+    source = source_of(module)
     named = {
         name
         for name in (*run.parameters, *run.sides)

@@ -133,6 +133,12 @@ class Worker:
         )
         if results is None:
             return []
+        if isinstance(results, str | bytes | tuple | dict) and results != ():
+            name = "reducer" if kind == OF_GROUP + PRINTS else "mapper"
+            raise TypeError(
+                f"{name} returns {results!r:.100}, and not a list of results; "
+                "write yield in place of return"
+            )
         if kind < PRINTS:
             return [self.pair(key, value) for key, value in results]
         if self.functions.groups and kind != OF_GROUP + PRINTS:

@@ -26,7 +26,7 @@ uint64_t wm__usual_capacity(const wm__attempt *attempt) {
 
 void wm__make_log(const wm__attempt *attempt, wm__lane *lane, wm__attempt_args *args,
                   wm__log_size size, void *(*allocate)(wm__lane *, size_t)) {
-    wm__pulse *pulse = wm__pulse_of(lane->worker->exec->comm);
+    wm__pulse *pulse = lane->backend->is_host ? wm__pulse_of(lane->worker->exec->comm) : NULL;
     args->is_pulse_asked = pulse ? (uint32_t *)&pulse->is_asked : NULL;
     wm__prepare_notes(lane, args);
     wm__prepare_requests(attempt, lane, args, allocate);

@@ -22,10 +22,12 @@ wm_status wm__refuse_value(wm__option_value given, const char *expected) {
 static wm_status set_in_range(wm__option_value given, uint64_t value, const char *unit,
                               uint64_t *number) {
     const bool is_low = value < given.least;
+    const uint64_t bound = is_low ? given.least : given.most;
+    const bool is_in_mib = strcmp(unit, " bytes") == 0 && bound % WM__MIB == 0;
     if (is_low || value > given.most)
         return wm__fail(WM_EARGUMENT, "%s%s %s is out of range; it takes %s %" PRIu64 "%s",
                         dashes(given), given.name, given.value, is_low ? "at least" : "at most",
-                        is_low ? given.least : given.most, unit);
+                        is_in_mib ? bound / WM__MIB : bound, is_in_mib ? "M" : unit);
     *number = value;
     return WM_OK;
 }

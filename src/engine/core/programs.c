@@ -21,7 +21,8 @@ wm_status wm__read_source(wm_job *job) {
 
 static wm_status read_job(wm_job *job) {
     if (wm__is_python(job) && !job->python)
-        return wm__fail(WM_EARGUMENT, "this takes a job in C; run %s with `warpmill run`",
+        return wm__fail(WM_EARGUMENT,
+                        "%s is in Python, and this takes a job in C; use `warpmill run`",
                         job->name);
     WM__TRY(wm__read_source(job));
     return wm__check_is_job(&job->source);

@@ -34,8 +34,8 @@ wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
     if (wm__starts_like_parquet(head.data, head.size))
         return wm__fail(
             WM_EINPUT,
-            "%s is Parquet, which only `warpmill run` reads, and not from a pipe or inside "
-            "compression; give it the file itself, and if that is remote or encrypted, add "
+            "%s is Parquet, which only `warpmill run` reads, and not from a pipe, an archive or "
+            "a compressed file; give it the file itself, and if that is remote or encrypted, add "
             "--parquet-input",
             path);
     for (size_t i = 0; i < WM__COUNT(tables); i++)

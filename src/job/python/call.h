@@ -67,13 +67,8 @@ WM__OUT_OF_LINE static encoded_pair encode_pair(context *c, value key, value ite
 
 // ---- The record ----
 
-static inline const wm__row *row_of(context *c) {
-    return wm__own_row(&c->task);
-}
-
 static inline bool has_cells(context *c) {
-    return !wm__has_columns(&c->task) &&
-           (row_of(c)->head->dialect.separator || row_of(c)->head->is_warc);
+    return !wm__has_columns(&c->task) && wm__has_cells(wm__own_row(&c->task)->head);
 }
 
 // Calls `visit` with each name and text of a row of CSV or WARC.
@@ -154,10 +149,8 @@ static inline value py_group_size(context *c) {
         (int64_t)(c->listed.tag() ? object_of(c->listed)->count : wm_value_count(c->group)));
 }
 
-WM__OUT_OF_LINE static value py_group_item(context *c, value index) {
-    if (c->listed.tag())
-        return py_at(c->listed, (uint32_t)index.bits);
-    const grouped_pair pair = pair_at(c, index.bits);
+WM__OUT_OF_LINE static value decode_item(context *c, uint64_t index) {
+    const grouped_pair pair = pair_at(c, index);
     wm_bytes rest = without_place(pair.rest);
     if (wm__take(&rest, A_TYPED_KEY))
         decode(c, &rest, true);
@@ -170,8 +163,26 @@ WM__OUT_OF_LINE static value py_group_list(context *c) {
     const value list = make(c, LIST, wm_value_count(c->group));
 #pragma unroll 1
     for (uint64_t i = 0; i < wm_value_count(c->group); i++)
-        push(c, list, py_group_item(c, py_integer((int64_t)i)));
+        push(c, list, decode_item(c, i));
     return c->listed = list;
+}
+
+static inline bool may_change(value x) {
+    bool holds_container = false;
+#pragma unroll 1
+    for (uint32_t i = 0; x.tag() == TUPLE && i < object_of(x)->count; i++)
+        holds_container |= py_at(x, i).tag() >= TUPLE;
+    return holds_container || x.tag() > TUPLE;
+}
+
+// A value that may change must be the same object in every walk.
+WM__OUT_OF_LINE static value py_group_item(context *c, value index) {
+    if (!c->listed.tag()) {
+        const value item = decode_item(c, index.bits);
+        if (!may_change(item))
+            return item;
+    }
+    return py_at(py_group_list(c), (uint32_t)index.bits);
 }
 
 // ---- Results ----

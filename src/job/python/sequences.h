@@ -57,6 +57,7 @@ WM__IN_LINE static value advance_own(context *c, cursor *walk) {
 // An iterator is a cursor in memory, and stays at its end.
 WM__OUT_OF_LINE static value advance_iterator(context *c, value iterator) {
     cursor *walk = (cursor *)iterator.bits;
+    c->advances++;
     const value item = walk->source.tag() == UNBOUND ? py_unbound() : advance_own(c, walk);
     if (item.tag() == UNBOUND)
         walk->source = item;
@@ -155,12 +156,6 @@ WM__OUT_OF_LINE static value slice_sequence(context *c, value x, span part) {
 }
 
 // ---- Changing a list ----
-
-// For a list that nothing else has yet.
-static inline value py_push(context *c, value list, value item) {
-    push(c, list, item);
-    return py_none();
-}
 
 static inline value py_append(context *c, value list, value item) {
     changed(c, list, LIST);

@@ -251,6 +251,7 @@ static inline bool ends_line(value text, uint32_t code) {
 WM__OUT_OF_LINE static value py_splitlines(context *c, value text, value keeps_ends) {
     const value lines = make(c, LIST, 0);
     const bool keeps = whole_of(c, keeps_ends);
+    require(c, keeps_ends.bits <= 1);
     const wm_bytes all = bytes_of(text = py_as_text(c, text));
 #pragma unroll 1
     for (uint32_t start = 0, at = 0; start < text.size();) {

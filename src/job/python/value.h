@@ -8,13 +8,13 @@
 
 namespace wm__py {
 
-// constants.py has the same numbers. From STR on, a value's bits are an address.
+// values.py has the same numbers. From STR on, a value's bits are an address.
 // clang-format off
 enum : uint8_t {
     UNBOUND, NONE, BOOL, INT, FLOAT, STR, BYTES, BIG, PATTERN, TUPLE, LIST, DICT, SET, KEYS,
     VALUES, ITEMS, MATCH, ITERATOR, BUILDER,
 };
-// The exceptions that are raised here. library.py has their classes.
+// The exceptions that are raised here. job.py has their classes.
 enum : uint32_t {
     VALUE_ERROR = 1, KEY_ERROR = 2, INDEX_ERROR = 4, ZERO_DIVISION_ERROR = 8, JSON_ERROR = 16,
     STOP_ITERATION = 32, TYPE_ERROR = 64, ATTRIBUTE_ERROR = 128,
@@ -48,13 +48,13 @@ struct context {
     uint64_t taken, most_taken;
     uint32_t catching, raised;
     uint32_t yields, depth;
+    uint32_t advances; // Of any iterator.
     place latest;
     char *grown, *grown_end;      // The room behind the latest long sum of texts.
     uint32_t *trail, trail_words; // For matching.h.
     uint32_t resume;              // Where the latest search or walk would go on.
 
     wm_bytes subject; // Map's record, or reduce's key.
-    wm_bytes typed_key;
     wm_values *group;
     value listed; // The group's values, once they are needed as a list; or the record.
     bool has_changed_record;
@@ -110,6 +110,10 @@ WM__IN_LINE static value raise(context *c, uint32_t exception) {
     require(c, c->catching & exception);
     c->raised = exception;
     return py_none();
+}
+
+WM__IN_LINE static value py_as_owner(context *c, value x) {
+    return x.tag() == NONE ? raise(c, ATTRIBUTE_ERROR) : x;
 }
 
 // ---- Memory, none of which is freed before the call ends ----

@@ -8,18 +8,11 @@ static inline bool wm_writes_table(wm_task *) {
     return wm__writes_table;
 }
 
-// The row that map has been called for, if there is one.
-template <bool Table = WM__FIELDS.table> static inline const wm__row *wm__own_row(wm_task *task) {
-    if constexpr (Table)
-        return ((wm__row_link<Table> &)task->table).row;
-    return nullptr;
-}
-
 // A row's line endings lie inside its quotes or braces. In reduce, nothing tells where a text is
 // from.
 static inline bool wm__is_whole_row(wm_task *task, wm_bytes text, bool is_alone) {
     const wm__row *row = wm__own_row(task);
-    if (row && text.data == row->text.data && text.size == row->text.size)
+    if (wm__is_text_of(row, text))
         return true;
     return task->args->has_rows && is_alone &&
            (!row || WM__FIELDS.keeps_format || wm_starts_with(text, "{"));
@@ -54,8 +47,7 @@ template <class> static bool wm_field_json(wm_task *task, wm_bytes name, wm_byte
     bool is_string = true;
     if (!wm_field(task, name, &text))
         return false;
-    if (!wm__has_columns(task) && !wm__head_of(task)->dialect.separator &&
-        !wm__head_of(task)->is_warc)
+    if (!wm__has_columns(task) && !wm__has_cells(wm__head_of(task)))
         is_string = wm__json_in_row(task, wm__row_of(task), name, nullptr) == WM_STRING;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell;
@@ -130,7 +122,7 @@ template <class> WM__OUT_OF_LINE static wm_bytes wm__warc_as_json(wm_task task) 
 // What lies between the row's braces, which has been checked.
 static inline wm_bytes wm__members_of(wm_task *task, wm_bytes row) {
     const wm__row *own = wm__own_row(task);
-    const bool is_own = own && row.data == own->text.data && row.size == own->text.size;
+    const bool is_own = wm__is_text_of(own, row);
     if (is_own && own->head->dialect.separator)
         row = wm__cells_as_json(*task);
     else if (is_own && own->head->is_warc)

@@ -75,14 +75,9 @@ static inline wm_json_kind wm__json_in_row(wm_task *task, wm__row *row, wm_bytes
 }
 
 // The row, if `json` is all of one that is JSON.
-template <bool Table = WM__FIELDS.table>
 static inline wm__row *wm__json_row(wm_task *task, wm_bytes json) {
-    if constexpr (Table)
-        if (wm__row *row = ((wm__row_link<Table> &)task->table).row)
-            if (json.data == row->text.data && json.size == row->text.size &&
-                !row->head->dialect.separator)
-                return row;
-    return nullptr;
+    wm__row *row = wm__own_row(task);
+    return wm__is_text_of(row, json) && !row->head->dialect.separator ? row : nullptr;
 }
 
 struct wm__json_found {

@@ -24,11 +24,26 @@ struct wm__row {
     };
 };
 
-template <bool Table = WM__FIELDS.table> static inline wm__row *wm__row_of(wm_task *task) {
+// The row that map has been called for, if there is one.
+template <bool Table = WM__FIELDS.table> static inline wm__row *wm__own_row(wm_task *task) {
     if constexpr (Table)
-        if (wm__row *row = ((wm__row_link<Table> &)task->table).row)
-            return row;
+        return ((wm__row_link<Table> &)task->table).row;
+    return nullptr;
+}
+
+static inline wm__row *wm__row_of(wm_task *task) {
+    if (wm__row *row = wm__own_row(task))
+        return row;
     wm__fail_with(task, "only map has fields, and only with .table = true in WM_JOB");
+}
+
+static inline bool wm__is_text_of(const wm__row *row, wm_bytes text) {
+    return row && text.data == row->text.data && text.size == row->text.size;
+}
+
+// Of CSV or WARC, whose fields are all texts.
+static inline bool wm__has_cells(const wm__table_head *head) {
+    return head->dialect.separator || head->is_warc;
 }
 
 static inline const wm__table_head *wm__head_of(wm_task *task) {
@@ -121,7 +136,8 @@ WM__OUT_OF_LINE static wm_bytes wm__describe_misfit(wm_task task, const wm__tabl
             ? "quote a field that holds the separator, or add --trailing-separator"
             : "quote a field that holds the separator, or add --row-names if "
               "the first field has no column";
-    return wm_format(&task, "the row has %d fields, but the %s %d; %s", shape.cells,
+    return wm_format(&task, "the row has %d field%s, but the %s %d; %s", shape.cells,
+                     shape.cells == 1 ? "" : "s",
                      width == head->columns ? "header has" : "first rows have", width, remedy);
 }
 

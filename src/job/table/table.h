@@ -299,7 +299,7 @@ template <class>
 static bool wm_next_column(wm_task *task, wm_columns *columns, wm_bytes *name, wm_bytes *text) {
     const wm__table_head *head = wm__head_of(task);
     const uint32_t index = columns->wm__index++;
-    columns->is_json = !head->dialect.separator && !wm__has_columns(task) && !head->is_warc;
+    columns->is_json = !wm__has_cells(head) && !wm__has_columns(task);
     if (head->is_warc) {
         const wm__row *row = wm__row_of(task);
         const wm__warc_column found = wm__find_warc_column(*task, row->text, row->warc, {}, index);

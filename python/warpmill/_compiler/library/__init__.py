@@ -39,5 +39,4 @@ __all__ = [
     "native",
     "numbers",
     "regexes",
-    "texts",
 ]

@@ -19,7 +19,24 @@ def range_(first: Any, second: Any = MISSING, step: Any = 1, /) -> Any:
         native.whole(first if second is MISSING else second),
     )
     native.require(native.whole(step))
-    return count_range(start, stop, step)
+    return make_range(start, stop, step)
+
+
+def make_range(start: Any, stop: Any, step: Any) -> Any:
+    """As count_range, but it is measured and searched without a walk."""
+    raise NotImplementedError
+
+
+def measure_range(start: Any, stop: Any, step: Any) -> Any:
+    return max(0, -((start - stop) // step))
+
+
+def is_in_range(wanted: Any, start: Any, stop: Any, step: Any) -> Any:
+    if not isinstance(wanted, (int, float)):
+        return False
+    number = native.whole(wanted)
+    is_inside = start <= number < stop if step > 0 else stop < number <= start
+    return is_inside and (number - start) % step == 0
 
 
 def count_range(at: Any, stop: Any, step: Any) -> Any:
@@ -41,7 +58,11 @@ def enumerate_(iterable: Any, start: Any = 0) -> Any:
 
 @stands_for(map)
 def map_(function: Any, first: Any, /, *rest: Any) -> Any:
-    if rest:
+    native.require(len(rest) < 3)
+    if len(rest) > 1:
+        for one, other, third in zip(first, *rest, strict=False):
+            yield function(one, other, third)
+    elif rest:
         for one, other in zip(first, *rest, strict=False):
             yield function(one, other)
     else:

@@ -11,14 +11,14 @@ KEYS, VALUES, ITEMS = int(Tag.KEYS), int(Tag.VALUES), int(Tag.ITEMS)
 COUNTER, FROZEN_SET = int(Flavour.COUNTER), int(Flavour.FROZEN_SET)
 
 
+def collect(items: Any) -> Any:
+    """A list of what is lazy."""
+    raise NotImplementedError
+
+
 @stands_for(list)
 def list_(items: Any = (), /) -> Any:
-    if not is_lazy(items):
-        return native.list(items)
-    made: Any = []
-    for item in items:
-        native.push(made, item)
-    return made
+    return collect(items) if is_lazy(items) else native.list(items)
 
 
 @stands_for(tuple)
@@ -51,7 +51,8 @@ def dict_(items: Any = (), /) -> Any:
 
 @stands_for(dict.fromkeys)
 def fromkeys(keys: Any, value: Any = None, /) -> Any:
-    return {key: value for key in keys}
+    shared = value
+    return {key: shared for key in keys}
 
 
 @stands_for(Counter)

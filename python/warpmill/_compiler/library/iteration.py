@@ -8,7 +8,7 @@ from typing import Any
 
 from ..values import MISSING
 from .containers import TUPLE
-from .registry import FOLDED, WITH_LIST, native, stands_for
+from .registry import FOLDED, WITH_LIST, is_lazy, native, stands_for
 
 
 @stands_for(itertools.chain)
@@ -28,6 +28,7 @@ def islice(items: Any, first: Any, second: Any = MISSING, /) -> Any:
     start, stop = (0, first) if second is MISSING else (first, second)
     native.require(native.whole(start) >= 0 and (stop is None or native.whole(stop) >= start))
     if stop == 0:
+        iter(items)
         return
     taken = 0
     for item in items:
@@ -47,13 +48,15 @@ def pairwise(items: Any, /) -> Any:
         has_earlier, earlier = True, item
 
 
+def in_advance(work: Any) -> Any:
+    """Calls it before CPython would, and gives up if that could show."""
+    raise NotImplementedError
+
+
 @stands_for(itertools.groupby)
 def groupby(iterable: Any, key: Any = None) -> Any:
-    return cut_groups(list(iterable), key)
-
-
-def cut_groups(items: Any, key: Any) -> Any:
-    keys = items if key is None else [key(item) for item in items]
+    items = in_advance(lambda: list(iterable))
+    keys = items if key is None else in_advance(lambda: [key(item) for item in items])
     start = 0
     for end in range(1, len(items) + 1):
         if end == len(items) or (keys[end],) != (keys[start],):
@@ -63,6 +66,8 @@ def cut_groups(items: Any, key: Any) -> Any:
             for _ in group:
                 pass
             start = end
+            if not is_lazy(iterable) and isinstance(iterable, list):
+                native.require(len(iterable) == len(items))
 
 
 @stands_for(itertools.combinations)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..._jobs import context
-from .registry import FOLDED, native, stands_for
+from .registry import FOLDED, is_lazy, native, stands_for
 
 FOLDED.update([context.param, context.side])
 
@@ -19,14 +19,17 @@ def file_name() -> Any:
 
 
 def results_of(returned: Any) -> Any:
-    if returned is not None:
-        yield from returned
+    if returned is None:
+        return
+    # CPython says what is wrong with such a result.
+    if not is_lazy(returned) or isinstance(returned, tuple):
+        native.require(not (isinstance(returned, (str, bytes, tuple, dict)) and returned != ()))
+    yield from returned
 
 
 def write_all(returned: Any) -> Any:
-    if returned is not None:
-        for result in returned:
-            native.write(result)
+    for result in results_of(returned):
+        native.write(result)
 
 
 def write_results(mapper: Any) -> Any:

@@ -32,8 +32,13 @@ def is_one_run(pattern: Any) -> Any:
 
 
 @method
-@gives_list
 def findall(self: Any, string: Any) -> Any:
+    native.size(string)
+    return find_all(self, string)
+
+
+@gives_list
+def find_all(self: Any, string: Any) -> Any:
     if is_one_run(self):
         while (found := native.first_run(self, string)) is not None:
             string = native.after(string, found, 0)
@@ -48,7 +53,7 @@ def findall(self: Any, string: Any) -> Any:
 def matches(pattern: Any, string: Any, most: Any) -> Any:
     """All of them if `most` is 0."""
     at = count = 0
-    while (most == 0 or count < native.whole(most)) and (
+    while (native.whole(most) == 0 or count < most) and (
         found := native.search(pattern, string, at, SEARCH)
     ):
         at, count = native.resume(), count + 1

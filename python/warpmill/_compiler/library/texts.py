@@ -13,12 +13,18 @@ FOLDED.add(str.maketrans)
 
 
 @stands_for(str)
-def str_(value: Any = "", /, encoding: Any = MISSING, errors: Any = "strict") -> Any:
-    return native.str(value) if encoding is MISSING else value.decode(encoding, errors)
+def str_(value: Any = "", /, encoding: Any = MISSING, errors: Any = MISSING) -> Any:
+    if encoding is MISSING and errors is MISSING:
+        return native.str(value)
+    native.require(type(value) is bytes)
+    return value.decode(
+        "utf-8" if encoding is MISSING else encoding, "strict" if errors is MISSING else errors
+    )
 
 
 @stands_for(bytes)
 def bytes_(value: Any = (), /, encoding: Any = MISSING, errors: Any = "strict") -> Any:
+    native.require(isinstance(value, str) == (encoding is not MISSING))
     if encoding is not MISSING:
         return value.encode(encoding, errors)
     return native.bytes(list(value))
@@ -63,9 +69,13 @@ def bin_(number: Any, /) -> Any:
 
 
 @method
-@gives_list
 def split(self: Any, /, sep: Any = None, maxsplit: Any = -1) -> Any:
-    rest, left = native.as_text(self), native.whole(maxsplit)
+    return cut(native.as_text(self), sep, maxsplit)
+
+
+@gives_list
+def cut(text: Any, sep: Any, maxsplit: Any) -> Any:
+    rest, left = text, native.whole(maxsplit)
     while rest is not None:
         if sep is None:
             part = native.first_word(rest)
@@ -82,6 +92,7 @@ def split(self: Any, /, sep: Any = None, maxsplit: Any = -1) -> Any:
 
 @method
 def rsplit(self: Any, /, sep: Any = None, maxsplit: Any = -1) -> Any:
+    native.as_text(self)
     parts = (
         [part[::-1] for part in self[::-1].split(sep, maxsplit)]
         if sep is None
@@ -132,14 +143,19 @@ def rstrip(self: Any, chars: Any = None, /) -> Any:
     return native.strip(self, chars, 2)
 
 
+def as_edge(text: Any) -> Any:
+    native.require(isinstance(text, (str, bytes)))
+    return text
+
+
 @method
 def removeprefix(self: Any, prefix: Any, /) -> Any:
-    return self[len(prefix) :] if self.startswith(native.as_text(prefix)) else self
+    return self[len(prefix) :] if self.startswith(as_edge(prefix)) else self
 
 
 @method
 def removesuffix(self: Any, suffix: Any, /) -> Any:
-    return self[: len(self) - len(suffix)] if self.endswith(native.as_text(suffix)) else self
+    return self[: len(self) - len(suffix)] if self.endswith(as_edge(suffix)) else self
 
 
 @method
