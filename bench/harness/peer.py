@@ -348,6 +348,10 @@ def cudf_documents(job: str) -> Program:
     return Program(CUDF, "import pylibcudf, rmm", "documents.py", (job,))
 
 
+def cudf_lines(job: str) -> Program:
+    return Program(CUDF, "import pylibcudf, rmm", "lines.py", (job,))
+
+
 def plain_rows(job: Path) -> Program:
     return Program(CPYTHON, "pass", "plain_rows.py", (str(job),))
 

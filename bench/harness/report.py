@@ -55,8 +55,8 @@ def contender_line(row: RowResult, name: str) -> str:
             facts.append(f"cuda takes {ratio(row.times_floor('cuda'))} this")
     else:
         facts.append(f"peak RSS {peak_memory(row, name)}")
-        if name in row.backends and row.fastest_peer:
-            facts.append(f"{ratio(row.speedup(name))} {row.fastest_peer}'s speed")
+        if name in row.backends and row.fastest_peer(name):
+            facts.append(f"{ratio(row.speedup(name))} {row.fastest_peer(name)}'s speed")
         if name in row.backends and row.round_seconds is not None:
             facts.append(f"{milliseconds(row.round_seconds)} a round")
         elif name in row.backends and row.baseline and row.slowdown:
@@ -104,9 +104,10 @@ def peers_cell(row: RowResult) -> str:
 
 
 def target_cell(row: RowResult, backend: str) -> str:
+    targets = [f"{row.target_speedups[backend]:g}x"] if backend in row.target_speedups else []
     if backend == "cuda" and row.max_times_floor:
-        return f"{row.max_times_floor:g}x the floor"
-    return f"{row.target_speedups[backend]:g}x" if backend in row.target_speedups else UNKNOWN
+        targets.append(f"{row.max_times_floor:g}x the floor")
+    return ", and ".join(targets) or UNKNOWN
 
 
 def speed_cells(row: RowResult, backend: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from harness.peer import CURL, DATATROVE, DECODE, DECOMPRESS, PEERS, RAPIDGZIP, TOKENIZERS
+from harness.peer import CUDF, CURL, DATATROVE, DECODE, DECOMPRESS, RAPIDGZIP, TOKENIZERS
 from harness.process import Timing
 from harness.row import COMPILE_TARGET_SECONDS, ROUND_TARGET_SECONDS, Baseline
 
@@ -34,19 +34,23 @@ class RowResult:
     errors: dict[str, str] = field(default_factory=dict)
     reference: str = ""  # The contender whose output the others had to match, or the validator.
 
-    @property
-    def fastest_peer(self) -> str | None:
-        rivals = [name for name in SAMPLED if name in self.peers] or list(PEERS)
+    def rivals(self, backend: str) -> list[str]:
+        """A machine that runs the CPU back end has no GPU for cuDF."""
+        return [name for name in self.peers if backend == "cuda" or name != CUDF]
+
+    def fastest_peer(self, backend: str) -> str | None:
+        rivals = self.rivals(backend)
+        rivals = [name for name in rivals if name in SAMPLED] or rivals
         timed = (name for name in rivals if name in self.timings)
         return min(timed, key=lambda name: self.timings[name].median, default=None)
 
     def speedup(self, backend: str) -> float | None:
-        seconds = self.timings[backend].median
+        seconds, fastest = self.timings[backend].median, self.fastest_peer(backend)
         if backend == "cuda" and CUDA_START in self.timings:
             seconds -= self.timings[CUDA_START].median
-        if self.fastest_peer is None or seconds <= 0:
+        if fastest is None or seconds <= 0:
             return None
-        return self.timings[self.fastest_peer].median / seconds
+        return self.timings[fastest].median / seconds
 
     @property
     def own_and_baseline_seconds(self) -> tuple[float, float] | None:
@@ -86,13 +90,14 @@ class RowResult:
     def speed_holds(self, backend: str) -> bool | None:
         """None if the row has no target, or if telling needs a peer that did not run."""
         speedup, times_floor = self.speedup(backend), self.times_floor(backend)
-        if self.max_times_floor and times_floor:
-            return times_floor <= self.max_times_floor
-        if backend not in self.target_speedups or speedup is None:
-            return None
-        if speedup < self.target_speedups[backend]:
-            return False
-        return True if self.timings.keys() >= set(self.peers) else None
+        verdicts: list[bool | None] = []
+        if self.max_times_floor and backend == "cuda":
+            verdicts.append(None if times_floor is None else times_floor <= self.max_times_floor)
+        if backend in self.target_speedups:
+            is_slow = speedup is not None and speedup < self.target_speedups[backend]
+            has_all = speedup is not None and self.timings.keys() >= set(self.rivals(backend))
+            verdicts.append(False if is_slow else has_all or None)
+        return False if False in verdicts else (bool(verdicts) and all(verdicts)) or None
 
     def memory_holds(self, backend: str) -> bool | None:
         if self.memory_limit_bytes is None:

@@ -104,7 +104,7 @@ class Row:
     defines: tuple[str, ...] = ()
     rounds: int | None = None
     tolerance: float | None = None  # Relative, for outputs of floats. Others match byte for byte.
-    max_times_floor: float | None = None  # The GPU's target, in place of a speed-up.
+    max_times_floor: float | None = None  # A target for the GPU.
     first_backend_only: bool = False
 
     def settings(self, rounds: int | None) -> list[str]:

@@ -24,9 +24,26 @@ def aggregate(keys: Any, values: Any, how: Any) -> Any:
     return cudf.Table(distinct.columns() + results.columns())
 
 
-def count_words(path: Path) -> Any:
-    words = cudf.nvtext.tokenize.tokenize_scalar(*read_fields(path, "text"))
+def count_words(texts: Any) -> Any:
+    words = cudf.nvtext.tokenize.tokenize_scalar(texts)
     return aggregate(words, words, cudf.aggregation.count())
+
+
+def merge(parts: list[Any], how: Any) -> Any:
+    keys, values = cudf.concatenate.concatenate(parts).columns()
+    return aggregate(keys, values, how).columns()
+
+
+def write_sorted(keys: Any, columns: list[Any], output: str) -> None:
+    ordered = cudf.sorting.sort_by_key(
+        cudf.Table(columns),
+        cudf.Table([keys]),
+        [cudf.types.Order.ASCENDING],
+        [cudf.types.NullOrder.AFTER],
+    )
+    options = cudf.io.csv.CsvWriterOptions.builder(cudf.io.SinkInfo([output]), ordered)
+    plain = options.include_header(False).quoting(cudf.io.types.QuoteStyle.NONE)
+    cudf.io.csv.write_csv(plain.inter_column_delimiter("\t").rows_per_chunk(8 << 20).build())
 
 
 def main() -> None:
@@ -34,21 +51,13 @@ def main() -> None:
     rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
     paths = sorted(Path(folder).iterdir())
     if job == "words":
-        parts, how = [count_words(path) for path in paths], cudf.aggregation.sum()
+        parts = [count_words(*read_fields(path, "text")) for path in paths]
+        words, counts = merge(parts, cudf.aggregation.sum())
+        write_sorted(words, [words, counts], output)
     else:
         parts = [cudf.Table(read_fields(path, "text", "id")) for path in paths]
-        how = cudf.aggregation.min()
-    keys, values = cudf.concatenate.concatenate(parts).columns()
-    keys, values = aggregate(keys, values, how).columns()
-    ordered = cudf.sorting.sort_by_key(
-        cudf.Table([keys, values] if job == "words" else [values]),
-        cudf.Table([keys]),
-        [cudf.types.Order.ASCENDING],
-        [cudf.types.NullOrder.AFTER],
-    )
-    options = cudf.io.csv.CsvWriterOptions.builder(cudf.io.SinkInfo([output]), ordered)
-    plain = options.include_header(False).quoting(cudf.io.types.QuoteStyle.NONE)
-    cudf.io.csv.write_csv(plain.inter_column_delimiter("\t").build())
+        texts, ids = merge(parts, cudf.aggregation.min())
+        write_sorted(texts, [ids], output)
 
 
 if __name__ == "__main__":
