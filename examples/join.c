@@ -19,9 +19,9 @@ static char separator(wm_task *task) {
     return by.data[0];
 }
 
-// A field that would otherwise be cut in two gets quotes, by RFC 4180.
+// A field that would otherwise be cut in two, or run on, gets quotes, by RFC 4180.
 static size_t put_field(char *to, wm_bytes field, char by) {
-    bool needs_quotes = false;
+    bool needs_quotes = wm_starts_with(field, "\"");
     size_t size = 0;
     for (size_t i = 0; i < field.size; i++)
         needs_quotes |= field.data[i] == by || field.data[i] == '\n' || field.data[i] == '\r';
@@ -112,7 +112,8 @@ static void read_row(wm_task *task, wm_bytes line, bool is_right) {
     bool is_plain = false;
     if (name.data && is_right)
         name = wm_param(task, "right", name);
-    if (name.data && !wm_field(task, name, &key)) {
+    // An empty key is how CSV writes a null.
+    if (name.data && !(wm_field(task, name, &key) && key.size)) {
         wm_count(task, "Rows with no key", 1);
         return;
     }
@@ -140,12 +141,11 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
     row left, right;
     while (wm_next_value(rows, &left) && !left.is_right)
         lefts++;
-    for (size_t i = 0; i < key.size; i++) {
-        if (key.data[i] == by || key.data[i] == '\n' || key.data[i] == '\r') {
-            key = as_field(task, key, by);
-            break;
-        }
-    }
+    bool needs_quotes = wm_starts_with(key, "\"") && wm_param(task, "key", {}).data;
+    for (size_t i = 0; i < key.size; i++)
+        needs_quotes |= key.data[i] == by || key.data[i] == '\n' || key.data[i] == '\r';
+    if (needs_quotes)
+        key = as_field(task, key, by);
     for (uint64_t i = 0; i < lefts; i++) {
         wm_seek_value(rows, i);
         wm_next_value(rows, &left);
@@ -157,4 +157,4 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
 WM_INPUT(left, read_left);
 WM_INPUT(right, read_right);
 WM_JOB(.table = true, .needs_fields = true, .header_param = "key", .separator_param = "by",
-       .multiline = true, .reduce = pair_rows);
+       .same_columns = true, .multiline = true, .reduce = pair_rows);

@@ -2,10 +2,11 @@
 // -D email=TEXT and -D ip=TEXT take their places, and -D address=PATTERN finds them.
 #include "corpus/document.h"
 
-// These scripts have no spaces, so an address beside them ends where the script changes.
+// These scripts have no spaces, or none before a particle, so an address beside them ends where the
+// script changes.
 #define UNSPACED                                                                                   \
     "\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}\\p{IsLao}\\p{IsKhmer}\\p{IsMyanmar}"      \
-    "\\u30fc"
+    "\\p{IsHangul}\\u30fc"
 #define SPACED "[\\w&&[^" UNSPACED "]]"
 #define NAME "(?:" SPACED "[" SPACED ".%+'-]*|[" UNSPACED "]+\\d*)"
 #define LABEL "(?:[" SPACED "-]+|[" UNSPACED "]+)"
@@ -19,23 +20,44 @@
     "(?:" GROUP ":){6}(?:" IPV4 "|" GROUP ":" GROUP ")|(?:" GROUP "(?::" GROUP                     \
     "){0,6})?::(?:(?:" GROUP ":){0,5}" IPV4 "|" GROUP "(?::" GROUP "){0,6})?"
 
-WM_REGEX(address, "(?U)" EMAIL "|(?<![0-9A-Za-z_])(?:" IPV6 "|" IPV4 ")(?![0-9A-Za-z_])");
+WM_REGEX(address, "(?U)" EMAIL "|(?<![0-9A-Za-z_])(?:" IPV6 ")(?![0-9A-Za-z_])"
+                  "|(?<![0-9A-Za-z])" IPV4 "(?![0-9A-Za-z])");
 
 static bool is_digit_at(wm_bytes text, size_t at) {
     return at < text.size && text.data[at] >= '0' && text.data[at] <= '9';
 }
 
-// A version may have more parts, Face::add has no digit, and a[::2] is a slice.
+// A version may have a fifth part. One over 255 is a port, as tcpdump writes it.
+static bool goes_on(wm_bytes text, size_t end) {
+    int64_t part = 0;
+    for (size_t at = end + 1; is_digit_at(text, at) && part < 256; at++)
+        part = 10 * part + text.data[at] - '0';
+    return is_digit_at(text, end + 1) && text.data[end] == '.' && part < 256;
+}
+
+// Face::add has no digit, a[10::20] is a slice, and a key's fingerprint has groups of two.
 static bool is_ip_address(wm_bytes text, wm_bytes match) {
     size_t start = match.data - text.data, end = start + match.size, digits = 0, colons = 0;
+    bool has_pairs = match.size == 23;
     for (size_t at = start; at < end; at++) {
         digits += is_digit_at(text, at);
         colons += text.data[at] == ':';
+        has_pairs &= (text.data[at] == ':') == ((at - start) % 3 == 2);
     }
     bool goes_back = start > 1 && text.data[start - 1] == '.' && is_digit_at(text, start - 2);
-    bool goes_on = is_digit_at(text, end + 1) && text.data[end] == '.';
-    bool is_slice = start && text.data[start - 1] == '[' && colons == 2 && match.size < 6;
-    return digits && !goes_back && !goes_on && !is_slice;
+    bool has_bracket =
+        (start && text.data[start - 1] == '[') || (end < text.size && text.data[end] == ']');
+    bool is_slice = has_bracket && colons == 2 && digits + 2 == match.size && digits < 5;
+    return digits && !goes_back && !goes_on(text, end) && !is_slice && !has_pairs;
+}
+
+// As in logo@2x.png. No domain has such an ending.
+static bool is_picture(wm_bytes match) {
+    wm_bytes endings = ".png .jpg .jpeg .gif .svg .webp", ending;
+    while (wm_next_word(&endings, &ending))
+        if (wm_ends_with(match, ending))
+            return true;
+    return false;
 }
 
 static void redact(wm_task *task, wm_bytes row) {
@@ -43,6 +65,8 @@ static void redact(wm_task *task, wm_bytes row) {
     wm_patch_field(task, row, text_field(task), &patch);
     wm_matches matches = wm_find_matches(task, address, patch.text);
     for (wm_bytes match; wm_next_match(&matches, &match);) {
+        if (is_picture(match))
+            continue;
         if (wm_contains(match, "@")) {
             wm_patch_part(task, &patch, match, wm_param(task, "email", "<EMAIL>"));
             wm_count(task, "E-mail addresses", 1);

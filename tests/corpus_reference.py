@@ -121,6 +121,8 @@ def measure_repetition(text):
 def broken_rule(text, rules="quality,c4,repetition", **changed):
     measures = {"quality": measure_quality, "c4": measure_c4, "repetition": measure_repetition}
     limits = LIMITS | changed
+    if not text:
+        return "no text"
     for name, value in (each for kind in rules.split(",") for each in measures[kind](text)):
         if value < limits[name] if name.startswith("min") else value > limits[name]:
             return name
@@ -154,7 +156,8 @@ def shingles_of(text, shingle, unit, normalize):
     sums = numpy.zeros(count, numpy.uint64) + numpy.uint64(0 if units else hash_text(text))
     for at in range(min(shingle, len(units))):
         sums = sums * numpy.uint64(0xD1342543DE82EF95) + numpy.array(units[at : at + count], "u8")
-    return numpy.array([split_mix(each)[1] & 0xFFFFFFFF for each in set(sums.tolist())], "u4")
+    hashes = numpy.array([split_mix(each)[1] for each in set(sums.tolist())], "u8")
+    return hashes.astype("u4"), (hashes >> numpy.uint64(32)).astype("u4")
 
 
 def firsts_of_clusters(texts, shingle=5, unit="word", hashes=112, bands=14, normalize=1):
@@ -164,10 +167,11 @@ def firsts_of_clusters(texts, shingle=5, unit="word", hashes=112, bands=14, norm
         return node if parents[node] == node else root(parents[node])
 
     for index, text in enumerate(texts):
-        shingles = shingles_of(text, shingle, unit, normalize)
-        for band in range(bands):
+        halves = shingles_of(text, shingle, unit, normalize)
+        for band in range(bands if text else 0):
             state, least = band, []
-            for _ in range(hashes // bands):
+            for at in range(hashes // bands):
+                shingles = halves[2 * at >= hashes // bands]
                 state, bits = split_mix(state)
                 factor, term = numpy.uint32(bits & 0xFFFFFFFF | 1), numpy.uint32(bits >> 32)
                 least.append((shingles * factor + term).min())

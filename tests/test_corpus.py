@@ -102,7 +102,7 @@ def test_dedup_across_files(run, options):
     texts = chance.choices([None, "", "é", *(essay(chance) for _ in range(60))], k=300)
     rows = rows_of(texts)
     files = lines(rows[:9]), gzip.compress(lines(rows[9:150])), lines(rows[150:])
-    firsts = [i for i, text in enumerate(texts) if text is None or texts.index(text) == i]
+    firsts = [i for i, text in enumerate(texts) if not text or texts.index(text) == i]
     assert_same(run("dedup", *files, **options).text, lines(rows[i] for i in firsts))
 
 
@@ -124,8 +124,23 @@ def test_a_cluster_is_all_that_links_reach(run):
     chance.shuffle(texts)
     texts += ["", "", "?", "!", "Ｏne two", "one, TWO", essay(chance)]
     firsts = firsts_of_clusters(texts)
-    assert firsts == [0, 200, 202, 203, 204, 206]
+    assert firsts == [0, 200, 201, 202, 203, 204, 206]
     assert kept_ids(run("dedup-near", lines(rows_of(texts)), **CRAMPED)) == firsts
+
+
+def test_many_short_texts_are_not_linked_by_chance(run):
+    given = lines(b'{"text":"item%d"}' % number for number in range(300_000))
+    assert_same(run("dedup-near", given, defines={"hashes": 8, "bands": 1}).text, given)
+
+
+@pytest.mark.parametrize("job", ["dedup", "dedup-near"])
+def test_rows_of_csv_with_no_text_stay(run, job):
+    assert run(job, b"id,text\n1,\n2,\n3,a\n4,a\n").text == b"id,text\n1,\n2,\n3,a\n"
+
+
+def test_a_later_step_finds_a_column_in_any_letter_case(run):
+    result = run("redact,group-by", b"City,text\n12,x\n", defines={"key": "city"}, format="jsonl")
+    assert json.loads(result.text) == {"city": "12", "count": 1}
 
 
 def test_copies_and_footers_cost_no_more_than_other_pages(run):
@@ -151,6 +166,7 @@ EMAILS = ["a@b.co", "first.o'last+tag@mail.example.org", "josé@correo.españa.e
 EMAILS += ["संपर्क@डाटामेल.भारत", "δοκιμή@παράδειγμα.δοκιμή", "用户@例子.广告", "x_1@xn--80a.xn--p1ai"]
 OTHERS = ["1.2.3", "1.2.3.4.5", "256.1.1.1", "v1.2.3.4", "12:30:45", "Face::add", "a[::2]", "::"]
 OTHERS += ["user@host", "@name.org", "00:1a:2b:3c:4d:5e", "é😀", '"quoted"', "back\\slash", "中文"]
+OTHERS += ["x[10::20]", "a[:, ::2]", "logo@2x.png", ":".join(["1a", "2b"] * 8)]
 
 
 def with_addresses(seed, count=200):
@@ -205,6 +221,14 @@ def test_an_address_ends_where_the_script_changes(run):
     assert run("redact", lines(given), defines={"email": '"é"'}).text == lines(
         rows_of(['请联系"é"获取', "IPは<IP>です", None])
     )
+
+
+def test_addresses_that_touch_other_text(run):
+    given = rows_of(
+        ["메일은ann@example.com으로", "10.0.0.2.51234 > 1.2.3.4.443:", "log_10.0.0.1_a.txt"]
+    )
+    expected = rows_of(["메일은<EMAIL>으로", "<IP>.51234 > <IP>.443:", "log_<IP>_a.txt"])
+    assert run("redact", lines(given)).text == lines(expected)
 
 
 # ---- Formats, chains and numbers ----

@@ -287,6 +287,24 @@ def test_join_with_quotes_and_no_header(run):
         run("join", b"Oslo;1\n", b"Oslo,x\n", defines={"by": ","})
 
 
+def test_join_refuses_files_whose_columns_differ(run, tmp_path):
+    (tmp_path / "left").mkdir()
+    (tmp_path / "left/a").write_text("id,x,y\n1,p,q\n")
+    (tmp_path / "left/b").write_text("ID;X;Y\n1;P;Q\n")
+    tables, key = (tmp_path / "left", b"id,z\n1,r\n"), {"key": "id"}
+    assert run("join", *tables, defines=key).text == b"1\tp\tq\tr\n1\tP\tQ\tr\n"
+    (tmp_path / "left/c").write_text("y,id,x\nQ,2,P\n")
+    with pytest.raises(Failure, match='left/c has "y", "id", "x"'):
+        run("join", *tables, defines=key)
+
+
+def test_join_of_empty_keys_and_of_fields_that_start_with_a_quote(run):
+    left, right = b'id,x\n,a\n"""1","""q"\n', b'id,y\n,b\n"""1",c\n'
+    result = run("join", left, right, defines={"key": "id", "by": ","})
+    assert [*csv.reader(io.StringIO(result.text.decode()))] == [['"1', '"q', "c"]]
+    assert result.counters["Rows with no key"] == 2
+
+
 def test_join_of_json(run):
     right = b'{"land":"NO","city":"Oslo"}'
     result = run("join", b"city,n\nOslo,1\n", right, defines={"key": "city"})

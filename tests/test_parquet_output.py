@@ -177,6 +177,37 @@ def test_files_whose_columns_differ(run):
     assert merged.to_pydict() == {"a": [1, 2], "b": [None, "x"]}
 
 
+def test_merging_changes_no_value(run):
+    options, large = {"format": "parquet", "merge_columns": "true"}, 1234567890123456789
+    merged = run(KEEP, stored({"id": [1.5]}), stored({"id": [large]}), **options)
+    assert written(merged).to_pydict() == {"id": ["1.5", str(large)]}
+    for first, later in (b"x", "C:\\x41"), (datetime.timedelta(1), 5):
+        with pytest.raises(Failure, match="the column a has bytes or times"):
+            run(KEEP, stored({"a": [first]}), stored({"a": [later]}), **options)
+
+
+def test_numbers_that_no_double_holds_are_text(run):
+    kept = "0.30000000000000004", "0.10000000000000000555", "5e-324", "1.50000000000000000000"
+    lost = "12345678901234567.25", "1e400", "1e-400"
+    row = ",".join(f'"{text}":{text}' for text in kept + lost)
+    found = written(run(KEEP, f"{{{row}}}\n".encode(), format="parquet")).to_pylist()
+    assert found == [{text: float(text) if text in kept else text for text in kept + lost}]
+
+
+def test_dictionaries_inside_lists_of_several_row_groups(run):
+    lists = [["x", "y"], ["z"], []] * 100
+    column = pa.array(lists, pa.list_(pa.dictionary(pa.int32(), pa.string())))
+    found = written(run(KEEP, stored({"a": column}, row_group_size=70), format="parquet"))
+    assert found.to_pydict() == {"a": lists}
+
+
+def test_uuid_and_json_columns_keep_their_types(run):
+    table = {"u": pa.array([bytes(range(16))], pa.uuid()), "j": pa.array(["[1]"], pa.json_())}
+    result = run(KEEP, stored(table, store_schema=False), format="parquet")
+    columns = pq.read_metadata(io.BytesIO(result.text)).schema
+    assert [str(column.logical_type) for column in columns] == ["UUID", "JSON"]
+
+
 def test_group_by_keeps_the_types_of_its_keys(run):
     days = [datetime.date(2026, 1, n % 2 + 1) for n in range(4)]
     file = stored({"day": days, "shop": pa.array([7] * 4, pa.int16()), "price": [1, 2, 3, None]})

@@ -337,3 +337,31 @@ def test_group_by_with_awkward_names(run):
     names = "a,b", "Count", "price"
     assert grouped(run, "a,,b", names=names) == b"\t1\nOslo\t3\na\\tb\\n\t1\n"
     assert read_csv(grouped(run, "Count", names=names, format="csv"))[0] == ["Count", "value_count"]
+
+
+def test_a_table_with_no_header(run):
+    given, options = b"x,hi a@b.com\ny,there\n", {"header_line": 0, "defines": {"field": 2}}
+    redacted = [["x", "hi <EMAIL>"], ["y", "there"]]
+    assert run("redact", given, **options).text == as_csv(redacted)
+    assert read_csv(run("dedup,redact", given, **options).text) == redacted
+    assert read_csv(run("redact", given, format="csv", **options).text) == [["1", "2"], *redacted]
+
+
+def test_a_first_row_that_lacks_its_last_value_is_no_header(run):
+    table = [["q", "answer", "source"], ["Capital?", "Paris", ""], ["2+2?", "4", "book"]]
+    assert read_csv(run(KEEP, as_csv(table), format="csv").text) == table
+
+
+def test_names_that_repeat_become_different_keys(run):
+    given, row = b"id,a,a,,\n1,x,y,,z\n", {"id": "1", "a": "x", "a_3": "y", "": None, "_5": "z"}
+    assert read_jsonl(run(KEEP, given, format="jsonl").text) == [row]
+    secret = given.replace(b"\n", b",secret\n")
+    assert read_csv(run(CHANGE, secret, format="csv").text)[0][:5] == [*row]
+    assert run(KEEP, given, format="csv").text == given
+
+
+def test_a_damaged_row_that_is_only_converted_can_be_skipped(run):
+    given = b'{"a":1}\n{"a":\n{"a":3}\n}\n'
+    with pytest.raises(Failure, match="line 2"):
+        run(KEEP, given, format="csv")
+    assert read_csv(run(KEEP, given, format="csv", skip_bad=2).text) == [["a"], ["1"], ["3"]]

@@ -58,7 +58,7 @@ def tokenize(run, tmp_path):
         result = run("tokenize", lines(rows_of(texts)), sides=sides, **options)
         theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
         expected = []
-        for text in filter(lambda text: text is not None, texts):
+        for text in filter(None, texts):
             expected += [
                 *theirs.encode(text, add_special_tokens=False).ids,
                 theirs.token_to_id(END),
@@ -100,6 +100,14 @@ def test_a_space_in_front_and_more_added_tokens(tokenize, gpt2):
     tokens = [added(END, 50256), added("<|a.b|>", 50257), added("<|a", 50258)]
     changed = {"pre_tokenizer": level(add_prefix_space=True), "added_tokens": tokens}
     tokenize(gpt2 | changed, hard_texts())
+
+
+def test_a_thousand_reserved_tokens(tokenize, gpt2):
+    names = [f"<|reserved_special_token_{number}|>" for number in range(1100)]
+    names += ["<é>", "<è>", "<é>é", "\n\n\n", "\n\n\n\n\n"]
+    tokens = [added(name, 50256 + at) for at, name in enumerate([END, *names])]
+    texts = [f"a{name}é {name[:-1]}{name}{name}" for name in names[::30] + names[-5:]]
+    tokenize(gpt2 | {"added_tokens": tokens}, texts)
 
 
 @pytest.mark.parametrize("pattern", [SPLIT_PATTERN, r"\p{L}+"], ids=["llama", "gaps"])

@@ -103,3 +103,9 @@ def test_every_cut(run):
 
 def test_a_job_of_lines_still_gets_lines(run):
     assert run("wordcount", GOOD).text == b"5\t1\nContent-Length:\t1\nWARC/1.0\t1\na\t1\nbc\t1\n"
+
+
+def test_a_field_that_repeats(run):
+    fields = b"WARC-Protocol: h2\r\nWARC-Protocol: tls/1.3\r\nContent-Length: 1\r\n"
+    (row,) = read_jsonl(run(KEEP, b"WARC/1.0\r\n" + fields + b"\r\nx\r\n\r\n", format="jsonl").text)
+    assert (row["WARC-Protocol"], row["WARC-Protocol_2"]) == ("h2", "tls/1.3")

@@ -50,7 +50,7 @@ static bool next_shingle(wm_task *task, shingles *all) {
     return true;
 }
 
-static uint32_t hash_shingle(const shingles *all) {
+static uint64_t hash_shingle(const shingles *all) {
     uint64_t state = all->sum;
-    return (uint32_t)wm_random(&state);
+    return wm_random(&state);
 }

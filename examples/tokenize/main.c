@@ -7,25 +7,51 @@
 #include <string.h>
 #include <warpmill/flow.h>
 
-static int longest_first(const void *a, const void *b) {
-    return (int)strlen(((const added_text *)b)->text) - (int)strlen(((const added_text *)a)->text);
+static int in_byte_order(const void *a, const void *b) {
+    return strcmp(((const added_text *)a)->text, ((const added_text *)b)->text);
+}
+
+static size_t character_bytes(const char *text) {
+    size_t size = 1;
+    while ((text[size] & 0xc0) == 0x80)
+        size++;
+    return size;
+}
+
+// Writes a pattern for sorted texts, less the `shared` bytes that all start with. Each start is
+// written once, since a tokenizer may have thousands of reserved tokens. The longest match wins.
+static char *put_choices(char *end, const added_text *texts, size_t count, size_t shared) {
+    size_t first = 0;
+    while (first < count && !texts[first].text[shared])
+        first++;
+    if (first == count)
+        return end;
+    const bool is_choice = first || strncmp(texts[0].text + shared, texts[count - 1].text + shared,
+                                            character_bytes(texts[0].text + shared)) != 0;
+    end = stpcpy(end, is_choice ? "(?:" : "");
+    for (size_t from = first, to; from < count; from = to) {
+        const char *next = texts[from].text + shared;
+        const size_t size = character_bytes(next);
+        for (to = from + 1; to < count && strncmp(texts[to].text + shared, next, size) == 0;)
+            to++;
+        end += sprintf(end, "%s%s%.*s", from > first ? "|" : "",
+                       strchr("\\^$.|?*+()[]{}", *next) ? "\\" : "", (int)size, next);
+        end = put_choices(end, texts + from, to - from, shared + size);
+    }
+    return stpcpy(end, first ? ")?" : is_choice ? ")" : "");
 }
 
 // Added tokens are found in the text before it is cut into pieces.
 static void define_added(wm_flow *flow) {
     const uint64_t count = wm_flow_count(flow, "added_texts");
     added_text *texts = calloc(count + 1, sizeof *texts);
-    char *pattern = calloc(count + 1, 2 * MOST_ADDED_BYTES + 1), *end = pattern;
+    char *pattern = calloc(count + 1, 2 * MOST_ADDED_BYTES + sizeof "(?:|)?");
     if (!texts || !pattern)
         wm_flow_fail(flow, "out of memory");
     else if (wm_flow_get_values(flow, "added_texts", texts, sizeof *texts, count)) {
-        qsort(texts, count, sizeof *texts, longest_first);
-        for (uint64_t i = 0; i < count; i++) {
-            for (const char *at = texts[i].text; *at; at++)
-                end += sprintf(end, strchr("\\^$.|?*+()[]{}", *at) ? "\\%c" : "%c", *at);
-            *end++ = '|';
-        }
-        wm_flow_define(flow, "added_text", "%s[^\\s\\S]", pattern);
+        qsort(texts, count, sizeof *texts, in_byte_order);
+        put_choices(pattern, texts, count, 0);
+        wm_flow_define(flow, "added_text", "%s", *pattern ? pattern : "[^\\s\\S]");
     }
     free(texts);
     free(pattern);

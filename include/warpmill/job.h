@@ -113,6 +113,7 @@ struct wm_values; /* The values of one group. */
  *     .keeps_format = true  the job prints rows, which without --format are written as its input's
  *                       are: CSV, Parquet, or else JSON Lines
  *     .needs_fields = true  a name that no JSON record has is an error, and not only a notice
+ *     .same_columns = true  the files of each input must have the same columns, in one order
  *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
  *                       have any width, as a job's own output has
  *     .separator_param = "p"  without a header, -D p=BYTE names the separator

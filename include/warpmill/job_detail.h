@@ -239,7 +239,7 @@ template <class Pairs> struct wm__job_fields {
     wm__hook<void(wm_task *, key, wm_values *)> reduce;
     wm__hook<uint32_t(key, uint32_t)> partition;
     bool sorted, raw_output, binary_output, table, multiline, named_outputs, needs_fields;
-    bool keeps_format;
+    bool keeps_format, same_columns;
     const char *header_param, *separator_param, *columns;
     unsigned group_fields, descending, record_bytes, lines_per_record;
 

@@ -85,7 +85,7 @@ static wm__slice spanned(const wm__table_head *head, wm__span span) {
 static wm__slice name_of_cell(const wm__table_head *head, uint32_t index) {
     return index < head->has_row_names
                ? (wm__slice){WM__ROW_NAME, strlen(WM__ROW_NAME)}
-               : spanned(head, ((const wm__span *)(head + 1))[index - head->has_row_names]);
+               : spanned(head, wm__key_of(head, index - head->has_row_names));
 }
 
 wm_status wm__list_csv_columns(const wm__table_head *head, wm__field *columns) {
@@ -99,8 +99,7 @@ wm_status wm__list_csv_columns(const wm__table_head *head, wm__field *columns) {
 }
 
 bool wm__is_usual_csv(const wm__table_head *head) {
-    return head->header.bytes &&
-           (head->dialect.separator == ',' || head->dialect.separator == ';') &&
+    return (head->dialect.separator == ',' || head->dialect.separator == ';') &&
            head->dialect.quoting == WM__DOUBLED_QUOTES && !head->has_row_names &&
            !head->fills_rows && !head->allows_trailing_separator;
 }

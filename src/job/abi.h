@@ -412,6 +412,7 @@ typedef struct {
     uint32_t groups, combines, reduces, has_group_fields, has_partition, value_bytes;
     uint32_t generates, record_bytes, lines_per_record, reads_tables, names_outputs;
     uint32_t hands_on, ninputs, nsides, descending, sums, needs_fields, keeps_format;
+    uint32_t same_columns;
     uint32_t uses_row, makes_rows,
         uses_unicode; /* The back end fills these in: see WM__LEAVE_MARK. */
     const char *header_param, *separator_param, *columns; /* Or NULL. */

@@ -15,7 +15,7 @@ typedef enum { WM__UNKNOWN_REPEATS, WM__KEEP_REPEATS, WM__SKIP_REPEATS } wm__rep
 typedef struct {
     uint32_t columns;
     uint32_t slots, slot_mask; /* A hash table of uint32_t: one more than a column, or 0. */
-    wm__span header;           /* As it is written. */
+    wm__span header;           /* As it is written; empty if there is none. */
     wm__span missing;          /* The user's spellings of a missing value, each ended by a NUL. */
     /* With typed columns: how many come before the structs; and the path, if there is one. */
     uint32_t leaves;
@@ -36,6 +36,15 @@ typedef struct {
     bool is_warc;
     bool had_columns; /* It is JSON that a step made of columns, whose names match in any case. */
 } wm__table_head;
+
+/* Of CSV: a column's name as a key of JSON. A name that repeats is followed by more, up to a NUL.
+ */
+WM__SHARED_FUNCTION wm__span wm__key_of(const wm__table_head *head, uint32_t column) {
+    wm__span key = ((const wm__span *)(head + 1))[column];
+    while (((const char *)head)[key.start + key.bytes])
+        key.bytes++;
+    return key;
+}
 
 typedef enum {
     WM__OTHER_CELLS, /* Jobs cannot read these. */

@@ -107,6 +107,7 @@ template <class Key = wm__key> constexpr wm__job_info wm__describe_job() {
                          wm__maps && WM__FIELDS.table,
                          WM__FIELDS.named_outputs};
     info.needs_fields = WM__FIELDS.needs_fields;
+    info.same_columns = WM__FIELDS.same_columns;
     info.keeps_format = WM__FIELDS.keeps_format;
     info.header_param = WM__FIELDS.header_param;
     info.separator_param = WM__FIELDS.separator_param;

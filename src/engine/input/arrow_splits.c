@@ -2,6 +2,7 @@
 
 #include "engine/exec/exec.h"
 #include "engine/input/location.h"
+#include "engine/input/same_columns.h"
 
 #include <inttypes.h>
 
@@ -49,6 +50,7 @@ wm_status wm__prepare_columns(wm__splitter *splitter, wm__arrow_reader *reader) 
                           !takes_pairs && (info->reads_tables ? info->uses_row : !is_one_text)));
     if (is_one_text || (takes_pairs && !info->reads_tables))
         WM__TRY(wm__want_column(splitter->columns, NULL));
+    WM__TRY(wm__check_typed_columns(splitter, reader->name, &reader->schema.root));
     return wm__note_typed_table(splitter->rows, reader->name, &reader->schema.root);
 }
 

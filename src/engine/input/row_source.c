@@ -34,6 +34,26 @@ static bool have_same_rows(const wm__table_head *a, const wm__table_head *b) {
     return are_same;
 }
 
+// As JSON, bytes look like a text, and a duration like a number.
+static bool would_be_misread(const wm__field *first, const wm__field *later) {
+    const bool is_binary_or_time = first->type.is_binary || *first->format == 't';
+    if (is_binary_or_time && later->type.storage != WM__ALL_NULL)
+        return first->type.is_binary ? !later->type.is_binary : *later->format != 't';
+    return false;
+}
+
+// NULL if there is none.
+static const wm__field *find_misread(const wm__field *first, const wm__field *later) {
+    const wm__field *found = would_be_misread(first, later) ? first : NULL;
+    for (size_t i = 0; !found && i < WM__SIZE(first->children); i++) {
+        const wm__field *child = first->children.items + i;
+        const wm__buffer name = {child->name, .size = child->name_bytes};
+        const wm__field *other = wm__find_child(later, &name, i);
+        found = other ? find_misread(child, other) : NULL;
+    }
+    return found;
+}
+
 // A row of CSV does not tell which file it is from.
 static wm_status compare(const wm__row_source *rows, table later) {
     const bool has_csv = rows->kind == WM__CSV_ROWS || later.kind == WM__CSV_ROWS;
@@ -43,7 +63,8 @@ static wm_status compare(const wm__row_source *rows, table later) {
         return wm__fail(
             WM_EINPUT,
             "%s and %s differ in their columns or dialect, so their rows are not one table; "
-            "write each as --format jsonl first",
+            "convert each to --format jsonl in a run of its own, or if only their quotes differ, "
+            "give --csv-quotes",
             rows->name.data, later.name);
     if (rows->kind == WM__TYPED_ROWS && rows->must_be_alike &&
         !(later.typed && wm__are_alike(&rows->typed, later.typed)))
@@ -52,7 +73,14 @@ static wm_status compare(const wm__row_source *rows, table later) {
             "%s and %s differ in their columns or types; add --merge-columns to write a "
             "table that has those of both",
             rows->name.data, later.name);
-    return WM_OK;
+    const wm__field *column = rows->gives_types && rows->kind == WM__TYPED_ROWS && later.typed
+                                  ? find_misread(&rows->typed, later.typed)
+                                  : NULL;
+    return column ? wm__fail(WM_EINPUT,
+                             "the column %s has bytes or times in %s, but not in %s; give both "
+                             "one type, or write --format jsonl",
+                             column->name, rows->name.data, later.name)
+                  : WM_OK;
 }
 
 static wm_status note(wm__row_source *rows, table opened) {
@@ -89,4 +117,8 @@ void wm__row_source_free(wm__row_source *rows) {
     wm__buffer_free(&rows->name);
     wm__buffer_free(&rows->head);
     wm__field_free(&rows->typed);
+    for (size_t map = 0; map < WM__MOST_PORTS; map++) {
+        wm__buffer_free(&rows->first_columns[map].file);
+        wm__buffer_free(&rows->first_columns[map].names);
+    }
 }

@@ -4,23 +4,31 @@
 
 #include "format/arrow/fields.h"
 #include "format/text.h"
+#include "job/abi.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 typedef enum { WM__NO_ROWS, WM__CSV_ROWS, WM__JSON_ROWS, WM__TYPED_ROWS } wm__row_kind;
 
-/* The first table stands for all. Nothing here changes once `kind` has been set. */
+/* See same_columns.h. */
+typedef struct {
+    wm__buffer file, names;
+} wm__first_columns;
+
+/* The first table stands for all. Once `kind` has been set, only `first_columns` changes. */
 typedef struct {
     pthread_mutex_t lock;
     bool is_wanted;
     bool is_written;    /* The rows themselves reach the output, and not only their types. */
     bool must_be_alike; /* Typed rows are written as they come, so later ones cannot differ. */
+    bool gives_types;   /* Later values take the first table's types, where they fit. */
     _Atomic wm__row_kind kind;
     wm__buffer name;
     wm__buffer head; /* Of CSV. */
     wm__text_format format;
     wm__field typed;
+    wm__first_columns first_columns[WM__MOST_PORTS]; /* By map. */
 } wm__row_source;
 
 /* Every rank must see the first table, so it is not left to a worker. */

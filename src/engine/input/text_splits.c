@@ -4,6 +4,7 @@
 #include "engine/input/feed.h"
 #include "engine/input/kinds.h"
 #include "engine/input/location.h"
+#include "engine/input/same_columns.h"
 #include "format/boundary_prefetch.h"
 #include "format/codecs/codecs.h"
 #include "format/cut.h"
@@ -44,9 +45,11 @@ static wm_status open_table(wm__splitter *splitter) {
     if (format->json)
         note_json_keys(splitter->json_keys, source->window.data,
                        wm__min(source->window.size, WM__MIB));
-    return splitter->table.is_ragged ? WM_OK
-                                     : wm__note_text_table(splitter->rows, source->input->path,
-                                                           &splitter->table_start.head, format);
+    if (splitter->table.is_ragged)
+        return WM_OK;
+    const wm__buffer *head = &splitter->table_start.head;
+    WM__TRY(wm__check_text_columns(splitter, source->input->path, head));
+    return wm__note_text_table(splitter->rows, source->input->path, head, format);
 }
 
 static wm_status settle_format(wm__splitter *splitter, const wm__port *port) {

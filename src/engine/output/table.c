@@ -127,6 +127,7 @@ wm_status wm__choose_table(wm__run_output *output, const wm__codec *codec) {
     table->source->is_written = exec->info.uses_row;
     table->source->must_be_alike = !exec->info.makes_rows && !exec->settings.merges_columns &&
                                    (format_of(output) != WM__JSONL_FORMAT || table->may_be_csv);
+    table->source->gives_types = is_parquet;
     return table->content == WM__OF_ROWS ? WM_OK : wm__settle_columns(output);
 }
 
@@ -144,10 +145,15 @@ static const wm__table_head *csv_head(const wm__table_output *table) {
                : NULL;
 }
 
+static bool omits_header(const wm__table_output *table) {
+    const wm__table_head *head = table->first_csv ? table->first_csv : csv_head(table);
+    return table->keeps_format && head && !head->header.bytes;
+}
+
 static bool keeps_csv(const wm__run_output *output) {
     const wm__table_head *head = csv_head(&output->table);
     return head && format_of(output) == WM__CSV_FORMAT && !output->exec->info.makes_rows &&
-           wm__is_usual_csv(head);
+           wm__is_usual_csv(head) && (head->header.bytes || omits_header(&output->table));
 }
 
 bool wm__needs_all_rows(const wm__run_output *output) {
@@ -177,10 +183,11 @@ static wm_status make_header(wm__run_output *output) {
     wm__encoding *encoding = &output->encoding;
     const wm__table_head *head = csv_head(&output->table);
     wm__buffer plain = {0};
-    if (keeps_csv(output)) {
+    const bool has_header = !omits_header(&output->table);
+    if (has_header && keeps_csv(output)) {
         wm__append(&plain, (const char *)head + head->header.start, head->header.bytes);
         wm__append(&plain, "\n", 1);
-    } else if (is_csv(output)) {
+    } else if (has_header && is_csv(output)) {
         wm__put_csv_header(&output->table.columns, format_of(output) == WM__EXCEL_FORMAT, &plain);
     } else if (format_of(output) == WM__PARQUET_FORMAT) {
         wm__append(&plain, WM__PARQUET_MARK, strlen(WM__PARQUET_MARK));

@@ -13,7 +13,8 @@
 typedef enum { WM__NO_TABLE, WM__OF_PAIRS, WM__OF_LINES, WM__OF_ROWS } wm__table_content;
 
 typedef struct {
-    bool may_be_csv; /* It is CSV if the first table is, whatever the settings have. */
+    bool keeps_format; /* The job does, and --format is not given. */
+    bool may_be_csv;   /* It is CSV if the first table is, whatever the settings have. */
     wm__table_content content;
     wm__pair_style style;
     wm__buffer labels;               /* For that style: see job/quoting.h. */

@@ -28,6 +28,7 @@ wm_status wm__choose_kept_format(wm_run *run) {
     if (!run->exec.info.keeps_format || settings->stage)
         return WM_OK;
     settings->is_format_given |= settings->format == WM__SEQUENCE_FORMAT;
+    run->output.table.keeps_format = !settings->is_format_given;
     run->output.kind = run->output.kind->keeps_pairs ? &wm__to_text : run->output.kind;
     if (run->output.is_for_step) {
         settings->format = WM__JSONL_FORMAT;

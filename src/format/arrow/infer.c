@@ -20,7 +20,14 @@ enum {
 enum { MOST_INNER_KEYS = 1000, MOST_DEPTH = 32 };
 
 static const wm__arrow_type signed_type = {WM__SIGNED_CELLS, WM__IN_A_ROW, .width = 8},
-                            unsigned_type = {WM__UNSIGNED_CELLS, WM__IN_A_ROW, .width = 8};
+                            unsigned_type = {WM__UNSIGNED_CELLS, WM__IN_A_ROW, .width = 8},
+                            double_type = {WM__FLOAT_CELLS, WM__IN_A_ROW, .width = 8};
+
+// Most are too short to need parsing.
+static bool fits_double(wm__slice text) {
+    const bool is_short = text.size <= 18 && strspn(text.data, "-.0123456789") >= text.size;
+    return is_short || wm__parse_scalar(&double_type, text, (char *)&(double){0});
+}
 
 static uint32_t kind_of_scalar(wm__slice text) {
     const int64_t most_exact = (int64_t)1 << 53;
@@ -36,7 +43,7 @@ static uint32_t kind_of_scalar(wm__slice text) {
                (number > most_exact || number < -most_exact ? OVER_DOUBLE : 0);
     if (wm__parse_scalar(&unsigned_type, text, (char *)&number))
         return INTEGER | OVER_SIGNED | OVER_DOUBLE;
-    return strspn(text.data, "-0123456789") < text.size ? REAL : TEXT;
+    return strspn(text.data, "-0123456789") < text.size && fits_double(text) ? REAL : TEXT;
 }
 
 static bool is_mixed(uint32_t seen) {

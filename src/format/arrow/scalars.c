@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 
 enum { DAY_SECONDS = 86400, LIMBS = WM__MOST_SCALAR_BYTES / sizeof(uint32_t) };
 
@@ -135,6 +136,37 @@ static char *print_float(const wm__arrow_type *type, const char *value, char *to
     return wm__print_java_float(number.bits, type->width < sizeof number.wide, to);
 }
 
+// Copies the digits before any exponent, less the zeros at either end. Gives how many there are.
+static size_t take_digits(wm__slice text, char *digits, size_t most) {
+    size_t count = 0, used = 0;
+    for (size_t at = 0; at < text.size && tolower((uint8_t)text.data[at]) != 'e'; at++) {
+        const char digit = text.data[at];
+        if (!isdigit((uint8_t)digit) || (digit == '0' && !count))
+            continue;
+        if (count < most)
+            digits[count] = digit;
+        count++;
+        used = digit == '0' ? used : count;
+    }
+    return used;
+}
+
+// Programs print a double with up to 17 digits. A longer number, or a long integer, must be the one
+// that the double would print as.
+static bool loses_digits(wm__slice text, double number) {
+    enum { MOST_DIGITS = 800, ALWAYS_KEPT = 15, MOST_PRINTED = 17 };
+    char given[MOST_DIGITS], kept[MOST_DIGITS], printed[MOST_DIGITS + 16];
+    const size_t count = take_digits(text, given, sizeof given);
+    if (count && (!isfinite(number) || number == 0))
+        return true;
+    const bool is_integer = strspn(text.data, "-0123456789") >= text.size;
+    if (count <= (is_integer ? ALWAYS_KEPT : MOST_PRINTED) || count > MOST_DIGITS)
+        return count > MOST_DIGITS;
+    const int size = snprintf(printed, sizeof printed, "%.*e", (int)count - 1, number);
+    return take_digits((wm__slice){printed, (size_t)size}, kept, sizeof kept) != count ||
+           memcmp(given, kept, count) != 0;
+}
+
 static bool parse_float(const wm__arrow_type *type, wm__slice text, char *value) {
     // The calling program's locale may have a decimal comma. This one is never allocated.
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -144,7 +176,7 @@ static bool parse_float(const wm__arrow_type *type, wm__slice text, char *value)
         return false;
     if (type->width == sizeof number) {
         memcpy(value, &number, sizeof number);
-        return true;
+        return !loses_digits(text, number);
     }
     const float single = strtof_l(text.data, NULL, plain);
     if (type->width == sizeof single)

@@ -156,7 +156,7 @@ class Rows : public arrow::RecordBatchReader {
   public:
     Status open(const wm__parquet_file &file, wm__parquet_source source,
                 const wm__parquet_reading &how) {
-        ARROW_ASSIGN_OR_RAISE(const auto leaves, list_leaves(*file.metadata, how.is_selected));
+        ARROW_ASSIGN_OR_RAISE(leaves, list_leaves(*file.metadata, how.is_selected));
         parquet::ReaderProperties pages(reading_pool());
         pages.enable_buffered_stream();
         pages.set_buffer_size(
@@ -164,6 +164,7 @@ class Rows : public arrow::RecordBatchReader {
         pages.set_page_checksum_verification(true);
         parquet::ArrowReaderProperties columns;
         columns.set_pre_buffer(false);
+        columns.set_arrow_extensions_enabled(true);
         columns.set_batch_size(choose_batch_rows(file, how));
         // In nanoseconds, Spark's dates outside 1677 to 2262 would wrap.
         columns.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
@@ -173,12 +174,11 @@ class Rows : public arrow::RecordBatchReader {
                               builder.memory_pool(reading_pool())->properties(columns)->Build());
         ARROW_RETURN_NOT_OK(reader->GetSchema(&all));
         ARROW_RETURN_NOT_OK(add_partitions(how));
-        std::vector<int> groups;
-        for (int i = how.first_group; i < how.end_group; i++) {
-            groups.push_back(i);
+        next_group = how.first_group;
+        end_group = how.end_group;
+        for (int i = next_group; i < end_group; i++)
             rows_left += (int64_t)file.groups[i].rows;
-        }
-        return reader->GetRecordBatchReader(groups, leaves).Value(&batches);
+        return Status::OK();
     }
 
     std::shared_ptr<arrow::Schema> schema() const override { return all; }
@@ -203,8 +203,19 @@ class Rows : public arrow::RecordBatchReader {
         return Status::OK();
     }
 
+    // Arrow cannot make one batch of two groups whose nested columns have dictionaries.
+    Status read_in_group(std::shared_ptr<arrow::RecordBatch> &batch) {
+        batch = nullptr;
+        ARROW_RETURN_NOT_OK(batches ? batches->ReadNext(&batch) : Status::OK());
+        while (!batch && next_group < end_group) {
+            ARROW_ASSIGN_OR_RAISE(batches, reader->GetRecordBatchReader({next_group++}, leaves));
+            ARROW_RETURN_NOT_OK(batches->ReadNext(&batch));
+        }
+        return Status::OK();
+    }
+
     Status read_next(std::shared_ptr<arrow::RecordBatch> &batch) {
-        ARROW_RETURN_NOT_OK(batches->ReadNext(&batch));
+        ARROW_RETURN_NOT_OK(read_in_group(batch));
         rows_left -= batch ? batch->num_rows() : 0;
         if (batch ? rows_left < 0 : rows_left > 0)
             return Status::Invalid("a column does not have as many rows as the footer says");
@@ -222,6 +233,8 @@ class Rows : public arrow::RecordBatchReader {
     std::unique_ptr<arrow::RecordBatchReader> batches;
     std::shared_ptr<arrow::Schema> all;
     std::vector<std::pair<std::shared_ptr<arrow::Field>, std::shared_ptr<arrow::Scalar>>> constants;
+    std::vector<int> leaves;
+    int next_group = 0, end_group = 0;
     int64_t rows_left = 0;
 };
 

@@ -1,6 +1,7 @@
 /* Settles the blanks and the decimal mark of a reading, and writes its wm__table_head. */
 #include "format/table/reading.h"
 
+#include "base/catalog.h"
 #include "base/common.h"
 #include "format/column_index.h"
 
@@ -146,9 +147,23 @@ static wm__span add_name(wm__buffer *head, wm__dialect dialect, wm__cell name) {
     return span;
 }
 
-static void add_names(const wm__table_reading *as, wm__buffer *head) {
+// Follows the name that was added last with what makes it the only such key: see wm__key_of.
+static wm_status end_key(wm__buffer *head, wm__span name, uint32_t column, wm__catalog *keys) {
+    WM__TRY(wm__buffer_status(head));
+    for (bool is_first = true; wm__catalog_find(keys, wm__buffer_text(head) + name.start);
+         is_first = false)
+        WM__TRY(wm__allocated(is_first ? wm__appendf(head, "_%u", column + 1)
+                                       : wm__append(head, "_", 1)));
+    WM__TRY(
+        wm__allocated(wm__catalog_entry(keys, wm__buffer_text(head) + name.start, sizeof(char *))));
+    return wm__allocated(wm__append(head, "", 1));
+}
+
+static wm_status add_names(const wm__table_reading *as, wm__buffer *head) {
     wm__cells names = wm__cells_in(as, as->titles);
-    for (uint32_t i = 0; i < as->columns && !head->failed; i++) {
+    wm__catalog keys = {0};
+    wm_status status = WM_OK;
+    for (uint32_t i = 0; i < as->columns && status == WM_OK; i++) {
         char number[16];
         wm__cell name = {number, (size_t)snprintf(number, sizeof number, "%u", i + 1), false, false,
                          false};
@@ -156,7 +171,10 @@ static void add_names(const wm__table_reading *as, wm__buffer *head) {
             wm__next_cell(&names, &name);
         const wm__span span = add_name(head, as->dialect, wm__trim_cell(name));
         ((wm__span *)(head->data + sizeof(wm__table_head)))[i] = span;
+        status = end_key(head, span, i, &keys);
     }
+    wm__catalog_free(&keys);
+    return status;
 }
 
 // Leaves room for the names of the columns.
@@ -211,9 +229,9 @@ wm_status wm__make_csv_head(const wm__table_reading *as, wm__buffer *head) {
     WM__TRY(options->blanks || options->is_ragged ? WM_OK : find_blanks(as, &top));
     WM__TRY(options->decimal || options->is_ragged ? WM_OK : find_decimal_mark(as, &top));
     WM__TRY(wm__make_bare_head(options, top, head));
-    add_names(as, head);
-    const wm__span row =
-        add_text(head, as->sample->text + header->start, header->end - header->start);
+    WM__TRY(add_names(as, head));
+    const size_t header_bytes = as->first_row > as->titles ? header->end - header->start : 0;
+    const wm__span row = add_text(head, as->sample->text + header->start, header_bytes);
     WM__TRY(wm__buffer_status(head));
     wm__table_head *made = (wm__table_head *)head->data;
     made->header = row;

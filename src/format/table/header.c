@@ -65,7 +65,9 @@ static bool could_be_titles(const wm__table_reading *as, size_t header) {
         if (as->rows[row].used < 2 || is_comment(as, row))
             continue;
         count++;
-        is_as_wide = as->rows[row].used == names->used;
+        // The row under a header may lack its last values.
+        is_as_wide = as->rows[row].used == names->used ||
+                     (as->rows[row].used > names->used && are_as_wide(&as->rows[row], names));
         are_narrower &= as->rows[row].used < names->used;
         is_table |= wm__heads_numbers(as, row, 2) || share_a_name(as, row, header);
     }

@@ -48,7 +48,8 @@ template <class> static bool wm_field_json(wm_task *task, wm_bytes name, wm_byte
     if (!wm_field(task, name, &text))
         return false;
     if (!wm__has_columns(task) && !wm__has_cells(wm__head_of(task)))
-        is_string = wm__json_in_row(task, wm__row_of(task), name, nullptr) == WM_STRING;
+        is_string =
+            wm__json_in_row(task, wm__row_of(task), wm__key_for(task, name), nullptr) == WM_STRING;
 #if WM__READS_COLUMNS
     if (wm__typed_cell cell;
         wm__has_columns(task) && wm__find_cell(task, name, wm__column_called(task, name), &cell))
@@ -85,7 +86,9 @@ template <class = void> WM__OUT_OF_LINE static wm_bytes wm__cells_as_json(wm_tas
             wm__put_char(sink, i ? ',' : '{');
             is_utf8 &= wm__put_quoted(
                 sink,
-                i < head->has_row_names ? WM__ROW_NAME : wm__name_of(head, i - head->has_row_names),
+                i < head->has_row_names
+                    ? WM__ROW_NAME
+                    : wm__spanned((const char *)head, wm__key_of(head, i - head->has_row_names)),
                 WM__AS_JSON);
             wm__put_char(sink, ':');
             if (cells[i].data)
@@ -98,16 +101,33 @@ template <class = void> WM__OUT_OF_LINE static wm_bytes wm__cells_as_json(wm_tas
     });
 }
 
+// A field that repeats gets _2, _3 and so on. So that time stays linear, late ones get their place.
+template <class = void>
+WM__OUT_OF_LINE static wm_bytes wm__warc_key(wm_task task, wm__warc_field field, uint32_t index) {
+    constexpr uint32_t most_compared = 200;
+    const wm__row *row = wm__row_of(&task);
+    const wm_bytes name = {field.name, field.name_bytes};
+    const char *at = row->text.data + row->warc.fields;
+    uint32_t number = index < most_compared ? 1 : index + 1;
+#pragma unroll 1
+    for (uint32_t i = 0; i < index && index < most_compared; i++) {
+        const wm__warc_field earlier = wm__take_warc_field(&at, row->text.data + row->warc.content);
+        number += wm_equal(name, {earlier.name, earlier.name_bytes});
+    }
+    return number == 1 ? name : wm_format(&task, "%s_%d", name, number);
+}
+
 template <class> WM__OUT_OF_LINE static wm_bytes wm__warc_as_json(wm_task task) {
     const wm__row *row = wm__row_of(&task);
     const char *content = row->text.data + row->warc.content;
     return wm__write_json(&task, [&](wm__sink *sink) {
         bool is_utf8 = true;
+        uint32_t number = 0;
         wm__put_char(sink, '{');
 #pragma unroll 1
         for (const char *at = row->text.data + row->warc.fields; !wm__ends_warc_header(at);) {
             const wm__warc_field field = wm__take_warc_field(&at, content);
-            is_utf8 &= wm__put_quoted(sink, {field.name, field.name_bytes}, WM__AS_JSON);
+            is_utf8 &= wm__put_quoted(sink, wm__warc_key(task, field, number++), WM__AS_JSON);
             wm__put_char(sink, ':');
             is_utf8 &= wm__put_quoted(sink, wm__unfold(&task, field), WM__AS_JSON);
             wm__put_char(sink, ',');

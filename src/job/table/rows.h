@@ -205,6 +205,10 @@ static inline bool wm__check_row(wm_task *task, wm__row *row) {
         // Printed with a line ending, the row is the record as it was.
         row->text.size -= text.data[text.size - 1] == '\n';
     }
+    // The host could not set a damaged row aside, or say where it is from.
+    if constexpr (wm__writes_table)
+        if (task->args->has_rows && !wm__has_cells(head) && wm_trim(text).size)
+            wm__index_json(task, row, WM__REJECT_DAMAGE);
     if (!head->dialect.separator)
         return wm_trim(text).size;
     if (head->has_no_rows ||

@@ -178,6 +178,10 @@ WM__OUT_OF_LINE static wm_bytes wm__key_like(wm_task task, wm__row *row, wm_byte
     return name;
 }
 
+static inline wm_bytes wm__key_for(wm_task *task, wm_bytes name) {
+    return wm__head_of(task)->had_columns ? wm__key_like(*task, wm__row_of(task), name) : name;
+}
+
 // `*is_json_number` says that the text has no other reading than C's.
 static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text,
                                   bool *is_json_number) {
@@ -195,8 +199,7 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
         if (!found.data)
             return false;
     } else {
-        const wm_json_kind kind = wm__json_in_row(
-            task, row, head->had_columns ? wm__key_like(*task, row, name) : name, &found);
+        const wm_json_kind kind = wm__json_in_row(task, row, wm__key_for(task, name), &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
