@@ -170,12 +170,14 @@ def mapper(line):
     assert "Records run in Python" not in result.counters
 
 
-def test_steps_are_taken_when_cpython_takes_them(mill):
+@pytest.mark.parametrize("group", range(5))
+def test_steps_are_taken_when_cpython_takes_them(mill, monkeypatch, group):
+    monkeypatch.setenv("GROUP", str(group))
     job, chance = JOBS / "python" / "timing.py", random.Random(1)
     texts = [
         " ".join(chance.choices(["1", "22", "x", "é"], k=chance.randrange(7))) for _ in range(40)
     ]
-    for cases in "0", "1234567":
+    for cases in "0", "123456":
         records = [f"{case}|{text}" for case in cases for text in texts]
         result = mill.run(job, "\n".join(records).encode())
         assert bytes(result.data).splitlines() == run_plainly(job, records).splitlines()

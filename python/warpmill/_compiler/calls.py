@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from types import BuiltinMethodType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
 
-from . import expressions, formats, functions, library, loops, patterns
+from . import expressions, formats, functions, library, loops, patterns, steps
 from .constants import KINDS
 from .scopes import parameters_of
 from .sources import function_of, is_own, unwrapped
@@ -145,7 +145,7 @@ def len_form(unit: Unit, value: Value) -> Value:
 
 
 def iter_form(unit: Unit, value: Value) -> Value:
-    return value if loops.is_generator(value) else unit.native("iter", value)
+    return steps.shared(unit, value) if loops.is_generator(value) else unit.native("iter", value)
 
 
 def next_form(unit: Unit, source: Value, *default: Value) -> Value:
@@ -202,6 +202,11 @@ def range_form(unit: Unit, start: Value, stop: Value, step: Value) -> Value:
     )
 
 
+def uncaught_form(unit: Unit, work: Value) -> Value:
+    with unit.inside(replace(unit.frame, handlers=())):
+        return call(unit, work, [])
+
+
 FORMS: dict[Any, Callable[..., Value]] = {
     isinstance: isinstance_form,
     callable: callable_form,
@@ -218,9 +223,7 @@ FORMS: dict[Any, Callable[..., Value]] = {
     library.jobs.group: group_form,
     library.builtins.make_range: range_form,
     library.containers.collect: loops.listed,
-    library.iteration.in_advance: lambda unit, work: loops.in_advance(
-        unit, lambda: call(unit, work, [])
-    ),
+    library.containers.uncaught: uncaught_form,
 }
 
 
@@ -271,7 +274,7 @@ def call_constant(unit: Unit, function: Any, given: list[Value], named: Named) -
     if not callable(function) or type(function).__hash__ is None:
         raise Unsupported(f"it calls a {type(function).__name__}")
     if function is zip and named.keys() <= {"strict"}:
-        return loops.zipped(
+        return steps.zipped(
             unit, given, bool(need_constant(unit, named.get("strict", Constant(False)), "strict"))
         )
     if function is dict and named:

@@ -4,6 +4,7 @@ import ast
 import functools
 import operator
 from collections.abc import Callable
+from types import UnionType
 from typing import Any
 
 from . import calls, formats, library, loops, statements
@@ -66,9 +67,8 @@ def name(node: ast.Name, unit: Unit) -> Value:
         if node.id not in unit.frame.scope.function.names:
             raise Unsupported(f"{node.id} is not defined")
         return Constant(unit.frame.scope.function.names[node.id])
-    is_fixed = isinstance(scope.bindings.get(node.id), Constant | Function)
-    unit.effects += scope is not unit.frame.scope and not (is_fixed or scope.function.is_library)
-    if node.id in scope.bindings:
+    may_be_stale = scope in unit.earlier and scope.stores[node.id] > 1
+    if node.id in scope.bindings and not may_be_stale:
         return scope.bindings[node.id]
     if node.id in scope.unstored:
         raise Unsupported(
@@ -128,6 +128,9 @@ def operate(unit: Unit, kind: type[ast.AST], *operands: Value) -> Value:
     first = operands[0]
     if known := folded(kind, *operands):
         return known
+    types = [each.value for each in operands if isinstance(each, Constant)]
+    if kind is ast.BitOr and len(types) == 2 and isinstance(types[0], type | UnionType):
+        return Constant(types[0] | types[1])
     if kind is ast.Mod and isinstance(first, Constant) and type(first.value) is str:
         return formats.with_percent(unit, first.value, operands[1])
     or_equal = [Constant(kind is ast.LtE)] if kind in (ast.Lt, ast.LtE) else []
@@ -161,11 +164,11 @@ def choose(
         return first() if condition else second()
     result, other, end = unit.declare(), unit.label(), unit.label()
     unit.jump(other, f"!({condition})")
-    with unit.sometimes():
+    with unit.sometimes(), statements.or_give_up(unit):
         unit.write(f"{result} = {unit.code(first())};")
     unit.jump(end)
     unit.mark(other)
-    with unit.sometimes():
+    with unit.sometimes(), statements.or_give_up(unit):
         unit.write(f"{result} = {unit.code(second())};")
     unit.mark(end)
     return Dynamic(result)

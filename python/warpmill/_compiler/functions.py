@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from . import loops, statements
-from .scopes import Scope, body_of, is_generator, parameters_of
+from . import loops, statements, steps
+from .scopes import Scope, body_of, count_yields, parameters_of
 from .unit import Frame, Handler, Unit
 from .values import Body, Constant, Dynamic, Function, Pack, Stream, Unsupported, Value
 
@@ -29,6 +29,7 @@ def match_arguments(function: Function, given: list[Value], named: Arguments) ->
 
 def run_body(unit: Unit, frame: Frame, arguments: Arguments) -> None:
     scope, place = frame.scope, unit.place
+    unit.scopes.append(scope)
     for name in scope.stores:
         scope.variables[name] = unit.declare()
         if name not in arguments:
@@ -36,7 +37,7 @@ def run_body(unit: Unit, frame: Frame, arguments: Arguments) -> None:
     with unit.inside(frame):
         for name, value in arguments.items():
             if scope.stores[name] == 1 and name not in scope.shared:
-                scope.bindings[name] = value
+                scope.bindings[name] = statements.as_named(unit, scope, name, value)
             else:
                 statements.bind(unit, name, value)
         statements.block(unit, body_of(scope.function.node))
@@ -53,6 +54,9 @@ def inline(
         if is_straight and not end.is_used:
             only.append(value)
         else:
+            # Nothing runs between the results of a mapper or a reducer.
+            if loops.is_generator(value) and all(each.is_library for each in callers[:-1]):
+                value = loops.listed(unit, value)
             unit.write(f"{result} = {unit.code(value)};")
         unit.jump(end)
 
@@ -76,11 +80,23 @@ def generator(
         run_body(unit, frame, arguments)
         unit.mark(end)
 
-    return Stream(emit)
+    def emit_sparingly(body: Body) -> None:
+        """The body is written for each yield, which along a chain of generators would multiply."""
+        if unit.is_copied:
+            loops.repeat(unit, steps.walker(unit, Stream(emit)), body)
+            return
+        unit.is_copied = True
+        try:
+            emit(body)
+        finally:
+            unit.is_copied = False
+
+    has_several = not function.is_library and count_yields(function.node) > 1
+    return Stream(emit_sparingly if has_several else emit)
 
 
 def call_recursive(unit: Unit, function: Function, arguments: Arguments) -> Value:
-    if function.parent or is_generator(function.node):
+    if function.parent or count_yields(function.node):
         raise Unsupported("an inner function or a generator calls itself; use a list as a stack")
     job, names = unit.job, parameters_of(function.node)
     codes = [unit.code(arguments[name]) for name in names]
@@ -96,7 +112,6 @@ def call_recursive(unit: Unit, function: Function, arguments: Arguments) -> Valu
             given: Arguments = {name: Dynamic(f"a{at}") for at, name in enumerate(names)}
             result = own.code(inline(own, function, given, (function,)))
         job.texts.append(f"{head} {{\n{own.text()}    c->depth--;\n    return {result};\n}}\n")
-    unit.effects += 1
     return unit.keep(f"{job.recursive[function]}({', '.join(['c', *codes])})")
 
 
@@ -114,8 +129,12 @@ def call(
         return call_recursive(unit, function, arguments)
     if len(callers) > MOST_CALLERS:
         raise Unsupported(f"calls nest over {MOST_CALLERS} deep; use fewer functions")
-    if not is_generator(function.node):
+    if not count_yields(function.node):
         return inline(unit, function, arguments, callers)
+    # CPython asks for an iterator now, and not when it is walked.
+    if unit.frame.handlers and (function.is_library or ".0" in arguments):
+        for each in (each for each in given if isinstance(each, Dynamic)):
+            unit.write(f"require(c, {each.code}.tag() != NONE);")
     stream = generator(unit, function, arguments, callers)
     if not form:
         return loops.once(unit, stream.emit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -46,14 +47,26 @@ def parameters_of(node: ast.FunctionDef | ast.Lambda) -> list[str]:
     return [each.arg for each in every if each]
 
 
-def is_generator(node: ast.FunctionDef | ast.Lambda) -> bool:
-    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(body_of(node)))
+def count_yields(node: ast.FunctionDef | ast.Lambda) -> int:
+    return sum(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(body_of(node)))
 
 
 def declared_outside(nodes: Iterable[ast.AST]) -> set[str]:
     return {
         name for node in nodes if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names
     }
+
+
+@functools.cache
+def walked_in_parts(function: ast.AST) -> set[str]:
+    """The names that are read in several places, or given to next."""
+    reads: Counter[str] = Counter()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            reads[node.id] += 1
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "next":
+            reads.update(each.id for each in node.args[:1] if isinstance(each, ast.Name))
+    return {name for name, count in reads.items() if count > 1}
 
 
 class Scope:
@@ -70,6 +83,7 @@ class Scope:
         )
         # Functions inside this one may change these at any time.
         self.shared = declared_outside(ast.walk(function.node))
+        self.walked_in_parts = walked_in_parts(function.node)
         self.variables: dict[str, str] = {}
         self.bindings: Bindings = {}
         self.unstored: set[str] = set()  # These have had a binding that no variable can hold.

@@ -3,12 +3,37 @@
 import ast
 import functools
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from . import calls, expressions, library, loops
-from .scopes import common, stored_names
+from . import calls, expressions, library, loops, steps
+from .scopes import Scope, common, stored_names
 from .unit import Handler, Unit, is_plain
 from .values import Caught, Constant, Dynamic, Pack, Stream, Unsupported, Value
+
+
+@contextmanager
+def or_give_up(unit: Unit) -> Iterator[None]:
+    """What cannot be compiled here gives up the calls that get to it."""
+    function, place = unit.frame.scope.function, unit.place
+    before = len(unit.lines), unit.has_results, len(unit.constant_loops)
+    try:
+        yield
+    except (calls.Unroll, library.UsageError):
+        raise
+    # A job's own objects can raise anything when they are looked at.
+    except Exception as cause:
+        # The user's statement is the one to name, and to give up.
+        if function.is_library and any(not each.is_library for each in unit.frame.callers):
+            raise
+        del unit.lines[before[0] :], unit.constant_loops[before[2] :]
+        unit.has_results = before[1]
+        unit.job.notices.setdefault(
+            unit.place if function.is_library else place,
+            str(cause) if isinstance(cause, Unsupported) else f"translating it raises {cause!r}",
+        )
+        unit.give_up()
 
 
 def block(unit: Unit, statements: list[ast.stmt]) -> None:
@@ -18,26 +43,8 @@ def block(unit: Unit, statements: list[ast.stmt]) -> None:
             return
         if not function.is_library:
             unit.place = f"{function.file}:{statement.lineno}"
-        before = len(unit.lines), unit.has_results, len(unit.constant_loops)
-        try:
+        with or_give_up(unit):
             translate(statement, unit)
-        except (calls.Unroll, library.UsageError):
-            raise
-        # A job's own objects can raise anything when they are looked at.
-        except Exception as cause:
-            # The user's statement is the one to name, and to give up.
-            if function.is_library and any(not each.is_library for each in unit.frame.callers):
-                raise
-            del unit.lines[before[0] :], unit.constant_loops[before[2] :]
-            unit.has_results = before[1]
-            place = unit.place if function.is_library else f"{function.file}:{statement.lineno}"
-            unit.job.notices.setdefault(
-                place,
-                str(cause)
-                if isinstance(cause, Unsupported)
-                else f"translating it raises {cause!r}",
-            )
-            unit.give_up()
 
 
 def branch(unit: Unit, statements: list[ast.stmt]) -> None:
@@ -70,11 +77,16 @@ def expression(node: ast.Expr, unit: Unit) -> None:
 # ---- Assigning ----
 
 
+def as_named(unit: Unit, scope: Scope, name: str, value: Value) -> Value:
+    is_own = not scope.function.is_library and name in scope.walked_in_parts
+    return steps.shared(unit, value) if is_own and loops.is_generator(value) else value
+
+
 def bind(unit: Unit, name: str, value: Value) -> Value:
     scope = unit.frame.scope.owner_of(name)
     if not scope:
         raise Unsupported(f"{name} belongs to another function")
-    unit.effects += scope is not unit.frame.scope
+    value = as_named(unit, scope, name, value)
     stays_lazy = isinstance(value, Stream) and not value.is_list and scope.stores[name] == 1
     if loops.is_storable(unit, value) and not stays_lazy:
         value = value if isinstance(value, Constant) else Dynamic(unit.code(value), is_plain(value))

@@ -18,10 +18,6 @@ ROUNDING = frozenset(
     acos asin atan atan2 cos cosh erf exp expm1 log log10 log1p log2 power sin sinh tan tanh
     """.split()
 )
-CHANGING = frozenset(
-    "add_in_place add_member add_to_counter append clear delete discard extend insert "
-    "keep_in_place next or_in_place pop replace_contents setdefault store store_all tally".split()
-)
 GIVING_PLAIN = frozenset(
     "between built file_name find_next first_field first_run first_word format group int len "
     "map_case mix_case partition repr replace str strip".split()
@@ -101,13 +97,21 @@ class Unit:
         self.labels = 0
         self.is_live = True  # Whether control can get here.
         self.has_results = False
-        self.effects = 0  # The changes so far, and the uses of an outer function's variables.
+        # For each subroutine: where it ends, the variable that counts its callers, and those.
+        self.returns: list[tuple[Label, str, list[Label]]] = []
+        self.earlier: set[Scope] = set()  # See `later`.
+        self.scopes: list[Scope] = []
+        self.is_copied = False  # The code is written for each of a generator's several yields.
         self.place = ""  # The latest of the user's lines.
         self.constant_loops: list[object] = []
 
     def text(self) -> str:
         declarations = [f"{kind} {', '.join(names)};" for kind, names in self.declared.items()]
-        return "".join(f"    {line}\n" for line in declarations + self.lines)
+        ends = [
+            f"{done.name}: {self.dispatch(name, callers)}" for done, name, callers in self.returns
+        ]
+        start = ["goto start;", *ends, "start:;"] if ends else []
+        return "".join(f"    {line}\n" for line in declarations + start + self.lines)
 
     def write(self, line: str) -> None:
         if len(self.lines) >= MOST_LINES and not line.startswith(("give_up", "l")):
@@ -145,6 +149,21 @@ class Unit:
         self.write(f"{label.name}:;")
         self.is_live |= label.is_used
 
+    def land(self, label: Label) -> None:
+        """Marks a label that code which is written later jumps to."""
+        label.is_used = True
+        self.mark(label)
+
+    def dispatch(self, variable: str, labels: list[Label]) -> str:
+        """Jumps to the label of that number, from 1. A statement that is not compiled has none."""
+        lines = set(self.lines)
+        cases = (
+            f"if ({variable} == {number}) goto {label.name}; "
+            for number, label in enumerate(labels, 1)
+            if f"{label.name}:;" in lines
+        )
+        return f"{''.join(cases)}give_up(c);"
+
     def give_up(self) -> None:
         self.write("give_up(c);")
         self.is_live = False
@@ -160,6 +179,16 @@ class Unit:
             yield
         finally:
             self.frame = outer
+
+    @contextmanager
+    def later(self) -> Iterator[None]:
+        """For code that runs after the variables of the scopes so far may have changed."""
+        outer = self.earlier
+        self.earlier = set(self.scopes)
+        try:
+            yield
+        finally:
+            self.earlier = outer
 
     @contextmanager
     def sometimes(self) -> Iterator[None]:
@@ -223,10 +252,6 @@ class Unit:
             f"py_{name}({', '.join(['c'] + ['task'] * has_result + [*map(self.code, arguments)])})"
         )
         self.has_results |= has_result and self.is_live
-        # The library adds in place only to its own numbers.
-        self.effects += name in CHANGING and not (
-            name == "add_in_place" and self.frame.scope.function.is_library
-        )
         is_whole_power = name == "power" and (
             all(map(is_plain, arguments))
             or (isinstance(arguments[0], Constant) and type(arguments[0].value) is int)

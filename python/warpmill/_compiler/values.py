@@ -62,6 +62,7 @@ class Stream(Value):
     is_list: bool = False
     length: Callable[[], Value] | None = None
     contains: Callable[[Value], Value] | None = None
+    is_shared: bool = False  # See steps.shared.
 
 
 @dataclass(eq=False)

@@ -57,7 +57,6 @@ WM__IN_LINE static value advance_own(context *c, cursor *walk) {
 // An iterator is a cursor in memory, and stays at its end.
 WM__OUT_OF_LINE static value advance_iterator(context *c, value iterator) {
     cursor *walk = (cursor *)iterator.bits;
-    c->advances++;
     const value item = walk->source.tag() == UNBOUND ? py_unbound() : advance_own(c, walk);
     if (item.tag() == UNBOUND)
         walk->source = item;

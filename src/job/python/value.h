@@ -48,7 +48,6 @@ struct context {
     uint64_t taken, most_taken;
     uint32_t catching, raised;
     uint32_t yields, depth;
-    uint32_t advances; // Of any iterator.
     place latest;
     char *grown, *grown_end;      // The room behind the latest long sum of texts.
     uint32_t *trail, trail_words; // For matching.h.

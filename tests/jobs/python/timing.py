@@ -1,5 +1,6 @@
 """Code whose result shows when each step is taken, and which values are one object."""
 
+import os
 from itertools import chain, groupby, islice
 
 SIZES = {"a": 1}
@@ -47,6 +48,7 @@ def zip_of_several_yields(text):
         list(zip(chain("ab", words), framed(), islice(words, 1, None), strict=False)),
         list(zip(framed(), framed(), strict=True)),
         [kind(word) for kind, word in zip((len, str.upper), words, strict=False)],
+        [(name, kind(word)) for name, kind, word in zip("abc", (len, str), words, strict=False)],
         list(map(max, text, text[1:], text[2:])),
     ]
 
@@ -69,6 +71,63 @@ def extending_by_a_generator(text):
 
 def runs(text):
     return [(size, len(list(run))) for size, run in groupby(map(str.strip, text), key=len)]
+
+
+def unseen(words, seen):
+    for word in words:
+        if word not in seen:
+            yield word
+
+
+def groups_see_the_body(text):
+    words, seen, found = text.split(), set(), []
+    for word, _ in groupby(unseen(words, seen)):
+        seen.add(word)
+        found.append(word)
+    for is_old, run in groupby(words, key=lambda word: word + "!" in found):
+        found += [is_old, next(run) + "!", *run]  # noqa: B031
+    rest = iter(words)
+    for _ in groupby(rest):
+        break
+    try:
+        for number, _ in groupby(words, key=int):
+            found.append(number)
+    except ValueError:
+        found.append("bad")
+    return found, list(rest)
+
+
+def groups_in_groups(text):
+    return [
+        (size, [(word, len(list(run))) for word, run in groupby(words)])
+        for size, words in groupby(reversed(text.split()), key=len)
+    ]
+
+
+def halves(parts):
+    for part in parts:
+        if len(part) > 1:
+            yield part[:1]
+            yield part[1:]
+        else:
+            yield part
+
+
+def a_generator_in_parts(text):
+    mark = "<"
+    parts = (mark + part for part in halves(halves(halves(halves(halves([text]))))))
+    first = next(parts, None)
+    mark = ">"
+    for part in parts:
+        if "x" in part:
+            break
+    return first, next(parts, None), list(parts), list(parts)
+
+
+def sorting_hides_the_list(text):
+    words = text.split()
+    words.sort(key=words.count)
+    return words, max(*words, "", "0"), list(islice(text, None, 2)), isinstance(text, int | str)
 
 
 def change_first(*lists):
@@ -118,42 +177,37 @@ def large_ranges(text):
 
 
 def decoded(text):
-    return str(text.encode(), errors="replace"), len(text) ** 2
+    return (
+        str(text.encode(), errors="replace"),
+        text.replace("x", "\t").expandtabs(4),
+        len(text) ** 2,
+    )
 
 
-def compiled(text):
-    yield zip_of_one_iterator(text)
-    yield zip_sees_the_body(text)
-    yield zip_stops_early(text)
-    yield zip_of_several_yields(text)
-    yield zip_that_raises(text)
-    yield extending_by_a_generator(text)
-    yield runs(text)
-    yield one_list(text)
-    yield outer_name(text)
-    yield first_exception(text)
-    yield large_ranges(text)
-    yield decoded(text)
+# One function of them all would take long to compile.
+GROUPS = [
+    (zip_of_one_iterator, zip_sees_the_body, zip_stops_early, zip_that_raises, runs),
+    (zip_of_several_yields, extending_by_a_generator),
+    (groups_see_the_body, groups_in_groups),
+    (a_generator_in_parts, sorting_hides_the_list, one_list),
+    (outer_name, first_exception, large_ranges, decoded),
+]
+CHOSEN = GROUPS[int(os.environ.get("GROUP", 0))]
 
 
 def given_up(case, text):
-    found, words = [], iter(text.split())
+    found = []
     try:
         if case == "1":
-            for number, _ in groupby(text.split(), key=int):
-                found.append(number)
-        elif case == "2":
-            next(groupby(words), None)
-            found += words
-        elif case == "3":
-            for is_new, run in groupby(text.split(), key=lambda word: word in found):
-                found += [is_new, *run]
-        elif case == "4":
             found.append({"a": len(text) % 2}.items() == SIZES.items())
-        elif case == "5":
+        elif case == "2":
             found.append(bytes(text[:0]))
-        elif case == "6":
+        elif case == "3":
             found.append(text.removesuffix(None))
+        elif case == "4":
+            enumerate({}.get(text))
+        elif case == "5":
+            found.append(text if len(text) % 2 else text.isidentifier())
         else:
             found += islice({}.get(text), 0)
     except TypeError:
@@ -166,7 +220,6 @@ def given_up(case, text):
 def mapper(line):
     case, _, text = line.partition("|")
     if case == "0":
-        for result in compiled(text):
-            yield repr(result)
+        yield repr([function(text) for function in CHOSEN])
     else:
         yield repr(given_up(case, text))

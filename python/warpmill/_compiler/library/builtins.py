@@ -196,4 +196,14 @@ def bool_(value: Any = False, /) -> Any:
     return not not value
 
 
-WITH_LIST[zip] = transposed
+def greatest_of(arguments: Any, *, key: Any = None) -> Any:
+    native.require(len(arguments) > 1)
+    return max(arguments, key=key)
+
+
+def least_of(arguments: Any, *, key: Any = None) -> Any:
+    native.require(len(arguments) > 1)
+    return min(arguments, key=key)
+
+
+WITH_LIST.update({zip: transposed, max: greatest_of, min: least_of})

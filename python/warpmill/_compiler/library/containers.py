@@ -111,10 +111,22 @@ def extend(self: Any, items: Any, /) -> Any:
         native.append(self, item)
 
 
+def uncaught(work: Any) -> Any:
+    """Calls it, and leaves any exception to CPython."""
+    raise NotImplementedError
+
+
 @method
 def sort(given: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     self = given
-    native.replace_contents(self, sorted(self, key=key, reverse=reverse))
+    if key is None:
+        return native.replace_contents(self, sorted(self, reverse=reverse))
+    # CPython's list is empty meanwhile.
+    items = list(self)
+    native.replace_contents(self, [])
+    ordered = uncaught(lambda: sorted(items, key=key, reverse=reverse))
+    native.require(not self)
+    native.replace_contents(self, ordered)
 
 
 @method

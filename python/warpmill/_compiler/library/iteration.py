@@ -25,10 +25,11 @@ def flattened(parts: Any, /) -> Any:
 
 @stands_for(itertools.islice)
 def islice(items: Any, first: Any, second: Any = MISSING, /) -> Any:
-    start, stop = (0, first) if second is MISSING else (first, second)
+    start, stop = (0, first) if second is MISSING else (0 if first is None else first, second)
     native.require(native.whole(start) >= 0 and (stop is None or native.whole(stop) >= start))
     if stop == 0:
-        iter(items)
+        if not is_lazy(items):
+            iter(items)
         return
     taken = 0
     for item in items:
@@ -48,26 +49,34 @@ def pairwise(items: Any, /) -> Any:
         has_earlier, earlier = True, item
 
 
-def in_advance(work: Any) -> Any:
-    """Calls it before CPython would, and gives up if that could show."""
-    raise NotImplementedError
-
-
 @stands_for(itertools.groupby)
 def groupby(iterable: Any, key: Any = None) -> Any:
-    items = in_advance(lambda: list(iterable))
-    keys = items if key is None else in_advance(lambda: [key(item) for item in items])
-    start = 0
-    for end in range(1, len(items) + 1):
-        if end == len(items) or (keys[end],) != (keys[start],):
-            group = iter(items[start:end])
-            yield keys[start], group
-            # A group is empty once the next has been asked for.
-            for _ in group:
-                pass
-            start = end
-            if not is_lazy(iterable) and isinstance(iterable, list):
-                native.require(len(iterable) == len(items))
+    items = iter(iterable)
+    has_item, item, own = False, None, None
+
+    def fetch() -> Any:
+        nonlocal has_item, item, own
+        for found in items:
+            own = found if key is None else key(found)
+            # A NaN equals itself only as the same object.
+            native.require(not isinstance(own, float) or own == own)
+            has_item, item = True, found
+            return True
+        return False
+
+    def members(wanted: Any) -> Any:
+        nonlocal has_item
+        while (has_item or fetch()) and own == wanted:
+            has_item = False
+            yield item
+
+    has_group, wanted = False, None
+    while has_item or fetch():
+        if has_group and own == wanted:
+            has_item = False
+        else:
+            has_group, wanted = True, own
+            yield wanted, members(wanted)
 
 
 @stands_for(itertools.combinations)

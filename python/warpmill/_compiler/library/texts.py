@@ -288,6 +288,17 @@ def zfill(self: Any, width: Any, /) -> Any:
     return self[:signs] + self[signs:].rjust(width - signs, "0")
 
 
+@method
+def expandtabs(self: Any, /, tabsize: Any = 8) -> Any:
+    native.require(type(self) is str and 0 < native.whole(tabsize) < 1000)
+    parts, column = [], 0
+    for character in self:
+        part = " " * (tabsize - column % tabsize) if character == "\t" else character
+        column = 0 if character in "\r\n" else column + len(part)
+        parts.append(part)
+    return "".join(parts)
+
+
 @folded
 def codec_of(encoding: Any, errors: Any, tag: Any) -> Any:
     """The arguments of native.recode."""
