@@ -146,7 +146,7 @@ void wm__collect_slices(wm_array *array, bool is_journaled,
                         void *context) {
     wm_queue *queue = array->queue;
     wm_flow *flow = is_journaled ? queue->flow : NULL;
-    const bool is_replayed = wm__has_journal(flow) && flow->run->replay->is_replaying;
+    const bool is_replayed = wm__is_replaying(flow);
     const uint64_t most =
         wm__min(queue->agreed.budget / 16, 64 * WM__MIB) / array->element_bytes + 1;
     const bool takes = !queue->rank_info.rank;

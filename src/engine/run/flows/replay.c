@@ -111,6 +111,10 @@ void wm__note_array_file(wm_flow *flow, const char *path, bool is_written) {
 
 // ---- Calls ----
 
+bool wm__is_replaying(const wm_flow *flow) {
+    return wm__has_journal(flow) && flow->run->replay->is_replaying;
+}
+
 static wm_status refuse_path(const wm__replay *replay, const char *how, const char *what) {
     char cause[WM__ERROR_BYTES / 2];
     snprintf(cause, sizeof cause,
@@ -136,7 +140,7 @@ bool wm__replays(wm_flow *flow, const char *what, uint64_t hash, wm_job *source)
     if (replay && source && flow->status == WM_OK)
         wm__keep_in_flow(flow, wm__note_source(replay->journal.checkpoint, source, &digest));
     if (!replay_of(flow))
-        return replay && replay->is_replaying;
+        return wm__is_replaying(flow);
     drop_unused_data(replay, NULL);
     replay->calls++;
     replay->began = wm__now_ns();

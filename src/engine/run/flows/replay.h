@@ -46,6 +46,7 @@ wm_status wm__end_replay(wm_run *run, wm_status status);
 
 /* The flow may be NULL. */
 bool wm__has_journal(const wm_flow *flow);
+bool wm__is_replaying(const wm_flow *flow);
 
 /* Begins a call that does work. True if the work is to be left out. `what` names the call, and
  * `hash` has all that it depends on but `source`, which may be NULL. */
