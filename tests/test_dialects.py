@@ -115,6 +115,7 @@ REFUSED = {
     "joined, apart": case(b"k,v\na,1\n\nk,v,n\n" + b"b,1,x\n" * 60, "line 4"),
     "joined, other separator": case(b"k;v\na;1\na;2\nk,v\n" + b"b,1\n" * 60, "--csv-separator"),
     "header in the middle": case(b"a,1\nb,2\nk,v\n" + b"c,1\n" * 9, "--header-line"),
+    "NUL in names": case(b"k,v,n\0a,n\0b\n" + b"a,1,x,y\n" * 99, "line 1: the header has a NUL"),
     "error page": case(b"404: Not Found", 'no column is called "k"'),
     "header alone": case(b"k,other\n", 'no column is called "v"'),
     "unquoted comma": case(
@@ -180,6 +181,29 @@ def test_a_row_of_words_that_equals_the_header(run):
         run(CELLS, text)
     assert run(CELLS, text, repeated_header="skip").text == shown(["xyz"])
     assert run(CELLS, text, repeated_header="keep").text == shown(["xyz", "abc"])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["Home | Shop", "Cart | Shop"],
+        ["Drama|Crime", "Comedy|Family", "Horror", "War|History"],
+        ["one", "two", "wait; see"],
+        ["Al", "Bo", "Doe, Jo"],
+    ],
+    ids=str,
+)
+def test_one_column_is_not_taken_for_titles(run, values):
+    text = lines([value.encode() for value in ["a", *values]])
+    with pytest.raises(Failure, match="line 1: .* the name of the only column"):
+        run("group-by", text, defines={"key": "a"})
+    found = run("group-by", text, defines={"key": "a"}, csv_separator="\\t").text
+    assert found == lines([f"{value}\t1".encode() for value in sorted(values)])
+
+
+@pytest.mark.parametrize("title", ["Report\n\n", "# Report\n", "Report||\n"])
+def test_a_title_above_words(run, title):
+    assert run(CELLS, f"{title}a|b|c\nx|y|z\n".encode()).text == shown(["xyz"])
 
 
 def test_what_is_left_out_is_counted(run):

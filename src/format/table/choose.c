@@ -209,6 +209,15 @@ static wm_status refuse_separators(const wm__table_reading *best, const wm__tabl
                     best->sample->path, wm__line_of(rival, rival->titles), names[0], names[1]);
 }
 
+static wm_status refuse_titles(const wm__table_reading *as) {
+    const char separator = as->dialect.separator;
+    return wm__fail(WM_EINPUT,
+                    "%s, line %zu: this could be a title above fields that are separated by "
+                    "\"%c\", or the name of the only column; add --csv-separator '%c' for the "
+                    "first, or --csv-separator '\\t'",
+                    as->sample->path, wm__line_of(as, 0), separator, separator);
+}
+
 static const char *separators_for(const wm__table_sample *sample) {
     if (!sample->options->is_ragged)
         return "\t,;|";
@@ -240,7 +249,7 @@ static wm_status choose_separator(const wm__table_sample *sample, candidate *all
         if (other != *best && (compare_readings(&other->as, &(*best)->as) == 0 ||
                                is_table_among_titles(&other->as, &(*best)->as)))
             return refuse_separators(&(*best)->as, &other->as);
-    return WM_OK;
+    return *best && wm__could_be_one_column(&(*best)->as) ? refuse_titles(&(*best)->as) : WM_OK;
 }
 
 wm_status wm__choose_reading(const wm__table_sample *sample, char separator,

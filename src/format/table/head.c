@@ -133,6 +133,17 @@ static wm_status check_is_header(const wm__table_reading *as) {
                     as->sample->path, line, line);
 }
 
+// end_key compares the names as C strings.
+static wm_status check_names_are_text(const wm__table_reading *as) {
+    const wm__sample_row *header = &as->rows[as->titles];
+    if (!memchr(as->sample->text + header->start, '\0', header->end - header->start))
+        return WM_OK;
+    return wm__fail(WM_EINPUT,
+                    "%s, line %zu: the header has a NUL byte, so it is not text; save the table "
+                    "as UTF-8, or add --header-line 0 if it has no header",
+                    as->sample->path, wm__line_of(as, as->titles));
+}
+
 static wm__span add_text(wm__buffer *head, const char *text, size_t size) {
     const wm__span span = {(uint32_t)head->size, (uint32_t)size};
     wm__append(head, text, size);
@@ -225,6 +236,7 @@ wm_status wm__make_csv_head(const wm__table_reading *as, wm__buffer *head) {
         .fills_rows = options->fills_rows,
         .repeated_header = (uint8_t)repeated_header_of(as),
         .has_no_rows = as->first_row == as->nrows && !as->sample->more};
+    WM__TRY(as->first_row > as->titles ? check_names_are_text(as) : WM_OK);
     WM__TRY(options->header_line == UINT64_MAX ? check_is_header(as) : WM_OK);
     WM__TRY(options->blanks || options->is_ragged ? WM_OK : find_blanks(as, &top));
     WM__TRY(options->decimal || options->is_ragged ? WM_OK : find_decimal_mark(as, &top));

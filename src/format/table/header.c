@@ -74,6 +74,22 @@ static bool could_be_titles(const wm__table_reading *as, size_t header) {
     return count < 2 ? are_apart || !is_as_wide : are_apart && are_narrower && !is_table;
 }
 
+// A writer of CSV puts no quotes around a value for its "|" or ";". Commas need more to raise a
+// doubt: titles that outnumber the rows.
+bool wm__could_be_one_column(const wm__table_reading *as) {
+    const bool are_mostly_titles = as->titles > wm__max(as->nrows - as->first_row, 1);
+    const char separator = as->dialect.separator;
+    if (!as->titles || separator == '\t' || (separator == ',' && !are_mostly_titles))
+        return false;
+    if (is_comment(as, 0) || as->rows[as->titles].follows_gap ||
+        wm__heads_numbers(as, as->titles, 1))
+        return false;
+    for (size_t row = 0; row < as->nrows; row++)
+        if (as->rows[row].cells > 1 && (row < as->titles || as->rows[row].quoted))
+            return false;
+    return true;
+}
+
 static uint32_t commonest_width(const wm__table_reading *as, size_t from) {
     size_t most = 0;
     uint32_t width = 0;

@@ -60,6 +60,8 @@ wm__cell_class wm__classify_cell(wm__cell cell);
 void wm__place_header(wm__table_reading *as);
 /* Whether some column has a word in this row, and numbers in at least so many that follow. */
 bool wm__heads_numbers(const wm__table_reading *as, size_t row, size_t least);
+/* Whether the titles could as well be the name and the first values of the only column. */
+bool wm__could_be_one_column(const wm__table_reading *as);
 /* How many cells a row of data has. */
 static inline uint32_t wm__row_width(const wm__table_reading *as) {
     return as->columns + as->has_row_names + as->has_trailing_separator;
