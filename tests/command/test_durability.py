@@ -130,7 +130,7 @@ def test_a_saved_array_is_synced_and_keeps_the_mode(warpmill):
     os.chmod("saved", 0o640)
     warpmill.run("flow", "in", "-", env=fault("fsync rename")).succeeded()
     calls = traced()
-    at = calls.index(("rename", "saved"))
+    at = calls.index(("rename", os.path.realpath("saved")))
     assert [call for call, _ in calls[at - 1 : at + 2]] == ["fsync", "rename", "fsync"]
     assert (Path("saved").read_bytes(), mode_of("saved")) == (bytes(3), 0o640)
 
