@@ -32,7 +32,9 @@ FORMS = {
         NAMES.get(I, S) ; str(re.search(r"(?P<a>\d)|(?P<b>\s)", S).groupdict())
         str(list(zip(L, N))) ; str(Counter(S).most_common(I % 4))
         str(sorted(D.items(), key=lambda p: (-p[1], p[0]))) ; str(divmod(I, I)) ; str(divmod(F, F))
-        str(list(combinations(L[:4], 2)))
+        str(list(combinations(L[:4], 2))) ; str(list(product(S[:2], repeat=I % 3 + 1)))
+        str(list(product(L[:2], (n for n in N[:3]), S[:2])))
+        json.dumps([D, {"z": D, S: I}], sort_keys=B) ; "{a:>3}|{b!r}".format_map({"b": I, S: S})
     """,
     "I": r"""
         I + I ; I - I ; I * I ; I // I ; I % I ; -I ; ~I ; abs(I) ; I & I ; I | I ; I ^ I
@@ -59,7 +61,7 @@ FORMS = {
         S.istitle() ; S.isprintable() ; any(w.isupper() for w in L) ; all(N) ; T.isdisjoint(L)
         isinstance(I, int) ; isinstance(F, (int, str)) ; type(B) is int ; D.get(S) is None
         math.isnan(F) ; (F).is_integer() ; bool(re.fullmatch(r"[^\W\d]*", S))
-        re.search("ß|ſ|k", S, re.I) is not None
+        re.search("ß|ſ|k", S, re.I) is not None ; S.isidentifier()
     """,
     "L": r"""
         S.split() ; S.split("a") ; S.split(None, I % 3) ; S.split(" ", 1) ; S.split(S or "ab")
@@ -81,7 +83,9 @@ FORMS = {
     """,
     "D": r"""
         {w: len(w) for w in L} ; dict(zip(L, N)) ; dict(Counter(L)) ; {**D, S: I} ; D | D
-        {k: v + 1 for k, v in D.items() if v}
+        {k: v + 1 for k, v in D.items() if v} ; dict(Counter(D) + Counter(L))
+        dict(Counter(D) - Counter(D)) ; dict(Counter(D) | Counter(L))
+        dict(Counter(L) & Counter(D))
     """,
     "T": r"""
         set(L) ; {S, S} ; T | T ; T & T ; T - T ; T ^ T ; {w[:1] for w in L} ; T.union(L)
@@ -132,6 +136,13 @@ STATEMENTS = [
     "del counts[S]",
     "counts.update(zip(L, N))",
     "i1 = counts.setdefault(S, I)",
+    "counts |= D",
+    "tally += Counter(D)",
+    "tally -= Counter(L)",
+    "tally |= Counter(D)",
+    "tally &= Counter(D)",
+    "tally.subtract(L)",
+    "tally.subtract(D)",
     "seen.add(S)",
     "seen.discard(S)",
     "seen |= T",
@@ -155,7 +166,7 @@ HEAD = """import json, math, re
 from collections import Counter, defaultdict
 from functools import reduce
 from heapq import nlargest
-from itertools import chain, combinations, groupby, islice
+from itertools import chain, combinations, groupby, islice, product
 
 TABLE = str.maketrans("aé", "bß", ".,")
 NAMES, WORDS, PAIRS = {1: "one", -1: "é"}, frozenset(["a", "é", ""]), {(0, "a"), (1.0, "")}
@@ -173,6 +184,7 @@ def pieces(text):
 def mapper(line):
     case, s1, s2, i1, i2, f1, f2, flag, words, numbers = json.loads(line)
     counts, seen, lists = dict(zip(words, numbers)), set(words[1:]), defaultdict(list)
+    tally = same_tally = Counter(counts)
     yield "case", case
     try:
 """
@@ -183,7 +195,7 @@ TAIL = """
         yield "lookup"
     except (ArithmeticError, AttributeError, TypeError):
         yield "other"
-    yield repr((s1, s2, i1, i2, f1, words, counts, sorted(seen), dict(lists)))
+    yield repr((s1, s2, i1, i2, f1, words, counts, sorted(seen), dict(lists), dict(same_tally)))
 """
 PLACE = re.compile(r"(?<![\w.\\?])[SIFBLNDTY](?!\w)")
 

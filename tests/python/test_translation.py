@@ -59,6 +59,12 @@ def test_each_form(compare, group):
     )
 
 
+def test_each_statement(compare):
+    chance = random.Random(len(SEEDS))
+    cases = [[programs.fill(form, chance, 0)] for form in programs.STATEMENTS]
+    compare(cases, chance, 100, 0.01)
+
+
 def test_functions_that_round(compare):
     chance = random.Random(1)
     compare(
@@ -208,6 +214,22 @@ def test_what_reduce_is_given(mill, tmp_path, pair, rest):
     assert not [name for name in result.counters if "Python" in name]
 
 
+def test_a_sum_of_containers_takes_no_copies(mill, tmp_path):
+    job, records = tmp_path / "job.py", [str(number) for number in range(5000)]
+    job.write_text("""from collections import Counter
+def mapper(line):
+    yield "list", [line]
+    yield "counts", Counter([int(line) % 999, line[0]])
+def combiner(a, b):
+    return a + b
+def reducer(key, values):
+    yield key, repr(dict(values[0]) if key == "counts" else values[0])
+""")
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert not [name for name in result.counters if "Python" in name]
+
+
 def test_every_character(mill, tmp_path):
     job = tmp_path / "job.py"
     job.write_text("""import re
@@ -215,7 +237,7 @@ def mapper(line):
     for code in range(int(line), int(line) + 256):
         c = chr(code)
         tests = c.isalpha(), c.isalnum(), c.isdigit(), c.isnumeric(), c.isspace()
-        tests += c.islower(), c.isupper(), c.istitle()
+        tests += c.islower(), c.isupper(), c.istitle(), c.isidentifier(), ("a" + c).isidentifier()
         texts = c.lower(), c.upper(), (c + "a").title(), c.casefold(), c.swapcase()
         texts += (("a" + c + "Σ").lower(),)
         if any(tests) or c.isprintable():

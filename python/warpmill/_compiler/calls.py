@@ -255,6 +255,8 @@ def name_of(function: Any) -> str:
 def call_bound(unit: Unit, owner: Any, name: str, given: list[Value], named: Named) -> Value:
     if type(owner) is str and name == "format":
         return formats.with_format(unit, owner, given, named)
+    if type(owner) is str and name == "format_map" and len(given) == 1 and not named:
+        return formats.with_format_map(unit, owner, given[0])
     return call(
         unit, method_called(name, type(owner) is re.Pattern), [Constant(owner), *given], named
     )

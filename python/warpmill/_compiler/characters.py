@@ -36,6 +36,8 @@ FACTS: dict[str, Callable[[str], bool]] = {
     "upper": str.isupper,
     "cased": is_cased,
     "ignores case": ignores_case,
+    "starts name": str.isidentifier,
+    "continues name": lambda character: f"a{character}".isidentifier(),
 }
 MAPPINGS = {
     "to lower": str.lower,

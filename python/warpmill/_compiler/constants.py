@@ -72,6 +72,7 @@ class Constants:
         self.offsets: dict[bytes, int] = {}
         # A mask or a modulus is the sign of a hash. Other jobs are faster without big ints.
         self.has_large_int = False
+        self.has_counter = False
         # Each object is kept, so that no other gets its id.
         self.known: dict[int, tuple[Any, Fields]] = {}
 
@@ -133,6 +134,7 @@ class Constants:
 
     def add_object(self, value: Any, depth: int) -> Fields:
         tag, flavour = KINDS[type(value)]
+        self.has_counter |= flavour == Flavour.COUNTER
         capacity, index, items, missing = len(value), b"", value, None
         if capacity > MOST_BYTES // VALUE.size or (
             tag == Tag.TUPLE and capacity > 2**20 and flavour

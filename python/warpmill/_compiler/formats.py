@@ -1,5 +1,6 @@
 """f-strings, and % and format with a constant template."""
 
+import contextlib
 import re
 import string
 from collections.abc import Iterator
@@ -61,6 +62,17 @@ def with_format(unit: Unit, template: str, given: list[Value], named: dict[str, 
         return joined(unit, parts())
     except ValueError:
         raise Unsupported("format has a field that is no plain argument; use an f-string") from None
+
+
+def with_format_map(unit: Unit, template: str, mapping: Value) -> Value:
+    # with_format refuses the other fields, and a template that cannot be parsed.
+    names = []
+    with contextlib.suppress(ValueError):
+        names = [name for _, name, _, _ in string.Formatter().parse(template) if name]
+    named: dict[str, Value] = {
+        name: unit.native("item", mapping, Constant(name)) for name in names if name.isidentifier()
+    }
+    return with_format(unit, template, [], named)
 
 
 def converted(unit: Unit, value: Value, field: re.Match[str]) -> Value:

@@ -61,7 +61,7 @@ class Translation:
     host_only: str
 
 
-def find_fold(combiner: Any) -> str | None:
+def find_fold(combiner: Any, may_swap: bool = True) -> str | None:
     """The engine's own combiner that does the same to ints."""
     function = source_of(combiner)
     if not function:
@@ -78,7 +78,7 @@ def find_fold(combiner: Any) -> str | None:
     forms = {
         f"return {form}".format(a=a, b=b): fold
         for form, fold in FOLDS.items()
-        for a, b in (names, names[::-1])
+        for a, b in ([names, names[::-1]] if may_swap else [names])
     }
     return forms.get("\n".join(map(ast.unparse, body)))
 
@@ -126,7 +126,9 @@ def write_code(job: Job, given: Functions) -> str:
         )
     ]
     if given.groups:
-        reducing = translate_entry(job, jobs.reduce_group, given.combiner, given.reducer)
+        is_sum = find_fold(given.combiner, may_swap=False) == "wm_sum"
+        combiner = jobs.add_to_own if is_sum and not job.has_plain_values else given.combiner
+        reducing = translate_entry(job, jobs.reduce_group, combiner, given.reducer)
         parameters, subject = "wm__key key, wm_values *values", "py_grouped_by(key), values"
         entries.append(
             ENTRY.format(
@@ -164,6 +166,7 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
         "ROWS": int(rows),
         "GROUPS": int(given.groups),
         "BIG_INTS": int(job.constants.has_large_int),
+        "COUNTERS": int(job.constants.has_counter or job.makes_counter),
     }
     fold = find_fold(given.combiner)
     # Folded ints come first, and of 2 and 2.0, min and max give the first.

@@ -83,6 +83,7 @@ class Job:
     host_only: str = ""
     folds_all: bool = True  # Each pair has a plain key and a small int.
     has_plain_values: bool = True
+    makes_counter: bool = False  # Other jobs compile sooner without its operators.
 
 
 class Unit:
@@ -260,6 +261,7 @@ class Unit:
             self.need_host(
                 f"has {'**' if name == 'power' else name}, which a GPU would round differently"
             )
+        self.job.makes_counter |= name == "counter"
         if name == "emit":
             self.job.folds_all &= is_plain(arguments[0]) and is_small_int(arguments[1])
             self.job.has_plain_values &= is_plain(arguments[1])

@@ -5,11 +5,12 @@
 #define TABLE 0
 #define ROWS 0
 #define BIG_INTS 1
+#define COUNTERS 1
 #define GROUPS 1
 #define FOLD wm_sum
 #endif
 
-constexpr bool WRITES_ROWS = ROWS, HAS_BIG_INTS = BIG_INTS;
+constexpr bool WRITES_ROWS = ROWS, HAS_BIG_INTS = BIG_INTS, HAS_COUNTERS = COUNTERS;
 
 static void wm__python_map(wm_task *task, wm_bytes record);
 

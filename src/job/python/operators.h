@@ -3,7 +3,7 @@
 #ifndef WM_JOB_PYTHON_OPERATORS_H
 #define WM_JOB_PYTHON_OPERATORS_H
 
-#include "numbers.h"
+#include "counters.h"
 
 namespace wm__py {
 
@@ -38,6 +38,8 @@ WM__IN_LINE static value py_is_kind(context *, value x, value kinds) {
 WM__OUT_OF_LINE static value add_others(context *c, value a, value b) {
     if (is_number(a))
         return py_real(real_of(c, a) + real_of(c, b));
+    if (is_counter(a))
+        return combine_counters(c, '+', a, b);
     require(c, a.tag() == b.tag() && (is_text(a) || is_sequence(a)));
     if (is_text(a))
         return concatenate(c, a, b);
@@ -58,6 +60,7 @@ WM__IN_LINE static value py_subtract(context *c, value a, value b) {
         return subtract_naturals(c, natural_of(a), natural_of(b));
     return is_whole(a) && is_whole(b)     ? subtract_wholes(c, a, b)
            : is_number(a) || is_number(b) ? py_real(real_of(c, a) - real_of(c, b))
+           : is_counter(a)                ? combine_counters(c, '-', a, b)
                                           : combine_sets(c, '-', a, b);
 }
 
@@ -96,6 +99,8 @@ WM__OUT_OF_LINE static value py_store_all(context *c, value dict, value more) {
 WM__OUT_OF_LINE static value combine_tables(context *c, char sign, value a, value b) {
     if (a.tag() != DICT)
         return combine_sets(c, sign, a, b);
+    if (is_counter(a))
+        return combine_counters(c, sign, a, b);
     require(c, sign == '|' && b.tag() == DICT && !object_of(a)->flavour && !object_of(b)->flavour);
     return py_store_all(c, py_copy(c, a), b);
 }
@@ -122,6 +127,8 @@ WM__OUT_OF_LINE static value py_extend(context *c, value list, value more) {
 }
 
 WM__IN_LINE static value py_add_in_place(context *c, value a, value b) {
+    if (is_counter(a))
+        return update_counter(c, '+', a, b);
     return a.tag() == LIST ? (py_extend(c, a, b), a) : py_add(c, a, b);
 }
 
@@ -135,13 +142,17 @@ WM__OUT_OF_LINE static value py_add_members(context *c, value set, value more) {
 }
 
 WM__IN_LINE static value py_or_in_place(context *c, value a, value b) {
-    require(c, a.tag() != DICT);
+    if (is_counter(a))
+        return update_counter(c, '|', a, b);
+    if (a.tag() == DICT && object_of(a)->flavour != COUNTER)
+        return py_store_all(c, a, b);
     return a.tag() == SET && b.tag() == SET ? py_add_members(c, a, b) : py_or(c, a, b);
 }
 
-// For the other operators with =, which change a list or a set where it is.
+// For the other operators with =, which change a list, a set or a Counter where it is.
 WM__IN_LINE static value py_keep_in_place(context *c, value target, value operand, value result) {
-    if ((target.tag() != LIST && target.tag() != SET) || operand.tag() == KEYS)
+    if ((target.tag() != LIST && target.tag() != SET && !is_counter(target)) ||
+        operand.tag() == KEYS)
         return result;
     py_replace_contents(c, target, result);
     return target;

@@ -131,7 +131,17 @@ static inline const char *brackets_of(value container, const style &how) {
     return container.tag() == DICT ? "{}" : container.tag() == LIST || how.is_json ? "[]" : "()";
 }
 
+WM__OUT_OF_LINE static value sorted_by_key(context *c, value dict) {
+    const value unsorted = py_list(c, dict), made = make(c, DICT, 0);
+    walker::frame rest = {py_sort(c, unsorted, unsorted, py_boolean(false))};
+#pragma unroll 1
+    for (value key; (key = next_inside(&rest)).tag() != UNBOUND;)
+        py_store(c, made, key, py_get(c, dict, key, py_none()));
+    return made;
+}
+
 // A set's text would show its order, so it is left to CPython.
+template <bool sorts_keys = false>
 WM__OUT_OF_LINE static void put_any(context *c, builder *to, value x, const style &how) {
     walker inside;
     bool is_json_key = false;
@@ -139,6 +149,8 @@ WM__OUT_OF_LINE static void put_any(context *c, builder *to, value x, const styl
     for (;;) {
         if (is_sequence(x) || x.tag() == DICT) {
             require(c, !is_json_key && (how.is_json || !object_of(x)->flavour));
+            if constexpr (sorts_keys)
+                x = x.tag() == DICT ? sorted_by_key(c, x) : x;
             inside.enter(c, x);
             put_byte(c, to, *brackets_of(x, how));
         } else {
@@ -172,12 +184,17 @@ WM__IN_LINE static value py_str(context *c, value x) {
     return x.tag() == STR ? x : py_repr(c, x, py_boolean(false));
 }
 
+template <bool sorts_keys = false>
 WM__OUT_OF_LINE static value py_dumps(context *c, value x, value is_ascii, value comma,
                                       value colon) {
     builder made = {};
     require(c, comma.tag() == STR && colon.tag() == STR);
-    put_any(c, &made, x, {true, py_truth(is_ascii), bytes_of(comma), bytes_of(colon)});
+    put_any<sorts_keys>(c, &made, x, {true, py_truth(is_ascii), bytes_of(comma), bytes_of(colon)});
     return built(made, STR, false);
+}
+
+template <class... Arguments> static inline value py_dumps_sorted(Arguments... arguments) {
+    return py_dumps<true>(arguments...);
 }
 
 // ---- format ----

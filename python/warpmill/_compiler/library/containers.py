@@ -8,7 +8,7 @@ from .registry import is_lazy, is_native, method, native, stands_for
 
 TUPLE, DICT, SET = int(Tag.TUPLE), int(Tag.DICT), int(Tag.SET)
 KEYS, VALUES, ITEMS = int(Tag.KEYS), int(Tag.VALUES), int(Tag.ITEMS)
-COUNTER, FROZEN_SET = int(Flavour.COUNTER), int(Flavour.FROZEN_SET)
+FROZEN_SET = int(Flavour.FROZEN_SET)
 
 
 def collect(items: Any) -> Any:
@@ -57,7 +57,7 @@ def fromkeys(keys: Any, value: Any = None, /) -> Any:
 
 @stands_for(Counter)
 def counter(items: Any = (), /) -> Any:
-    made = native.table(DICT, COUNTER, None)
+    made = native.counter()
     if not is_lazy(items) and isinstance(items, dict):
         return native.store_all(made, items)
     for item in items:
@@ -194,6 +194,17 @@ def update(self: Any, other: Any, /) -> Any:
         else:
             key, value = item
             self[key] = value
+
+
+@method
+def subtract(self: Any, other: Any, /) -> Any:
+    native.require(isinstance(self, Counter))
+    if not is_lazy(other) and isinstance(other, dict):
+        for key, count in other.items():
+            self[key] = self[key] - count
+        return
+    for item in other:
+        native.tally(self, item, -1)
 
 
 @method

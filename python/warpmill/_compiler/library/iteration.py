@@ -100,14 +100,25 @@ def choose(items: Any, count: Any) -> Any:
 
 
 @stands_for(itertools.product)
-def product(first: Any, second: Any, /) -> Any:
-    return pair_up(list(first), list(second))
+def product(*iterables: Any, repeat: Any = 1) -> Any:
+    native.require(native.whole(repeat) > 0)
+    pools = [list(each) for each in iterables]
+    return pick(pools * repeat)
 
 
-def pair_up(firsts: Any, seconds: Any) -> Any:
-    for first in firsts:
-        for second in seconds:
-            yield first, second
+def pick(pools: Any) -> Any:
+    if not all(pools):
+        return
+    places = [0] * len(pools)
+    while True:
+        yield native.recast([pools[at][places[at]] for at in range(len(pools))], TUPLE, 0)
+        at = len(pools) - 1
+        while at >= 0 and places[at] == len(pools[at]) - 1:
+            places[at] = 0
+            at -= 1
+        if at < 0:
+            return
+        places[at] += 1
 
 
 @stands_for(functools.reduce)

@@ -53,6 +53,13 @@ def walk_group() -> Any:
         at += 1
 
 
+def add_to_own(total: Any, more: Any) -> Any:
+    """The combiner `a + b`, without a copy of a list or a Counter at each step."""
+    native.require(isinstance(more, list) or not isinstance(total, list))
+    total += more
+    return total
+
+
 def combined(combiner: Any) -> Any:
     result, at = native.group_item(0), 1
     while at < native.group_size():

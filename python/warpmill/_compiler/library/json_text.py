@@ -12,6 +12,10 @@ def loads(s: Any) -> Any: ...
 
 
 @stands_for(json.dumps)
-def dumps(obj: Any, *, ensure_ascii: Any = True, separators: Any = (", ", ": ")) -> Any:
+def dumps(
+    obj: Any, *, ensure_ascii: Any = True, separators: Any = (", ", ": "), sort_keys: Any = False
+) -> Any:
     comma, colon = separators
+    if sort_keys:
+        return native.dumps_sorted(obj, ensure_ascii, comma, colon)
     return native.dumps(obj, ensure_ascii, comma, colon)

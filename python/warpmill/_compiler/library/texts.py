@@ -8,6 +8,7 @@ from ..values import MISSING, Tag, Unsupported
 from .registry import FOLDED, folded, gives_list, is_native, method, native, stands_for
 
 STR, BYTES = int(Tag.STR), int(Tag.BYTES)
+STARTS_NAME, CONTINUES_NAME = TABLE["starts name"], TABLE["continues name"]
 
 FOLDED.add(str.maketrans)
 
@@ -260,6 +261,11 @@ for name, fact in ("lower", "to lower"), ("upper", "to upper"), ("casefold", "to
     add_method(name, map_case, TABLE[fact])
 for name in "title", "capitalize", "swapcase":
     add_method(name, mix_case, name)
+
+
+@method
+def isidentifier(self: Any, /) -> Any:
+    return native.all_are(self, CONTINUES_NAME) and native.all_are(self[0], STARTS_NAME)
 
 
 @method
