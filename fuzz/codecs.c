@@ -1,6 +1,7 @@
 // A libFuzzer target for wm__source. An input is a byte that picks the file's name and how it is
 // read, then the file. One thread and several must agree on it, and so must its compressed forms.
 // bzip2, whose streams we take apart, must also agree with libbz2 alone.
+#include "format/codecs/codecs.h"
 #include "format/codec.h"
 #include "format/source.h"
 
@@ -84,6 +85,11 @@ static void compare_with_libbz2(const char *bytes, size_t size) {
 
 static void round_trip(const char *path, const wm__codec *codec, const char *bytes, size_t size) {
     wm__buffer stored = {0}, expected = {0}, text = {0};
+    // A head that looks like another format would be decoded again, or refused.
+    char head[WM__HEAD_BYTES];
+    memset(head, 'x', sizeof head);
+    expect(wm__compress(codec, head, sizeof head, &stored) == WM_OK);
+    expect(wm__append(&expected, head, sizeof head));
     for (int i = 0; i < 3; i++) {
         expect(wm__compress(codec, bytes, size, &stored) == WM_OK);
         expect(wm__append(&expected, bytes, size));

@@ -28,7 +28,7 @@ static void check_cells(wm__dialect dialect, const char *row, size_t size) {
 
 static void check_rows(const wm__text_format *format, const char *text, size_t size) {
     for (size_t at = 0, row; at < size; at += row) {
-        row = wm__first_ending(format, text + at, size - at + wm__has_objects(format), false);
+        row = wm__first_ending(format, text + at, size - at + wm__is_parsed(format), false);
         require(row && row <= size - at);
         if (format->csv.separator)
             check_cells(format->csv, text + at, row);
