@@ -55,13 +55,16 @@ WM__IN_LINE static value py_add(context *c, value a, value b) {
     return is_whole(a) && is_whole(b) ? add_wholes(c, a, b) : add_others(c, a, b);
 }
 
+WM__OUT_OF_LINE static value subtract_tables(context *c, value a, value b) {
+    return is_counter(a) ? combine_counters(c, '-', a, b) : combine_sets(c, '-', a, b);
+}
+
 WM__IN_LINE static value py_subtract(context *c, value a, value b) {
     if (are_naturals_with_big(a, b))
         return subtract_naturals(c, natural_of(a), natural_of(b));
     return is_whole(a) && is_whole(b)     ? subtract_wholes(c, a, b)
            : is_number(a) || is_number(b) ? py_real(real_of(c, a) - real_of(c, b))
-           : is_counter(a)                ? combine_counters(c, '-', a, b)
-                                          : combine_sets(c, '-', a, b);
+                                          : subtract_tables(c, a, b);
 }
 
 WM__OUT_OF_LINE static value repeat(context *c, value x, int64_t times) {
@@ -126,10 +129,15 @@ WM__OUT_OF_LINE static value py_extend(context *c, value list, value more) {
     return py_none();
 }
 
-WM__IN_LINE static value py_add_in_place(context *c, value a, value b) {
+WM__OUT_OF_LINE static value add_to_container(context *c, value a, value b) {
     if (is_counter(a))
         return update_counter(c, '+', a, b);
-    return a.tag() == LIST ? (py_extend(c, a, b), a) : py_add(c, a, b);
+    py_extend(c, a, b);
+    return a;
+}
+
+WM__IN_LINE static value py_add_in_place(context *c, value a, value b) {
+    return a.tag() == LIST || a.tag() == DICT ? add_to_container(c, a, b) : py_add(c, a, b);
 }
 
 WM__OUT_OF_LINE static value py_add_members(context *c, value set, value more) {
@@ -151,8 +159,7 @@ WM__IN_LINE static value py_or_in_place(context *c, value a, value b) {
 
 // For the other operators with =, which change a list, a set or a Counter where it is.
 WM__IN_LINE static value py_keep_in_place(context *c, value target, value operand, value result) {
-    if ((target.tag() != LIST && target.tag() != SET && !is_counter(target)) ||
-        operand.tag() == KEYS)
+    if (target.tag() < LIST || target.tag() > SET || operand.tag() == KEYS)
         return result;
     py_replace_contents(c, target, result);
     return target;
