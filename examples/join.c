@@ -19,12 +19,17 @@ static char separator(wm_task *task) {
     return by.data[0];
 }
 
+static bool would_be_cut(wm_bytes field, char by) {
+    bool is_cut = false;
+    for (size_t i = 0; i < field.size; i++)
+        is_cut |= field.data[i] == by || field.data[i] == '\n' || field.data[i] == '\r';
+    return is_cut;
+}
+
 // A field that would otherwise be cut in two, or run on, gets quotes, by RFC 4180.
 static size_t put_field(char *to, wm_bytes field, char by) {
-    bool needs_quotes = wm_starts_with(field, "\"");
+    bool needs_quotes = wm_starts_with(field, "\"") || would_be_cut(field, by);
     size_t size = 0;
-    for (size_t i = 0; i < field.size; i++)
-        needs_quotes |= field.data[i] == by || field.data[i] == '\n' || field.data[i] == '\r';
     if (needs_quotes)
         to[size++] = '"';
     for (size_t i = 0; i < field.size; i++) {
@@ -141,10 +146,8 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
     row left, right;
     while (wm_next_value(rows, &left) && !left.is_right)
         lefts++;
-    bool needs_quotes = wm_starts_with(key, "\"") && wm_param(task, "key", {}).data;
-    for (size_t i = 0; i < key.size; i++)
-        needs_quotes |= key.data[i] == by || key.data[i] == '\n' || key.data[i] == '\r';
-    if (needs_quotes)
+    bool would_run_on = wm_starts_with(key, "\"") && wm_param(task, "key", {}).data;
+    if (would_run_on || would_be_cut(key, by))
         key = as_field(task, key, by);
     for (uint64_t i = 0; i < lefts; i++) {
         wm_seek_value(rows, i);

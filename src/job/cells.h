@@ -37,8 +37,7 @@ typedef struct {
     bool had_columns; /* It is JSON that a step made of columns, whose names match in any case. */
 } wm__table_head;
 
-/* Of CSV: a column's name as a key of JSON. A name that repeats is followed by more, up to a NUL.
- */
+/* A CSV column's key in JSON: its name, and the suffix that a repeated one has before its NUL. */
 WM__SHARED_FUNCTION wm__span wm__key_of(const wm__table_head *head, uint32_t column) {
     wm__span key = ((const wm__span *)(head + 1))[column];
     while (((const char *)head)[key.start + key.bytes])

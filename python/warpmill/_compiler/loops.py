@@ -45,10 +45,14 @@ def start(unit: Unit, source: Value) -> str:
     return cursor
 
 
-def advance(unit: Unit, cursor: str) -> tuple[Dynamic, str]:
-    """The next item, and the condition that there was none."""
-    item = unit.keep(f"py_advance(c, &{cursor})")
+def taken(unit: Unit, code: str) -> tuple[Dynamic, str]:
+    """The item that the code gives, and the condition that there was none."""
+    item = unit.keep(code)
     return item, f"{item.code}.tag() == UNBOUND"
+
+
+def advance(unit: Unit, cursor: str) -> tuple[Dynamic, str]:
+    return taken(unit, f"py_advance(c, &{cursor})")
 
 
 def repeat(unit: Unit, step: Step, body: Body) -> None:

@@ -34,28 +34,23 @@ def write_generator(unit: Unit, source: Value, state: str, item: str, done: Labe
     unit.is_live = False
 
 
-def counter(unit: Unit) -> str:
+def new_state(unit: Unit) -> str:
     name = unit.declare("int")
     unit.write(f"{name} = 0;")
     return name
-
-
-def taken(unit: Unit, item: str) -> tuple[Dynamic, str]:
-    kept = unit.keep(item)
-    return kept, f"{kept.code}.tag() == UNBOUND"
 
 
 def walker(unit: Unit, source: Value) -> Step:
     """Begins a walk. The step may be written only once."""
     if not isinstance(source, Stream):
         return partial(loops.advance, unit, loops.start(unit, source))
-    state = counter(unit)
+    state = new_state(unit)
 
     def step() -> tuple[Dynamic, str]:
         item, done = unit.declare(), unit.label()
         write_generator(unit, source, state, item, done)
         unit.land(done)
-        return taken(unit, item)
+        return loops.taken(unit, item)
 
     return step
 
@@ -64,7 +59,7 @@ def shared(unit: Unit, source: Stream) -> Stream:
     """The generator as a subroutine, so that each walk goes on where the last one stopped."""
     if source.is_shared:
         return source
-    state, caller, item = counter(unit), unit.declare("int"), unit.declare()
+    state, caller, item = new_state(unit), unit.declare("int"), unit.declare()
     entry, done, after = unit.label(), unit.label(), unit.label()
     callers: list[Label] = []
     unit.returns.append((done, caller, callers))
@@ -80,7 +75,7 @@ def shared(unit: Unit, source: Stream) -> Stream:
         unit.write(f"{caller} = {len(callers)};")
         unit.jump(entry)
         unit.land(callers[-1])
-        return taken(unit, item)
+        return loops.taken(unit, item)
 
     return Stream(partial(loops.repeat, unit, step), is_shared=True)
 
