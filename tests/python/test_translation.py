@@ -190,6 +190,16 @@ def test_steps_are_taken_when_cpython_takes_them(mill, monkeypatch, group):
         assert ("Records run in Python" in result.counters) == (cases != "0")
 
 
+def test_a_conditional_gives_up_only_the_branch_that_is_not_compiled(mill, tmp_path):
+    job, records = tmp_path / "job.py", ["a", "bb", "c"]
+    job.write_text("""def mapper(line):
+    yield repr(line if len(line) % 2 else line.encode("utf-16"))
+""")
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert result.counters["Records run in Python"] == 1
+
+
 @pytest.mark.parametrize(
     ("pair", "rest"),
     [

@@ -207,7 +207,7 @@ def given_up(case, text):
         elif case == "4":
             enumerate({}.get(text))
         elif case == "5":
-            found.append(text if len(text) % 2 else text.isidentifier())
+            found.append(text if len(text) % 2 else text.encode("utf-16"))
         else:
             found += islice({}.get(text), 0)
     except TypeError:
