@@ -37,7 +37,8 @@ find_path(SMPI_INCLUDE_DIR smpi_helpers.h PATH_SUFFIXES smpi)
 find_library(SIMGRID_LIBRARY simgrid)
 if(SMPI_INCLUDE_DIR AND SIMGRID_LIBRARY AND NOT WARPMILL_SANITIZE)
   set(real cluster/exchange.c cluster/comm.c cluster/tickets.c cluster/policy.c cluster/stalls.c
-           cluster/delay.c cluster/mpi/mpi.c base/buffer.c base/error.c base/threads.c base/trace.c)
+           cluster/delay.c cluster/link.c cluster/mpi/mpi.c
+           base/buffer.c base/error.c base/threads.c base/trace.c)
   list(TRANSFORM real PREPEND ../src/)
   include(../cmake/policies.cmake)
   add_library(bench-worker MODULE scaling/worker.c scaling/wire.c support.c ${real}

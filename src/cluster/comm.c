@@ -44,83 +44,6 @@ static unsigned find_failure(const wm__gathered *all, unsigned ranks) {
     return found;
 }
 
-// ---- The link, under its lock ----
-
-static wm_status unlock(wm__comm *comm, wm_status status) {
-    pthread_mutex_unlock(&comm->lock);
-    return status;
-}
-
-static void lock(wm__comm *comm) {
-    pthread_mutex_lock(&comm->lock);
-    if (comm->gpu.bind)
-        comm->gpu.bind(comm->gpu.device);
-}
-
-bool wm__comm_reach_gpu(wm__comm *comm, void (*bind)(void *device), void *device) {
-    pthread_mutex_lock(&comm->lock);
-    comm->gpu.bind = comm->link.reaches_gpus ? bind : NULL;
-    comm->gpu.device = device;
-    pthread_mutex_unlock(&comm->lock);
-    return comm->link.reaches_gpus;
-}
-
-#define LOCKED(comm, call, ...)                                                                    \
-    (lock(comm), unlock(comm, (comm)->link.transport->call((comm)->link.handle, __VA_ARGS__)))
-
-wm_status wm__comm_send(wm__comm *comm, int tag, wm__packet packet) {
-    if (!comm->delay.nanoseconds)
-        return LOCKED(comm, send, tag, packet);
-    lock(comm);
-    return unlock(comm, wm__hold_packet(comm, tag, packet));
-}
-
-static wm_status count_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]) {
-    if (comm->cut_off != WM_OK)
-        return wm__fail(comm->cut_off, "%s", comm->cut_off_error);
-    WM__TRY(wm__send_due_packets(comm));
-    WM__TRY(comm->link.transport->sending(comm->link.handle, bytes));
-    for (int tag = 0; tag < WM__TAGS; tag++)
-        bytes[tag] += comm->delay.bytes[tag];
-    return WM_OK;
-}
-
-// Every turn of every wait asks this first.
-wm_status wm__comm_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]) {
-    lock(comm);
-    return unlock(comm, count_sending(comm, bytes));
-}
-
-wm_status wm__cut_off(wm__comm *comm, wm_status status) {
-    lock(comm);
-    if (status != WM_OK && comm->cut_off == WM_OK) {
-        comm->cut_off = status;
-        strcpy(comm->cut_off_error, wm_last_error());
-        wm__drop_held_packets(comm);
-        comm->link.transport->give_up(comm->link.handle, status);
-    }
-    return unlock(comm, status);
-}
-
-bool wm__is_cut_off(wm__comm *comm) {
-    pthread_mutex_lock(&comm->lock);
-    return unlock(comm, comm->cut_off) != WM_OK;
-}
-
-wm_status wm__comm_receive(wm__comm *comm, int tag, uint64_t room,
-                           const wm__receive_allocator *receive_allocator, wm__packet *packet,
-                           bool *under_way) {
-    return LOCKED(comm, receive, tag, room, receive_allocator, packet, under_way);
-}
-
-wm_status wm__send_note(wm__comm *comm, unsigned rank, wm__note note) {
-    wm__note *copy = malloc(sizeof note);
-    if (!copy)
-        return wm__fail_memory();
-    *copy = note;
-    return wm__comm_send(comm, WM__NOTE_TAG, (wm__packet){(char *)copy, sizeof note, rank, NULL});
-}
-
 // ---- Receiving ----
 
 static void start_failing(wm__comm *comm, wm_status status) {
@@ -148,7 +71,7 @@ static wm_status receive_all(wm__comm *comm, int tag, bool *is_busy, bool *under
 
 static wm_status poll_gather(wm__comm *comm, bool *is_told_to_stop) {
     wm_status status = WM_OK;
-    lock(comm);
+    wm__lock_link(comm);
     if (comm->is_gathering && !comm->gathered.bytes) {
         status = comm->link.transport->poll_gather(comm->link.handle, &comm->gathered);
         comm->gathers_ended += comm->gathered.bytes != NULL;
@@ -159,7 +82,7 @@ static wm_status poll_gather(wm__comm *comm, bool *is_told_to_stop) {
     // A note about a later gather must not spoil the end of this one.
     *is_told_to_stop =
         comm->gathered.bytes ? comm->has_gathered_failure : comm->stop_at == comm->gathers_ended;
-    return unlock(comm, status);
+    return wm__unlock_link(comm, status);
 }
 
 static wm_status receive(wm__comm *comm, bool *is_busy) {
@@ -222,11 +145,11 @@ static wm_status begin_gather(wm__comm *comm, envelope head, const void *bytes) 
         WM__DOING(WM__EXCHANGING);
         wm__sleep(comm->delay.nanoseconds);
     }
-    lock(comm);
+    wm__lock_link(comm);
     wm_status status =
         comm->link.transport->begin_gather(comm->link.handle, payload->data, payload->size);
     comm->is_gathering = status == WM_OK;
-    return unlock(comm, status);
+    return wm__unlock_link(comm, status);
 }
 
 wm__payload wm__payload_of(const wm__gathered *all, unsigned rank) {

@@ -79,6 +79,16 @@ struct wm__comm {
     wm__thread pump;
 };
 
+/* One turn of waiting for other ranks. `*turns` starts at 0. Fails once the work is failing. */
+wm_status wm__comm_wait(wm__comm *comm, unsigned *turns);
+
+/* ---- link.c ---- */
+
+/* For a call of the transport: it also binds the thread to the GPU. */
+void wm__lock_link(wm__comm *comm);
+/* Returns `status`. */
+wm_status wm__unlock_link(wm__comm *comm, wm_status status);
+
 /* Any thread may call these without the lock. */
 wm_status wm__comm_send(wm__comm *comm, int tag, wm__packet packet);
 wm_status wm__comm_sending(wm__comm *comm, uint64_t bytes[WM__TAGS]);
@@ -88,8 +98,6 @@ wm_status wm__comm_receive(wm__comm *comm, int tag, uint64_t room,
 wm_status wm__send_note(wm__comm *comm, unsigned rank, wm__note note);
 /* For the latest failure, if that could leave another rank waiting. Returns `status`. */
 wm_status wm__cut_off(wm__comm *comm, wm_status status);
-/* One turn of waiting for other ranks. `*turns` starts at 0. Fails once the work is failing. */
-wm_status wm__comm_wait(wm__comm *comm, unsigned *turns);
 
 /* ---- tickets.c ---- */
 
