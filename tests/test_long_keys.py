@@ -31,6 +31,19 @@ def test_equal_keys_keep_their_values_in_order(run, shape, reducers):
     check_shape(run, shape, lines(keys_that_tie(9, 2000)), split_size="50K", **options)
 
 
+@pytest.mark.parametrize(
+    ("start", "varying", "end"),
+    [(0, 0, 3), (0, 1, 0), (0, 2, 9), (0, 3, 0), (0, 8, 0), (0, 9, 0), (5, 8, 1), (30, 4, 30)],
+)
+def test_many_keys_that_differ_in_few_bytes(run, start, varying, end):
+    """A GPU has a radix sort for 65,536 or more whose heads differ in at most 64 bits."""
+    chance = random.Random(varying)
+    middles = [bytes(chance.choices(b"!0@a\x80\xff", k=varying)) for _ in range(5000)]
+    keys = [b"s" * start + middle + b"e" * end for middle in chance.choices(middles, k=70_000)]
+    text = lines(b" ".join(keys[at : at + 10]) for at in range(0, len(keys), 10))
+    check_shape(run, "sorted", text, split_size="8M")
+
+
 @pytest.mark.parametrize("shape", ["reduce", "secondary-sort", "own-combine"])
 def test_huge_keys_that_tie_again_and_again(run, shape):
     chance = random.Random(10)

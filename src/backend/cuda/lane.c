@@ -304,8 +304,41 @@ wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *sc
     return check(lane, wm__cuda_scan(lane->stream, numbers, count, scratch, scratch_bytes));
 }
 
+// Numbers and codes differ in few bits, and a radix sort makes one pass for each eight of them.
+static wm_status sort_if_narrow(gpu_lane *lane, wm__item *items, uint64_t count, void *scratch,
+                                size_t scratch_bytes, bool *is_sorted) {
+    wm__head_bits bits;
+    WM__TRY(check(lane, wm__cuda_compare_heads(lane->stream, items, count, scratch)));
+    WM__TRY(wm__gpu_read(lane, &bits, scratch, sizeof bits));
+    const uint64_t high = bits.differing[0], low = bits.differing[1];
+    if ((*is_sorted = !high && !low))
+        return WM_OK;
+    const int shift = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
+    const int width = (high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low)) - shift;
+    if (width > 64)
+        return WM_OK;
+    *is_sorted = true;
+    return check(lane, wm__cuda_radix_sort(lane->stream, items, count, &bits, shift, width, scratch,
+                                           &scratch_bytes));
+}
+
 wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, bool by_heads, void *scratch,
                        size_t *scratch_bytes) {
+    // With fewer, a merge sort has fewer launches, and those take the time.
+    enum { LEAST_RADIX_ITEMS = 1 << 16 };
     gpu_lane *lane = handle;
-    return check(lane, wm__cuda_sort(lane->stream, items, count, by_heads, scratch, scratch_bytes));
+    const bool may_be_narrow = by_heads && count >= LEAST_RADIX_ITEMS;
+    bool is_sorted = false;
+    size_t radix_bytes = 0;
+    if (may_be_narrow && scratch)
+        WM__TRY(sort_if_narrow(lane, items, count, scratch, *scratch_bytes, &is_sorted));
+    else if (may_be_narrow)
+        WM__TRY(check(lane, wm__cuda_radix_sort(lane->stream, items, count, &(wm__head_bits){0}, 0,
+                                                64, NULL, &radix_bytes)));
+    if (is_sorted)
+        return WM_OK;
+    WM__TRY(
+        check(lane, wm__cuda_sort(lane->stream, items, count, by_heads, scratch, scratch_bytes)));
+    *scratch_bytes = wm__max(*scratch_bytes, radix_bytes);
+    return WM_OK;
 }

@@ -5,6 +5,7 @@
 // has no switch for these overlapped launches, so the attribute that asks for them is renamed.
 #define cudaLaunchAttributeProgrammaticStreamSerialization cudaLaunchAttributeIgnore
 #include <cub/device/device_merge_sort.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
 namespace {
@@ -71,6 +72,53 @@ struct item_before {
     }
 };
 
+__global__ void compare_heads(const wm__item *items, uint64_t count, wm__head_bits *bits) {
+    if (thread_index() >= count)
+        return;
+    for (int word = 0; word < 2; word++) {
+        const uint64_t differing = items[thread_index()].head[word] ^ items->head[word];
+        if (differing & ~bits->differing[word])
+            atomicOr((unsigned long long *)&bits->differing[word], differing);
+        if (!thread_index())
+            bits->first[word] = items->head[word];
+    }
+}
+
+using whole_head = unsigned __int128;
+
+__host__ __device__ whole_head join(const uint64_t *words) {
+    return (whole_head)words[0] << 64 | words[1];
+}
+
+// The 64 bits from `shift` on stand for a head, since its other bits are those of `first`.
+struct narrow_items {
+    uint64_t *keys;
+    const wm__pair **pairs;
+    uint64_t first[2];
+    int shift;
+};
+
+__global__ void narrow(const wm__item *items, uint64_t count, narrow_items to) {
+    const uint64_t i = thread_index();
+    if (i >= count)
+        return;
+    to.keys[i] = (uint64_t)(join(items[i].head) >> to.shift);
+    to.pairs[i] = items[i].pair;
+}
+
+__global__ void widen(wm__item *items, uint64_t count, narrow_items from) {
+    const uint64_t i = thread_index();
+    if (i >= count)
+        return;
+    const whole_head others = join(from.first) & ~((whole_head)UINT64_MAX << from.shift);
+    const whole_head head = others | (whole_head)from.keys[i] << from.shift;
+    items[i] = {{(uint64_t)(head >> 64), (uint64_t)head}, from.pairs[i]};
+}
+
+#define TRY(call)                                                                                  \
+    if (const cudaError_t error = (call))                                                          \
+    return error
+
 } // namespace
 
 cudaError_t wm__cuda_launch(cudaStream_t stream, wm__kernel kernel, uint64_t count,
@@ -107,4 +155,37 @@ cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, 
                           void *scratch, size_t *scratch_bytes) {
     return cub::DeviceMergeSort::StableSortKeys(scratch, *scratch_bytes, items, count,
                                                 item_before{by_heads}, stream);
+}
+
+cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, uint64_t count,
+                                   wm__head_bits *bits) {
+    void *args[] = {&items, &count, &bits};
+    TRY(cudaMemsetAsync(bits, 0, sizeof *bits, stream));
+    return launch((const void *)compare_heads, stream, count, args);
+}
+
+// The passes go to and fro between the start of the scratch memory and the items' own.
+cudaError_t wm__cuda_radix_sort(cudaStream_t stream, wm__item *items, uint64_t count,
+                                const wm__head_bits *bits, int shift, int width, void *scratch,
+                                size_t *scratch_bytes) {
+    const size_t narrow_bytes = count * (sizeof(uint64_t) + sizeof(wm__pair *));
+    uint64_t *const here = (uint64_t *)scratch, *const there = (uint64_t *)items;
+    narrow_items both = {here,
+                         scratch ? (const wm__pair **)(here + count) : nullptr,
+                         {bits->first[0], bits->first[1]},
+                         shift};
+    cub::DoubleBuffer<uint64_t> keys(both.keys, there);
+    cub::DoubleBuffer<const wm__pair *> pairs(both.pairs, (const wm__pair **)(there + count));
+    size_t cub_bytes = scratch ? *scratch_bytes - narrow_bytes : 0;
+    void *args[] = {&items, &count, &both};
+    if (scratch)
+        TRY(launch((const void *)narrow, stream, count, args));
+    TRY(cub::DeviceRadixSort::SortPairs(scratch ? (char *)scratch + narrow_bytes : nullptr,
+                                        cub_bytes, keys, pairs, count, 0, width, stream));
+    *scratch_bytes = narrow_bytes + cub_bytes;
+    if (!scratch)
+        return cudaSuccess;
+    if (keys.Current() == there)
+        TRY(cudaMemcpyAsync(here, there, narrow_bytes, cudaMemcpyDeviceToDevice, stream));
+    return launch((const void *)widen, stream, count, args);
 }

@@ -21,6 +21,18 @@ cudaError_t wm__cuda_scan(cudaStream_t stream, uint64_t *numbers, uint64_t count
 cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, bool by_heads,
                           void *scratch, size_t *scratch_bytes);
 
+/* The first item's head, and the bits in which any other differs from it. */
+typedef struct {
+    uint64_t first[2], differing[2];
+} wm__head_bits;
+
+cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, uint64_t count,
+                                   wm__head_bits *bits);
+/* By heads that differ only in `width` bits, up to 64, above the lowest `shift`. It is stable. */
+cudaError_t wm__cuda_radix_sort(cudaStream_t stream, wm__item *items, uint64_t count,
+                                const wm__head_bits *bits, int shift, int width, void *scratch,
+                                size_t *scratch_bytes);
+
 #ifdef __cplusplus
 }
 #endif
