@@ -13,8 +13,9 @@ struct wm__executor {
     wm__device *device;
     void *program;
     wm__tuning tuning;
-    uint64_t most_split_bytes; /* What the budget allows. */
-    uint64_t least_ranges;     /* What keeps the device busy. */
+    uint64_t most_split_bytes;   /* What the budget allows. */
+    uint64_t reduce_range_bytes; /* After map, ranges also have the memory of a GPU's fold. */
+    uint64_t least_ranges;       /* What keeps the device busy. */
 };
 
 typedef struct {

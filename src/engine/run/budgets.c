@@ -107,12 +107,21 @@ static uint64_t usable_bytes(const wm_run *run, wm__device *device) {
     return wm__max(minus(budget, fixed), budget / 4);
 }
 
+// The host holds all that a worker encodes.
+static uint64_t within_host(const wm_run *run, uint64_t work) {
+    wm__device *host = run->exec.executors[WM__CPU_FALLBACK].device;
+    return run->output.encoding.is_used ? wm__min(work, budget_of(run, host) / 4) : work;
+}
+
+static uint64_t largest_split(const wm_run *run, uint64_t allowed, uint64_t streams) {
+    return allowed / (run->exec.nworkers * (uint64_t)UNIT_SPLITS + streams * STREAM_SPLITS);
+}
+
 // Returns the bytes of work.
 static uint64_t fit_work(const wm_run *run, wm__executor *executor, uint64_t allowed,
                          uint64_t streams) {
     wm__tuning *tuning = &executor->tuning;
-    uint64_t split =
-        allowed / (run->exec.nworkers * (uint64_t)UNIT_SPLITS + streams * STREAM_SPLITS);
+    uint64_t split = largest_split(run, allowed, streams);
     executor->most_split_bytes = split;
     tuning->split_bytes = wm__min(tuning->split_bytes, split);
     tuning->range_bytes = wm__min(tuning->range_bytes, split * 3 / 2);
@@ -144,18 +153,20 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
         tuning->range_bytes *= 3;
     // A GPU can spill to the host at little cost, unless it folds; the host cannot.
     uint64_t tenths = is_fallback ? 3 : is_gpu && !run->exec.info.combines ? 9 : 5;
-    uint64_t allowed = left / 10 * tenths;
-    // The host holds all that a worker encodes.
-    if (run->output.encoding.is_used)
-        allowed =
-            wm__min(allowed, budget_of(run, run->exec.executors[WM__CPU_FALLBACK].device) / 4);
+    uint64_t allowed = within_host(run, left / 10 * tenths);
+    const uint64_t best_range_bytes = tuning->range_bytes;
     uint64_t work = fit_work(run, executor, allowed, streams);
     left -= work;
-    // While a table grows, the old one and the long keys take as much again. A small table's runs
-    // should not need a disk.
+    // While a table grows, the old one and the long keys take as much again, and on a GPU its runs
+    // half as much until they leave. A small table's runs should not need a disk.
+    const uint64_t halves = is_gpu ? 5 : 4;
     uint64_t for_tables = left - wm__min(left / 8, LEAST_RUN_BYTES);
-    tuning->table_bytes = wm__min(tuning->table_bytes, is_fallback ? left / 8 : for_tables / 2);
-    left -= run->exec.info.combines ? 2 * tuning->table_bytes : 0;
+    tuning->table_bytes =
+        wm__min(tuning->table_bytes, is_fallback ? left / 8 : for_tables * 2 / halves);
+    for_tables = run->exec.info.combines ? tuning->table_bytes * halves / 2 : 0;
+    left -= for_tables;
+    const uint64_t range_work = within_host(run, work + (is_gpu ? for_tables : 0));
+    const uint64_t widest = largest_split(run, range_work, streams) * 3 / 2;
     const uint64_t private_bytes =
         is_gpu || !run->exec.info.combines ? 0 : wm__min(left / 16 / streams, MOST_PRIVATE_BYTES);
     left -= private_bytes * streams;
@@ -165,6 +176,8 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     wm__pool_trim(&device->work, usable - left);
 
     tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
+    executor->reduce_range_bytes =
+        chosen(test->range_bytes, wm__max(tuning->range_bytes, wm__min(best_range_bytes, widest)));
     tuning->capacity = chosen(test->capacity, tuning->capacity);
     tuning->fold_capacity = chosen(test->capacity, tuning->fold_capacity);
     if (executor == &run->exec.executors[WM__PRIMARY])
@@ -172,6 +185,7 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     wm__fold *fold = &run->map.folds[executor - run->exec.executors];
     wm__fold_init(fold, &run->sorted, chosen(test->table_bytes, tuning->table_bytes), streams);
     fold->private_bytes = private_bytes;
+    fold->most_drained_bytes = chosen(test->table_bytes, is_gpu ? tuning->table_bytes / 2 : 0);
     return work;
 }
 

@@ -77,6 +77,7 @@ static void begin_pass_over_runs(wm_run *run) {
 }
 
 static void discard_spills(wm__worker *worker, void *unused) {
+    WM__DOING(WM__SPILLING);
     (void)unused;
     wm__disk_discard(&worker->writers[0]);
     wm__pool_trim(&worker->exec->job->engine->cpu.kept, SPARE_HOST_BYTES);
@@ -106,6 +107,8 @@ static wm_status reduce_all(wm_run *run) {
     wm__sort_batches(run->sorted.batches.items, WM__SIZE(run->sorted.batches));
     if (!run->exec.info.groups)
         return print_saved_text(run);
+    wm__executor *primary = &run->exec.executors[WM__PRIMARY];
+    primary->tuning.range_bytes = primary->reduce_range_bytes;
     begin_pass_over_runs(run);
     for (uint64_t sets; (sets = wm__plan_merge_pass(&run->sorted)); begin_pass_over_runs(run))
         WM__TRY(merge_pass(run, sets));

@@ -38,6 +38,7 @@ void wm__fold_free(wm__fold *fold) {
     forget_keys(fold);
     wm__buffer_free(&fold->key_blocks.buffer);
     wm__give_back(&fold->slots);
+    wm__buffer_free(&fold->drained.buffer);
 }
 
 // ---- Draining. These are called with the lock held. ----
@@ -48,7 +49,8 @@ static void start_draining(wm__fold *fold, bool finishing) {
     fold->slots_taken = fold->slots_drained = 0;
 }
 
-static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, uint64_t count) {
+// Without the lock.
+static wm__batch drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, uint64_t count) {
     const wm__table *table = &fold->table;
     size_t mark = wm__mark(&lane->stream_blocks);
     wm__drain_slots_args args = {.slots = table->slots + first * table->slot_bytes,
@@ -72,7 +74,39 @@ static void drain_slice(wm__lane *lane, const wm__fold *fold, uint64_t first, ui
     }
     wm__wait(lane);
     wm__give_back_since(&lane->stream_blocks, mark);
-    wm__keep_sorted_run(fold->runs, lane, &batch);
+    return batch;
+}
+
+static uint64_t bytes_held_by(const wm__batch *run) {
+    return run->pairs.block.bytes + run->offsets.block.bytes;
+}
+
+// Moving a run to the host takes several times as long as making it, and only the few lanes that
+// hold a stream can drain. So they leave it for any worker that holds none.
+static void leave_drained(wm__lane *lane, wm__fold *fold, wm__batch *run) {
+    if (fold->drained_bytes + bytes_held_by(run) <= fold->most_drained_bytes &&
+        WM__PUSH(fold->drained, *run)) {
+        fold->drained_bytes += bytes_held_by(run);
+        return;
+    }
+    pthread_mutex_unlock(&fold->lock);
+    wm__keep_sorted_run(fold->runs, lane, run);
+    pthread_mutex_lock(&fold->lock);
+}
+
+// Without the lock. It frees the runs after a failure, so a lane that has drained always calls it.
+static void release_and_keep_drained(wm__lane *lane, wm__fold *fold) {
+    wm__release_stream(lane);
+    pthread_mutex_lock(&fold->lock);
+    while (fold->drained.buffer.size) {
+        wm__batch run = WM__POP(fold->drained);
+        const uint64_t bytes = bytes_held_by(&run);
+        pthread_mutex_unlock(&fold->lock);
+        wm__keep_sorted_run(fold->runs, lane, &run);
+        pthread_mutex_lock(&fold->lock);
+        fold->drained_bytes -= bytes;
+    }
+    pthread_mutex_unlock(&fold->lock);
 }
 
 static void finish_draining(wm__lane *lane, wm__fold *fold) {
@@ -103,10 +137,11 @@ static bool drain_some(wm__lane *lane, wm__fold *fold) {
                              wm__max(capacity / slot_weight, 16));
     fold->slots_taken += count;
     pthread_mutex_unlock(&fold->lock);
-    drain_slice(lane, fold, first, count);
+    wm__batch run = drain_slice(lane, fold, first, count);
     pthread_mutex_lock(&fold->lock);
     if ((fold->slots_drained += count) == slots)
         finish_draining(lane, fold);
+    leave_drained(lane, fold, &run);
     return true;
 }
 
@@ -129,7 +164,7 @@ void wm__drain_tables(wm__worker *worker, void *folds) {
             pthread_mutex_lock(&fold->lock);
             drain_some(lane, fold);
             pthread_mutex_unlock(&fold->lock);
-            wm__release_stream(lane);
+            release_and_keep_drained(lane, fold);
             pthread_mutex_lock(&fold->lock);
         }
         pthread_mutex_unlock(&fold->lock);
@@ -309,13 +344,14 @@ void wm__fold_log(wm__fold *fold, const wm__attempt *attempt) {
     if (lane->private_table.slots.at &&
         lane->private_table.used == slots_of(lane->private_table.bits) / 2)
         review_private_table(lane, fold, sent, entries);
+    release_and_keep_drained(lane, fold);
 }
 
 void wm__fold_private_table(wm__fold *fold, wm__lane *lane) {
     if (lane->private_table.slots.at) {
         wm__acquire_stream(lane);
         drop_private_table(lane, fold);
-        wm__release_stream(lane);
+        release_and_keep_drained(lane, fold);
     }
     lane->private_table.bits = 0;
     lane->private_table.entries = 0;

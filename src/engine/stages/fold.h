@@ -18,6 +18,7 @@ typedef struct {
     uint64_t lanes; /* How many can fold at once. */
     uint64_t most_key_words;
     uint64_t private_bytes; /* For each lane's private table. */
+    uint64_t most_drained_bytes;
 
     wm__table table;
     wm__block slots;
@@ -25,12 +26,14 @@ typedef struct {
     uint64_t generation, used, key_words, reserved_slots;
     bool waiting, draining, finishing;
     uint64_t slots_taken, slots_drained;
+    wm__batches drained;    /* Runs on the device that are yet to be kept. */
+    uint64_t drained_bytes; /* Of those, and of the ones that are being kept. */
 } wm__fold;
 
 void wm__fold_init(wm__fold *fold, wm__sorted_runs *runs, uint64_t table_bytes, uint64_t lanes);
 void wm__fold_free(wm__fold *fold);
 
-/* With the attempt's stream held. */
+/* Releases the attempt's stream. */
 void wm__fold_log(wm__fold *fold, const wm__attempt *attempt);
 
 /* After a worker's last log, even after a failure. */

@@ -18,7 +18,6 @@ static void fold_log(wm__attempt *attempt) {
     stage->exec->totals.pairs += attempt->outcome.entries;
     wm__sample_keys(stage->hot_keys, attempt);
     wm__fold_log(&stage->folds[attempt->lane->executor - stage->exec->executors], attempt);
-    wm__release_stream(attempt->lane);
 }
 
 static void keep_in_order(const wm__attempt *attempt, wm__batch *batch) {

@@ -3,6 +3,7 @@
 #include "engine/batch/sample.h"
 #include "engine/exec/exec.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -97,8 +98,8 @@ void wm__edges_of_range(const wm__exec *exec, const wm__range *range, wm__sample
                                   : WM__LAST_SAMPLE;
 }
 
-wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__range *range,
-                              bool at_end, const wm__position *near) {
+static wm__position *find_edge(wm__lane *lane, const wm__plan *plan, const wm__range *range,
+                               bool at_end, const wm__position *near) {
     wm__sample edges[2];
     wm__edges_of_range(lane->worker->exec, range, &edges[0], &edges[1]);
     const wm__sample *edge = &edges[at_end];
@@ -108,7 +109,47 @@ wm__position *wm__bound_range(wm__lane *lane, const wm__plan *plan, const wm__ra
     return positions;
 }
 
+// Takes the place of the oldest, for which the next range has come too early or is far off.
+static void share_end(wm__lane *lane, wm__plan *plan, const wm__sample *cut,
+                      const wm__position *end) {
+    wm__position *copy = wm__new_positions(lane, &plan->set, false);
+    if (wm__ok(lane))
+        memcpy(copy, end, plan->set.nbatches * sizeof *end);
+    pthread_mutex_lock(&lane->worker->exec->lock);
+    wm__found_end *place = &plan->ends[plan->ends_found++ % WM__COUNT(plan->ends)];
+    wm__position *oldest = place->positions;
+    *place = (wm__found_end){wm__ok(lane) ? cut : NULL, copy};
+    pthread_mutex_unlock(&lane->worker->exec->lock);
+    free(oldest);
+}
+
+static wm__position *take_end(wm__lane *lane, wm__plan *plan, const wm__sample *cut) {
+    wm__position *positions = NULL;
+    pthread_mutex_lock(&lane->worker->exec->lock);
+    for (size_t i = 0; i < WM__COUNT(plan->ends) && !positions; i++) {
+        if (plan->ends[i].cut == cut) {
+            positions = plan->ends[i].positions;
+            plan->ends[i] = (wm__found_end){0};
+        }
+    }
+    pthread_mutex_unlock(&lane->worker->exec->lock);
+    return positions;
+}
+
+// The end comes first, so that the range before has had the time to find its own.
+void wm__bound_range(wm__lane *lane, wm__plan *plan, const wm__range *range,
+                     const wm__position *near, wm__position **from, wm__position **to) {
+    *to = find_edge(lane, plan, range, true, near);
+    if (range->to)
+        share_end(lane, plan, range->to, *to);
+    *from = range->from ? take_end(lane, plan, range->from) : NULL;
+    if (!*from)
+        *from = find_edge(lane, plan, range, false, *to);
+}
+
 void wm__plan_free(wm__plan *plan) {
+    for (size_t i = 0; i < WM__COUNT(plan->ends); i++)
+        free(plan->ends[i].positions);
     wm__give_back(&plan->set.views);
     wm__buffer_free(&plan->given_cuts.buffer);
     wm__buffer_free(&plan->cuts.buffer);

@@ -189,8 +189,8 @@ static void reduce_range(wm__reduce_stage *stage, wm__lane *lane, const wm__rang
     wm__exec *exec = lane->worker->exec;
     range_state state = {stage, .writer = {stage->output, lane->worker, range->series, range->turn,
                                            .block = wm__first_block(exec)}};
-    wm__position *from = wm__bound_range(lane, &stage->plan, range, false, *latest),
-                 *to = wm__bound_range(lane, &stage->plan, range, true, from);
+    wm__position *from, *to;
+    wm__bound_range(lane, &stage->plan, range, *latest, &from, &to);
     wm__walk walk = {lane,  &stage->plan.set, reduce_piece, reduce_giant_group, hold_oversize,
                      &state};
     wm__walk_groups(&walk, (wm__key_slice){from, to});
