@@ -124,7 +124,10 @@ static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__
     wm__spill_file *file = writer->file;
     uint64_t start = spill->plain ? wm__round_up(file->end, ALIGNMENT) : file->end;
     uint64_t room = room_for(file, spill);
-    WM__TRY(make_space(file, start + room));
+    // Space is taken early only to find a full folder in time to try the next. Spills that never
+    // leave the page cache otherwise need no blocks, which a disk can take seconds to discard.
+    if (disk->named || WM__SIZE(disk->folders) > 1)
+        WM__TRY(make_space(file, start + room));
     spill->file = file;
     spill->start = start;
     file->end = start + room;

@@ -51,6 +51,14 @@ void wm__spill_begin(wm__spill_writer *writer, const wm__spill *spill) {
     writer->done = writer->flushed = 0;
 }
 
+static wm_status write_to(const wm__spill_file *file, const void *bytes, size_t size,
+                          uint64_t start) {
+    const wm_status status = wm__write_all(file->fd, file->path, bytes, size, (int64_t)start);
+    return status == WM_EIO && file->is_temporary
+               ? wm__fail(status, "%s (--temp-dir)", wm_last_error())
+               : status;
+}
+
 static wm_status flush_pages(wm__spill_writer *writer) {
     const wm__spill_file *file = writer->spill->file;
     const size_t data_bytes = wm__page_data_bytes(file);
@@ -65,8 +73,7 @@ static wm_status flush_pages(wm__spill_writer *writer) {
     wm__cipher_close(cipher);
     writer->flushed = writer->done;
     WM__TRY(status);
-    return wm__write_all(file->fd, file->path, writer->pages, count * WM__PAGE_BYTES,
-                         (int64_t)start);
+    return write_to(file, writer->pages, count * WM__PAGE_BYTES, start);
 }
 
 wm_status wm__spill_write(void *context, const char *bytes, size_t size) {
@@ -77,8 +84,7 @@ wm_status wm__spill_write(void *context, const char *bytes, size_t size) {
         uint64_t offset = writer->done;
         writer->flushed = writer->done += size;
         if (spill->file)
-            return wm__write_all(spill->file->fd, spill->file->path, bytes, size,
-                                 (int64_t)(spill->start + offset));
+            return write_to(spill->file, bytes, size, spill->start + offset);
         memcpy(spill->block.at + offset, bytes, size);
         return WM_OK;
     }

@@ -235,7 +235,7 @@ def test_two_jobs_race_for_one_output(warpmill):
 
 
 def test_killed_run_leaves_nothing_after_the_next(warpmill):
-    killed = warpmill.run(REDUCE, "in", "out", *SPILL, env=fault("fallocate", 4, "kill"))
+    killed = warpmill.run(REDUCE, "in", "out", *SPILL, env=fault("pwrite", 4, "kill"))
     assert killed.status == -signal.SIGKILL and not names("temp")
     warpmill.run(REDUCE, "in", "out", *SPILL).succeeded()
     assert names() == ["in", "out", "temp"]
