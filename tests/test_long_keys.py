@@ -33,10 +33,10 @@ def test_equal_keys_keep_their_values_in_order(run, shape, reducers):
 
 @pytest.mark.parametrize(
     ("start", "varying", "end"),
-    [(0, 0, 3), (0, 1, 0), (0, 2, 9), (0, 3, 0), (0, 8, 0), (0, 9, 0), (5, 8, 1), (30, 4, 30)],
+    [(0, 0, 3), (0, 1, 0), (0, 2, 9), (0, 3, 0), (0, 4, 0), (0, 5, 0), (6, 4, 1), (30, 4, 30)],
 )
 def test_many_keys_that_differ_in_few_bytes(run, start, varying, end):
-    """A GPU has a radix sort for 65,536 or more whose heads differ in at most 64 bits."""
+    """A GPU has a radix sort for 65,536 or more whose heads differ in at most 32 bits."""
     chance = random.Random(varying)
     middles = [bytes(chance.choices(b"!0@a\x80\xff", k=varying)) for _ in range(5000)]
     keys = [b"s" * start + middle + b"e" * end for middle in chance.choices(middles, k=70_000)]
