@@ -67,9 +67,8 @@ wm_status wm__run_cxx(const wm__job_source *source, const char *const *flags, co
 wm_status wm__describe_cxx(wm__buffer *text);
 wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
                               wm__binary *binary);
-/* `level` is a flag such as -O2. */
-wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit,
-                                   const char *level, bool debug, wm__binary *binary);
+wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit, bool is_kernel,
+                                   bool debug, wm__binary *binary);
 
 /* Compiles a flow's main.c, or a policy, and gives the library's path (PATH_MAX). */
 wm_status wm__compile_host_c(const wm__cache *cache, const wm__job_place *place, bool debug,

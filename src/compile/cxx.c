@@ -150,15 +150,17 @@ static wm_status provide(subject what, const char *text, const char *const *flag
     return wm__cache_store(binary->path, &binary->bytes);
 }
 
-wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit,
-                                   const char *level, bool debug, wm__binary *binary) {
+wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit, bool is_kernel,
+                                   bool debug, wm__binary *binary) {
     char runtime[PATH_MAX];
     WM__TRY(wm__format_path(runtime, "-I%s/src/job", source->cache->sources));
     // Signed overflow is left undefined only where the sanitizer is to report it.
     // Leaving out the C++ library saves time at every link and load.
+    // In a job, GCC would copy a text's two words as a vector, whose load waits for both stores.
     const char *fast[] = {runtime,
                           "-fvisibility=hidden",
-                          level,
+                          is_kernel ? "-O3" : "-O2",
+                          is_kernel ? "-ftree-slp-vectorize" : "-fno-tree-slp-vectorize",
                           "-fwrapv",
                           "-nodefaultlibs",
                           "-Wl,-z,defs",
@@ -185,7 +187,7 @@ wm_status wm__compile_for_cpu(const wm__job_source *source, wm__variant variant,
     wm__buffer unit = {0};
     wm_status status = wm__make_unit(source, "cpu", variant, &unit);
     if (status == WM_OK)
-        status = wm__compile_unit_for_cpu(source, unit.data, "-O2", variant.debug, binary);
+        status = wm__compile_unit_for_cpu(source, unit.data, false, variant.debug, binary);
     wm__buffer_free(&unit);
     return status;
 }

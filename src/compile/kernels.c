@@ -265,7 +265,7 @@ wm_status wm__compile_kernel(const wm__job_source *file, wm__kernel_source *kern
         status = target.architecture
                      ? wm__compile_unit_for_gpu(file, unit.data, kernel->is_cuda,
                                                 target.architecture, binary)
-                     : wm__compile_unit_for_cpu(file, unit.data, "-O3", target.debug, binary);
+                     : wm__compile_unit_for_cpu(file, unit.data, true, target.debug, binary);
     wm__buffer_free(&unit);
     WM__TRY(status);
     if (!wm__read_symbol(&binary->bytes, "wm__signature", kernel->types,
