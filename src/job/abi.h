@@ -219,6 +219,7 @@ typedef struct {
     uint64_t messages;
     uint64_t requests; /* The calls that CPython must make. */
     uint64_t streamed_lines;
+    char *spare, *spare_end; /* On the CPU: scratch memory that each call in Python starts with. */
     wm__message failure;     /* Filled in only when the attempt is a single call. */
     uint32_t failed_inverse; /* ~call of the first call that failed, or 0. */
     uint32_t full, counted;

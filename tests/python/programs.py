@@ -31,6 +31,7 @@ FORMS = {
         str(re.match(r"(a)|(.)", S).groups()) ; str([m.span() for m in re.finditer(r"\b\w", S)])
         NAMES.get(I, S) ; str(re.search(r"(?P<a>\d)|(?P<b>\s)", S).groupdict())
         str(list(zip(L, N))) ; str(Counter(S).most_common(I % 4))
+        str((Counter(D) - Counter(L)).most_common(1))
         str(sorted(D.items(), key=lambda p: (-p[1], p[0]))) ; str(divmod(I, I)) ; str(divmod(F, F))
         str(list(combinations(L[:4], 2))) ; str(list(product(S[:2], repeat=I % 3 + 1)))
         str(list(product(L[:2], (n for n in N[:3]), S[:2])))

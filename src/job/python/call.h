@@ -358,6 +358,10 @@ WM__OUT_OF_LINE static wm_task repeat_reply(context *c, wm_task task, const char
 WM__IN_LINE static bool py_begin(context *c, wm_task *task, wm_bytes subject, wm_values *group) {
     constexpr uint64_t usual_bytes = 64 << 20, bytes_per_byte = 1024;
     *c = {*task, task->args->python_constants};
+    if (!wm__on_gpu) {
+        c->next = task->args->outcome->spare;
+        c->end = task->args->outcome->spare_end;
+    }
     c->subject = subject;
     c->group = group;
     c->most_taken =

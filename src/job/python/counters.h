@@ -14,6 +14,18 @@ static inline value py_counter(context *c) {
     return py_table(c, py_integer(DICT), py_integer(COUNTER), py_none());
 }
 
+// The first of the greatest, with its count. There is at least one.
+WM__OUT_OF_LINE static value py_most_common(context *c, value counts) {
+    const object *table = object_of(counts);
+    uint32_t best = UINT32_MAX;
+#pragma unroll 1
+    for (uint32_t at = 0; at < 2 * table->used; at += 2)
+        if (items_of(table)[at].tag() != UNBOUND &&
+            (best == UINT32_MAX || order_of(c, py_at(counts, at + 1), py_at(counts, best + 1)) > 0))
+            best = at;
+    return py_make(c, TUPLE, py_at(counts, best), py_at(counts, best + 1));
+}
+
 static inline value combine_counts(context *c, char sign, value a, value b) {
     require(c, a.tag() == INT && b.tag() == INT);
     if (sign == '+' || sign == '-')

@@ -54,9 +54,14 @@ static inline object *changed(context *c, value x, uint32_t tag) {
 
 WM__OUT_OF_LINE static void grow_list(context *c, object *list) {
     const uint64_t capacity = 2 * (uint64_t)list->capacity + 6;
+    const bool is_latest =
+        (char *)(items_of(list) + list->capacity) == c->next &&
+        (capacity - list->capacity) * sizeof(value) <= (uint64_t)(c->end - c->next);
+    if (is_latest)
+        c->next = (char *)items_of(list);
     value *items = (value *)allocate(c, capacity * sizeof(value));
 #pragma unroll 1
-    for (uint32_t i = 0; i < list->count; i++)
+    for (uint32_t i = 0; !is_latest && i < list->count; i++)
         items[i] = items_of(list)[i];
     list->distance = (int64_t)((uint64_t)items - (uint64_t)list);
     list->capacity = (uint32_t)capacity;

@@ -117,14 +117,24 @@ WM__IN_LINE static value py_as_owner(context *c, value x) {
 
 // ---- Memory, none of which is freed before the call ends ----
 
+// The CPU makes calls in turn, so each starts in the latest block, which is in its cache. Blocks
+// double there, so that soon one is enough.
 WM__OUT_OF_LINE static void add_block(context *c, uint64_t bytes) {
-    constexpr uint64_t least = WM__LEAST_COUNTED_SCRATCH, most = 1 << 30;
-    const uint64_t usual = c->taken / 4 < most ? c->taken / 32 * 8 + least : most;
+    constexpr uint64_t least = WM__LEAST_COUNTED_SCRATCH, most = 1 << 30, most_doubled = 4 << 20;
+    wm__call_status *outcome = c->task.args->outcome;
+    const uint64_t spare = wm__on_gpu ? 0 : outcome->spare_end - outcome->spare;
+    uint64_t usual = c->taken / 4 < most ? c->taken / 32 * 8 + least : most;
+    if (spare <= most_doubled && usual < 2 * spare)
+        usual = 2 * spare;
     bytes = bytes > usual ? bytes : usual;
     c->taken += bytes;
     require(c, bytes <= most && c->taken <= c->most_taken);
     c->next = (char *)wm__raw_scratch(&c->task, bytes);
     c->end = c->next + bytes;
+    if (!wm__on_gpu && bytes > spare) {
+        outcome->spare = c->next;
+        outcome->spare_end = c->end;
+    }
 }
 
 static inline void *allocate(context *c, uint64_t bytes) {

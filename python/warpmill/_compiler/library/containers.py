@@ -211,9 +211,7 @@ def subtract(self: Any, other: Any, /) -> Any:
 def most_common(self: Any, n: Any = None) -> Any:
     native.require(isinstance(self, Counter))
     if n is not None and native.whole(n) == 1 and self:
-        counts = native.list(self.values())
-        most = max(counts)
-        return [(native.list(self)[native.position(counts, most)], most)]
+        return [native.most_common(self)]
     keys = native.sort(list(self), list(self.values()), True)
     return [(key, self[key]) for key in (keys if n is None else keys[: max(n, 0)])]
 
