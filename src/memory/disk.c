@@ -41,6 +41,10 @@ const char *wm__usual_temp_dir(void) {
     return NULL;
 }
 
+wm_status wm__blame_temp_dir(wm_status status) {
+    return status == WM_EIO ? wm__fail(status, "%s (--temp-dir)", wm_last_error()) : status;
+}
+
 // A salt of 0 asks for a new one.
 static wm_status choose_key(const wm__disk *disk, uint32_t number, uint32_t *salt,
                             wm__bits256 *key) {
@@ -147,8 +151,7 @@ wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t byt
         writer->file = NULL;
         writer->folder++;
     }
-    return status == WM_EIO && !disk->named ? wm__fail(status, "%s (--temp-dir)", wm_last_error())
-                                            : status;
+    return disk->named ? status : wm__blame_temp_dir(status);
 }
 
 wm_status wm__disk_sync(const wm__disk *disk) {

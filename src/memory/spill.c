@@ -54,9 +54,7 @@ void wm__spill_begin(wm__spill_writer *writer, const wm__spill *spill) {
 static wm_status write_to(const wm__spill_file *file, const void *bytes, size_t size,
                           uint64_t start) {
     const wm_status status = wm__write_all(file->fd, file->path, bytes, size, (int64_t)start);
-    return status == WM_EIO && file->is_temporary
-               ? wm__fail(status, "%s (--temp-dir)", wm_last_error())
-               : status;
+    return file->is_temporary ? wm__blame_temp_dir(status) : status;
 }
 
 static wm_status flush_pages(wm__spill_writer *writer) {

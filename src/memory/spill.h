@@ -61,6 +61,8 @@ bool wm__is_on_disk(const char *folder);
 bool wm__is_writable_folder(const char *path);
 /* The first of $TMPDIR and the like that is both; or NULL. */
 const char *wm__usual_temp_dir(void);
+/* Adds the option's name to the message of a failure to write. Returns `status`. */
+wm_status wm__blame_temp_dir(wm_status status);
 
 /* Sets aside room, moving on to the next folder when one is full. */
 wm_status wm__disk_reserve(wm__disk *disk, wm__disk_writer *writer, uint64_t bytes, bool plain,

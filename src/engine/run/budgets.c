@@ -132,6 +132,18 @@ static uint64_t fit_work(const wm_run *run, wm__executor *executor, uint64_t all
                    run->exec.nworkers * unit + streams * tuning->capacity * 2 / 3 * STREAM_SPLITS);
 }
 
+// Returns the bytes of the fold. While a table grows, the old one and the long keys take as much
+// again, and on a GPU its runs half as much until they leave.
+static uint64_t fit_table(const wm_run *run, wm__tuning *tuning, uint64_t left, bool is_gpu,
+                          bool is_fallback) {
+    const uint64_t halves = is_gpu ? 5 : 4;
+    // A small table's runs should not need a disk.
+    const uint64_t allowed = left - wm__min(left / 8, LEAST_RUN_BYTES);
+    tuning->table_bytes =
+        wm__min(tuning->table_bytes, is_fallback ? left / 8 : allowed * 2 / halves);
+    return run->exec.info.combines ? tuning->table_bytes * halves / 2 : 0;
+}
+
 static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     wm__device *device = executor->device;
     const wm__tuning *test = &run->exec.settings.test.tuning;
@@ -157,15 +169,9 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     const uint64_t best_range_bytes = tuning->range_bytes;
     uint64_t work = fit_work(run, executor, allowed, streams);
     left -= work;
-    // While a table grows, the old one and the long keys take as much again, and on a GPU its runs
-    // half as much until they leave. A small table's runs should not need a disk.
-    const uint64_t halves = is_gpu ? 5 : 4;
-    uint64_t for_tables = left - wm__min(left / 8, LEAST_RUN_BYTES);
-    tuning->table_bytes =
-        wm__min(tuning->table_bytes, is_fallback ? left / 8 : for_tables * 2 / halves);
-    for_tables = run->exec.info.combines ? tuning->table_bytes * halves / 2 : 0;
-    left -= for_tables;
-    const uint64_t range_work = within_host(run, work + (is_gpu ? for_tables : 0));
+    const uint64_t for_fold = fit_table(run, tuning, left, is_gpu, is_fallback);
+    left -= for_fold;
+    const uint64_t range_work = within_host(run, work + (is_gpu ? for_fold : 0));
     const uint64_t widest = largest_split(run, range_work, streams) * 3 / 2;
     const uint64_t private_bytes =
         is_gpu || !run->exec.info.combines ? 0 : wm__min(left / 16 / streams, MOST_PRIVATE_BYTES);
