@@ -128,9 +128,10 @@ static wm_status reserve_in_folder(wm__disk *disk, wm__disk_writer *writer, wm__
     wm__spill_file *file = writer->file;
     uint64_t start = spill->plain ? wm__round_up(file->end, ALIGNMENT) : file->end;
     uint64_t room = room_for(file, spill);
-    // Space is taken early only to find a full folder in time to try the next. Spills that never
-    // leave the page cache otherwise need no blocks, which a disk can take seconds to discard.
-    if (disk->named || WM__SIZE(disk->folders) > 1)
+    // Spills that never leave the page cache need no blocks, which a disk can take seconds to
+    // discard. But a full folder must show in time to try the next, and a plain spill has no hashes
+    // to show a write that fails late, as on NFS.
+    if (disk->named || spill->plain || WM__SIZE(disk->folders) > 1)
         WM__TRY(make_space(file, start + room));
     spill->file = file;
     spill->start = start;

@@ -167,6 +167,15 @@ def test_each_call_of_a_streaming_job_fails_in_turn(stream, kind):
             assert contents("out") == right, where
 
 
+def test_a_group_that_is_mapped_from_a_file_takes_its_space_first(warpmill):
+    write({"one-key": "key\n" * 2000})
+    job = REDUCE, "one-key", "-", *SPILL
+    full = fault("fallocate", 1, "lasting", os.path.realpath("temp") + "/")
+    warpmill.run(*job, env=full).succeeded()
+    outcome = warpmill.run(*job, "-Dwarpmill.test.range=4000", env=full)
+    outcome.failed("No space left", "--temp-dir")
+
+
 def test_one_full_temp_dir_of_two(warpmill):
     os.mkdir("full")
     right = warpmill.run(REDUCE, "in", "-").succeeded()
