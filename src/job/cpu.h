@@ -93,6 +93,7 @@ static inline void wm__sync_block() {}
 template <class... Args> static inline bool wm__lead_peers(const Args &...) { return true; }
 
 static inline bool wm__any_in_warp(bool holds) { return holds; }
+static inline bool wm__any_here(bool holds) { return holds; }
 static inline void wm__copy_in_warp(uint64_t *to, const uint64_t *from, uint64_t words) { __builtin_memcpy(to, from, 8 * words); }
 static inline uint64_t wm__claim(uint64_t *cursor, uint64_t n) { return (*cursor += n) - n; }
 static inline uint64_t wm__claim_one(uint64_t *cursor) { return (*cursor)++; }

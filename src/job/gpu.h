@@ -141,6 +141,11 @@ static inline bool wm__any_in_warp(bool holds) {
     return __any_sync(~0u, holds);
 }
 
+// Of the warp's threads that are here at this moment.
+static inline bool wm__any_here(bool holds) {
+    return __any_sync(__activemask(), holds);
+}
+
 // The whole warp makes each thread's copy, of which most have no words.
 WM__OUT_OF_LINE static void wm__copy_in_warp(uint64_t *to, const uint64_t *from, uint64_t words) {
     struct copy {

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable
 
 Edges = list[int]  # A set of characters: those at which membership changes, in order.
 END = sys.maxunicode + 1
+ASCII_END, BASIC_PLANE_END = 0x80, 0x10000
+MOST_SEARCHED_EDGES = 32  # A set with more has a bit for each character of the basic plane.
 
 
 def is_cased(character: str) -> bool:
@@ -75,21 +77,31 @@ def united(a: Edges, b: Edges) -> Edges:
 
 
 def pack_set(edges: Edges) -> bytes:
-    plain = sum(is_member(edges, code) << code for code in range(128))
-    return plain.to_bytes(16, "little") + array("I", [len(edges), *edges]).tobytes()
+    end = BASIC_PLANE_END if len(edges) > MOST_SEARCHED_EDGES else ASCII_END
+    bits = 0
+    for edge in edges[: bisect_right(edges, end)]:
+        bits ^= (1 << end) - (1 << edge)
+    counts = array("I", [end, len(edges)]).tobytes()
+    return counts + bits.to_bytes(end // 8, "little") + array("I", edges).tobytes()
 
 
-def pack_mapping(change: Callable[[str], str], characters: list[str]) -> bytes:
-    changed = [each + change(each).ljust(3, "\0") for each in characters if change(each) != each]
-    return array("I", [len(changed), *map(ord, "".join(changed))]).tobytes()
+def pack_characters(characters: Iterable[str]) -> bytes:
+    return pack_set(edges_of(map(ord, characters)))
+
+
+def pack_mapping(change: Callable[[str], str], changing: list[str]) -> bytes:
+    entries = "".join(each + change(each).ljust(3, "\0") for each in changing)
+    return array("I", [len(changing), *map(ord, entries)]).tobytes()
 
 
 def make_tables() -> bytes:
     every = array("I", range(END)).tobytes().decode("utf-32-le", "surrogatepass")
     unassigned = {"Cn", "Co", "Cs"}
     assigned = [each for each in every if unicodedata.category(each) not in unassigned]
-    tables = [pack_set(edges_of(map(ord, filter(fact, assigned)))) for fact in FACTS.values()]
-    tables += [pack_mapping(change, assigned) for change in MAPPINGS.values()]
+    changing = [[each for each in assigned if change(each) != each] for change in MAPPINGS.values()]
+    tables = [pack_characters(filter(fact, assigned)) for fact in FACTS.values()]
+    tables += map(pack_mapping, MAPPINGS.values(), changing)
+    tables += map(pack_characters, changing)
     offsets = [4 * len(tables) + sum(map(len, tables[:index])) for index in range(len(tables))]
     return array("I", offsets).tobytes() + b"".join(tables)
 
@@ -116,8 +128,10 @@ class Characters:
         self.words = memoryview(self.tables).cast("I")
 
     def having(self, fact: str) -> Edges:
-        start = self.words[TABLE[fact]] // 4 + 5
-        return list(self.words[start : start + self.words[start - 1]])
+        at = self.words[TABLE[fact]] // 4
+        bits, edges = self.words[at : at + 2]
+        start = at + 2 + bits // 32
+        return list(self.words[start : start + edges])
 
     @functools.cached_property
     def with_case(self) -> str:

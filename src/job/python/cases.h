@@ -75,38 +75,45 @@ WM__OUT_OF_LINE static void put_mapped(context *c, builder *to, value text, uint
         put_character(c, to, entry[i]);
 }
 
-// For TO_LOWER, TO_UPPER and TO_FOLDED. ASCII goes eight bytes at a time.
-WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) {
-    constexpr uint64_t ones = 0x0101010101010101;
-    const uint64_t first = mapping.bits == TO_UPPER ? U'a' : U'A';
-    const wm_bytes all = bytes_of(text = py_as_text(c, text));
+// Maps the characters beyond ASCII, of which most stay as they are.
+WM__OUT_OF_LINE static value map_wide_case(context *c, value text, uint32_t mapping) {
+    const uint32_t *changing = table_of(c, mapping - TO_LOWER + CHANGES_TO_LOWER);
+    const wm_bytes all = bytes_of(text);
     builder made = {};
-    require(c, text.tag() == STR || mapping.bits != TO_FOLDED);
-    grow_builder(c, &made, text.size());
+    uint32_t copied = 0;
 #pragma unroll 1
-    for (uint32_t at = 0; at < text.size();) {
-        uint32_t count = text.size() - at < 8 ? text.size() - at : 8;
-        uint64_t word = wm__load(all.data + at, count);
-        if (const uint64_t high = word & 0x80 * ones)
-            count = wm__trailing_zeros(high) / 8;
-        if (!count) {
-            put_mapped(c, &made, text, at, (uint32_t)mapping.bits);
-            at += character_at(text, at).bytes;
-            continue;
+    for (uint32_t at = 0; (at += (uint32_t)wm__ascii_bytes(all, at)) < text.size();) {
+        const character found = character_at(text, at);
+        if (is_in(changing, found.code)) {
+            reserve(c, &made, all.size - copied);
+            put(c, &made, wm_slice(all, copied, at));
+            put_mapped(c, &made, text, at, mapping);
+            copied = at + found.bytes;
         }
-        word ^=
-            ((word + (0x80 - first) * ones) & ~(word + (0x80 - first - 26) * ones) & 0x80 * ones) >>
-            2;
-        char *to = extend(c, &made, 8);
-        if (!wm__on_gpu || (uint64_t)to % 8 == 0)
-            wm__libc::memcpy(__builtin_assume_aligned(to, wm__on_gpu ? 8 : 1), &word, 8);
-        else
-            for (uint32_t i = 0; i < 8; i++)
-                to[i] = (char)(word >> 8 * i);
-        made.size -= 8 - count;
-        at += count;
+        at += found.bytes;
     }
-    return built(made, text.tag(), text.is_narrow());
+    if (!copied)
+        return text;
+    put(c, &made, wm_slice(all, copied, all.size));
+    return built(made, STR, false);
+}
+
+// For TO_LOWER, TO_UPPER and TO_FOLDED. ASCII goes first, eight bytes at a time.
+WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) {
+    constexpr uint64_t ones = 0x0101010101010101, highs = 0x80 * ones;
+    const uint64_t first = mapping.bits == TO_UPPER ? U'a' : U'A';
+    text = py_as_text(c, text);
+    require(c, text.tag() == STR || mapping.bits != TO_FOLDED);
+    uint64_t *const words = (uint64_t *)allocate(c, text.size());
+    uint64_t *next = words, seen = 0;
+    wm__each_word(bytes_of(text), [&](uint64_t word, uint32_t) {
+        const uint64_t from_first = (word & ~highs) + (0x80 - first) * ones;
+        const uint64_t letters = from_first & ~(from_first - 26 * ones) & ~word & highs;
+        *next++ = word ^ letters >> 2;
+        seen |= word;
+    });
+    const value mapped = text_of(text.tag(), {(const char *)words, text.size()}, !(seen & highs));
+    return mapped.is_narrow() ? mapped : map_wide_case(c, mapped, (uint32_t)mapping.bits);
 }
 
 // `how` is the first letter of title, capitalize or swapcase.

@@ -11,7 +11,7 @@ namespace wm__py {
 enum : uint32_t {
     IS_SPACE, IS_ALPHA, IS_ALNUM, IS_DECIMAL, IS_DIGIT, IS_NUMERIC, IS_PRINTABLE, IS_LOWER,
     IS_UPPER, IS_CASED, IGNORES_CASE, STARTS_NAME, CONTINUES_NAME, TO_LOWER, TO_UPPER, TO_TITLE,
-    TO_FOLDED,
+    TO_FOLDED, CHANGES_TO_LOWER, CHANGES_TO_UPPER, CHANGES_TO_TITLE, CHANGES_TO_FOLDED,
 };
 // clang-format on
 
@@ -33,10 +33,13 @@ WM__OUT_OF_LINE static uint32_t count_up_to(const uint32_t *entries, uint32_t co
     return low;
 }
 
-// A set has a bit for each of ASCII, a count, and the characters at which membership changes.
+// A set has two counts, and then so many bits and edges. The bits are of the first characters, at
+// least of ASCII. An edge is a character at which membership changes.
 WM__IN_LINE static bool is_in(const uint32_t *set, uint32_t character) {
-    return character < 128 ? set[character / 32] >> character % 32 & 1
-                           : count_up_to(set + 5, set[4], 1, character) % 2;
+    const uint32_t *bits = set + 2;
+    return character < 128 || character < set[0]
+               ? bits[character / 32] >> character % 32 & 1
+               : count_up_to(bits + set[0] / 32, set[1], 1, character) % 2;
 }
 
 struct character {

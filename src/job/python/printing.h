@@ -94,6 +94,7 @@ WM__OUT_OF_LINE static void put_quoted(context *c, builder *to, value text, cons
             : '\'';
     uint32_t copied = 0;
     require(c, text.tag() == STR || !how.is_json);
+    reserve(c, to, all.size + all.size / 8); // With room for the usual share of escapes.
     put(c, to, text.tag() == BYTES ? "b" : "");
     put_byte(c, to, quote);
 #pragma unroll 1

@@ -46,8 +46,18 @@ WM__OUT_OF_LINE static void grow_table(context *c, object *table) {
     }
 }
 
+// A warp waits for each thread that grows a table alone, so those over half full grow with the
+// first. Closing the gaps of removed entries would upset a walk, so that waits for a new key.
+WM__IN_LINE static void grow_with_warp(context *c, object *table) {
+    if (wm__any_here(table->count == table->capacity) && table->used == table->count &&
+        2 * table->count > table->capacity)
+        grow_table(c, table);
+}
+
 // The key's place among the items, or NULL. An entry that it `adds` has an UNBOUND value.
 WM__OUT_OF_LINE static value *find_entry(context *c, object *table, value key, bool adds) {
+    if (adds)
+        grow_with_warp(c, table);
     const uint32_t hash = hash_of(c, key), mask = 2 * table->capacity - 1;
     const uint32_t *slots = slots_of(table), *hashes = hashes_of(table);
 #pragma unroll 1

@@ -174,9 +174,13 @@ WM__OUT_OF_LINE static void grow_builder(context *c, builder *text, uint64_t mor
     *text = {data, text->size, (uint32_t)capacity};
 }
 
-static inline char *extend(context *c, builder *text, uint64_t bytes) {
+static inline void reserve(context *c, builder *text, uint64_t bytes) {
     if (bytes > text->capacity - text->size)
         grow_builder(c, text, bytes);
+}
+
+static inline char *extend(context *c, builder *text, uint64_t bytes) {
+    reserve(c, text, bytes);
     text->size += (uint32_t)bytes;
     return text->data + text->size - bytes;
 }
