@@ -93,7 +93,9 @@ wm_status wm__spill_write(void *context, const char *bytes, size_t size) {
         bytes += count;
         size -= count;
         writer->done += count;
-        if (held + count == (uint64_t)WM__WRITER_PAGES * data_bytes)
+        // Linux keeps an aligned write in one piece of memory, which is quicker to read and free.
+        if (writer->done % data_bytes == 0 &&
+            page_start(spill, writer->done) / WM__PAGE_BYTES % WM__WRITER_PAGES == 0)
             WM__TRY(flush_pages(writer));
     }
     return WM_OK;
