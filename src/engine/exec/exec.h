@@ -14,6 +14,7 @@ struct wm__executor {
     void *program;
     wm__tuning tuning;
     uint64_t most_split_bytes;   /* What the budget allows. */
+    uint64_t most_held_bytes;    /* Of one unit's text, before that is written. */
     uint64_t reduce_range_bytes; /* After map, ranges also have the memory of a GPU's fold. */
     uint64_t least_ranges;       /* What keeps the device busy. */
 };

@@ -94,10 +94,6 @@ static void pass_turn(const wm__unit_writer *writer) {
     pthread_mutex_unlock(&exec->lock);
 }
 
-static uint64_t most_held_bytes(const wm__lane *lane) {
-    return lane->executor->tuning.range_bytes * 3 / 2;
-}
-
 static void drop_chunks(wm__unit_writer *writer) {
     WM__FOR (each, writer->chunks)
         wm__give_back(&each->block);
@@ -299,7 +295,7 @@ static void hold_text(wm__unit_writer *writer, wm__text *text) {
     writer->held_bytes += added.size;
     if (!WM__DO(lane, wm__allocated(WM__PUSH(writer->chunks, added))))
         wm__give_back(&added.block);
-    if (writer->held_bytes > most_held_bytes(lane))
+    if (writer->held_bytes > lane->executor->most_held_bytes)
         make_room(lane, writer);
 }
 
@@ -371,7 +367,7 @@ void wm__write_parked(wm__run_output *output, wm__worker *worker) {
 // What a worker may leave parked. Long calls have memory to spare, and make some units far slower
 // than others.
 static uint64_t most_parked_bytes(const wm__unit_writer *writer) {
-    const uint64_t most = most_held_bytes(wm__lane_of(writer->worker, WM__PRIMARY));
+    const uint64_t most = writer->output->exec->executors[WM__PRIMARY].most_held_bytes;
     return writer->is_uneven ? most : most / 32;
 }
 

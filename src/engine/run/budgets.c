@@ -171,8 +171,8 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     left -= work;
     const uint64_t for_fold = fit_table(run, tuning, left, is_gpu, is_fallback);
     left -= for_fold;
-    const uint64_t range_work = within_host(run, work + (is_gpu ? for_fold : 0));
-    const uint64_t widest = largest_split(run, range_work, streams) * 3 / 2;
+    // Each worker holds a range, and when it merges also a packed copy.
+    const uint64_t widest = tuning->range_bytes + (is_gpu ? for_fold / 2 / run->exec.nworkers : 0);
     const uint64_t private_bytes =
         is_gpu || !run->exec.info.combines ? 0 : wm__min(left / 16 / streams, MOST_PRIVATE_BYTES);
     left -= private_bytes * streams;
@@ -182,8 +182,8 @@ static uint64_t fit_executor(wm_run *run, wm__executor *executor) {
     wm__pool_trim(&device->work, usable - left);
 
     tuning->range_bytes = chosen(test->range_bytes, tuning->range_bytes);
-    executor->reduce_range_bytes =
-        chosen(test->range_bytes, wm__max(tuning->range_bytes, wm__min(best_range_bytes, widest)));
+    executor->most_held_bytes = tuning->range_bytes * 3 / 2;
+    executor->reduce_range_bytes = chosen(test->range_bytes, wm__min(best_range_bytes, widest));
     tuning->capacity = chosen(test->capacity, tuning->capacity);
     tuning->fold_capacity = chosen(test->capacity, tuning->fold_capacity);
     if (executor == &run->exec.executors[WM__PRIMARY])
