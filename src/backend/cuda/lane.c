@@ -305,7 +305,7 @@ wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *sc
 }
 
 // Numbers and codes differ in few bits, and a radix sort makes one pass for each eight of them.
-// With eight passes it is slower than merging.
+// With up to eight passes it is no quicker than merging.
 static wm_status sort_if_narrow(gpu_lane *lane, wm__item *items, uint64_t count, void *scratch,
                                 size_t scratch_bytes, bool *is_sorted) {
     enum { MOST_BITS = 32 };
@@ -321,7 +321,7 @@ static wm_status sort_if_narrow(gpu_lane *lane, wm__item *items, uint64_t count,
         return WM_OK;
     *is_sorted = true;
     return check(lane, wm__cuda_radix_sort(lane->stream, items, count, &bits, shift, width, scratch,
-                                           &scratch_bytes));
+                                           scratch_bytes));
 }
 
 wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, bool by_heads, void *scratch,
@@ -335,8 +335,7 @@ wm_status wm__gpu_sort(void *handle, wm__item *items, uint64_t count, bool by_he
     if (may_be_narrow && scratch)
         WM__TRY(sort_if_narrow(lane, items, count, scratch, *scratch_bytes, &is_sorted));
     else if (may_be_narrow)
-        WM__TRY(check(lane, wm__cuda_radix_sort(lane->stream, items, count, &(wm__head_bits){0}, 0,
-                                                64, NULL, &radix_bytes)));
+        WM__TRY(check(lane, wm__cuda_size_radix_sort(count, &radix_bytes)));
     if (is_sorted)
         return WM_OK;
     WM__TRY(

@@ -90,19 +90,23 @@ __host__ __device__ whole_head join(const uint64_t *words) {
     return (whole_head)words[0] << 64 | words[1];
 }
 
-// The 64 bits from `shift` on stand for a head, since its other bits are those of `first`.
+// The 32 bits from `shift` on stand for a head, since its other bits are those of `first`.
 struct narrow_items {
-    uint64_t *keys;
     const wm__pair **pairs;
+    uint32_t *keys;
     uint64_t first[2];
     int shift;
 };
+
+size_t narrow_bytes(uint64_t count) {
+    return count * (sizeof(wm__pair *) + sizeof(uint32_t));
+}
 
 __global__ void narrow(const wm__item *items, uint64_t count, narrow_items to) {
     const uint64_t i = thread_index();
     if (i >= count)
         return;
-    to.keys[i] = (uint64_t)(join(items[i].head) >> to.shift);
+    to.keys[i] = (uint32_t)(join(items[i].head) >> to.shift);
     to.pairs[i] = items[i].pair;
 }
 
@@ -110,7 +114,7 @@ __global__ void widen(wm__item *items, uint64_t count, narrow_items from) {
     const uint64_t i = thread_index();
     if (i >= count)
         return;
-    const whole_head others = join(from.first) & ~((whole_head)UINT64_MAX << from.shift);
+    const whole_head others = join(from.first) & ~((whole_head)UINT32_MAX << from.shift);
     const whole_head head = others | (whole_head)from.keys[i] << from.shift;
     items[i] = {{(uint64_t)(head >> 64), (uint64_t)head}, from.pairs[i]};
 }
@@ -164,28 +168,29 @@ cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, u
     return launch((const void *)compare_heads, stream, count, args);
 }
 
+cudaError_t wm__cuda_size_radix_sort(uint64_t count, size_t *scratch_bytes) {
+    cub::DoubleBuffer<uint32_t> keys;
+    cub::DoubleBuffer<const wm__pair *> pairs;
+    TRY(cub::DeviceRadixSort::SortPairs(nullptr, *scratch_bytes, keys, pairs, count));
+    *scratch_bytes += narrow_bytes(count);
+    return cudaSuccess;
+}
+
 // The passes go to and fro between the start of the scratch memory and the items' own.
 cudaError_t wm__cuda_radix_sort(cudaStream_t stream, wm__item *items, uint64_t count,
                                 const wm__head_bits *bits, int shift, int width, void *scratch,
-                                size_t *scratch_bytes) {
-    const size_t narrow_bytes = count * (sizeof(uint64_t) + sizeof(wm__pair *));
-    uint64_t *const here = (uint64_t *)scratch, *const there = (uint64_t *)items;
-    narrow_items both = {here,
-                         scratch ? (const wm__pair **)(here + count) : nullptr,
-                         {bits->first[0], bits->first[1]},
-                         shift};
-    cub::DoubleBuffer<uint64_t> keys(both.keys, there);
-    cub::DoubleBuffer<const wm__pair *> pairs(both.pairs, (const wm__pair **)(there + count));
-    size_t cub_bytes = scratch ? *scratch_bytes - narrow_bytes : 0;
+                                size_t scratch_bytes) {
+    const wm__pair **const here = (const wm__pair **)scratch,
+                           **const there = (const wm__pair **)items;
+    narrow_items both = {here, (uint32_t *)(here + count), {bits->first[0], bits->first[1]}, shift};
+    cub::DoubleBuffer<uint32_t> keys(both.keys, (uint32_t *)(there + count));
+    cub::DoubleBuffer<const wm__pair *> pairs(here, there);
+    size_t cub_bytes = scratch_bytes - narrow_bytes(count);
     void *args[] = {&items, &count, &both};
-    if (scratch)
-        TRY(launch((const void *)narrow, stream, count, args));
-    TRY(cub::DeviceRadixSort::SortPairs(scratch ? (char *)scratch + narrow_bytes : nullptr,
-                                        cub_bytes, keys, pairs, count, 0, width, stream));
-    *scratch_bytes = narrow_bytes + cub_bytes;
-    if (!scratch)
-        return cudaSuccess;
-    if (keys.Current() == there)
-        TRY(cudaMemcpyAsync(here, there, narrow_bytes, cudaMemcpyDeviceToDevice, stream));
+    TRY(launch((const void *)narrow, stream, count, args));
+    TRY(cub::DeviceRadixSort::SortPairs((char *)scratch + narrow_bytes(count), cub_bytes, keys,
+                                        pairs, count, 0, width, stream));
+    if (pairs.Current() == there)
+        TRY(cudaMemcpyAsync(here, there, narrow_bytes(count), cudaMemcpyDeviceToDevice, stream));
     return launch((const void *)widen, stream, count, args);
 }

@@ -28,10 +28,11 @@ typedef struct {
 
 cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, uint64_t count,
                                    wm__head_bits *bits);
-/* By heads that differ only in `width` bits, up to 64, above the lowest `shift`. It is stable. */
+cudaError_t wm__cuda_size_radix_sort(uint64_t count, size_t *scratch_bytes);
+/* By heads that differ only in `width` bits, up to 32, above the lowest `shift`. It is stable. */
 cudaError_t wm__cuda_radix_sort(cudaStream_t stream, wm__item *items, uint64_t count,
                                 const wm__head_bits *bits, int shift, int width, void *scratch,
-                                size_t *scratch_bytes);
+                                size_t scratch_bytes);
 
 #ifdef __cplusplus
 }
