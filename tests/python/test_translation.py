@@ -96,6 +96,40 @@ def mapper(line):
     assert "Records run in Python" not in result.counters
 
 
+def test_dicts_that_grow_while_they_are_walked(mill, tmp_path):
+    """A dict may grow when one of its keys is stored again, or on a GPU with another call's."""
+    job = tmp_path / "job.py"
+    job.write_text("""def mapper(line):
+    size, gaps = map(int, line.split())
+    squares = {}
+    for n in range(size):
+        squares[n] = n * n
+    for n in range(0, min(gaps, size), 2):
+        del squares[n]
+    for n in squares:
+        squares[n] += 1
+    squares[-1] = 0
+    yield repr(squares)
+""")
+    records = [f"{size} {gaps}" for gaps in (0, 1, 30) for size in range(140)]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert "Records run in Python" not in result.counters
+
+
+def test_the_case_and_class_of_every_character(mill, tmp_path):
+    job = tmp_path / "job.py"
+    job.write_text(r"""import re
+def mapper(line):
+    yield line.lower(), line.upper(), line.casefold(), "|".join(re.findall(r"\w+", line))
+""")
+    codes = [*range(32, 0xD800), *range(0xE000, 0x20100)]
+    records = ["".join(map(chr, codes[at : at + 61])) + "aZ" for at in range(0, len(codes), 61)]
+    result = mill.run(job, "\n".join(records).encode())
+    assert bytes(result.data) == run_plainly(job, records)
+    assert "Records run in Python" not in result.counters
+
+
 def test_big_ints_as_keys_and_values(mill, tmp_path):
     job = tmp_path / "job.py"
     job.write_text("""def mapper(line):
