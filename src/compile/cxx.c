@@ -150,6 +150,15 @@ static wm_status provide(subject what, const char *text, const char *const *flag
     return wm__cache_store(binary->path, &binary->bytes);
 }
 
+// For short_run in job/python/characters.h. NULL if there is none.
+static const char *vector_flag(const wm__job_source *source) {
+    bool has_ssse3 = false;
+#ifdef __x86_64__
+    has_ssse3 = __builtin_cpu_supports("ssse3");
+#endif
+    return source->epilogue.size && has_ssse3 ? "-mssse3" : NULL;
+}
+
 wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *unit, bool is_kernel,
                                    bool debug, wm__binary *binary) {
     char runtime[PATH_MAX];
@@ -167,6 +176,7 @@ wm_status wm__compile_unit_for_cpu(const wm__job_source *source, const char *uni
                           "-lm",
                           "-lc",
                           "-lgcc",
+                          vector_flag(source),
                           NULL};
     const char *checked[] = {runtime,
                              "-fvisibility=hidden",

@@ -201,9 +201,12 @@ def test_patterns_of_one_run(mill, tmp_path):
 def mapper(line):
     text = json.loads(line)
     found = [{calls}, re.findall(rb"[^a]{{1,3}}", text.encode())]
+    found += [[word for word in each.split()] for each in (text, text.encode())]
     yield ascii((text, found, [len(word) for words in found for word in words]))
 """)
     texts = [chance.choices("aaabbAé 1\nKßΣς\u212a", k=chance.randrange(20)) for _ in range(400)]
+    # A CPU takes 16 bytes of ASCII at once.
+    texts += [chance.choices("aaaaaabbA_ 1\n\x1ck" * 3 + "é", k=size) for size in [*range(60)] * 9]
     records = [programs.json.dumps("".join(text)) for text in texts]
     result = mill.run(job, "\n".join(records).encode())
     assert bytes(result.data) == run_plainly(job, records)

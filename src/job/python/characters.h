@@ -82,6 +82,30 @@ WM__IN_LINE static value part_of(value text, uint32_t from, uint32_t to) {
     return {text.bits + from, to - from, text.tag(), text.is_narrow()};
 }
 
+// The first run of a set's members, or with `negates` of others, if that ends within 16 bytes of
+// ASCII; or else empty. In a loop, a CPU would guess wrongly where each word ends.
+WM__IN_LINE static value short_run([[maybe_unused]] const uint32_t *set, value text,
+                                   [[maybe_unused]] bool negates) {
+#ifdef __SSSE3__
+    typedef char lanes __attribute__((vector_size(16)));
+    constexpr lanes powers = {1, 2, 4, 8, 16, 32, 64, -128};
+    lanes bytes, bits;
+    if (text.size() < sizeof bytes)
+        return part_of(text, 0, 0);
+    __builtin_memcpy(&bytes, bytes_of(text).data, sizeof bytes);
+    __builtin_memcpy(&bits, set + 2, sizeof bits);
+    const lanes found = __builtin_ia32_pshufb128(bits, bytes >> 3 & 15) &
+                        __builtin_ia32_pshufb128(powers, bytes & 7);
+    const uint32_t others = __builtin_ia32_pmovmskb128((lanes)(found == 0));
+    const uint32_t members = (negates ? others : ~others) & 0xffff;
+    const uint32_t start = __builtin_ctz(members | 1 << 16);
+    const uint32_t end = start + __builtin_ctz(~(members >> start));
+    if (end < (uint32_t)__builtin_ctz(__builtin_ia32_pmovmskb128(bytes) | 1 << 16))
+        return {text.bits + start, end - start, text.tag(), true};
+#endif
+    return part_of(text, 0, 0);
+}
+
 // Passes over whole words of printable ASCII that have neither of two bytes.
 static inline uint32_t skip_plain(value text, uint32_t at, char one, char other) {
     constexpr uint64_t ones = 0x0101010101010101;

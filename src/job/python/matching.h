@@ -294,6 +294,9 @@ WM__OUT_OF_LINE static value py_find_next(context *c, value given, value text, v
 WM__IN_LINE static value py_first_run(context *c, value given, value text) {
     const uint32_t *step = (const uint32_t *)(pattern_for(c, given, text) + 1);
     const uint32_t *set = set_at(c, step[1]), least = step[2], most = step[3];
+    if (const value run = short_run(set, text, false);
+        run.size() && run.size() >= least && run.size() <= most)
+        return run;
     uint32_t start = 0, end = 0, count = 0;
 #pragma unroll 1
     while (end < text.size() && count < most) {

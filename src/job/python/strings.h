@@ -198,6 +198,9 @@ WM__OUT_OF_LINE static value py_strip(context *c, value text, value characters, 
 
 // Empty if there is none. It is one loop, since a warp would not keep in step through two.
 WM__IN_LINE static value py_first_word(context *c, value text) {
+    if (const value run = short_run(table_of(c, IS_SPACE), text, true);
+        run.size() && text.tag() == STR)
+        return run;
     uint32_t start = 0, end = 0, codes = 0;
 #pragma unroll 1
     while (end < text.size()) {
