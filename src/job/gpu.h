@@ -99,6 +99,11 @@ static inline void wm__sync_block() { __syncthreads(); }
 static inline void wm__set_flags(uint32_t *flags, uint32_t more) { atomicOr(flags, more); }
 // clang-format on
 
+// Of the warp's threads that are here at this moment.
+static inline bool wm__any_here(bool holds) {
+    return __any_sync(__activemask(), holds);
+}
+
 // The whole warp calls these four.
 template <class T> static inline void wm__fetch_from(int warp_lane, const T &own, T *theirs) {
     uint32_t words[(sizeof own + 3) / 4] = {};
@@ -139,11 +144,6 @@ static inline bool wm__lead_peers(uint32_t label, const Key &key, Same is_same, 
 
 static inline bool wm__any_in_warp(bool holds) {
     return __any_sync(~0u, holds);
-}
-
-// Of the warp's threads that are here at this moment.
-static inline bool wm__any_here(bool holds) {
-    return __any_sync(__activemask(), holds);
 }
 
 // The whole warp makes each thread's copy, of which most have no words.

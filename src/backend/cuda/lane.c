@@ -305,10 +305,8 @@ wm_status wm__gpu_scan(void *handle, uint64_t *numbers, uint64_t count, void *sc
 }
 
 // Numbers and codes differ in few bits, and a radix sort makes one pass for each eight of them.
-// With up to eight passes it is no quicker than merging.
 static wm_status sort_if_narrow(gpu_lane *lane, wm__item *items, uint64_t count, void *scratch,
                                 size_t scratch_bytes, bool *is_sorted) {
-    enum { MOST_BITS = 32 };
     wm__head_bits bits;
     WM__TRY(check(lane, wm__cuda_compare_heads(lane->stream, items, count, scratch)));
     WM__TRY(wm__gpu_read(lane, &bits, scratch, sizeof bits));
@@ -317,7 +315,7 @@ static wm_status sort_if_narrow(gpu_lane *lane, wm__item *items, uint64_t count,
         return WM_OK;
     const int shift = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
     const int width = (high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low)) - shift;
-    if (width > MOST_BITS)
+    if (width > WM__MOST_RADIX_BITS)
         return WM_OK;
     *is_sorted = true;
     return check(lane, wm__cuda_radix_sort(lane->stream, items, count, &bits, shift, width, scratch,

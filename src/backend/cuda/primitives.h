@@ -28,8 +28,12 @@ typedef struct {
 
 cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, uint64_t count,
                                    wm__head_bits *bits);
+
+/* The radix sort's keys have so many bits. With wider ones it is no quicker than merging. */
+enum { WM__MOST_RADIX_BITS = 32 };
+
 cudaError_t wm__cuda_size_radix_sort(uint64_t count, size_t *scratch_bytes);
-/* By heads that differ only in `width` bits, up to 32, above the lowest `shift`. It is stable. */
+/* By heads that differ only in `width` bits, above the lowest `shift`. It is stable. */
 cudaError_t wm__cuda_radix_sort(cudaStream_t stream, wm__item *items, uint64_t count,
                                 const wm__head_bits *bits, int shift, int width, void *scratch,
                                 size_t scratch_bytes);
