@@ -169,7 +169,7 @@ static inline void *wm__raw_scratch(const wm_task *task, uint64_t bytes);
 
 static inline wm_bytes wm_lower(wm_task *task, wm_bytes text) {
     uint64_t *const copy = (uint64_t *)wm__raw_scratch(task, text.size), *next = copy;
-    wm__each_word(text, [&](uint64_t word, uint32_t) { *next++ = wm__lower_case(word); });
+    wm__each_word(text, [&](uint64_t word, uint32_t) { *next++ = wm__flip_case(word, 'A'); });
     return {(const char *)copy, text.size};
 }
 

@@ -15,11 +15,12 @@ static inline uint64_t wm__bytes_equal(uint64_t word, char byte) {
     return wm__bytes_below(word ^ 0x0101010101010101ul * (uint8_t)byte, 1);
 }
 
-static inline uint64_t wm__lower_case(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101;
-    const uint64_t low = word & ones * 0x7f;
-    const uint64_t capitals = (low + ones * (0x80 - 'A')) & ~(low + ones * (0x7f - 'Z')) & ~word;
-    return word | (capitals & ones * 0x80) >> 2;
+// Gives the other case to the 26 letters from `first`, which is A or a.
+static inline uint64_t wm__flip_case(uint64_t word, uint64_t first) {
+    const uint64_t ones = 0x0101010101010101, highs = 0x80 * ones;
+    const uint64_t from_first = (word & ~highs) + (0x80 - first) * ones;
+    const uint64_t letters = from_first & ~(from_first - 26 * ones) & ~word & highs;
+    return word ^ letters >> 2;
 }
 
 #endif

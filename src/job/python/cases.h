@@ -100,16 +100,14 @@ WM__OUT_OF_LINE static value map_wide_case(context *c, value text, uint32_t mapp
 
 // For TO_LOWER, TO_UPPER and TO_FOLDED. ASCII goes first, eight bytes at a time.
 WM__OUT_OF_LINE static value py_map_case(context *c, value text, value mapping) {
-    constexpr uint64_t ones = 0x0101010101010101, highs = 0x80 * ones;
+    constexpr uint64_t highs = 0x8080808080808080;
     const uint64_t first = mapping.bits == TO_UPPER ? U'a' : U'A';
     text = py_as_text(c, text);
     require(c, text.tag() == STR || mapping.bits != TO_FOLDED);
     uint64_t *const words = (uint64_t *)allocate(c, text.size());
     uint64_t *next = words, seen = 0;
     wm__each_word(bytes_of(text), [&](uint64_t word, uint32_t) {
-        const uint64_t from_first = (word & ~highs) + (0x80 - first) * ones;
-        const uint64_t letters = from_first & ~(from_first - 26 * ones) & ~word & highs;
-        *next++ = word ^ letters >> 2;
+        *next++ = wm__flip_case(word, first);
         seen |= word;
     });
     const value mapped = text_of(text.tag(), {(const char *)words, text.size()}, !(seen & highs));

@@ -14,7 +14,8 @@ static inline value py_counter(context *c) {
     return py_table(c, py_integer(DICT), py_integer(COUNTER), py_none());
 }
 
-// The first of the greatest, with its count. There is at least one.
+// The first of the greatest, with its count. There is at least one. Unlike next_inside, this walk
+// loads no key and makes no call to reach an entry.
 WM__OUT_OF_LINE static value py_most_common(context *c, value counts) {
     const object *table = object_of(counts);
     uint32_t best = UINT32_MAX;

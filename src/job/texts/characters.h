@@ -148,7 +148,8 @@ WM__OUT_OF_LINE static wm_bytes wm__map_case(wm_task task, wm_bytes text, wm__ma
         const uint32_t most = text.size - at < 8 ? (uint32_t)(text.size - at) : 8;
         const uint64_t word = wm__load(text.data + at, most), high = word & 0x8080808080808080;
         if (const uint32_t plain = high ? wm__trailing_zeros(high) / 8 : most) {
-            wm__append_word(&task, &mapped, wm__lower_case(word) & ~0ul >> (64 - 8 * plain), plain);
+            const uint64_t lower = wm__flip_case(word, 'A');
+            wm__append_word(&task, &mapped, lower & ~0ul >> (64 - 8 * plain), plain);
             at += plain;
             continue;
         }
