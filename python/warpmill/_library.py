@@ -153,6 +153,15 @@ def function(name: str) -> Any:
     return found
 
 
+def create_memory_file() -> int:
+    """Gives its descriptor. Conda's Python has no os.memfd_create."""
+    close_on_exec = 1
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"warpmill", close_on_exec)
+    if descriptor < 0:
+        raise Error(f"cannot create a file in memory: {os.strerror(ctypes.get_errno())}")
+    return descriptor
+
+
 def decode(text: bytes | None) -> str:
     return (text or b"").decode(errors="backslashreplace")
 

@@ -332,6 +332,17 @@ def test_side_data_that_a_function_asks_for(job):
     assert outcome.succeeded() == b"None\n7\n" and "Python" not in outcome.errors
 
 
+def test_side_data_in_a_python_without_memfd_create(job):
+    write({"t": "b\t7\n"})
+    source = f"""import os, warpmill
+vars(os).pop("memfd_create", None)
+TABLE = warpmill.side("t")
+def mapper(line):
+{IN_CPYTHON}    yield TABLE.get(line)
+"""
+    assert job(source, "a\nb\n", "--side", "t=t").succeeded() == b"None\n7\n"
+
+
 def test_a_worker_that_dies_is_an_error(job):
     source = "import os\ndef mapper(line):\n    os.kill(os.getpid(), 9)\n    yield line\n"
     job(source, output="out").failed("has ended without a reply")

@@ -46,9 +46,10 @@ def param(name: str, default: Any = REQUIRED) -> Any:
 
 
 def read_input(path: str) -> bytes:
-    from .._library import function
+    from .._library import create_memory_file, function
 
-    with open(os.memfd_create("side"), "rb") as file:
+    # The text may have been encrypted, so it stays off the disk.
+    with open(create_memory_file(), "rb") as file:
         function("cat")(os.fsencode(path), None, file.fileno())
         file.seek(0)
         return file.read()
