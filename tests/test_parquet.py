@@ -186,7 +186,9 @@ def with_damaged_column(table, column, **options):
     file = bytearray(stored(table, write_page_checksum=True, **options))
     footer = pq.read_metadata(io.BytesIO(file))
     chunk = footer.row_group(footer.num_row_groups - 1).column(column)
-    file[chunk.data_page_offset + 40] ^= 1
+    start = chunk.dictionary_page_offset or chunk.data_page_offset
+    # A page's checksum covers its end, but not its header.
+    file[start + chunk.total_compressed_size - 1] ^= 1
     return bytes(file)
 
 
