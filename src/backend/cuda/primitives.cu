@@ -72,12 +72,15 @@ struct item_before {
     }
 };
 
+// Atomics on one word take turns, so a warp makes at most one, for all its items.
 __global__ void compare_heads(const wm__item *items, uint64_t count, wm__head_bits *bits) {
-    if (thread_index() >= count)
-        return;
     for (int word = 0; word < 2; word++) {
-        const uint64_t differing = items[thread_index()].head[word] ^ items->head[word];
-        if (differing & ~bits->differing[word])
+        uint64_t differing = 0;
+        for (uint64_t i = thread_index(); i < count; i += (uint64_t)gridDim.x * blockDim.x)
+            differing |= items[i].head[word] ^ items->head[word];
+        for (int distance = warpSize / 2; distance; distance /= 2)
+            differing |= __shfl_down_sync(~0u, differing, distance);
+        if (threadIdx.x % warpSize == 0 && differing & ~bits->differing[word])
             atomicOr((unsigned long long *)&bits->differing[word], differing);
         if (!thread_index())
             bits->first[word] = items->head[word];
@@ -163,9 +166,10 @@ cudaError_t wm__cuda_sort(cudaStream_t stream, wm__item *items, uint64_t count, 
 
 cudaError_t wm__cuda_compare_heads(cudaStream_t stream, const wm__item *items, uint64_t count,
                                    wm__head_bits *bits) {
+    constexpr uint64_t ITEMS_A_THREAD = 8;
     void *args[] = {&items, &count, &bits};
     TRY(cudaMemsetAsync(bits, 0, sizeof *bits, stream));
-    return launch((const void *)compare_heads, stream, count, args);
+    return launch((const void *)compare_heads, stream, count / ITEMS_A_THREAD + 1, args);
 }
 
 cudaError_t wm__cuda_size_radix_sort(uint64_t count, size_t *scratch_bytes) {

@@ -47,6 +47,9 @@ WM__KERNEL(find_common) {
     const bool starts_alike = i && item[-1].head[0] == item->head[0];
     if (!i || known < WM__LEAST_SKIPPED_BYTES || (a->has_sets && !starts_alike))
         return;
+    // Atomics on one word take turns, so of many neighbours that differ only the first says so.
+    if (!starts_alike && i > 1 && item[-2].head[0] != item[-1].head[0])
+        return;
     const uint32_t common = starts_alike ? wm__common_bytes(item[-1].pair, item->pair, known) : 0;
     if (common < known)
         wm__raise(inverse, ~common);
