@@ -89,7 +89,16 @@ def split_by(pattern):
 
 
 def test_gpt2(tokenize, gpt2):
-    tokenize(gpt2, [*hard_texts(), None], **CRAMPED)
+    tokenize(gpt2, [*hard_texts(), None])
+
+
+def test_with_little_room(tokenize, gpt2):
+    # Reading all 50,000 tokens in so little room takes compute-sanitizer over ten minutes.
+    size = 2000
+    vocabulary = {text: token for text, token in gpt2["model"]["vocab"].items() if token < size}
+    model = {"vocab": vocabulary | {END: size}, "merges": gpt2["model"]["merges"][: size - 256]}
+    changed = {"model": gpt2["model"] | model, "added_tokens": [added(END, size)]}
+    tokenize(gpt2 | changed, [*hard_texts(), None], **CRAMPED)
 
 
 def test_gpt2_on_real_pages(tokenize, gpt2):
