@@ -15,6 +15,7 @@ from test_corpus import essay, rows_of
 tokenizers = pytest.importorskip("tokenizers")
 
 END = "<|endoftext|>"
+GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 SPLIT_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -52,11 +53,13 @@ def gpt2():
 
 @pytest.fixture
 def tokenize(run, tmp_path):
-    def check(file, texts, kind="<u2", **options):
-        (tmp_path / "tokenizer.json").write_text(json.dumps(file, indent=len(texts) % 2 or None))
+    def check(file, texts, kind="<u2", saved=None, **options):
+        """`saved` is the same tokenizer in another form, which the job gets."""
+        spelled = json.dumps(saved or file, indent=len(texts) % 2 or None)
+        (tmp_path / "tokenizer.json").write_text(spelled)
         sides = {"tokenizer": tmp_path / "tokenizer.json"}
         result = run("tokenize", lines(rows_of(texts)), sides=sides, **options)
-        theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+        theirs = tokenizers.Tokenizer.from_str(json.dumps(file))
         expected = []
         for text in filter(None, texts):
             expected += [
@@ -86,6 +89,18 @@ def split_by(pattern):
         "invert": False,
     }
     return {"type": "Sequence", "pretokenizers": [split, level(use_regex=False)]}
+
+
+def split_in_version_2(pattern, **settings):
+    regex = {"pattern": pattern, "syntax": "oniguruma"}
+    return {"type": "Split", "pattern": {"Regex": regex}} | settings
+
+
+def in_version_2(gpt2, **changed):
+    """As tokenizers 1.0 saves it."""
+    model = gpt2["model"] | {"byte_level": True}
+    usual = {"version": "2.0", "model": model, "pre_tokenizer": split_in_version_2(GPT2_PATTERN)}
+    return gpt2 | usual | changed
 
 
 def test_gpt2(tokenize, gpt2):
@@ -133,6 +148,34 @@ def test_a_pattern_of_its_own_and_wide_ids(tokenize, gpt2, pattern):
         "added_tokens": [added(END, 50256)],
     }
     tokenize(gpt2 | changed, hard_texts(), "<u4")
+
+
+def test_version_2_of_the_file(tokenize, gpt2):
+    texts = hard_texts()[:400]
+    tokenize(gpt2, texts, saved=in_version_2(gpt2))
+    saved = in_version_2(gpt2, piece_normalizer={"type": "PrefixSpace"})
+    tokenize(gpt2 | {"pre_tokenizer": level(add_prefix_space=True)}, texts, saved=saved)
+    split = split_in_version_2(SPLIT_PATTERN, behavior="Isolated", invert=False)
+    saved = in_version_2(gpt2, pre_tokenizer={"type": "Sequence", "pretokenizers": [split]})
+    tokenize(gpt2 | {"pre_tokenizer": split_by(SPLIT_PATTERN)}, texts, saved=saved)
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [
+        ({"version": "3.0"}, "version"),
+        ({"model": {"merges": [], "byte_level": False}}, "byte-level"),
+        ({"piece_normalizer": {"type": "Metaspace"}}, "piece_normalizer"),
+        ({"pre_tokenizer": None}, "one Split"),
+        ({"pre_tokenizer": split_in_version_2("a", behavior="Removed")}, "one Split"),
+        ({"pre_tokenizer": split_in_version_2("a", invert=True)}, "one Split"),
+        ({"pre_tokenizer": {"pretokenizers": [split_in_version_2("a")] * 2}}, "one Split"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_what_it_would_not_match_in_version_2(tokenize, gpt2, changed, cause):
+    with pytest.raises(Failure, match=f"no tokenizer that tokenize would match: .*{cause}"):
+        tokenize(in_version_2(gpt2, **changed), ["text"])
 
 
 @pytest.mark.parametrize(

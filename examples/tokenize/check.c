@@ -17,21 +17,51 @@ static bool has(wm_task *task, wm_bytes json, wm_bytes path, wm_bytes wanted) {
     return wm_equal(setting(task, json, path), wanted);
 }
 
-static wm_bytes find_pattern(wm_task *task, wm_bytes cutter, settings *found) {
+// Empty unless the step keeps each match as a piece of its own.
+static wm_bytes pattern_of(wm_task *task, wm_bytes split, wm_bytes path) {
+    bool isolates = has(task, split, "behavior", "Isolated") || has(task, split, "behavior", "");
+    bool is_plain = has(task, split, "type", "Split") && !has(task, split, "invert", "true");
+    return isolates && is_plain ? setting(task, split, path) : "";
+}
+
+static wm_bytes find_pattern_in_version_1(wm_task *task, wm_bytes file, settings *found) {
+    wm_bytes cutter = setting(task, file, "pre_tokenizer");
     if (has(task, cutter, "type", "ByteLevel") && !has(task, cutter, "use_regex", "false")) {
         found->adds_space = has(task, cutter, "add_prefix_space", "true");
         return GPT2_PATTERN;
     }
-    wm_bytes split = setting(task, cutter, "pretokenizers[0]"),
-             level = setting(task, cutter, "pretokenizers[1]");
-    wm_bytes pattern = setting(task, split, "pattern.Regex");
+    wm_bytes pattern = pattern_of(task, setting(task, cutter, "pretokenizers[0]"), "pattern.Regex");
+    wm_bytes level = setting(task, cutter, "pretokenizers[1]");
     require(task,
-            pattern.size && has(task, split, "behavior", "Isolated") &&
-                !has(task, split, "invert", "true") && has(task, level, "type", "ByteLevel") &&
+            pattern.size && has(task, level, "type", "ByteLevel") &&
                 has(task, level, "use_regex", "false") &&
                 has(task, level, "add_prefix_space", "false") &&
                 has(task, cutter, "pretokenizers[2]", ""),
             "its pre_tokenizer is neither ByteLevel, nor one Split and then that");
+    return pattern;
+}
+
+// Here ByteLevel's three tasks fall to the model, a Split and the piece_normalizer.
+static wm_bytes find_pattern_in_version_2(wm_task *task, wm_bytes file, settings *found) {
+    wm_bytes cutter = setting(task, file, "pre_tokenizer");
+    wm_bytes first = setting(task, cutter, "pretokenizers[0]");
+    wm_bytes pattern = pattern_of(task, first.size ? first : cutter, "pattern.Regex.pattern");
+    require(task, has(task, file, "model.byte_level", "true"), "its model is not byte-level");
+    require(task, pattern.size && has(task, cutter, "pretokenizers[1]", ""),
+            "its pre_tokenizer is not one Split");
+    found->adds_space = has(task, file, "piece_normalizer.type", "PrefixSpace");
+    require(task, found->adds_space || has(task, file, "piece_normalizer", ""),
+            "it has a piece_normalizer other than PrefixSpace");
+    return pattern;
+}
+
+static wm_bytes find_pattern(wm_task *task, wm_bytes file, settings *found) {
+    wm_bytes version = setting(task, file, "version");
+    bool is_second = wm_equal(version, "2.0");
+    require(task, is_second || !version.size || wm_equal(version, "1.0"),
+            "its version is neither 1.0 nor 2.0");
+    wm_bytes pattern = is_second ? find_pattern_in_version_2(task, file, found)
+                                 : find_pattern_in_version_1(task, file, found);
     require(task, pattern.size <= MOST_PATTERN_BYTES && !wm_has_match(task, foreign, pattern),
             "its pattern is too long, or has a form that would mean something else here");
     return pattern;
@@ -88,7 +118,7 @@ static void check(wm_task *task, wm_bytes file) {
     require(task, !normalizer.size || found.uses_nfc, "it has a normalizer other than NFC");
     require(task, has(task, file, "truncation", "") && has(task, file, "padding", ""),
             "it truncates or pads");
-    wm_bytes pattern = find_pattern(task, setting(task, file, "pre_tokenizer"), &found);
+    wm_bytes pattern = find_pattern(task, file, &found);
     memcpy(found.pattern, pattern.data, pattern.size);
     check_tokens(task, file, &found);
     wm_emit(task, WM_NONE, found);
