@@ -6,20 +6,15 @@ import inspect
 import pickle
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Mapping
+from types import FunctionType, ModuleType
 from typing import Any
 
+from ._imports import names_in
 from ._library import CompileError
 from ._sources import store
 
 NAMES = "mapper", "combiner", "reducer", "table"
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        yield from names_in(inner) if isinstance(inner, CodeType) else ()
 
 
 def is_importable(function: FunctionType) -> bool:
@@ -138,7 +133,7 @@ def file_of(job: ModuleType | Mapping[str, Any] | FunctionType) -> str:
         if callable(job)
         else job
         if isinstance(job, Mapping)
-        else {name: vars(job).get(name) for name in NAMES}
+        else {name: getattr(job, name, None) for name in NAMES}
     )
     if not given.get("mapper") or given.keys() - NAMES:
         raise TypeError("a job has a mapper, and may have a combiner, a reducer and table")

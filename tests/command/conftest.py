@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite(f"{__package__}.support")
 
-from .support import Command  # noqa: E402
+from .support import Command, write  # noqa: E402
 
 
 @pytest.fixture
@@ -12,6 +12,17 @@ def warpmill(tmp_path, monkeypatch):
     command = Command()
     yield command
     command.end_all()
+
+
+@pytest.fixture
+def job(warpmill):
+    """job(source, text): runs a job in Python on that text."""
+
+    def run(source, text="b a\nb\n", *flags, output="-", **options):
+        write({"job.py": source, "in": text})
+        return warpmill.run("job.py", "in", output, *flags, **options)
+
+    return run
 
 
 @pytest.fixture(scope="session")

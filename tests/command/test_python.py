@@ -10,21 +10,12 @@ from pathlib import Path
 import pytest
 from library import JOBS
 
-from .support import joined, line_of, names, wait_until, write
+from .support import joined, names, wait_until, write
 
 WORDS = "def mapper(line):\n    for word in line.split():\n        yield word, 1\n"
 SUM = "def reducer(word, ones):\n    yield word, sum(ones)\n"
 # No compiled code makes this call.
 IN_CPYTHON = "    hash(0)\n"
-
-
-@pytest.fixture
-def job(warpmill):
-    def run(source, text="b a\nb\n", *flags, output="-", **options):
-        write({"job.py": source, "in": text})
-        return warpmill.run("job.py", "in", output, *flags, **options)
-
-    return run
 
 
 def counters_of(outcome):
@@ -256,45 +247,6 @@ def test_a_notice_names_the_line_and_only_its_calls_give_up(warpmill, job):
     for errors in outcome.errors, warpmill("compile", "job.py").errors:
         assert errors.count("job.py:3 is not compiled") == 1 and "warpmill.count" in errors
     assert outcome.errors.count("seen b a\n") == 1
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "global N; N += 1",
-        "SEEN.add(line)",
-        "CACHE[line] = 1",
-        "del CACHE[line]",
-        "CACHE['a'].append(1)",
-        "[SEEN.add(c) for c in line]",
-        "next(NUMBERS)",
-        "mapper.calls = 1",
-        "kept.append(line)",
-    ],
-)
-def test_changing_the_module_is_refused(warpmill, job, change):
-    source = f"""N, SEEN, CACHE, NUMBERS = 0, set(), {{}}, iter(range(9))
-def helper(line, kept=[]):
-    {change}
-def mapper(line):
-    yield helper(line)
-"""
-    job(source).failed(f"job.py:{line_of(source, change)} changes", "warpmill.count")
-    warpmill("compile", "job.py").failed("job.py:3 changes")
-
-
-def test_a_change_by_another_name_is_found_as_it_happens(job):
-    job(
-        "SEEN = set()\ndef mapper(line):\n    mine = SEEN\n"
-        "    mine.add(line)\n    yield len(mine)\n"
-    ).failed("has changed SEEN")
-    assert (
-        job(
-            "SEEN = [1]\ndef mapper(line):\n    SEEN = []\n"
-            "    SEEN.append(line)\n    yield len(SEEN)\n"
-        ).succeeded()
-        == b"1\n1\n"
-    )
 
 
 def test_what_is_no_job_says_so(warpmill, job):

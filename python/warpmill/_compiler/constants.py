@@ -6,6 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from typing import Any
 
+from .._jobs.watch import is_same
 from .characters import Characters, Edges, pack_set
 from .patterns import Program
 from .values import MISSING, Flavour, Tag, Unsupported
@@ -63,6 +64,17 @@ def index_of(keys: list[Any], capacity: int) -> bytes:
             at += 1
         slots[at % len(slots)] = entry
     return array("I", hashes + [0] * (capacity - len(keys)) + slots).tobytes()
+
+
+def default_of(table: defaultdict[Any, Any]) -> Any:
+    """A factory that numbers the keys has no one default."""
+    probes = object(), object()
+    first, second = (table[probe] for probe in probes)
+    for probe in probes:
+        del table[probe]
+    if not is_same(first, second):
+        raise Unsupported("the factory of a defaultdict gives a new value each time; use a dict")
+    return first
 
 
 class Constants:
@@ -141,7 +153,7 @@ class Constants:
         ):
             raise Unsupported("a constant is too large; test its bounds instead")
         if flavour == Flavour.DEFAULTING and value.default_factory:
-            missing = value.default_factory()
+            missing = default_of(value)
         elif flavour == Flavour.DEFAULTING:
             raise Unsupported("a defaultdict has no factory; use a dict")
         if tag >= Tag.DICT:

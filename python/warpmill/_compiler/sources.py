@@ -10,6 +10,7 @@ from collections import ChainMap
 from types import CodeType, FunctionType
 from typing import Any
 
+from .._imports import is_installed, resolve_imports
 from .values import Constant, Function, Unsupported, Value
 
 LIBRARY = os.path.join(os.path.dirname(__file__), "library")
@@ -46,11 +47,7 @@ def essence_of(code: CodeType) -> tuple[Any, ...]:
 
 def is_own(function: object) -> bool:
     """Whether it is the job's, and not of Python's library or of a package."""
-    if not isinstance(function, FunctionType):
-        return False
-    file = function.__code__.co_filename
-    is_installed = file.startswith((os.path.dirname(os.__file__), "<")) or "-packages" in file
-    return not is_installed and not function.__module__.startswith("warpmill.")
+    return isinstance(function, FunctionType) and not is_installed(function.__code__.co_filename)
 
 
 def unwrapped(function: Any) -> Any:
@@ -76,6 +73,7 @@ def function_of(made: FunctionType) -> Function:
     )
     given = dict(last) | (made.__kwdefaults__ or {})
     defaults: dict[str, Value] = {name: Constant(value) for name, value in given.items()}
+    resolve_imports(made)
     names = ChainMap(closure, made.__globals__, vars(builtins))
     return Function(
         nodes[0], code.co_filename, names, defaults, None, code.co_filename.startswith(LIBRARY)

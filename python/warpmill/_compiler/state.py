@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .._jobs.watch import REMEDY
 from .scopes import body_of, declared_outside, own_nodes, parameters_of, stored_names
 from .sources import Definition, source_of, unwrapped
 from .values import Constant, Function
@@ -103,6 +104,5 @@ def check_state(functions: list[Function]) -> None:
             *changed_defaults(function),
         ):
             raise ChangesState(
-                f"{function.file}:{line} changes {name}, which outlasts the call; calls repeat and "
-                "have no order, so yield pairs or use warpmill.count instead"
+                f"{function.file}:{line} changes {name}, which outlasts the call; {REMEDY}"
             )

@@ -5,6 +5,7 @@ import ast
 import inspect
 import linecache
 import os
+import random
 import re
 import signal
 import socket
@@ -13,9 +14,10 @@ import traceback
 from types import ModuleType
 from typing import Any
 
+from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
-from .worker import PACKAGE, Worker, describe
+from .worker import Worker, describe
 
 FORMS = {"mapper": ["record"], "combiner": ["a", "b"], "reducer": ["key", "values"]}
 
@@ -97,12 +99,14 @@ def prepare(engine: socket.socket, path: str) -> Worker:
     from .._compiler.job import Functions, translate
     from .._compiler.state import ChangesState
 
+    unseeded = random.getstate()
     try:
         module = import_job(path)
     except UsageError:
         raise
     except BaseException as failure:
         raise Refusal(f"{path} cannot be imported:\n{describe(failure)}") from None
+    is_seeded = random.getstate() != unseeded
     found = find_functions(module)
     functions = Functions(found[0], found[1], found[2], getattr(module, "table", False) is True)
     try:
@@ -125,7 +129,7 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         messages.send(engine, kind, text)
     messages.send(engine, "k", made.constants)
     messages.send(engine, "c", made.code)
-    return Worker(module, functions, made.macros)
+    return Worker(module, functions, made.macros, is_seeded)
 
 
 def work(worker: Worker, descriptor: int) -> None:

@@ -7,18 +7,18 @@ A reply has its call and its size, and then items: a kind, two sizes, a number a
 
 import functools
 import json
-import os
 import socket
 import struct
 import traceback
-from collections import Counter, deque
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
 from .encoding import decode_key, decode_value, encode, encode_key
+from .watch import REMEDY, Watch
 
 if TYPE_CHECKING:
     from .._compiler.job import Functions
@@ -28,8 +28,7 @@ PAIR, PLACED_PAIR, LINE, ROW, COUNT, ERROR = range(1, 7)
 REQUEST, SIZE, FOLDED = struct.Struct(">II"), struct.Struct(">I"), struct.Struct(">q")
 REPLY, ITEM = struct.Struct("<QQ"), struct.Struct("<BIIq")
 LAST = 2**32 - 1
-MOST_TRACEBACK, MOST_COMPARED = 1900, 1000
-PACKAGE = os.path.dirname(os.path.dirname(__file__))
+MOST_TRACEBACK = 1900
 
 
 def item(kind: int, first: bytes = b"", second: bytes = b"", number: int = 0) -> bytes:
@@ -54,20 +53,14 @@ def describe(failure: BaseException) -> str:
 
 
 class Worker:
-    def __init__(self, module: ModuleType, functions: "Functions", macros: dict[str, Any]):
+    def __init__(
+        self, module: ModuleType, functions: "Functions", macros: dict[str, Any], is_seeded: bool
+    ):
         self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
         self.keeps_rows = macros["ROWS"] and functions.is_table and not functions.groups
         self.folds_all = "FOLDS_ALL" in macros
         self.separator = run.separator
-        self.state = self.summarise_state()
-
-    def summarise_state(self) -> dict[str, Any]:
-        """The translator sees only changes that are made by a container's own name."""
-        return {
-            name: repr(value) if len(value) <= MOST_COMPARED else len(value)
-            for name, value in vars(self.module).items()
-            if type(value) in (list, dict, set, Counter, deque) and not name.startswith("__")
-        }
+        self.is_seeded = is_seeded
 
     def read_requests(self, data: bytes) -> Iterator[tuple[int, int, list[Any]]]:
         at = 0
@@ -170,6 +163,7 @@ class Worker:
         return REPLY.pack(call, len(data)) + data
 
     def serve(self, engine: socket.socket) -> None:
+        watch = Watch(self.module, self.is_seeded)  # After the fork, which seeds `random` anew.
         while True:
             try:
                 replies = [
@@ -177,14 +171,7 @@ class Worker:
                 ]
             except UsageError as failure:
                 return messages.send(engine, "A", str(failure))
-            state = self.summarise_state()
-            for name in (name for name in state if state[name] != self.state.get(name)):
-                remedy = (
-                    "calls repeat and have no order, so yield pairs or use warpmill.count instead"
-                )
-                return messages.send(
-                    engine,
-                    "J",
-                    f"{self.module.__file__} has changed {name}, which outlasts the call; {remedy}",
-                )
+            if name := watch.find_change():
+                cause = f"{self.module.__file__} has changed {name}, which outlasts the call"
+                return messages.send(engine, "J", f"{cause}; {REMEDY}")
             messages.send(engine, "r", b"".join(replies))
