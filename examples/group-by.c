@@ -7,6 +7,7 @@
 typedef struct {
     int64_t count;
     double sum, min, max;
+    uint64_t strings; // A bit for each key that some row has as a string.
 } summary;
 
 WM_PAIRS(wm_bytes, summary);
@@ -54,26 +55,46 @@ static wm_bytes join_keys(wm_task *task, wm_bytes names) {
     return all;
 }
 
-// The start of the group's row, in which the keys keep their types.
-static wm_bytes copy_keys(wm_task *task, wm_bytes names) {
+// Any keys after the 64th share its bit.
+static uint64_t next_bit(uint64_t bit) {
+    return bit << 1 ? bit << 1 : bit;
+}
+
+// The start of the group's row. Each key is a string, so that 1 in JSON meets 1 in CSV.
+static wm_bytes copy_keys(wm_task *task, wm_bytes names, uint64_t *strings) {
     wm_bytes name, json, row = "";
-    while (next_name(task, &names, &name)) {
+    for (uint64_t bit = 1; next_name(task, &names, &name); bit = next_bit(bit)) {
         if (!wm_field_json(task, name, &json)) {
             wm_count(task, "Rows with no key", 1);
-            json = "null";
+            row = wm_with_field(task, row, name, WM_NONE);
+        } else if (wm_starts_with(json, "\"")) {
+            *strings |= bit;
+            row = wm_with_json(task, row, name, json);
+        } else {
+            row = wm_with_field(task, row, name, json);
         }
-        row = wm_with_json(task, row, name, json);
+    }
+    return row;
+}
+
+static wm_bytes restore_types(wm_task *task, wm_bytes keys, uint64_t strings) {
+    wm_bytes names = wm_param(task, "key"), name, own, text, row = keys;
+    for (uint64_t bit = 1; next_name(task, &names, &name); bit = next_bit(bit)) {
+        wm_json_items members = wm_json_open(task, strings & bit ? "" : keys);
+        for (wm_json_kind kind; (kind = wm_json_next(&members, &own, &text));)
+            if (kind == WM_STRING && wm_equal(own, name))
+                row = wm_with_json(task, row, name, text);
     }
     return row;
 }
 
 static void read_row(wm_task *task, wm_bytes row) {
     wm_bytes names = wm_param(task, "key"), value_name = wm_param(task, "value", {});
-    wm_bytes key = wm_writes_table(task)     ? copy_keys(task, names)
+    summary one = {!value_name.data, 0, INFINITY, -INFINITY, 0};
+    wm_bytes key = wm_writes_table(task)     ? copy_keys(task, names, &one.strings)
                    : wm_contains(names, ",") ? join_keys(task, names)
                                              : text_of(task, names);
     double value;
-    summary one = {!value_name.data, 0, INFINITY, -INFINITY};
     if (value_name.data && wm_field_number(task, value_name, &value) && !isnan(value))
         one.count = 1, one.sum = one.min = one.max = value;
     else if (value_name.data)
@@ -86,6 +107,7 @@ static void merge(summary *into, const summary *from) {
     into->sum += from->sum;
     into->min = fmin(into->min, from->min);
     into->max = fmax(into->max, from->max);
+    into->strings |= from->strings;
 }
 
 // A key may have taken the name.
@@ -117,7 +139,7 @@ static void print_group(wm_task *task, wm_bytes key, wm_values *summaries) {
     summary all = {0};
     wm_next_value(summaries, &all);
     if (wm_writes_table(task))
-        return write_row(task, key, all, has_value);
+        return write_row(task, restore_types(task, key, all.strings), all, has_value);
     key = wm_contains(wm_param(task, "key"), ",") ? key : escape(task, key);
     if (!has_value)
         wm_printf(task, "%s\t%d\n", key, all.count);

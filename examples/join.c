@@ -26,9 +26,11 @@ static bool would_be_cut(wm_bytes field, char by) {
     return is_cut;
 }
 
-// A field that would otherwise be cut in two, or run on, gets quotes, by RFC 4180.
-static size_t put_field(char *to, wm_bytes field, char by) {
-    bool needs_quotes = wm_starts_with(field, "\"") || would_be_cut(field, by);
+// A field that would otherwise be cut in two, or run on, gets quotes, by RFC 4180. For --format,
+// which takes them off again, each does.
+static size_t put_field(wm_task *task, char *to, wm_bytes field, char by) {
+    bool needs_quotes =
+        wm_writes_table(task) || wm_starts_with(field, "\"") || would_be_cut(field, by);
     size_t size = 0;
     if (needs_quotes)
         to[size++] = '"';
@@ -44,7 +46,7 @@ static size_t put_field(char *to, wm_bytes field, char by) {
 
 static wm_bytes as_field(wm_task *task, wm_bytes field, char by) {
     char *text = wm_scratch(task, char, 2 * field.size + 2);
-    wm_bytes written = {text, put_field(text, field, by)};
+    wm_bytes written = {text, put_field(task, text, field, by)};
     return written;
 }
 
@@ -65,7 +67,7 @@ static wm_bytes other_columns(wm_task *task, wm_bytes line, int64_t skipped, cha
         if (index == skipped)
             continue;
         text[all.size++] = by;
-        all.size += put_field(text + all.size, field, by);
+        all.size += put_field(task, text + all.size, field, by);
     }
     return wm_slice(all, 1, all.size);
 }
@@ -125,7 +127,7 @@ static void read_row(wm_task *task, wm_bytes line, bool is_right) {
     if (!name.data && !split_by_place(task, line, by, &key, &is_plain))
         return;
     row own = {is_right, wm_slice(line, key.size + 1, line.size)};
-    if (!is_plain)
+    if (!is_plain || wm_writes_table(task))
         own.rest = other_columns(task, line, name.data ? find_column(task, name) : 0, by);
     wm_emit(task, key, own);
 }
@@ -147,7 +149,7 @@ static void pair_rows(wm_task *task, wm_bytes key, wm_values *rows) {
     while (wm_next_value(rows, &left) && !left.is_right)
         lefts++;
     bool would_run_on = wm_starts_with(key, "\"") && wm_param(task, "key", {}).data;
-    if (would_run_on || would_be_cut(key, by))
+    if (wm_writes_table(task) || would_run_on || would_be_cut(key, by))
         key = as_field(task, key, by);
     for (uint64_t i = 0; i < lefts; i++) {
         wm_seek_value(rows, i);

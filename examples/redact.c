@@ -7,11 +7,12 @@
 #define UNSPACED                                                                                   \
     "\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}\\p{IsLao}\\p{IsKhmer}\\p{IsMyanmar}"      \
     "\\p{IsHangul}\\u30fc"
-#define SPACED "[\\w&&[^" UNSPACED "]]"
+// A letter in another encoding than UTF-8 matches as U+FFFD.
+#define SPACED "[\\w\\ufffd&&[^" UNSPACED "]]"
 #define NAME "(?:" SPACED "[" SPACED ".%+'-]*|[" UNSPACED "]+\\d*)"
 #define LABEL "(?:[" SPACED "-]+|[" UNSPACED "]+)"
 #define ENDING "(?:xn--[a-z0-9]+|[" SPACED "&&[\\p{L}\\p{M}]]{2,}|[" UNSPACED "]{2,})"
-#define EMAIL NAME "@(?:" LABEL "\\.)+" ENDING
+#define EMAIL NAME "@[\\w\\ufffd-]+\\.(?:" LABEL "\\.)*" ENDING
 
 #define BYTE "(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"
 #define IPV4 "(?:" BYTE "\\.){3}" BYTE
@@ -62,7 +63,8 @@ static bool is_picture(wm_bytes match) {
 
 static void redact(wm_task *task, wm_bytes row) {
     wm_patch patch;
-    wm_patch_field(task, row, text_field(task), &patch);
+    if (!wm_patch_field(task, row, text_field(task), &patch))
+        wm_count(task, "Rows with no text", 1);
     wm_matches matches = wm_find_matches(task, address, patch.text);
     for (wm_bytes match; wm_next_match(&matches, &match);) {
         if (is_picture(match))

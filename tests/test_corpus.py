@@ -231,7 +231,58 @@ def test_addresses_that_touch_other_text(run):
     assert run("redact", lines(given)).text == lines(expected)
 
 
+def test_addresses_in_latin_1_or_in_two_scripts(run):
+    given = "id,text\n1,josé@example.com é müller@bücher.de\n".encode("latin-1")
+    assert run("redact", given).text == b"id,text\n1,<EMAIL> \xe9 <EMAIL>\n"
+    result = run("redact", lines([*rows_of(["ann@abc中文.com"]), b'{"body":1}']))
+    assert result.text == lines([*rows_of(["<EMAIL>"]), b'{"body":1}'])
+    assert result.counters["Rows with no text"] == 1
+
+
+@pytest.mark.parametrize("job", ["redact", "dedup,redact"])
+@pytest.mark.parametrize("field", ["text", "page.text"])
+def test_redact_keeps_the_other_bytes_of_a_binary_column(run, job, field):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+
+    def table(texts):
+        raw = [b"%d \\x41 \xff \\" % n + b"\xe9 " + text.encode() for n, text in enumerate(texts)]
+        return pa.table({"text": raw} if field == "text" else {"page": [{"text": t} for t in raw]})
+
+    before, after = map(table, with_addresses(3, 30))
+    stored = io.BytesIO()
+    pq.write_table(before, stored)
+    (part,) = run(job, stored.getvalue(), defines={"field": field}).parts.values()
+    assert pq.read_table(io.BytesIO(part)).equals(after)
+
+
 # ---- Formats, chains and numbers ----
+
+
+def prices_after_dedup(run, *inputs, **options):
+    result = run("dedup,group-by", *inputs, defines={"key": "text", "value": "price"}, **options)
+    return [float(line.split(b"\t")[2]) for line in result.text.splitlines()]
+
+
+def test_a_later_step_reads_numbers_as_the_first_would(run):
+    assert prices_after_dedup(run, b"text;price;w\na;1.250;0,5\n") == [1250]
+    assert prices_after_dedup(run, b"text,price\na,1.250\n") == [1.25]
+    unclear = b"text;price\na;1.250\n"
+    assert prices_after_dedup(run, unclear, decimal_mark="comma") == [1250]
+    rows = b'{"text":"a","price":"1,5"}\n{"text":"a","price":"2"}\n'
+    assert prices_after_dedup(run, rows, decimal_mark="comma") == [1.5]
+    with pytest.raises(Failure, match="--decimal-mark"):
+        prices_after_dedup(run, unclear)
+    with pytest.raises(Failure, match="differ in their decimal marks"):
+        prices_after_dedup(run, b"text;price\na;0.5\n", b"text;price\nb;1,250\nc;0,5\n")
+
+
+def test_a_later_step_suggests_only_what_helps(run):
+    rows, defines = b'{"text":"a","price":"cheap"}\n', {"key": "text", "value": "price"}
+    with pytest.raises(Failure, match="add --missing$"):
+        run("dedup,group-by", rows, defines=defines)
+    assert run("dedup,group-by", rows, defines=defines, missing="cheap").text == b"a\t0\t\t\t\t\n"
+    with pytest.raises(Failure, match="--skip-bad"):
+        run("group-by,sort", rows, defines=defines)
 
 
 def corpus():

@@ -221,6 +221,26 @@ def test_group_by_keeps_the_types_of_its_keys(run):
     ]
 
 
+def test_group_by_takes_bytes_as_keys(run):
+    keys = [b"\\x41", b"A", b"\xe2\x82", "é€".encode() + b"\xff", b"A"]
+    ids = pa.array([bytes(range(240, 256))] * 5, pa.uuid())
+    file = stored({"key": keys, "id": ids}, store_schema=False)
+    table = written(run("group-by", file, format="parquet", defines={"key": "key,id"}))
+    assert table["id"].to_pylist() == read([file])["id"].to_pylist()[:4]
+    counts = zip(table["key"].to_pylist(), table["count"].to_pylist(), strict=True)
+    assert dict(counts) == {key: keys.count(key) for key in keys}
+
+
+def test_a_moment_is_one_key_in_any_unit(run):
+    moments = [datetime.datetime(2026, 1, 1, 10, 0, 0, n) for n in (0, 7000, 250000)]
+    files = [stored({"at": pa.array(moments, pa.timestamp(unit))}) for unit in ("ns", "us", "ms")]
+    expected = [f"2026-01-01T10:00:00{end}\t3" for end in ("", ".007", ".250")]
+    assert run("group-by", *files, defines={"key": "at"}).text.decode().splitlines() == expected
+    table = written(run("group-by", *files, format="parquet", defines={"key": "at"}))
+    assert table["at"].cast(pa.timestamp("us")).to_pylist() == moments
+    assert table["count"].to_pylist() == [3, 3, 3]
+
+
 @pytest.mark.parametrize("form", ["parquet", "csv"])
 @pytest.mark.parametrize("source", ["parquet", "jsonl"])
 def test_named_outputs(engine, tmp_path, form, source):

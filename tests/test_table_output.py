@@ -339,6 +339,51 @@ def test_group_by_with_awkward_names(run):
     assert read_csv(grouped(run, "Count", names=names, format="csv"))[0] == ["Count", "value_count"]
 
 
+def test_group_by_makes_one_group_of_a_number_and_its_text(run):
+    inputs = b"id,kind\n1,a\n", as_jsonl([{"id": 1, "kind": "a"}, {"id": 2, "kind": [True]}])
+    result = run("group-by", *inputs, defines={"key": "id,kind"}, format="jsonl")
+    assert read_jsonl(result.text) == [
+        {"id": "1", "kind": "a", "count": 2},
+        {"id": 2, "kind": [True], "count": 1},
+    ]
+
+
+@pytest.mark.parametrize("by", [{}, {"by": ","}], ids=str)
+def test_join_gives_its_fields_as_they_were(run, by):
+    texts = ['"Heroes" by Bowie', "two\r\nlines", "a\tb,c", ' "x', "", *hard_texts(5, 50)]
+    keys = [f'"{n:02}\n' for n in range(len(texts))]
+    left = as_csv([("id", "a"), *zip(keys, texts, strict=True)], quoting=csv.QUOTE_ALL)
+    right = as_csv([("b", "id"), *zip(texts[::-1], keys, strict=True)], quoting=csv.QUOTE_ALL)
+    options = {"defines": {"key": "id"} | by, "format": "jsonl"}
+    found = read_jsonl(run("join", left, right, columns="id,a,b", **options).text)
+    assert [tuple(row.values()) for row in found] == [*zip(keys, texts, texts[::-1], strict=True)]
+    with pytest.raises(Failure, match="add --columns"):
+        run("join", left, right, **options)
+    with pytest.raises(Failure, match="does not have the 2 fields"):
+        run("join", left, right, columns="id,a", **options)
+
+
+def test_join_of_tables_with_no_header(run):
+    result = run("join", b'k\t5" disk\n', b"k\tx\n", format="jsonl", columns="a,b,c")
+    assert read_jsonl(result.text) == [{"a": "k", "b": '5" disk', "c": "x"}]
+
+
+@pytest.mark.parametrize(
+    ("table", "mark", "total"),
+    [
+        (b'k,v,ids\na,1.250,"12,34"\n', "point", 1.25),
+        (b"k;v;version\na;1,250;1.2\n", "comma", 1.25),
+    ],
+)
+def test_an_unusual_mark_does_not_settle_another_column(run, table, mark, total):
+    defines = {"key": "k", "value": "v"}
+    with pytest.raises(Failure, match="--decimal-mark"):
+        run("group-by", table, defines=defines)
+    assert (
+        float(run("group-by", table, defines=defines, decimal_mark=mark).text.split()[2]) == total
+    )
+
+
 def test_a_table_with_no_header(run):
     given, options = b"x,hi a@b.com\ny,there\n", {"header_line": 0, "defines": {"field": 2}}
     redacted = [["x", "hi <EMAIL>"], ["y", "there"]]

@@ -116,7 +116,8 @@ struct wm_values; /* The values of one group. */
  *     .same_columns = true  the files of each input must have the same columns, in one order
  *     .header_param = "p"   the table has a header only if -D p is given; otherwise its rows may
  *                       have any width, as a job's own output has
- *     .separator_param = "p"  without a header, -D p=BYTE names the separator
+ *     .separator_param = "p"  without a header, -D p=BYTE names the separator. --format reads
+ *                       what the job prints as CSV with that separator, or a tab
  *     .named_outputs = true  the job calls wm_output_to
  *     .raw_output = true  pairs are written with no separators and no line ending
  *     .binary_output = true  the same, and numbers as their bytes, the least significant first
@@ -209,7 +210,7 @@ struct wm_patch {
     wm_bytes wm__row, wm__name, wm__written;
     size_t wm__passed, wm__copied;
     wm_builder wm__builder;
-    bool wm__is_quoted, wm__has_escapes;
+    bool wm__is_quoted, wm__has_escapes, wm__is_binary;
 };
 /* False where wm_field is. The patch then leaves the row as it is. */
 template <class = void>

@@ -1,6 +1,7 @@
 #include "format/json_values.h"
 
 #include "base/common.h"
+#include "job/cells.h"
 #include "job/regex_program.h"
 #include "job/words.h"
 
@@ -60,18 +61,13 @@ static const char *skip_plain(const char *at, const char *end) {
     return at;
 }
 
-static int hex_value(char byte) {
-    const uint8_t digit = (uint8_t)(byte - '0'), letter = (uint8_t)((byte | 32) - 'a');
-    return digit < 10 ? digit : letter < 6 ? letter + 10 : -1;
-}
-
 // What follows a backslash, as a UTF-16 code unit.
 static uint32_t take_escape(wm__json_cursor *in) {
     uint32_t unit = 0;
     if (take(in, 'u')) {
-        for (int i = 0; i < 4 && wm__require(in, hex_value(next_byte(in)) >= 0, "a bad escape");
+        for (int i = 0; i < 4 && wm__require(in, wm__hex_value(next_byte(in)) >= 0, "a bad escape");
              i++)
-            unit = unit * 16 + (uint32_t)hex_value(*in->at++);
+            unit = unit * 16 + (uint32_t)wm__hex_value(*in->at++);
         return unit;
     }
     uint64_t all;
@@ -234,17 +230,4 @@ bool wm__put_json_string(wm__buffer *to, wm__slice text, bool is_binary) {
     }
     wm__append(to, "\"", 1);
     return true;
-}
-
-void wm__unescape_binary(wm__buffer *bytes, size_t start) {
-    size_t size = start;
-    for (size_t at = start; at < bytes->size; at++) {
-        const char *next = bytes->data + at;
-        const bool is_escape = bytes->size - at >= 4 && next[0] == '\\' && next[1] == 'x' &&
-                               hex_value(next[2]) >= 0 && hex_value(next[3]) >= 0;
-        bytes->data[size++] =
-            (char)(is_escape ? 16 * hex_value(next[2]) + hex_value(next[3]) : *next);
-        at += is_escape ? 3 : 0;
-    }
-    wm__resize(bytes, size);
 }

@@ -32,7 +32,5 @@ bool wm__is_utf8(const char *text, size_t size);
 /* Appends a string, and is false if the text is not UTF-8. With `is_binary` any bytes will do: a
  * backslash, and each byte that is not UTF-8, becomes the text \xNN. */
 bool wm__put_json_string(wm__buffer *to, wm__slice text, bool is_binary);
-/* Undoes that last step, for the bytes from `start` on. */
-void wm__unescape_binary(wm__buffer *bytes, size_t start);
 
 #endif

@@ -46,6 +46,13 @@ static wm__slice name_of(const wm__field *field) {
 
 // ---- To JSON ----
 
+static wm_status refuse_width(const char *line, const char *end, size_t count, const char *remedy) {
+    return wm__fail(WM_EJOB,
+                    "the job has written \"%.*s\", which does not have the %zu fields that "
+                    "--columns names; name one for each%s",
+                    shown_bytes(line, end), line, count, remedy);
+}
+
 static wm_status add_line(wm__slice line, const wm__field *columns, wm__slice separator,
                           wm__buffer *to) {
     const char *at = line.data, *end = line.data + line.size;
@@ -54,10 +61,7 @@ static wm_status add_line(wm__slice line, const wm__field *columns, wm__slice se
         const char *next =
             count > 1 ? memmem(at, (size_t)(end - at), separator.data, separator.size) : NULL;
         if (!next != (i + 1 == count))
-            return wm__fail(WM_EJOB,
-                            "the job has written \"%.*s\", which does not have the %zu fields that "
-                            "--columns names; name one for each, or give the --separator",
-                            shown_bytes(line.data, end), line.data, count);
+            return refuse_width(line.data, end, count, ", or give the --separator");
         if (!put_member(to, i, name_of(columns->children.items + i),
                         (wm__slice){at, (size_t)((next ? next : end) - at)}))
             return refuse_bytes(line.data, end);
@@ -157,6 +161,43 @@ static wm_status add_cells(wm__slice row, const wm__table_head *head, wm__buffer
     if (to)
         put(to, "}\n");
     return WM_OK;
+}
+
+static wm_status add_quoted_line(wm__cells cells, const wm__field *columns, wm__buffer *room,
+                                 wm__buffer *to) {
+    const wm__table_head plain = {.dialect = cells.dialect};
+    const char *line = cells.next;
+    const size_t count = WM__SIZE(columns->children);
+    wm__cell cell;
+    for (size_t i = 0; i < count; i++) {
+        if (!wm__next_cell(&cells, &cell) || cells.has_more != (i + 1 < count))
+            return refuse_width(line, cells.end, count, "");
+        if (cell.is_broken)
+            return refuse(line, cells.end, "a field goes on after its closing quote");
+        if (!put_member(to, i, name_of(columns->children.items + i), text_of(&plain, cell, room)))
+            return refuse_bytes(line, cells.end);
+    }
+    put(to, "}\n");
+    return WM_OK;
+}
+
+wm_status wm__quoted_lines_to_json(wm__slice text, const wm__field *columns, char separator,
+                                   wm__buffer *to) {
+    const wm__text_format format = {.csv = {separator, WM__DOUBLED_QUOTES}};
+    const char *end = text.data + text.size;
+    wm__buffer room = {0};
+    wm_status status = WM_OK;
+    size_t size;
+    for (const char *at = text.data; status == WM_OK && at != end; at += size) {
+        size = wm__first_ending(&format, at, (size_t)(end - at), false);
+        status = size ? add_quoted_line((wm__cells){at, at + size - 1, format.csv, true}, columns,
+                                        &room, to)
+                      : refuse(at, end, "it has no line ending");
+    }
+    if (status == WM_OK)
+        status = wm__allocated(!room.failed && !to->failed);
+    wm__buffer_free(&room);
+    return status;
 }
 
 // The bytes of a JSON object that is all of a line, with its ending; or 0.

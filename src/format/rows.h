@@ -14,6 +14,9 @@ wm_status wm__refuse_row(const wm__json_cursor *in, const char *row, wm__slice t
 /* Each line is a text for each column, with the separator between them. */
 wm_status wm__lines_to_json(wm__slice text, const wm__field *columns, wm__slice separator,
                             wm__buffer *to);
+/* The same, but the texts may have RFC 4180's quotes. */
+wm_status wm__quoted_lines_to_json(wm__slice text, const wm__field *columns, char separator,
+                                   wm__buffer *to);
 
 /* A table as it has been read. */
 typedef struct {

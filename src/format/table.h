@@ -8,6 +8,7 @@
 
 #include "format/source.h"
 #include "format/text.h"
+#include "job/cells.h"
 
 /* What the user has settled. Zeros leave a matter open. */
 typedef struct {
@@ -35,5 +36,8 @@ typedef struct {
 /* Fills in the format, and moves the source to the first row. */
 wm_status wm__open_table(wm__source *source, const wm__table_options *options,
                          wm__text_format *format, wm__table_start *start);
+/* For JSON, and for records that are not lines. */
+wm_status wm__make_bare_head(const wm__table_options *options, wm__table_head top,
+                             wm__buffer *head);
 
 #endif

@@ -301,7 +301,7 @@ typedef struct {
 
     const char *settings; /* The parameters, then the text that the spans point into. */
     uint32_t nparameters;
-    wm__span separator;
+    wm__span separator, column_names;
     uint32_t style;    /* A wm__pair_style. */
     wm__span labels;   /* What comes before each field, and after the last: see quoting.h. */
     uint32_t has_rows; /* The job uses or makes whole rows. */

@@ -17,9 +17,11 @@ typedef struct {
     uint32_t slots, slot_mask; /* A hash table of uint32_t: one more than a column, or 0. */
     wm__span header;           /* As it is written; empty if there is none. */
     wm__span missing;          /* The user's spellings of a missing value, each ended by a NUL. */
-    /* With typed columns: how many come before the structs; and the path, if there is one. */
-    uint32_t leaves;
-    wm__span file_name;
+    uint32_t leaves;           /* Of typed columns: how many come before the structs. */
+    union {
+        wm__span file_name; /* With typed columns, if they have one. */
+        wm__span binary;    /* With `had_columns`: the names of the binary ones, as in `missing`. */
+    };
     wm__dialect dialect;
     char decimal; /* A point, a comma, or 0 if nothing has settled which. */
     bool has_both_marks;
@@ -35,6 +37,7 @@ typedef struct {
     bool has_objects; /* It is JSON, but not one object to a line. */
     bool is_warc;
     bool had_columns; /* It is JSON that a step made of columns, whose names match in any case. */
+    bool had_semicolons; /* Between those columns. */
 } wm__table_head;
 
 /* A CSV column's key in JSON: its name, and the suffix that a repeated one has before its NUL. */
@@ -68,6 +71,7 @@ typedef struct {
     uint32_t present; /* A byte for each row, which is 0 for a null. 0 if there is no null. */
     uint32_t values;  /* For texts: where each starts, and the last ends, as uint32_t. */
     uint32_t text;
+    bool is_binary;
 } wm__typed_column;
 
 WM__SHARED_FUNCTION const wm__typed_column *wm__typed_columns(const wm__table_head *head) {
@@ -98,6 +102,39 @@ WM__SHARED_FUNCTION uint32_t wm__hash_name(const char *name, size_t size) {
     for (size_t at = 0; at < size; at++)
         hash = wm__hash_name_further(hash, name[at]);
     return hash ^ hash >> 16;
+}
+
+WM__SHARED_FUNCTION int wm__hex_value(char byte) {
+    const uint8_t digit = (uint8_t)(byte - '0'), letter = (uint8_t)((byte | 32) - 'a');
+    return digit < 10 ? digit : letter < 6 ? letter + 10 : -1;
+}
+
+/* In JSON, a binary column has \xNN for a backslash and for each byte that is not UTF-8. Gives the
+ * byte whose escape starts the text, or -1. */
+enum { WM__HEX_ESCAPE_BYTES = 4 };
+WM__SHARED_FUNCTION int wm__hex_escape(const char *text, size_t size) {
+    if (size < WM__HEX_ESCAPE_BYTES || text[0] != '\\' || text[1] != 'x')
+        return -1;
+    const int high = wm__hex_value(text[2]), low = wm__hex_value(text[3]);
+    return high < 0 || low < 0 ? -1 : 16 * high + low;
+}
+
+/* `to` may be the text itself. Returns how many bytes it has then. */
+WM__SHARED_FUNCTION size_t wm__unescape_binary(const char *text, size_t size, char *to) {
+    size_t used = 0;
+    for (size_t at = 0; at < size; used++) {
+        const int byte = wm__hex_escape(text + at, size - at);
+        to[used] = (char)(byte < 0 ? text[at] : byte);
+        at += byte < 0 ? 1 : WM__HEX_ESCAPE_BYTES;
+    }
+    return used;
+}
+
+/* The places of a second that are printed: 3, 6 or 9, and the same for one moment in any unit. */
+WM__SHARED_FUNCTION uint32_t wm__shorten_fraction(uint64_t *fraction, uint32_t places) {
+    for (; places > 3 && *fraction % 1000 == 0; places -= 3)
+        *fraction /= 1000;
+    return places;
 }
 
 /* Whether a spreadsheet could take a text for a formula. A number with a sign is none. */

@@ -172,7 +172,7 @@ def mapper(row):
         job(source, "1\n2\nx\n4\ny\n", "--skip-bad=2", output="out", backend=backend).succeeded()
         assert joined("out") == b"n\t7\n"
         job(WORDS + f"def reducer(word, ones):\n{first}    yield 1 // 0\n", backend=backend).failed(
-            "in reduce", "ZeroDivisionError"
+            "in reduce", "ZeroDivisionError", "the key is 'a'"
         )
 
     def test_calls_whose_results_fit_no_log(self, job, first, backend):
@@ -293,6 +293,10 @@ def mapper(line):
 {IN_CPYTHON}    yield TABLE.get(line)
 """
     assert job(source, "a\nb\n", "--side", "t=t").succeeded() == b"None\n7\n"
+
+
+def test_sys_exit_is_an_error_of_its_record(job):
+    job("import sys\ndef mapper(line):\n    sys.exit(0)\n").failed("line 1", "SystemExit")
 
 
 def test_a_worker_that_dies_is_an_error(job):

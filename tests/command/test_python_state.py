@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -122,6 +123,12 @@ CHANGES = {
         "IDS[line]",
         "IDS",
     ),
+    "file": ("OUT = open('rest', 'w')", "print(line, file=OUT)", "the file rest"),
+    "writer": (
+        "import csv; OUT = csv.writer(open('rest', 'w'))",
+        "OUT.writerow([line])",
+        "the file rest",
+    ),
     "generator": ("import random; RNG = random.Random(1)", "RNG.random()", "RNG"),
     "seeded": ("import random; random.seed(1)", "random.random()", "the generator that random"),
     "numpy": ("import numpy.random", "numpy.random.rand()", "the generator of numpy.random"),
@@ -134,7 +141,7 @@ def test_a_change_that_the_source_hides_is_found_as_it_happens(job, case):
     top, statement, name = CHANGES[case]
     write({"helper.py": HELPER})
     source = f"{top}\ndef mapper(line):\n    {statement}\n    yield line\n"
-    job(source, output="out", env=THIS_PYTHON).failed(f"has changed {name}", "inside the function")
+    job(source, output="out", env=THIS_PYTHON).failed(f"has changed {name}", "no order")
     assert "out" not in names()
 
 
@@ -181,6 +188,19 @@ def mapper(line):
 """
     expected = b"1\t3\taa\tTrue\n3\n1\t3\tbb\tTrue\n1\n"
     assert job(source).succeeded() == expected
+
+
+def test_a_log_and_what_the_top_level_writes_are_kept(job):
+    source = """import logging
+logging.basicConfig(filename="log", format="%(message)s")
+NOTES = open("notes", "w")
+NOTES.write("started")
+def mapper(line):
+    logging.warning(line)
+    yield line
+"""
+    assert job(source, "a\n").succeeded() == b"a\n"
+    assert (Path("log").read_text(), Path("notes").read_text()) == ("a\n", "started")
 
 
 def test_a_seed_for_the_top_level_alone_is_no_change(job):

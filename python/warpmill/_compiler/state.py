@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._jobs.watch import REMEDY
+from .._jobs.watch import describe_change
 from .scopes import body_of, declared_outside, own_nodes, parameters_of, stored_names
 from .sources import Definition, source_of, unwrapped
 from .values import Constant, Function
@@ -103,6 +103,4 @@ def check_state(functions: list[Function]) -> None:
             *find_changes(function.node, dict(function.names)),
             *changed_defaults(function),
         ):
-            raise ChangesState(
-                f"{function.file}:{line} changes {name}, which outlasts the call; {REMEDY}"
-            )
+            raise ChangesState(f"{function.file}:{line} changes {describe_change(name)}")

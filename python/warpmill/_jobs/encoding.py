@@ -57,7 +57,11 @@ def encode(value: Any, has_types: bool = True) -> bytes:
         return encode_text(STR, value.encode(errors="surrogatepass"))
     if kind is bytes:
         return encode_text(BYTES, value)
-    if (kind in (int, bool) and abs(value) < 2**1000) or kind is float:
+    if (
+        (kind in (int, bool) and abs(value) < 2**1000)
+        or kind is float
+        or (not has_types and isinstance(value, float))
+    ):
         return encode_number(value, has_types)
     if not has_types and not isinstance(value, tuple):
         raise TypeError(

@@ -4,6 +4,8 @@ The translator refuses the changes that the source shows. This finds those made 
 another name or another module. It looks after each batch, so it only samples what is large.
 """
 
+import gc
+import io
 import itertools
 import pickle
 import random
@@ -30,10 +32,9 @@ SAMPLE_ITEMS = 1000
 BUDGET, COST_OF_PLACE = 200_000, 40
 SCALARS = frozenset((str, bytes, int, float, bool, type(None)))
 ABSENT = object()
-REMEDY = (
-    "calls repeat and have no order, so make it inside the function, yield pairs, "
-    "or use warpmill.count or functools.cache"
-)
+REMEDY = "make it inside the function, yield pairs, or use warpmill.count or functools.cache"
+FOR_GENERATOR = "use random.Random(text) inside the function, or random.random() with no seed"
+FOR_FILE = "yield what is to be written, or print it"
 
 Reader = Callable[[], Any]
 
@@ -42,6 +43,11 @@ class Place(NamedTuple):
     name: str
     read: Reader
     before: Any
+    remedy: str
+
+
+def describe_change(name: str, remedy: str = REMEDY) -> str:
+    return f"{name}, which outlasts the call; calls repeat and have no order, so {remedy}"
 
 
 def is_same(a: Any, b: Any) -> bool:
@@ -84,18 +90,19 @@ def read_container(items: Any, first_size: int) -> tuple[int, list[Any]]:
 
 def reader_of(value: Any) -> Reader | None:
     """For a value that can change, other than by its attributes."""
-    module = str(type(value).__module__)
     if isinstance(value, list | dict | set | deque):
         return partial(read_container, value, len(value))
     if isinstance(value, bytearray | array):
         return lambda: (len(value), bytes(spread(value)))
-    if (module, type(value).__name__) == ("numpy", "ndarray"):
+    if (type(value).__module__, type(value).__name__) == ("numpy", "ndarray"):
         return lambda: spread(value.flat).tobytes()
     if isinstance(value, itertools.count):
         return partial(repr, value)
-    if type(value) is random.Random or module.startswith("numpy.random."):
-        return partial(pickle.dumps, value)
-    return None
+    return partial(pickle.dumps, value) if is_generator(value) else None
+
+
+def is_generator(value: Any) -> bool:
+    return type(value) is random.Random or str(type(value).__module__).startswith("numpy.random.")
 
 
 def read_cell(cell: Any) -> Any:
@@ -124,33 +131,70 @@ def attributes_of(value: Any) -> Iterator[tuple[str, Reader]]:
                 yield name, partial(getattr, value, name, ABSENT)
 
 
+def flush_open_files() -> list[Any]:
+    """Gives the files whose buffers each worker would have a copy of, and lose.
+
+    A log's are not among them, since each of its lines is written at once.
+    """
+    logging = sys.modules.get("logging")
+    handlers = (logging.StreamHandler,) if logging else ()
+    wanted = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom, *handlers)
+    found = [each for each in gc.get_objects() if issubclass(type(each), wanted)]
+    logs = {id(each.stream) for each in found if isinstance(each, handlers)}
+    files = [each for each in found if not isinstance(each, handlers) and is_open(each)]
+    buffers = {id(each.buffer) for each in files if isinstance(each, io.TextIOWrapper)}
+    for file in files:
+        file.flush()
+    return [
+        file
+        for file in files
+        if id(file) not in logs | buffers and not getattr(file, "line_buffering", False)
+    ]
+
+
+def position_of(file: Any) -> int | None:
+    return None if file.closed else file.tell()
+
+
+def is_open(file: Any) -> bool:
+    """For writing, and other than as a standard stream."""
+    try:
+        return bool(file.writable() and file.seekable() and file.fileno() > 2)
+    except (OSError, ValueError):
+        return False
+
+
 class Watch:
-    def __init__(self, job: ModuleType, is_seeded: bool):
+    def __init__(self, job: ModuleType, is_seeded: bool, files: list[Any]):
         self.job = job
         self.places: list[Place] = []
         self.seen: dict[int, Any] = {}  # Holding each value keeps its id from being used again.
         self.modules: set[str] = set()
         self.own_modules: set[str] = set()
         self.budget = BUDGET
+        for file in files:
+            self.add_place(f"the file {file.name}", partial(position_of, file), FOR_FILE)
         if is_seeded:
-            self.add_place("the generator that random.seed set", random.getstate)
+            self.add_place("the generator that random.seed set", random.getstate, FOR_GENERATOR)
         # Unlike `random`, NumPy would draw the same numbers in each worker, seeded or not.
         if shared := sys.modules.get("numpy.random"):
             self.add_place(
-                "the generator of numpy.random", lambda: pickle.dumps(shared.get_state())
+                "the generator of numpy.random",
+                lambda: pickle.dumps(shared.get_state()),
+                FOR_GENERATOR,
             )
         self.add_new_modules()
 
     def find_change(self) -> str | None:
-        for name, read, before in self.places:
+        for name, read, before, remedy in self.places:
             if not is_same(read(), before):
-                return name
+                return describe_change(name, remedy)
         if len(sys.modules) != len(self.modules):
             self.add_new_modules()
         return None
 
-    def add_place(self, name: str, read: Reader) -> None:
-        self.places.append(Place(name, read, read()))
+    def add_place(self, name: str, read: Reader, remedy: str = REMEDY) -> None:
+        self.places.append(Place(name, read, read(), remedy))
         self.budget -= COST_OF_PLACE
 
     def add_new_modules(self) -> None:
@@ -186,7 +230,7 @@ class Watch:
 
     def add_items(self, name: str, value: Any) -> list[Any]:
         if reader := reader_of(value):
-            self.add_place(name, reader)
+            self.add_place(name, reader, FOR_GENERATOR if is_generator(value) else REMEDY)
         sample = sample_of(value) if isinstance(value, list | tuple | dict | set | deque) else []
         self.budget -= len(sample)
         return sample

@@ -1,34 +1,46 @@
 """Makes the calls that compiled code has given up. job/python/call.h is the other side.
 
-A request has its call, its kind, and then texts with their sizes, until a size of 2^32 - 1: the
-file's name; the record or the key; and a row's names and cells, or a group's values.
+A request has its call, its kind, its flags, and then texts with their sizes, until a size of
+2^32 - 1: the --columns; the file's name; the record or the key; and a row's names and cells, or a
+group's values.
 A reply has its call and its size, and then items: a kind, two sizes, a number and two texts.
 """
 
 import functools
-import json
 import socket
 import struct
 import traceback
 from collections.abc import Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
 from .encoding import decode_key, decode_value, encode, encode_key
-from .watch import REMEDY, Watch
+from .rows import as_json, fields_of, name_fields, read_json
+from .watch import Watch, flush_open_files
 
 if TYPE_CHECKING:
     from .._compiler.job import Functions
 
-OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP, PRINTS = range(5)
+OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP = range(4)
+PRINTS, WRITES_TABLE, HAS_TYPES, KEEPS_ROW = 1, 2, 4, 8
 PAIR, PLACED_PAIR, LINE, ROW, COUNT, ERROR = range(1, 7)
-REQUEST, SIZE, FOLDED = struct.Struct(">II"), struct.Struct(">I"), struct.Struct(">q")
+REQUEST, SIZE, FOLDED = struct.Struct(">IHH"), struct.Struct(">I"), struct.Struct(">q")
 REPLY, ITEM = struct.Struct("<QQ"), struct.Struct("<BIIq")
 LAST = 2**32 - 1
 MOST_TRACEBACK = 1900
+
+
+class Request(NamedTuple):
+    call: int
+    kind: int
+    flags: int
+    columns: str
+    file_name: bytes
+    subject: bytes
+    rest: list[Any]
 
 
 def item(kind: int, first: bytes = b"", second: bytes = b"", number: int = 0) -> bytes:
@@ -39,8 +51,13 @@ def as_text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def as_json(row: Any) -> str:
-    return json.dumps(row, ensure_ascii=False, separators=(",", ":"))
+def read_record(request: Request) -> Any:
+    if request.kind == OF_TEXT:
+        return as_text(request.subject)
+    if request.kind == OF_CELLS:
+        texts = [*map(as_text, request.rest)]
+        return dict(zip(texts[::2], texts[1::2], strict=True))
+    return read_json(request.subject, bool(request.flags & HAS_TYPES))
 
 
 def describe(failure: BaseException) -> str:
@@ -57,39 +74,36 @@ class Worker:
         self, module: ModuleType, functions: "Functions", macros: dict[str, Any], is_seeded: bool
     ):
         self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
-        self.keeps_rows = macros["ROWS"] and functions.is_table and not functions.groups
         self.folds_all = "FOLDS_ALL" in macros
         self.separator = run.separator
-        self.is_seeded = is_seeded
+        self.is_seeded, self.files = is_seeded, flush_open_files()
 
-    def read_requests(self, data: bytes) -> Iterator[tuple[int, int, list[Any]]]:
+    def read_requests(self, data: bytes) -> Iterator[Request]:
         at = 0
         while at < len(data):
-            call, kind = REQUEST.unpack_from(data, at)
+            call, kind, flags = REQUEST.unpack_from(data, at)
             at += REQUEST.size
-            fields: list[Any] = []
+            texts: list[Any] = []
             while (size := SIZE.unpack_from(data, at)[0]) != LAST:
                 at += SIZE.size + size
-                fields.append(data[at - size : at])
-                if self.fold and kind == OF_GROUP + PRINTS and len(fields) > 2:
-                    fields[-1] = fields[-1], FOLDED.unpack_from(data, at)[0]
+                texts.append(data[at - size : at])
+                if self.fold and kind == OF_GROUP and len(texts) > 3:
+                    texts[-1] = texts[-1], FOLDED.unpack_from(data, at)[0]
                     at += FOLDED.size
             at += SIZE.size
-            yield call, kind, fields
+            yield Request(call, kind, flags, as_text(texts[0]), texts[1], texts[2], texts[3:])
 
-    def read_record(self, kind: int, fields: list[Any]) -> Any:
-        if kind == OF_TEXT:
-            return as_text(fields[1])
-        if kind == OF_CELLS:
-            return dict(zip(map(as_text, fields[2::2]), map(as_text, fields[3::2]), strict=True))
-        return json.loads(fields[1].decode())
-
-    def reduce(self, fields: list[Any]) -> Any:
-        pairs = fields[2:] if self.fold else [(rest, 0) for rest in fields[2:]]
-        key, values = decode_key(fields[1], pairs[0][0]), [decode_value(*pair) for pair in pairs]
+    def reduce(self, request: Request) -> Any:
+        pairs = request.rest if self.fold else [(rest, 0) for rest in request.rest]
+        key = decode_key(request.subject, pairs[0][0])
+        values = [decode_value(*pair) for pair in pairs]
         if self.functions.combiner:
             values = [functools.reduce(self.functions.combiner, values)]
         return self.functions.reducer(key, values) if self.functions.reducer else [(key, *values)]
+
+    def name_key(self, request: Request) -> str:
+        first = request.rest[0]
+        return f"the key is {decode_key(request.subject, first[0] if self.fold else first)!r:.100}"
 
     def pair(self, key: Any, value: Any) -> bytes:
         head, rest = encode_key(key)
@@ -105,13 +119,14 @@ class Worker:
             return ITEM.pack(PAIR, len(head), len(rest), value) + head + rest
         return item(PLACED_PAIR if self.fold else PAIR, head, rest + encode(value))
 
-    def line(self, result: Any) -> bytes:
+    def line(self, result: Any, request: Request) -> bytes:
+        if request.columns:
+            return item(LINE, as_json(name_fields(result, request.columns)).encode())
         if isinstance(result, dict):
             return item(LINE, as_json(result).encode(errors="backslashreplace"))
-        fields = result if isinstance(result, tuple) else [result]
-        text = self.separator.join(
-            [str(part) for each in fields for part in (each if isinstance(each, tuple) else [each])]
-        )
+        text = self.separator.join(map(str, fields_of(result)))
+        if request.flags & WRITES_TABLE:
+            return item(LINE, as_json({"line": text}).encode())
         if self.functions.is_table and ("\n" in text or "\r" in text):
             raise ValueError(
                 f"{text!r:.100} has a line ending, so it would forge a record; "
@@ -119,59 +134,56 @@ class Worker:
             )
         return item(LINE, text.encode(errors="surrogateescape"))
 
-    def make_call(self, kind: int, fields: list[Any]) -> list[bytes]:
-        record = None if kind == OF_GROUP + PRINTS else self.read_record(kind % PRINTS, fields)
-        results = (
-            self.reduce(fields) if kind == OF_GROUP + PRINTS else self.functions.mapper(record)
-        )
+    def make_call(self, request: Request) -> list[bytes]:
+        is_group = request.kind == OF_GROUP
+        record = None if is_group else read_record(request)
+        results = self.reduce(request) if is_group else self.functions.mapper(record)
         if results is None:
             return []
         if isinstance(results, str | bytes | tuple | dict) and results != ():
-            name = "reducer" if kind == OF_GROUP + PRINTS else "mapper"
             raise TypeError(
-                f"{name} returns {results!r:.100}, and not a list of results; "
-                "write yield in place of return"
+                f"{'reducer' if is_group else 'mapper'} returns {results!r:.100}, and not a list "
+                "of results; write yield in place of return"
             )
-        if kind < PRINTS:
+        if not request.flags & PRINTS:
             return [self.pair(key, value) for key, value in results]
-        if self.functions.groups and kind != OF_GROUP + PRINTS:
-            return [self.line((key, value)) for key, value in results]
-        unchanged = as_json(self.read_record(kind % PRINTS, fields)) if self.keeps_rows else None
+        if self.functions.groups and not is_group:
+            return [self.line((key, value), request) for key, value in results]
+        unchanged = as_json(read_record(request)) if request.flags & KEEPS_ROW else None
         return [
             item(ROW)
             if unchanged and each is record and as_json(each) == unchanged
-            else self.line(each)
+            else self.line(each, request)
             for each in results
         ]
 
-    def reply(self, call: int, kind: int, fields: list[Any]) -> bytes:
-        run.file_name = fields[0]
+    def reply(self, request: Request) -> bytes:
+        run.file_name = request.file_name
         try:
-            items = self.make_call(kind, fields)
+            items = self.make_call(request)
             if run.counts:
                 items += [
                     item(COUNT, name.encode(), number=amount) for name, amount in run.counts.items()
                 ]
         except UsageError:
             raise
-        except Exception as failure:
-            items = [
-                item(ERROR, describe(failure).encode(errors="backslashreplace")[-MOST_TRACEBACK:])
-            ]
+        except (Exception, SystemExit) as failure:
+            cause = describe(failure)
+            if request.kind == OF_GROUP:
+                cause += f"\n({self.name_key(request)})"
+            items = [item(ERROR, cause.encode(errors="backslashreplace")[-MOST_TRACEBACK:])]
         run.counts.clear()
         data = b"".join(items) + b"\0"
-        return REPLY.pack(call, len(data)) + data
+        return REPLY.pack(request.call, len(data)) + data
 
     def serve(self, engine: socket.socket) -> None:
-        watch = Watch(self.module, self.is_seeded)  # After the fork, which seeds `random` anew.
+        # After the fork, which seeds `random` anew.
+        watch = Watch(self.module, self.is_seeded, self.files)
         while True:
             try:
-                replies = [
-                    self.reply(*request) for request in self.read_requests(messages.receive(engine))
-                ]
+                replies = [*map(self.reply, self.read_requests(messages.receive(engine)))]
             except UsageError as failure:
                 return messages.send(engine, "A", str(failure))
-            if name := watch.find_change():
-                cause = f"{self.module.__file__} has changed {name}, which outlasts the call"
-                return messages.send(engine, "J", f"{cause}; {REMEDY}")
+            if change := watch.find_change():
+                return messages.send(engine, "J", f"{self.module.__file__} has changed {change}")
             messages.send(engine, "r", b"".join(replies))

@@ -36,6 +36,8 @@ wm_status wm__pack_settings(wm__call_inputs *inputs) {
     }
     inputs->separator = add_text(block, inputs->exec->settings.separator.data,
                                  inputs->exec->settings.separator.size);
+    inputs->column_names = add_text(block, wm__buffer_text(&inputs->exec->settings.columns),
+                                    inputs->exec->settings.columns.size);
     inputs->label_span = add_words(block, inputs->labels);
     for (size_t i = 0; inputs->exec->info.regexes[i].name; i++)
         inputs->regex_spans[i] = add_words(block, &inputs->regexes[i].program);
@@ -81,6 +83,7 @@ void wm__give_settings(wm__call_inputs *inputs, wm__lane *lane, wm__attempt_args
     args->settings = own->settings.at;
     args->nparameters = inputs->nparameters;
     args->separator = inputs->separator;
+    args->column_names = inputs->column_names;
     args->unicode = inputs->unicode;
     args->python_constants = own->settings.at + inputs->python_constants.start;
     args->style = inputs->style;

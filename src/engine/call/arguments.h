@@ -33,7 +33,7 @@ typedef struct {
     wm__span label_span;
     wm__buffer packed_settings;
     uint32_t nparameters;
-    wm__span separator, unicode, python_constants, regex_spans[WM__MOST_PORTS];
+    wm__span separator, column_names, unicode, python_constants, regex_spans[WM__MOST_PORTS];
     wm__regex regexes[WM__MOST_PORTS];
     pthread_mutex_t settings_lock; /* Held while a device gets its copy. */
     wm__device_inputs on_device[WM__ROLES];

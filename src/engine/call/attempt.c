@@ -121,7 +121,7 @@ static void report_failure(const wm__attempt *attempt) {
     wm__describe_record(lane->worker->split, start, place);
     WM__DO(lane,
            wm__fail(WM_EJOB, "%s failed on %s: %s%s", exec->job->name, place, text,
-                    !is_skippable                     ? ""
+                    !is_skippable || exec->settings.is_inner_step ? ""
                     : exec->settings.most_bad_records ? " (one more than --skip-bad allows)"
                                                       : " (--skip-bad N sets such records aside)"));
 }

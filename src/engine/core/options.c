@@ -237,8 +237,11 @@ wm_status wm__inherit(wm__run_settings *step, const wm__run_settings *parent,
     EACH_RUN_OPTION (each)
         WM__TRY(each->scope == scope ? copy_option(each, step, parent) : WM_OK);
     step->is_format_given |= scope == WM__WRITING_STEP && parent->is_format_given;
+    if (scope == WM__READING_STEPS)
+        step->is_inner_step = parent->is_inner_step;
     if (scope != WM__EVERY_STEP)
         return WM_OK;
+    step->is_inner_step = true;
     step->known_parameters = parent->known_parameters;
     WM__FOR (each, parent->parameters)
         WM__TRY(wm__add_parameter(step, each->name, each->value));

@@ -89,7 +89,8 @@ typedef struct {
     wm__strings side_columns;
     uint64_t most_bad_records;
     bool skip_bad_files;
-    bool checks; /* Kernels' accesses to arrays. */
+    bool is_inner_step; /* It reads none of the run's inputs, so those two are not for it. */
+    bool checks;        /* Kernels' accesses to arrays. */
 
     wm__compression compression;
     wm__sequence_layout layout;

@@ -1,5 +1,6 @@
 #include "engine/data/column_names.h"
 
+#include "engine/core/parameters.h"
 #include "format/json_values.h"
 #include "format/leaves.h"
 
@@ -9,6 +10,12 @@ const char *wm__given_columns(const wm__exec *exec) {
     const char *names =
         exec->settings.columns.size ? exec->settings.columns.data : exec->info.columns;
     return names && *names ? names : NULL;
+}
+
+char wm__named_separator(const wm__exec *exec, char otherwise) {
+    const char *name = exec->info.separator_param;
+    const char *given = name ? wm__find_parameter(&exec->settings, name) : NULL;
+    return (char)(!given ? otherwise : strcmp(given, "\\t") == 0 ? '\t' : *given);
 }
 
 static bool is_taken(const wm__field *columns, const char *name) {

@@ -8,6 +8,8 @@
 
 /* From --columns, or else from the job's .columns. NULL if neither names any. */
 const char *wm__given_columns(const wm__exec *exec);
+/* The byte that the job's .separator_param gives, if it is given. */
+char wm__named_separator(const wm__exec *exec, char otherwise);
 /* Adds a text for each name in such a list. */
 wm_status wm__add_named_columns(const char *names, wm__field *columns);
 

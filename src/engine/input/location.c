@@ -9,8 +9,11 @@
 #include <string.h>
 
 const char *wm__long_record_remedy(const wm__exec *exec) {
-    return exec->limited_by_budget ? "--memory and --gpu-memory to 20 times its size"
-                                   : "--max-record (up to 1G)";
+    if (!exec->limited_by_budget)
+        return "--max-record (up to 1G)";
+    // Datasets have half of a flow's budgets.
+    return exec->parent ? "--memory and --gpu-memory to 40 times its size"
+                        : "--memory and --gpu-memory to 20 times its size";
 }
 
 wm_status wm__refuse_long_record(const wm__exec *exec, const char *place) {

@@ -34,6 +34,10 @@ static bool have_same_rows(const wm__table_head *a, const wm__table_head *b) {
     return are_same;
 }
 
+static bool differ_in_marks(const wm__table_head *a, const wm__table_head *b) {
+    return a->decimal && b->decimal && a->decimal != b->decimal;
+}
+
 // As JSON, bytes look like a text, and a duration like a number.
 static bool would_be_misread(const wm__field *first, const wm__field *later) {
     const bool is_binary_or_time = first->type.is_binary || *first->format == 't';
@@ -66,6 +70,12 @@ static wm_status compare(const wm__row_source *rows, table later) {
             "convert each to --format jsonl in a run of its own, or if only their quotes differ, "
             "give --csv-quotes",
             rows->name.data, later.name);
+    if (has_csv && differ_in_marks((const wm__table_head *)rows->head.data,
+                                   (const wm__table_head *)later.head->data))
+        return wm__fail(WM_EINPUT,
+                        "%s and %s differ in their decimal marks, so their rows are not one table; "
+                        "run the job on each, or if they have the same, give --decimal-mark",
+                        rows->name.data, later.name);
     if (rows->kind == WM__TYPED_ROWS && rows->must_be_alike &&
         !(later.typed && wm__are_alike(&rows->typed, later.typed)))
         return wm__fail(
@@ -111,6 +121,46 @@ wm_status wm__copy_row_source(const wm__row_source *from, wm__row_source *to) {
     const table first = {from->kind, from->name.data, &from->head, &from->format,
                          from->kind == WM__TYPED_ROWS ? &from->typed : NULL};
     return first.kind ? keep(to, first) : WM_OK;
+}
+
+// `path` leads to the struct, and ends in a point unless it is empty.
+static void list_binary(const wm__field *parent, wm__buffer *path, wm__buffer *names) {
+    const size_t start = path->size;
+    WM__FOR (child, parent->children) {
+        wm__append(path, child->name, child->name_bytes);
+        if (child->type.is_binary) {
+            wm__append(names, wm__buffer_text(path), path->size);
+            wm__append(names, "", 1);
+        } else if (child->shape == WM__STRUCT_FIELD) {
+            wm__append(path, ".", 1);
+            list_binary(child, path, names);
+        }
+        wm__resize(path, start);
+    }
+}
+
+wm_status wm__describe_rows_of_step(const wm__row_source *first, const wm__table_options *options,
+                                    wm__buffer *head) {
+    wm__table_head top = *(const wm__table_head *)head->data;
+    top.missing.bytes = 0;
+    top.had_columns = first;
+    if (first && first->kind == WM__CSV_ROWS) {
+        const wm__table_head *csv = (const wm__table_head *)first->head.data;
+        top.decimal = csv->decimal;
+        top.has_both_marks = csv->has_both_marks;
+        top.had_semicolons = csv->dialect.separator == ';';
+    }
+    WM__TRY(wm__make_bare_head(options, top, head));
+    if (!first || first->kind != WM__TYPED_ROWS)
+        return WM_OK;
+    const size_t start = head->size;
+    wm__buffer path = {0};
+    list_binary(&first->typed, &path, head);
+    head->failed |= path.failed;
+    wm__buffer_free(&path);
+    ((wm__table_head *)head->data)->binary =
+        (wm__span){(uint32_t)start, (uint32_t)(head->size - start)};
+    return wm__buffer_status(head);
 }
 
 void wm__row_source_free(wm__row_source *rows) {

@@ -111,9 +111,9 @@ typedef struct wm__splitter {
     wm__wanted_columns *columns;
     wm__row_source *rows;
     wm__input_cursor inputs;
-    wm__text_format format; /* Unless a file has its own. */
-    bool had_columns;       /* The JSON of earlier steps, as wm__table_head has it. */
-    bool is_inner;          /* It cuts a bundle, or row groups. */
+    wm__text_format format;            /* Unless a file has its own. */
+    const wm__row_source *first_table; /* Whose columns earlier steps have made JSON of, or NULL. */
+    bool is_inner;                     /* It cuts a bundle, or row groups. */
     uint64_t split_bytes;
     bool has_many_maps; /* Each name among the inputs has its own, and its own limit. */
     uint32_t map;

@@ -41,7 +41,9 @@ static wm_status open_table(wm__splitter *splitter) {
     splitter->lines = splitter->table_start.lines;
     format->csv_cells = may_guess(splitter) ? format->csv_cells : 0;
     if (format->json && source->input->is_from_step && splitter->table_start.head.size)
-        ((wm__table_head *)splitter->table_start.head.data)->had_columns = splitter->had_columns;
+        WM__TRY(wm__describe_rows_of_step(splitter->first_table,
+                                          &wm__outermost(splitter->exec)->settings.table,
+                                          &splitter->table_start.head));
     if (format->json)
         note_json_keys(splitter->json_keys, source->window.data,
                        wm__min(source->window.size, WM__MIB));

@@ -1,6 +1,7 @@
 #include "engine/output/table.h"
 
 #include "engine/core/parameters.h"
+#include "engine/core/python_job.h"
 #include "engine/data/column_names.h"
 #include "engine/output/kinds.h"
 #include "format/rows.h"
@@ -98,6 +99,16 @@ static wm_status choose_content(wm__run_output *output) {
     const bool has_header =
         !info->header_param || wm__find_parameter(&output->exec->settings, info->header_param);
     const bool has_rows = info->makes_rows || info->keeps_format || (info->uses_row && has_header);
+    // A job in Python makes a row of each result. The names here are for a table with no rows.
+    if (wm__is_python(output->exec->job)) {
+        table->content = WM__OF_ROWS;
+        return names ? wm__add_named_columns(names, &table->columns_if_empty) : WM_OK;
+    }
+    if (!info->output.key_type && info->separator_param && !info->makes_rows && !names)
+        return wm__fail(WM_EARGUMENT,
+                        "%s prints fields with no names, so --format needs them; add --columns "
+                        "NAME,NAME,...",
+                        output->exec->job->name);
     if (!info->output.key_type) {
         table->content = has_rows && !names ? WM__OF_ROWS : WM__OF_LINES;
         return table->content == WM__OF_ROWS
@@ -124,7 +135,9 @@ wm_status wm__choose_table(wm__run_output *output, const wm__codec *codec) {
     output->encoding.extension = extension_of(output);
     output->encoding.is_used |= is_parquet || table->content != WM__OF_PAIRS;
     table->source->is_wanted = table->content == WM__OF_ROWS;
-    table->source->is_written = exec->info.uses_row;
+    table->source->is_written = wm__is_python(exec->job)
+                                    ? exec->info.keeps_format && !exec->settings.columns.size
+                                    : exec->info.uses_row;
     table->source->must_be_alike = !exec->info.makes_rows && !exec->settings.merges_columns &&
                                    (format_of(output) != WM__JSONL_FORMAT || table->may_be_csv);
     table->source->gives_types = is_parquet;
@@ -133,6 +146,7 @@ wm_status wm__choose_table(wm__run_output *output, const wm__codec *codec) {
 
 void wm__table_output_free(wm__table_output *table) {
     wm__field_free(&table->columns);
+    wm__field_free(&table->columns_if_empty);
     wm__buffer_free(&table->labels);
 }
 
@@ -171,6 +185,10 @@ const wm__field *wm__column_hints(const wm__table_output *table) {
 static wm_status take_input_columns(wm__table_output *table) {
     const wm__field *typed = wm__column_hints(table);
     const wm__table_head *head = table->first_csv ? table->first_csv : csv_head(table);
+    WM__FOR (column, table->columns_if_empty.children)
+        WM__TRY(wm__add_child(&table->columns, column->name, "u"));
+    if (table->columns.children.buffer.size)
+        return WM_OK;
     if (head)
         return wm__list_csv_columns(head, &table->columns);
     if (!typed || !table->source->is_written || typed->shape != WM__STRUCT_FIELD)
@@ -239,6 +257,10 @@ wm_status wm__convert_to_json(const wm__run_output *output, wm__buffer *text) {
     const wm__table_output *table = &output->table;
     const wm__csv_rows rows = csv_rows(output);
     wm__buffer json = {0};
+    if (table->content == WM__OF_LINES && output->exec->info.separator_param)
+        return replace(text, &json,
+                       wm__quoted_lines_to_json(text_in(text), &table->columns,
+                                                wm__named_separator(output->exec, '\t'), &json));
     if (table->content == WM__OF_LINES)
         return replace(text, &json,
                        wm__lines_to_json(text_in(text), &table->columns,

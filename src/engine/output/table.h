@@ -25,6 +25,7 @@ typedef struct {
     pthread_mutex_t lock;
     atomic_bool has_columns;
     wm__field columns;
+    wm__field columns_if_empty;
 } wm__table_output;
 
 /* Settles all that does not depend on the input's rows. */

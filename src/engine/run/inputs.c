@@ -1,6 +1,7 @@
 #include "engine/run/inputs.h"
 
 #include "engine/core/parameters.h"
+#include "engine/data/column_names.h"
 #include "engine/input/arrow_splits.h"
 #include "engine/run/conversions.h"
 #include "engine/run/python_run.h"
@@ -210,10 +211,8 @@ static wm_status choose_table_options(const wm_run *run, wm__table_options *tabl
                         run->exec.job->name, info->header_param);
     table->is_ragged = true;
     table->header_line = 0;
-    const char *named =
-        info->separator_param ? wm__find_parameter(settings, info->separator_param) : NULL;
-    if (named && !table->separator)
-        table->separator = (char)(strcmp(named, "\\t") == 0 ? '\t' : *named);
+    if (!table->separator)
+        table->separator = wm__named_separator(&run->exec, '\0');
     if (table->separator == '"' || table->separator == '\\')
         table->quoting = WM__NO_QUOTES;
     return WM_OK;
@@ -303,6 +302,11 @@ static wm_status refuse_unknown_side_columns(const wm_run *run) {
         for (uint32_t i = 0; i < run->exec.info.nsides; i++)
             known |= strlen(run->exec.info.sides[i].name) == size &&
                      wm__starts_with(*given, run->exec.info.sides[i].name);
+        if (!known && run->exec.job->python)
+            return wm__fail(WM_EARGUMENT,
+                            "--side-columns is for jobs in C; give %s lines of a key, a tab and a "
+                            "value, or read the table at its top level",
+                            run->exec.job->name);
         if (!known || !(*given)[size])
             return wm__fail(WM_EARGUMENT,
                             "--side-columns takes NAME=COLUMN,... for a WM_SIDE of %s, not %.200s",

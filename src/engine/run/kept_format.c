@@ -24,7 +24,8 @@ static wm_status follow_first_table(wm_run *run, const wm__row_source *first) {
 wm_status wm__choose_kept_format(wm_run *run) {
     wm__run_settings *settings = &run->exec.settings;
     const wm__row_source *first = &outermost_run(run)->input.rows;
-    run->input.splitter.had_columns = first->kind == WM__CSV_ROWS || first->kind == WM__TYPED_ROWS;
+    const bool had_columns = first->kind == WM__CSV_ROWS || first->kind == WM__TYPED_ROWS;
+    run->input.splitter.first_table = had_columns ? first : NULL;
     if (!run->exec.info.keeps_format || settings->stage)
         return WM_OK;
     settings->is_format_given |= settings->format == WM__SEQUENCE_FORMAT;

@@ -81,8 +81,10 @@ static void add_text(wm__json_builder *builder, const wm__field *field, ArrowArr
     } else {
         wm__take_json_text(&builder->in, bytes);
     }
-    if (field->type.is_binary)
-        wm__unescape_binary(bytes, start);
+    if (field->type.is_binary && bytes->size > start) {
+        char *text = bytes->data + start;
+        wm__resize(bytes, start + wm__unescape_binary(text, bytes->size - start, text));
+    }
     wm__require(&builder->in, !is_fixed || bytes->size - start == field->type.width, misfit);
 }
 

@@ -230,7 +230,7 @@ wm_status wm__lay_out_arrow(const wm__arrow_reader *reader, const wm__buffer *sl
         const bool is_wanted =
             is_row ? reader->gives_rows : wm__is_wanted(wanted, wm__name_of_column(schema, column));
         *placed = (wm__typed_column){column->type.kind, column->type.width, column->type.scale,
-                                     .present = 0};
+                                     .is_binary = column->type.is_binary};
         if (column->type.kind != WM__OTHER_CELLS && is_wanted && !column->is_left_out)
             WM__TRY(add_column(reader, column, slices, layout, placed));
         else if (column->type.kind != WM__OTHER_CELLS && !is_row)

@@ -218,11 +218,13 @@ static char *print_moment(const wm__arrow_type *type, const char *value, char *t
     if (type->kind == WM__DATE_CELLS)
         return to;
     const uint64_t clock = (uint64_t)(seconds % DAY_SECONDS + DAY_SECONDS) % DAY_SECONDS;
-    const uint64_t fraction = (uint64_t)ticks - (uint64_t)seconds * (uint64_t)ticks_in_second(type);
+    uint64_t fraction = (uint64_t)ticks - (uint64_t)seconds * (uint64_t)ticks_in_second(type);
     for (uint64_t unit = 3600; unit; unit /= 60)
         to = print_digits(unit == 3600 ? 'T' : ':', clock / unit % 60, 2, to);
-    if (fraction)
-        to = print_digits('.', fraction, type->scale, to);
+    if (fraction) {
+        const uint32_t places = wm__shorten_fraction(&fraction, type->scale);
+        to = print_digits('.', fraction, places, to);
+    }
     if (type->kind == WM__UTC_CELLS)
         *to++ = 'Z';
     return to;
@@ -234,13 +236,18 @@ static bool parse_moment(const wm__arrow_type *type, wm__slice text, char *value
     const int64_t most = 1000000000000;
     const bool is_before_0 = text.size && *text.data == '-';
     int64_t parts[PARTS + 1] = {0};
+    uint32_t places = 0;
     char printed[WM__SCALAR_TEXT_BYTES];
     for (size_t at = is_before_0, part = 0; at < text.size && part < PARTS; at++) {
-        if (isdigit((uint8_t)text.data[at]))
+        if (isdigit((uint8_t)text.data[at])) {
             parts[part] = (parts[part] * 10 + text.data[at] - '0') % most;
-        else
+            places += part == FRACTION;
+        } else {
             part++;
+        }
     }
+    for (; places < type->scale; places++)
+        parts[FRACTION] = parts[FRACTION] * 10 % most;
     uint64_t ticks =
         (uint64_t)wm__days_of((wm__date){is_before_0 ? -parts[YEAR] : parts[YEAR],
                                          (int)(parts[MONTH] % 100), (int)(parts[DAY] % 100)});

@@ -11,7 +11,7 @@
 // ---- Numbers ----
 
 // What a column's cells allow. A column of addresses or dates allows neither mark, and is ignored.
-enum { NOT_POINT = 1, NOT_COMMA = 2 };
+enum { NOT_POINT = 1, NOT_COMMA = 2, NOT_EITHER = NOT_POINT | NOT_COMMA, HAS_MARKS = 4 };
 
 // Blanks, and bytes that are not ASCII, may be a minus, a currency or what groups the digits.
 static uint8_t marks_ruled_out(wm__cell cell) {
@@ -31,7 +31,8 @@ static uint8_t marks_ruled_out(wm__cell cell) {
         memmem(cell.text, cell.size, ", ", 2) || memmem(cell.text, cell.size, ". ", 2))
         return 0;
     return (wm__fits_marks(bare, size, '.') ? 0 : NOT_POINT) |
-           (wm__fits_marks(bare, size, ',') ? 0 : NOT_COMMA);
+           (wm__fits_marks(bare, size, ',') ? 0 : NOT_COMMA) |
+           (memchr(bare, '.', size) || memchr(bare, ',', size) ? HAS_MARKS : 0);
 }
 
 static void weigh_row(wm__cells cells, uint8_t *ruled_out, uint32_t width) {
@@ -43,8 +44,15 @@ static void weigh_row(wm__cells cells, uint8_t *ruled_out, uint32_t width) {
 static int gather_evidence(const uint8_t *ruled_out, uint32_t width) {
     int all = 0;
     for (uint32_t i = 0; i < width; i++)
-        all |= ruled_out[i] == (NOT_POINT | NOT_COMMA) ? 0 : ruled_out[i];
+        all |= (ruled_out[i] & NOT_EITHER) == NOT_EITHER ? 0 : ruled_out[i] & NOT_EITHER;
     return all;
+}
+
+// A mark that is unusual beside this separator may be that of a list, as in "12,34", or of a
+// version. So it does not settle another column, in which 1.250 reads both ways.
+static bool is_in_doubt(const wm__table_reading *as, int evidence, const uint8_t *ruled_out) {
+    const int unusual = as->dialect.separator == ';' ? NOT_COMMA : NOT_POINT;
+    return evidence == unusual && memchr(ruled_out, HAS_MARKS, wm__row_width(as));
 }
 
 // Where the sample's rows show nothing, the rest of its text may.
@@ -68,10 +76,11 @@ static wm_status find_decimal_mark(const wm__table_reading *as, wm__table_head *
             weigh_row(wm__cells_in(as, row), ruled_out, width);
     if (!gather_evidence(ruled_out, width))
         weigh_later_rows(as, ruled_out, width);
-    const int evidence = gather_evidence(ruled_out, width);
+    int evidence = gather_evidence(ruled_out, width);
+    evidence = is_in_doubt(as, evidence, ruled_out) ? NOT_EITHER : evidence;
     free(ruled_out);
     top->decimal = (char)(evidence == NOT_POINT ? ',' : evidence == NOT_COMMA ? '.' : 0);
-    top->has_both_marks = evidence == (NOT_POINT | NOT_COMMA);
+    top->has_both_marks = evidence == NOT_EITHER;
     return WM_OK;
 }
 

@@ -76,8 +76,5 @@ wm_status wm__choose_reading(const wm__table_sample *sample, char separator,
 /* ---- head.c ---- */
 
 wm_status wm__make_csv_head(const wm__table_reading *as, wm__buffer *head);
-/* For JSON, and for records that are not lines. */
-wm_status wm__make_bare_head(const wm__table_options *options, wm__table_head top,
-                             wm__buffer *head);
 
 #endif

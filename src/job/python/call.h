@@ -7,9 +7,8 @@
 
 #include "cases.h"
 #include "encoding.h"
-#include "loads.h"
 #include "matching.h"
-#include "printing.h"
+#include "rows.h"
 
 #define WM__MAKES_REQUESTS 1
 
@@ -66,30 +65,6 @@ WM__OUT_OF_LINE static encoded_pair encode_pair(context *c, value key, value ite
 }
 
 // ---- The record ----
-
-static inline bool has_cells(context *c) {
-    return !wm__has_columns(&c->task) && wm__has_cells(wm__own_row(&c->task)->head);
-}
-
-// Calls `visit` with each name and text of a row of CSV or WARC.
-template <class Visit> static inline void each_cell(context *c, Visit visit) {
-    wm_columns all = {};
-#pragma unroll 1
-    for (wm_bytes name, text; wm_next_column(&c->task, &all, &name, &text);)
-        visit(name, text);
-}
-
-WM__OUT_OF_LINE static value read_row(context *c) {
-    if (!has_cells(c))
-        return py_bound(c, load_json(c, c->subject, true));
-    const value row = make(c, DICT, 0);
-    each_cell(c, [&](wm_bytes name, wm_bytes text) {
-        const value cell = decoded(c, text);
-        find_entry(c, object_of(row), decoded(c, name), true)[1] = cell;
-    });
-    object_of(row)->is_of_record = true;
-    return row;
-}
 
 WM__IN_LINE static value py_record(context *c) {
     if constexpr (WM__FIELDS.table)
@@ -187,42 +162,8 @@ WM__OUT_OF_LINE static value py_group_item(context *c, value index) {
 
 // ---- Results ----
 
-static inline value as_json(context *c, value dict) {
-    return py_dumps(c, dict, py_boolean(false), text_of(STR, ",", true), text_of(STR, ":", true));
-}
-
-// A row that has not changed keeps its bytes.
-WM__OUT_OF_LINE static wm_bytes line_of(context *c, value result) {
-    if (result.tag() == DICT) {
-        const bool is_row = WM__FIELDS.keeps_format && result.bits == c->listed.bits;
-        if (is_row && !c->has_changed_record)
-            return c->subject;
-        const value json = as_json(c, result);
-        return is_row && are_same_bytes(json, as_json(c, read_row(c))) ? c->subject
-                                                                       : bytes_of(json);
-    }
-    const wm__attempt_args *args = c->task.args;
-    builder line = {};
-#pragma unroll 1
-    for (uint32_t i = 0; i < (result.tag() == TUPLE ? object_of(result)->count : 1); i++) {
-        const value field = result.tag() == TUPLE ? py_at(result, i) : result;
-        const uint32_t count = field.tag() == TUPLE ? object_of(field)->count : 1;
-        require(c, count && (result.tag() != TUPLE || !object_of(result)->flavour));
-#pragma unroll 1
-        for (uint32_t j = 0; j < count; j++) {
-            require(c, field.tag() != TUPLE || !object_of(field)->flavour);
-            put(c, &line, i || j ? wm__spanned(args->settings, args->separator) : "");
-            put(c, &line, bytes_of(py_str(c, field.tag() == TUPLE ? py_at(field, j) : field)));
-        }
-    }
-    const wm_bytes text = {line.data, line.size};
-    require(c, !WM__FIELDS.table ||
-                   (find_bytes(text, "\n", false) < 0 && find_bytes(text, "\r", false) < 0));
-    return text;
-}
-
 WM__IN_LINE static void print_line(wm_task *task, wm_bytes line) {
-    if constexpr (WRITES_ROWS)
+    if constexpr (WRITES_ROWS || wm__writes_table)
         WM__LEAVE_MARK(wm__makes_rows, line);
     wm_printf(task, "%s\n", line);
 }
@@ -249,7 +190,8 @@ static inline value py_add_to_counter(context *c, value name, value amount) {
 
 // ---- Giving up ----
 
-enum : uint32_t { OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP, PRINTS = 4 };
+enum : uint32_t { OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP };
+enum : uint32_t { PRINTS = 1, WRITES_TABLE = 2, HAS_TYPES = 4, KEEPS_ROW = 8 };
 
 // Without data, it only measures. A builder would not do, since one can give up.
 struct request {
@@ -277,7 +219,12 @@ WM__OUT_OF_LINE static void put_request(context *c, request *to) {
                           : has_cells(c)   ? OF_CELLS
                                            : OF_JSON;
     put_word(to, c->task.args->first + c->task.call, 4);
-    put_word(to, kind + (c->task.printing ? PRINTS : 0), 4);
+    put_word(to, kind, 2);
+    put_word(to,
+             PRINTS * c->task.printing | WRITES_TABLE * wm__writes_table |
+                 HAS_TYPES * (is_row && has_types(c)) | KEEPS_ROW * (is_row && keeps_row(c)),
+             2);
+    put_field(to, columns_of(c));
     put_field(to, file_name_of(c));
     put_field(to, c->subject);
     if constexpr (WM__FIELDS.table)

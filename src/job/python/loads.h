@@ -20,7 +20,27 @@ WM__OUT_OF_LINE static value load_string(context *c, wm__json_reader *in) {
     return text_of(STR, text, is_narrow);
 }
 
-static inline value load_scalar(context *c, wm__json_reader *in) {
+struct json_origin {
+    bool is_record;
+    bool has_types; // Its numbers may be decimals, whose digits must not be lost.
+};
+
+// Whether the number prints with the text's digits, but for zeros at either end.
+WM__OUT_OF_LINE static bool has_same_digits(double number, wm_bytes text) {
+    wm__decimal decimal;
+    wm__make_decimal(&decimal, py_real(wm__libc::fabs(number)).bits, WM__SHORTEST_DOUBLE, 0);
+    int count = 0;
+#pragma unroll 1
+    for (size_t at = 0; at < text.size && (text.data[at] | 32) != 'e'; at++) {
+        const char digit = text.data[at];
+        if (wm__is_digit(digit) && (count || digit != '0') && digit != wm__digit(&decimal, count++))
+            return false;
+    }
+    return count >= decimal.count;
+}
+
+static inline value load_scalar(context *c, wm__json_reader *in, bool has_types) {
+    constexpr size_t always_kept_digits = 15;
     const char *start = in->at, first = in->peek();
     if (in->take('"'))
         return load_string(c, in);
@@ -37,11 +57,13 @@ static inline value load_scalar(context *c, wm__json_reader *in) {
     int64_t whole = 0;
     double real = 0;
     require(c, is_whole ? wm_parse_int(text, &whole) : wm_parse_double(text, &real));
+    if (has_types && !is_whole && text.size > always_kept_digits && real != 0)
+        require(c, has_same_digits(real, text));
     return is_whole ? py_integer(whole) : py_real(real);
 }
 
 // UNBOUND unless the text is JSON.
-WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record) {
+WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, json_origin origin) {
     constexpr int most_depth = 32;
     wm__json_reader in = {text.data, text.data + text.size};
     value open[most_depth], whole = py_unbound();
@@ -58,7 +80,7 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
             in.skip_blanks();
         }
         const uint32_t tag = in.take('{') ? DICT : in.take('[') ? LIST : UNBOUND;
-        const value item = tag ? make(c, tag, 0) : load_scalar(c, &in);
+        const value item = tag ? make(c, tag, 0) : load_scalar(c, &in, origin.has_types);
         if (!depth)
             whole = item;
         else if (open[depth - 1].tag() == DICT)
@@ -67,7 +89,7 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
             push(c, open[depth - 1], item);
         if (tag) {
             require(c, depth < most_depth);
-            object_of(item)->is_of_record = is_record;
+            object_of(item)->is_of_record = origin.is_record;
             open[depth++] = item;
         }
         const int opened = tag ? depth : -1;
@@ -81,7 +103,7 @@ WM__OUT_OF_LINE static value load_json(context *c, wm_bytes text, bool is_record
 
 static inline value py_loads(context *c, value text) {
     require(c, text.tag() == STR);
-    const value found = load_json(c, bytes_of(text), false);
+    const value found = load_json(c, bytes_of(text), {});
     return found.tag() == UNBOUND ? raise(c, JSON_ERROR) : found;
 }
 

@@ -115,7 +115,7 @@ static inline int64_t wm__ticks(const wm__typed_cell &cell) {
 
 static inline void wm__put_moment(wm__sink *sink, const wm__typed_cell &cell) {
     const int64_t seconds = wm__floor_divide((int64_t)cell.low, wm__ticks(cell));
-    const uint64_t fraction = cell.low - (uint64_t)seconds * wm__ticks(cell);
+    uint64_t fraction = cell.low - (uint64_t)seconds * wm__ticks(cell);
     wm__put_time(sink, seconds, false);
     if (cell.kind == WM__DATE_CELLS)
         return;
@@ -124,8 +124,11 @@ static inline void wm__put_moment(wm__sink *sink, const wm__typed_cell &cell) {
     for (uint32_t unit = 3600; unit; unit /= 60)
         wm__put_char(sink, unit == 3600 ? 'T' : ':'),
             wm__put_unsigned(sink, clock / unit % 60, 10, 2);
-    if (fraction)
-        wm__put_char(sink, '.'), wm__put_unsigned(sink, fraction, 10, (int)cell.scale);
+    if (fraction) {
+        const uint32_t places = wm__shorten_fraction(&fraction, cell.scale);
+        wm__put_char(sink, '.');
+        wm__put_unsigned(sink, fraction, 10, (int)places);
+    }
     wm__put_char(sink, 'Z', cell.kind == WM__UTC_CELLS);
 }
 

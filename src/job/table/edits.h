@@ -41,6 +41,26 @@ template <class T> static inline wm_bytes wm__json_of(wm_task *task, const T &va
             task, [&](wm__sink *sink) { return wm__put_column(sink, value, WM__AS_JSON); });
 }
 
+// As wm__put_json_string does it on the host.
+template <class = void>
+WM__OUT_OF_LINE static wm_bytes wm__escape_binary(wm_task task, wm_bytes bytes) {
+    return wm__write_to_heap(&task, WM__FOR_SCRATCH, [&](wm__sink *sink) {
+#pragma unroll 1
+        for (wm_bytes rest = bytes; rest.size;) {
+            const wm__re_character next = wm__re_decode(rest.data, rest.size < 4 ? rest.size : 4);
+            const bool is_plain = next.value != '\\' && wm__re_is_valid(rest.data, next);
+            if (is_plain)
+                wm__put_bytes(sink, {rest.data, next.bytes});
+            else
+                wm__put_bytes(sink, "\\x");
+#pragma unroll 1
+            for (int shift = 4; !is_plain && shift >= 0; shift -= 4)
+                wm__put_char(sink, "0123456789ABCDEF"[(uint8_t)*rest.data >> shift & 15]);
+            wm__skip(&rest, is_plain ? next.bytes : 1);
+        }
+    });
+}
+
 // A string is written anew, so that equal ones have equal bytes.
 template <class> static bool wm_field_json(wm_task *task, wm_bytes name, wm_bytes *json) {
     wm_bytes text;
@@ -56,6 +76,8 @@ template <class> static bool wm_field_json(wm_task *task, wm_bytes name, wm_byte
         is_string = cell.json.data ? *cell.json.data == '"'
                                    : cell.kind == WM__TEXT_CELLS || cell.kind >= WM__DATE_CELLS;
 #endif
+    if (wm__is_binary(task, name))
+        text = wm__escape_binary(*task, text);
     *json = is_string ? wm__json_of(task, text) : text;
     return true;
 }

@@ -33,12 +33,6 @@ struct wm__json_reader {
     }
 };
 
-static inline int wm__hex_value(char byte) {
-    if (wm__is_digit(byte))
-        return byte - '0';
-    return (uint8_t)((byte | 32) - 'a') < 6 ? (byte | 32) - 'a' + 10 : -1;
-}
-
 // What follows a backslash, as a UTF-16 code unit.
 static inline uint32_t wm__read_json_escape(wm__json_reader *in) {
     uint32_t unit = 0;

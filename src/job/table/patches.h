@@ -53,6 +53,10 @@ static inline void wm__pass_written(wm_patch *patch, wm__dialect dialect, size_t
             const wm__cell cell = {rest->data, rest->size, patch->wm__is_quoted, true, false};
             written = 1 + (patch->wm__has_escapes && wm__starts_escape(dialect, cell, 0));
             meant = 1;
+        } else if (!written && patch->wm__is_binary &&
+                   wm__hex_escape(rest->data + 1, rest->size - 1) >= 0) {
+            written = 1 + WM__HEX_ESCAPE_BYTES; // JSON doubles its backslash.
+            meant = 1;
         } else if (!written) {
             wm__json_reader in = {rest->data, rest->data + rest->size};
             uint64_t word;
@@ -87,6 +91,7 @@ static void wm_patch_part(wm_task *task, wm_patch *patch, wm_bytes part, wm_byte
         patch->wm__written = {cell.text, cell.size};
         patch->wm__is_quoted = cell.is_quoted;
         patch->wm__has_escapes = cell.has_escapes;
+        patch->wm__is_binary = wm__is_binary(task, patch->wm__name);
     }
     wm__pass_written(patch, dialect, start - patch->wm__passed);
     const char *first = patch->wm__written.data;
@@ -96,6 +101,8 @@ static void wm_patch_part(wm_task *task, wm_patch *patch, wm_bytes part, wm_byte
     if (dialect.separator) {
         wm__check_for_csv(task, dialect, replacement);
     } else {
+        if (patch->wm__is_binary)
+            replacement = wm__escape_binary(*task, replacement);
         const wm_bytes quoted = wm__json_of(task, replacement);
         replacement = {quoted.data + 1, quoted.size - 2};
     }

@@ -98,12 +98,26 @@ WM__IN_LINE static uint32_t wm__find_column(wm_task *task, const wm__table_head 
 
 // ---- Fields ----
 
-WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, wm_bytes text) {
-    wm_bytes rest = wm__spanned((const char *)head, head->missing), spelling;
-    while (rest.size && wm_next_field(&rest, '\0', &spelling))
-        if (wm_equal(spelling, wm_trim(text)))
+WM__OUT_OF_LINE static bool wm__is_listed(const wm__table_head *head, wm__span list,
+                                          wm_bytes text) {
+    wm_bytes rest = wm__spanned((const char *)head, list), item;
+    while (rest.size && wm_next_field(&rest, '\0', &item))
+        if (wm_equal(item, text))
             return true;
     return false;
+}
+
+WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, wm_bytes text) {
+    return wm__is_listed(head, head->missing, wm_trim(text));
+}
+
+// The bytes of a binary column, where an earlier step has written them as JSON.
+WM__OUT_OF_LINE static wm_bytes wm__restore_binary(wm_task task, wm_bytes key, wm_bytes text) {
+    const wm__table_head *head = wm__head_of(&task);
+    if (!text.size || !wm__is_listed(head, head->binary, key))
+        return text;
+    char *bytes = (char *)wm__allocate(&task, text.size, WM__FOR_SCRATCH);
+    return {bytes, wm__unescape_binary(text.data, text.size, bytes)};
 }
 
 WM__OUT_OF_LINE static wm_bytes wm__unescape_field(wm_task task, wm__dialect dialect,
@@ -182,6 +196,13 @@ static inline wm_bytes wm__key_for(wm_task *task, wm_bytes name) {
     return wm__head_of(task)->had_columns ? wm__key_like(*task, wm__row_of(task), name) : name;
 }
 
+static inline bool wm__is_binary(wm_task *task, wm_bytes name) {
+    const wm__table_head *head = wm__head_of(task);
+    if (wm__has_columns(task))
+        return wm__typed_columns(head)[wm__column_called(task, name)].is_binary;
+    return head->binary.bytes && wm__is_listed(head, head->binary, wm__key_for(task, name));
+}
+
 // `*is_json_number` says that the text has no other reading than C's.
 static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column, wm_bytes *text,
                                   bool *is_json_number) {
@@ -199,11 +220,14 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
         if (!found.data)
             return false;
     } else {
-        const wm_json_kind kind = wm__json_in_row(task, row, wm__key_for(task, name), &found);
+        const wm_bytes key = wm__key_for(task, name);
+        const wm_json_kind kind = wm__json_in_row(task, row, key, &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
         *is_json_number = kind == WM_NUMBER;
+        if (head->binary.bytes)
+            found = wm__restore_binary(*task, key, found);
     }
     if (head->missing.bytes && wm__is_given_as_missing(head, found))
         return false;
@@ -295,6 +319,8 @@ static inline bool wm__member_at(wm_task *task, wm__row *row, uint32_t index, wm
     *name = wm__name_of(task, row, row->json.members[index]);
     if (wm__json_text(task, wm__value_of(row, row->json.members[index]), text) == WM_NULL)
         *text = "";
+    if (row->head->binary.bytes)
+        *text = wm__restore_binary(*task, *name, *text);
     return true;
 }
 

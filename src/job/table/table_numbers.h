@@ -35,7 +35,8 @@ static inline bool wm__parse_field(wm_bytes text, int64_t *number) {
 // Where nothing has shown the mark, a point is assumed. Semicolons make 1.250 too likely a
 // thousand for that.
 static inline bool wm__doubts_points(const wm__table_head *head) {
-    return !head->decimal && (head->has_both_marks || head->dialect.separator == ';');
+    return !head->decimal &&
+           (head->has_both_marks || head->dialect.separator == ';' || head->had_semicolons);
 }
 
 // The text as C would have it, or nothing if it is not a number with the file's mark.
