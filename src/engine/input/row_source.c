@@ -123,6 +123,17 @@ wm_status wm__copy_row_source(const wm__row_source *from, wm__row_source *to) {
     return first.kind ? keep(to, first) : WM_OK;
 }
 
+static bool holds_binary(const wm__field *parent) {
+    bool found = false;
+    WM__FOR (child, parent->children)
+        found |= child->type.is_binary || (child->shape == WM__STRUCT_FIELD && holds_binary(child));
+    return found;
+}
+
+bool wm__has_binary_columns(const wm__row_source *first) {
+    return first && first->kind == WM__TYPED_ROWS && holds_binary(&first->typed);
+}
+
 // `path` leads to the struct, and ends in a point unless it is empty.
 static void list_binary(const wm__field *parent, wm__buffer *path, wm__buffer *names) {
     const size_t start = path->size;
@@ -151,7 +162,7 @@ wm_status wm__describe_rows_of_step(const wm__row_source *first, const wm__table
         top.had_semicolons = csv->dialect.separator == ';';
     }
     WM__TRY(wm__make_bare_head(options, top, head));
-    if (!first || first->kind != WM__TYPED_ROWS)
+    if (!wm__has_binary_columns(first))
         return WM_OK;
     const size_t start = head->size;
     wm__buffer path = {0};

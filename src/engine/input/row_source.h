@@ -43,6 +43,8 @@ wm_status wm__note_text_table(wm__row_source *rows, const char *name, const wm__
 wm_status wm__note_typed_table(wm__row_source *rows, const char *name, const wm__field *typed);
 /* Makes the first table of `from` the first of `to`, which has none yet. */
 wm_status wm__copy_row_source(const wm__row_source *from, wm__row_source *to);
+/* Whether its rows, as JSON, have escapes for bytes. `first` may be NULL. */
+bool wm__has_binary_columns(const wm__row_source *first);
 /* Makes the head of a step's JSON again, so that its fields read as those of the run's input did.
  * `first` is NULL if that had no columns. */
 wm_status wm__describe_rows_of_step(const wm__row_source *first, const wm__table_options *options,

@@ -228,8 +228,9 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
     run->call.style = run->output.table.style;
     WM__TRY(wm__fit_sources(run));
     // Escapes are rare, so a job is compiled to read them only once there are some.
+    const bool has_binary = wm__has_binary_columns(run->input.splitter.first_table);
     WM__FOR (source, run->sources)
-        variant.reads_escaped |= (*source)->is_escaped;
+        variant.reads_escaped |= (*source)->is_escaped || (has_binary && (*source)->is_from_step);
     if (!variant.reads_escaped)
         return WM_OK;
     WM__TRY(wm__job_load(run->exec.job, variant, programs));

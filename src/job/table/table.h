@@ -111,15 +111,6 @@ WM__OUT_OF_LINE static bool wm__is_given_as_missing(const wm__table_head *head, 
     return wm__is_listed(head, head->missing, wm_trim(text));
 }
 
-// The bytes of a binary column, where an earlier step has written them as JSON.
-WM__OUT_OF_LINE static wm_bytes wm__restore_binary(wm_task task, wm_bytes key, wm_bytes text) {
-    const wm__table_head *head = wm__head_of(&task);
-    if (!text.size || !wm__is_listed(head, head->binary, key))
-        return text;
-    char *bytes = (char *)wm__allocate(&task, text.size, WM__FOR_SCRATCH);
-    return {bytes, wm__unescape_binary(text.data, text.size, bytes)};
-}
-
 WM__OUT_OF_LINE static wm_bytes wm__unescape_field(wm_task task, wm__dialect dialect,
                                                    wm__cell cell) {
     char *plain = (char *)wm__allocate(&task, cell.size, WM__FOR_SCRATCH);
@@ -200,7 +191,16 @@ static inline bool wm__is_binary(wm_task *task, wm_bytes name) {
     const wm__table_head *head = wm__head_of(task);
     if (wm__has_columns(task))
         return wm__typed_columns(head)[wm__column_called(task, name)].is_binary;
-    return head->binary.bytes && wm__is_listed(head, head->binary, wm__key_for(task, name));
+    return WM__READS_ESCAPED && head->binary.bytes &&
+           wm__is_listed(head, head->binary, wm__key_for(task, name));
+}
+
+// The bytes of a binary column, where an earlier step has written them as JSON.
+WM__OUT_OF_LINE static wm_bytes wm__restore_binary(wm_task task, wm_bytes name, wm_bytes text) {
+    if (!text.size || !wm__is_binary(&task, name))
+        return text;
+    char *bytes = (char *)wm__allocate(&task, text.size, WM__FOR_SCRATCH);
+    return {bytes, wm__unescape_binary(text.data, text.size, bytes)};
 }
 
 // `*is_json_number` says that the text has no other reading than C's.
@@ -220,14 +220,13 @@ static inline bool wm__find_field(wm_task *task, wm_bytes name, uint32_t column,
         if (!found.data)
             return false;
     } else {
-        const wm_bytes key = wm__key_for(task, name);
-        const wm_json_kind kind = wm__json_in_row(task, row, key, &found);
+        const wm_json_kind kind = wm__json_in_row(task, row, wm__key_for(task, name), &found);
         wm__note_json_name(*task, name, kind != WM_ABSENT);
         if (kind == WM_ABSENT || kind == WM_NULL)
             return false;
         *is_json_number = kind == WM_NUMBER;
-        if (head->binary.bytes)
-            found = wm__restore_binary(*task, key, found);
+        if (WM__READS_ESCAPED && head->binary.bytes)
+            found = wm__restore_binary(*task, name, found);
     }
     if (head->missing.bytes && wm__is_given_as_missing(head, found))
         return false;
@@ -319,7 +318,7 @@ static inline bool wm__member_at(wm_task *task, wm__row *row, uint32_t index, wm
     *name = wm__name_of(task, row, row->json.members[index]);
     if (wm__json_text(task, wm__value_of(row, row->json.members[index]), text) == WM_NULL)
         *text = "";
-    if (row->head->binary.bytes)
+    if (WM__READS_ESCAPED && row->head->binary.bytes)
         *text = wm__restore_binary(*task, *name, *text);
     return true;
 }
