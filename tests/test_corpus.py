@@ -264,7 +264,10 @@ def prices_after_dedup(run, *inputs, **options):
 
 
 def test_a_later_step_reads_numbers_as_the_first_would(run):
-    assert prices_after_dedup(run, b"text;price;w\na;1.250;0,5\n") == [1250]
+    german = b"text;price\na;1.250,5\nb;0,5\nc;1,250\n"
+    assert prices_after_dedup(run, german) == [1250.5, 0.5, 1.25]
+    with pytest.raises(Failure, match="--decimal-mark"):
+        prices_after_dedup(run, german + b"d;1.250\n")
     assert prices_after_dedup(run, b"text,price\na,1.250\n") == [1.25]
     unclear = b"text;price\na;1.250\n"
     assert prices_after_dedup(run, unclear, decimal_mark="comma") == [1250]

@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import io
 import pickle
 import sys
 import textwrap
@@ -46,6 +47,19 @@ def definition_of(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
     return made
 
 
+class Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType) and value.__module__ == "__main__":
+            raise pickle.PicklingError(f"another process cannot import {value.__name__}")
+        return NotImplemented
+
+
+def pickled(value: Any) -> bytes:
+    file = io.BytesIO()
+    Pickler(file).dump(value)
+    return file.getvalue()
+
+
 class Writer:
     """Each function is defined inside a maker, whose arguments are the names that it uses."""
 
@@ -63,9 +77,7 @@ class Writer:
         if id(value) not in self.known:
             self.known[id(value)] = f"constant_{len(self.known)}"
             try:
-                self.lines.append(
-                    f"{self.known[id(value)]} = pickle.loads({pickle.dumps(value)!r})"
-                )
+                self.lines.append(f"{self.known[id(value)]} = pickle.loads({pickled(value)!r})")
             except (pickle.PicklingError, TypeError, AttributeError) as cause:
                 raise CompileError(
                     f"the job uses {value!r:.60}, which cannot be pickled ({cause}); "

@@ -19,7 +19,7 @@ static wm_status refuse(const char *row, const char *end, const char *cause) {
 
 static wm_status refuse_bytes(const char *row, const char *end) {
     return wm__fail(WM_EJOB,
-                    "the job has written \"%.*s\", which is not UTF-8, as this --format needs; "
+                    "the job has written \"%.*s\", which is not UTF-8, as this output needs; "
                     "convert the input with iconv",
                     shown_bytes(row, end), row);
 }

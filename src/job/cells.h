@@ -37,7 +37,8 @@ typedef struct {
     bool has_objects; /* It is JSON, but not one object to a line. */
     bool is_warc;
     bool had_columns; /* It is JSON that a step made of columns, whose names match in any case. */
-    bool had_semicolons; /* Between those columns. */
+    /* Those columns were CSV with these. A step may have written numbers with a point since. */
+    bool had_semicolons, had_decimal_comma;
 } wm__table_head;
 
 /* A CSV column's key in JSON: its name, and the suffix that a repeated one has before its NUL. */

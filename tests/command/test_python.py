@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ WORDS = "def mapper(line):\n    for word in line.split():\n        yield word, 1
 SUM = "def reducer(word, ones):\n    yield word, sum(ones)\n"
 # No compiled code makes this call.
 IN_CPYTHON = "    hash(0)\n"
+# It has NumPy.
+THIS_PYTHON = {"WARPMILL_PYTHON": sys.executable}
 
 
 def counters_of(outcome):

@@ -7,10 +7,7 @@ from pathlib import Path
 import pytest
 
 from .support import line_of, names, write
-from .test_python import IN_CPYTHON
-
-# It has NumPy.
-THIS_PYTHON = {"WARPMILL_PYTHON": sys.executable}
+from .test_python import IN_CPYTHON, THIS_PYTHON
 
 
 @pytest.mark.parametrize(
@@ -50,6 +47,7 @@ CLASS = """class Thing:
         {}
 THING = Thing()
 """
+SINGLETON = "import functools, random\n@functools.cache\ndef only(): return {}"
 
 
 def with_attribute(value, statement):
@@ -129,6 +127,10 @@ CHANGES = {
         "OUT.writerow([line])",
         "the file rest",
     ),
+    "reading": ("REST = open('helper.py')", "REST.readline()", "the file helper.py"),
+    "singleton": (SINGLETON.format("set()"), "only().add(line)", "only()"),
+    "one-file": (SINGLETON.format("open('rest', 'a')"), "only().write(line)", "the file rest"),
+    "one-generator": (SINGLETON.format("random.Random(1)"), "only().random()", "only()"),
     "generator": ("import random; RNG = random.Random(1)", "RNG.random()", "RNG"),
     "seeded": ("import random; random.seed(1)", "random.random()", "the generator that random"),
     "numpy": ("import numpy.random", "numpy.random.rand()", "the generator of numpy.random"),
@@ -201,6 +203,26 @@ def mapper(line):
 """
     assert job(source, "a\n").succeeded() == b"a\n"
     assert (Path("log").read_text(), Path("notes").read_text()) == ("a\n", "started")
+
+
+def test_a_singleton_that_is_only_read(job):
+    source = SINGLETON.format("{*open('in').read().split()}")
+    assert job(f"{source}\ndef mapper(line):\n    yield line in only()\n").succeeded() == (
+        b"False\nTrue\n"
+    )
+
+
+def test_each_worker_has_its_own_place_in_a_file(job):
+    write({"numbers": "".join(f"{n:08}" for n in range(5000))})
+    source = """import time
+NUMBERS = open("numbers", "rb", buffering=0)
+def mapper(line):
+    NUMBERS.seek(8 * int(line))
+    time.sleep(0)
+    yield int(NUMBERS.read(8))
+"""
+    text = "".join(f"{n * 7919 % 5000}\n" for n in range(20000))
+    assert job(source, text, "--threads=4", "--split-size=2k").succeeded().decode() == text
 
 
 def test_a_seed_for_the_top_level_alone_is_no_change(job):

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 from .support import write
-from .test_python import IN_CPYTHON
+from .test_python import IN_CPYTHON, THIS_PYTHON
 
 pytestmark = pytest.mark.parametrize("first", ["", IN_CPYTHON], ids=["compiled", "in CPython"])
 
@@ -65,7 +65,7 @@ def test_results_that_do_not_fit_the_columns(job, first):
     job(source, "a\n", "--format=csv", "--columns=a").failed("line 1", "the 1 fields")
     job(source, "a\n", "--format=csv", "--columns=a,b,c").failed("line 1", "the 3 fields")
     job(source, "dict\n", "--format=csv", "--columns=a").failed("leave out --columns")
-    job(source, b"\xff\n", "--format=csv", "--columns=a,b").failed("line 1", "utf-8")
+    job(source, b"\xff\n", "--format=csv", "--columns=a,b").failed("line 1", "not UTF-8")
 
 
 def test_tables_that_differ_can_feed_one_summary(warpmill, first):
@@ -105,7 +105,8 @@ def mapper(row):
 def test_decimals_keep_their_digits(warpmill, first, backend, chain):
     pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     amounts = [Decimal("1.123456789012345678"), Decimal("-12345678901234567.89"), Decimal("1.5")]
-    table = pa.table({"amount": pa.array(amounts, pa.decimal128(38, 18)), "x": [1 / 3] * 3})
+    amounts += map(Decimal, ["0.00005", "-1.25e-16", "1e17", "1.5e16"])
+    table = pa.table({"amount": pa.array(amounts, pa.decimal128(38, 18)), "x": [1 / 3] * 7})
     pq.write_table(table, "in.parquet")
     change = f'{first}    row["twice"] = 2 * row["amount"]\n    yield row\n'
     group = "def mapper(row):\n    yield 0, row\ndef reducer(key, rows):\n  for row in rows:\n"
@@ -124,3 +125,41 @@ def test_doubles_of_parquet_need_no_cpython(warpmill, first, backend):
     outcome = warpmill.run("job.py", "in.parquet", "-", backend=backend, quiet=False)
     assert outcome.succeeded().decode().split() == [*map(repr, numbers)]
     assert ran_as_meant(outcome, first)
+
+
+def test_a_long_decimal_is_no_key(warpmill, first):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    pq.write_table(pa.table({"k": [Decimal("1.123456789012345678")]}), "in.parquet")
+    source = f"table = True\ndef mapper(row):\n{first}    yield row['k'], 1\ncombiner = max\n"
+    write({"job.py": source})
+    warpmill.run("job.py", "in.parquet", "-").failed("make it a str")
+
+
+def test_a_changed_row_keeps_every_column(job, first, backend):
+    source = f"table = True\ndef mapper(row):\n{first}    yield {{**row, 'n': 1}}\n"
+    found = rows_of(job(source, "id,v,v\n1,a,b\n", "--format=jsonl", backend=backend))
+    assert found == [{"id": "1", "v": "a", "v_3": "b", "n": 1}]
+    found = rows_of(job(source, '"v","w"\n"x","a",2\n', "--format=jsonl", "--row-names"))
+    assert found == [{"row_name": "x", "v": "a", "w": "2", "n": 1}]
+    job(source, b"id,v\n1,caf\xe9\n").failed("line 2", "not UTF-8")
+
+
+def test_numbers_of_numpy_are_numbers(job, first):
+    source = f"""import numpy
+def mapper(line):
+{first}    yield numpy.int64(3), numpy.float32(1.5), numpy.bool_(True), numpy.arange(2)
+"""
+    outcome = job(source, "a\n", "--format=jsonl", "--columns=a,b,c,d", env=THIS_PYTHON)
+    assert rows_of(outcome) == [{"a": 3, "b": 1.5, "c": True, "d": [0, 1]}]
+
+
+def test_a_number_that_a_job_writes_has_a_decimal_point(warpmill, first):
+    source = f"""import warpmill
+table = True
+def mapper(row):
+{first}    yield {{**row, "price": warpmill.param("form") % float(row["price"].replace(",", "."))}}
+"""
+    write({"job.py": source, "in": "city;price\nOslo;1,5\nOslo;2,25\n"})
+    command = "job.py,group-by", "in", "-", "-Dkey=city", "-Dvalue=price"
+    assert warpmill.run(*command, "-Dform=%.2f").succeeded().split()[2] == b"3.75"
+    warpmill.run(*command, "-Dform=%.3f").failed("--decimal-mark")

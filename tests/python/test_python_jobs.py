@@ -7,6 +7,7 @@ import linecache
 import random
 import re
 import runpy
+import sys
 import types
 import xml.sax.saxutils
 
@@ -154,3 +155,33 @@ def test_outside_a_run_the_job_is_plain_python():
 
     assert warpmill.param("least", 3) == 3
     assert list(runpy.run_path(str(find_job("pages")))["mapper"]("no request")) == []
+
+
+def test_a_class_of_the_main_script_is_named(mill, monkeypatch):
+    import warpmill
+
+    kind = type("Settings", (), {"__module__": "__main__", "least": 1})
+    monkeypatch.setattr(sys.modules["__main__"], "Settings", kind, raising=False)
+    settings = kind()
+
+    def mapper(line):
+        yield settings.least
+
+    with pytest.raises(warpmill.CompileError, match="cannot import Settings.*in a file"):
+        mill.run(mapper, b"a\n")
+
+
+def test_a_result_becomes_a_table_through_parquet(mill):
+    import warpmill
+
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+
+    def mapper(row):
+        yield row["city"], 1
+
+    job = {"table": True, "mapper": mapper, "combiner": lambda a, b: a + b}
+    cities = pa.table({"city": ["Oslo", "Oslo"]})
+    data = mill.run(job, cities, format="parquet", columns="city,n").data
+    assert pq.read_table(pa.BufferReader(bytes(data))).to_pylist() == [{"city": "Oslo", "n": 2}]
+    with pytest.raises(warpmill.Error, match="--format"):
+        mill.run(job, cities, pairs=True, columns="city,n")

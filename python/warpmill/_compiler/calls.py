@@ -13,7 +13,7 @@ from typing import Any
 from . import expressions, formats, functions, library, loops, patterns, steps
 from .constants import KINDS
 from .scopes import parameters_of
-from .sources import function_of, is_own, unwrapped
+from .sources import function_of, is_own, is_singleton, unwrapped
 from .unit import Unit
 from .values import (
     Constant,
@@ -339,6 +339,8 @@ def call(unit: Unit, function: Value, given: list[Value], named: Named | None = 
     if isinstance(function, Function):
         return functions.call(unit, function, given, named)
     found = need_constant(unit, function, "the function that it calls")
+    if is_singleton(found) and not given and not named:
+        return call(unit, Constant(library.jobs.call_singleton), [Constant(unwrapped(found))])
     return call_constant(
         unit, unwrapped(found) if is_own(unwrapped(found)) else found, given, named
     )

@@ -14,7 +14,7 @@ from .characters import Characters
 from .constants import Constants
 from .scopes import Scope, body_of, own_nodes, parameters_of
 from .sources import function_of, source_of
-from .state import check_state, reachable
+from .state import check_state, find_singletons, reachable
 from .unit import Frame, Job, Unit
 from .values import Constant
 
@@ -59,6 +59,7 @@ class Translation:
     macros: dict[str, Any]
     notices: list[str]
     host_only: str
+    singletons: list[Any]
 
 
 def find_fold(combiner: Any, may_swap: bool = True) -> str | None:
@@ -185,5 +186,11 @@ def translate(given: Functions, file: str, characters: Characters) -> Translatio
         for place, cause in job.notices.items()
     ]
     return Translation(
-        code, bytes(job.constants.data), identity.hexdigest(), macros, notices, job.host_only
+        code,
+        bytes(job.constants.data),
+        identity.hexdigest(),
+        macros,
+        notices,
+        job.host_only,
+        find_singletons(functions),
     )

@@ -4,6 +4,7 @@ import ast
 import builtins
 import contextlib
 import functools
+import inspect
 import linecache
 import os
 from collections import ChainMap
@@ -51,8 +52,14 @@ def is_own(function: object) -> bool:
 
 
 def unwrapped(function: Any) -> Any:
-    """A cache changes no result."""
+    """A cache changes no result, unless it is a singleton's."""
     return function.__wrapped__ if hasattr(type(function), "cache_info") else function
+
+
+def is_singleton(function: Any) -> bool:
+    """A cached function with no parameters gives every call one object, as a global does."""
+    inner = unwrapped(function)
+    return inner is not function and is_own(inner) and not inspect.signature(inner).parameters
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._jobs.watch import describe_change
 from .scopes import body_of, declared_outside, own_nodes, parameters_of, stored_names
-from .sources import Definition, source_of, unwrapped
+from .sources import Definition, is_singleton, source_of, unwrapped
 from .values import Constant, Function
 
 CONTAINERS = list, dict, set, deque, bytearray
@@ -78,6 +78,16 @@ def changed_defaults(function: Function) -> Iterator[tuple[int, str]]:
             yield node.lineno, name or ""
 
 
+def named_by(function: Function) -> Iterator[Any]:
+    for node in ast.walk(function.node):
+        if isinstance(node, ast.Name):
+            yield function.names.get(node.id)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            owner = function.names.get(node.value.id)
+            if isinstance(owner, ModuleType | type):
+                yield vars(owner).get(node.attr)
+
+
 def reachable(roots: list[Any]) -> Iterator[Function]:
     seen: set[FunctionType] = set()
     while roots:
@@ -87,14 +97,12 @@ def reachable(roots: list[Any]) -> Iterator[Function]:
             continue
         seen.add(made)
         yield function
-        for node in ast.walk(function.node):
-            if isinstance(node, ast.Name):
-                roots.append(function.names.get(node.id))
-            elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-                owner = function.names.get(node.value.id)
-                roots.append(
-                    vars(owner).get(node.attr) if isinstance(owner, ModuleType | type) else None
-                )
+        roots += named_by(function)
+
+
+def find_singletons(functions: list[Function]) -> list[Any]:
+    named = (each for function in functions for each in named_by(function))
+    return [each for each in named if is_singleton(each)]
 
 
 def check_state(functions: list[Function]) -> None:

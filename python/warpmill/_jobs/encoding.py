@@ -15,6 +15,8 @@ import struct
 from collections import Counter
 from typing import Any
 
+from .rows import LongNumber
+
 END, NONE, NUMBER, BYTES, STR, TUPLE, LIST, DICT, SET, COUNTER, PICKLE, TYPED_KEY = range(12)
 CONTAINERS: dict[type, int] = {tuple: TUPLE, list: LIST, dict: DICT, set: SET, Counter: COUNTER}
 TYPES = {kind: container for container, kind in CONTAINERS.items()}
@@ -57,11 +59,9 @@ def encode(value: Any, has_types: bool = True) -> bytes:
         return encode_text(STR, value.encode(errors="surrogatepass"))
     if kind is bytes:
         return encode_text(BYTES, value)
-    if (
-        (kind in (int, bool) and abs(value) < 2**1000)
-        or kind is float
-        or (not has_types and isinstance(value, float))
-    ):
+    if kind is LongNumber and not has_types:
+        raise TypeError(f"the key {value} has more digits than a float; make it a str")
+    if (kind in (int, bool) and abs(value) < 2**1000) or kind is float:
         return encode_number(value, has_types)
     if not has_types and not isinstance(value, tuple):
         raise TypeError(

@@ -48,9 +48,28 @@ def mark_long_numbers(value: Any) -> Any:
     return MARK + value.text if isinstance(value, LongNumber) else value
 
 
+def is_of_numpy(value: Any) -> bool:
+    return type(value).__module__ == "numpy" and value.dtype.kind in "biuf"
+
+
+def from_numpy(value: Any) -> Any:
+    if not is_of_numpy(value):
+        raise TypeError(f"a row cannot hold {value!r:.100}; make it a str or a number")
+    return value.tolist()
+
+
 def as_json(row: Any) -> str:
     marked = mark_long_numbers(row) if LongNumber.has_been_made else row
-    return MARKED.sub(r"\1", json.dumps(marked, ensure_ascii=False, separators=(",", ":")))
+    text = json.dumps(marked, ensure_ascii=False, separators=(",", ":"), default=from_numpy)
+    return MARKED.sub(r"\1", text)
+
+
+def as_utf8(row: str) -> bytes:
+    try:
+        return row.encode()
+    except UnicodeEncodeError:
+        cause = f"{row!r:.100} is not UTF-8, as a row must be; convert the input with iconv"
+        raise ValueError(cause) from None
 
 
 def fields_of(result: Any) -> list[Any]:
@@ -68,6 +87,6 @@ def name_fields(result: Any, columns: str) -> dict[str, Any]:
             "name one for each"
         )
     return {
-        name: field if isinstance(field, JSON_TYPES) else str(field)
+        name: field if isinstance(field, JSON_TYPES) or is_of_numpy(field) else str(field)
         for name, field in zip(names, fields, strict=True)
     }

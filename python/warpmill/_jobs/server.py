@@ -129,7 +129,7 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         messages.send(engine, kind, text)
     messages.send(engine, "k", made.constants)
     messages.send(engine, "c", made.code)
-    return Worker(module, functions, made.macros, is_seeded)
+    return Worker(module, functions, made, is_seeded)
 
 
 def work(worker: Worker, descriptor: int) -> None:

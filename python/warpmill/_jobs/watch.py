@@ -4,8 +4,6 @@ The translator refuses the changes that the source shows. This finds those made 
 another name or another module. It looks after each batch, so it only samples what is large.
 """
 
-import gc
-import io
 import itertools
 import pickle
 import random
@@ -26,6 +24,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from .._imports import LAZY_IMPORT, is_installed
+from .open_files import is_state, position_of
 
 SAMPLE_ITEMS = 1000
 # Each look costs about a millisecond at most. The budget is in items compared.
@@ -34,7 +33,7 @@ SCALARS = frozenset((str, bytes, int, float, bool, type(None)))
 ABSENT = object()
 REMEDY = "make it inside the function, yield pairs, or use warpmill.count or functools.cache"
 FOR_GENERATOR = "use random.Random(text) inside the function, or random.random() with no seed"
-FOR_FILE = "yield what is to be written, or print it"
+FOR_FILE = "read it whole at the top level, or yield what is to be written"
 
 Reader = Callable[[], Any]
 
@@ -131,49 +130,16 @@ def attributes_of(value: Any) -> Iterator[tuple[str, Reader]]:
                 yield name, partial(getattr, value, name, ABSENT)
 
 
-def flush_open_files() -> list[Any]:
-    """Gives the files whose buffers each worker would have a copy of, and lose.
-
-    A log's are not among them, since each of its lines is written at once.
-    """
-    logging = sys.modules.get("logging")
-    handlers = (logging.StreamHandler,) if logging else ()
-    wanted = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom, *handlers)
-    found = [each for each in gc.get_objects() if issubclass(type(each), wanted)]
-    logs = {id(each.stream) for each in found if isinstance(each, handlers)}
-    files = [each for each in found if not isinstance(each, handlers) and is_open(each)]
-    buffers = {id(each.buffer) for each in files if isinstance(each, io.TextIOWrapper)}
-    for file in files:
-        file.flush()
-    return [
-        file
-        for file in files
-        if id(file) not in logs | buffers and not getattr(file, "line_buffering", False)
-    ]
-
-
-def position_of(file: Any) -> int | None:
-    return None if file.closed else file.tell()
-
-
-def is_open(file: Any) -> bool:
-    """For writing, and other than as a standard stream."""
-    try:
-        return bool(file.writable() and file.seekable() and file.fileno() > 2)
-    except (OSError, ValueError):
-        return False
-
-
 class Watch:
-    def __init__(self, job: ModuleType, is_seeded: bool, files: list[Any]):
-        self.job = job
+    def __init__(self, job: ModuleType, is_seeded: bool, files: list[Any], singletons: list[Any]):
+        self.job, self.singletons = job, {*map(id, singletons)}
         self.places: list[Place] = []
         self.seen: dict[int, Any] = {}  # Holding each value keeps its id from being used again.
         self.modules: set[str] = set()
         self.own_modules: set[str] = set()
         self.budget = BUDGET
         for file in files:
-            self.add_place(f"the file {file.name}", partial(position_of, file), FOR_FILE)
+            self.add_file(file)
         if is_seeded:
             self.add_place("the generator that random.seed set", random.getstate, FOR_GENERATOR)
         # Unlike `random`, NumPy would draw the same numbers in each worker, seeded or not.
@@ -196,6 +162,21 @@ class Watch:
     def add_place(self, name: str, read: Reader, remedy: str = REMEDY) -> None:
         self.places.append(Place(name, read, read(), remedy))
         self.budget -= COST_OF_PLACE
+
+    def add_file(self, file: Any) -> None:
+        name = getattr(file, "name", file)
+        self.add_place(f"the file {name}", partial(position_of, file), FOR_FILE)
+
+    def add_result(self, name: str, singleton: Any) -> Iterator[tuple[str, Any]]:
+        """It is called now, or the first batch's changes would pass for its first state."""
+        try:
+            result = singleton()
+        except Exception:  # A call that needs it will say why.
+            return
+        if is_state(result):
+            result.flush()
+            self.add_file(result)
+        yield f"{name}()", result
 
     def add_new_modules(self) -> None:
         new = {name: module for name, module in sys.modules.items() if name not in self.modules}
@@ -240,6 +221,8 @@ class Watch:
             # The functions of `random` are methods too, and each worker has a seed of its own.
             if value.__self__ is not random.random.__self__:  # type: ignore[attr-defined]
                 yield name, value.__self__
+        if id(value) in self.singletons:
+            yield from self.add_result(name, value)
         if not self.is_own(value):
             return
         if not isinstance(value, ModuleType | FunctionType | type):

@@ -18,11 +18,12 @@ from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
 from .encoding import decode_key, decode_value, encode, encode_key
-from .rows import as_json, fields_of, name_fields, read_json
-from .watch import Watch, flush_open_files
+from .open_files import flush_open_files, open_readers_again
+from .rows import as_json, as_utf8, fields_of, name_fields, read_json
+from .watch import Watch
 
 if TYPE_CHECKING:
-    from .._compiler.job import Functions
+    from .._compiler.job import Functions, Translation
 
 OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP = range(4)
 PRINTS, WRITES_TABLE, HAS_TYPES, KEEPS_ROW = 1, 2, 4, 8
@@ -71,10 +72,11 @@ def describe(failure: BaseException) -> str:
 
 class Worker:
     def __init__(
-        self, module: ModuleType, functions: "Functions", macros: dict[str, Any], is_seeded: bool
+        self, module: ModuleType, functions: "Functions", made: "Translation", is_seeded: bool
     ):
-        self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
-        self.folds_all = "FOLDS_ALL" in macros
+        self.module, self.functions, self.fold = module, functions, made.macros.get("FOLD")
+        self.folds_all = "FOLDS_ALL" in made.macros
+        self.singletons = made.singletons
         self.separator = run.separator
         self.is_seeded, self.files = is_seeded, flush_open_files()
 
@@ -121,12 +123,17 @@ class Worker:
 
     def line(self, result: Any, request: Request) -> bytes:
         if request.columns:
-            return item(LINE, as_json(name_fields(result, request.columns)).encode())
+            return item(LINE, as_utf8(as_json(name_fields(result, request.columns))))
         if isinstance(result, dict):
-            return item(LINE, as_json(result).encode(errors="backslashreplace"))
+            # JSON can escape a lone surrogate, but CSV and Parquet would get U+FFFD for a byte.
+            is_table = request.kind == OF_CELLS or (
+                request.kind != OF_JSON and request.flags & WRITES_TABLE
+            )
+            row = as_json(result)
+            return item(LINE, as_utf8(row) if is_table else row.encode(errors="backslashreplace"))
         text = self.separator.join(map(str, fields_of(result)))
         if request.flags & WRITES_TABLE:
-            return item(LINE, as_json({"line": text}).encode())
+            return item(LINE, as_utf8(as_json({"line": text})))
         if self.functions.is_table and ("\n" in text or "\r" in text):
             raise ValueError(
                 f"{text!r:.100} has a line ending, so it would forge a record; "
@@ -177,8 +184,9 @@ class Worker:
         return REPLY.pack(request.call, len(data)) + data
 
     def serve(self, engine: socket.socket) -> None:
+        open_readers_again()
         # After the fork, which seeds `random` anew.
-        watch = Watch(self.module, self.is_seeded, self.files)
+        watch = Watch(self.module, self.is_seeded, self.files, self.singletons)
         while True:
             try:
                 replies = [*map(self.reply, self.read_requests(messages.receive(engine)))]

@@ -51,7 +51,8 @@ wm_status wm_data_to_arrow(const wm_data *data, bool as_binary, struct ArrowArra
     if (data->kind != WM__PAIRS && !data->is_plain)
         return wm__fail(WM_EARGUMENT,
                         "%s is not pairs or lines that a job has made; collect a run's result with "
-                        "no compression, format or recipient",
+                        "no compression, format or recipient, or for rows, read the bytes of the "
+                        "format parquet",
                         data->name);
     WM__TRY(wm__take_engine_back(data->engine));
     const bool has_pairs = data->kind == WM__PAIRS;

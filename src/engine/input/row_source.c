@@ -153,15 +153,18 @@ static void list_binary(const wm__field *parent, wm__buffer *path, wm__buffer *n
 wm_status wm__describe_rows_of_step(const wm__row_source *first, const wm__table_options *options,
                                     wm__buffer *head) {
     wm__table_head top = *(const wm__table_head *)head->data;
+    wm__table_options kept = *options;
     top.missing.bytes = 0;
     top.had_columns = first;
     if (first && first->kind == WM__CSV_ROWS) {
         const wm__table_head *csv = (const wm__table_head *)first->head.data;
-        top.decimal = csv->decimal;
+        top.decimal = (char)(csv->decimal == '.' ? '.' : 0);
+        top.had_decimal_comma = csv->decimal == ',';
+        kept.missing = (wm__strings){0}; // Those fields have lost their text already.
         top.has_both_marks = csv->has_both_marks;
         top.had_semicolons = csv->dialect.separator == ';';
     }
-    WM__TRY(wm__make_bare_head(options, top, head));
+    WM__TRY(wm__make_bare_head(&kept, top, head));
     if (!wm__has_binary_columns(first))
         return WM_OK;
     const size_t start = head->size;

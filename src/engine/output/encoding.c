@@ -1,6 +1,7 @@
 #include "engine/output/encoding.h"
 
 #include "engine/core/parameters.h"
+#include "engine/core/python_job.h"
 #include "engine/data/pair_type.h"
 #include "engine/output/kinds.h"
 
@@ -62,7 +63,8 @@ wm_status wm__choose_encoding(wm__run_output *output) {
                         "a dataset is not compressed, and has no format; leave out those options");
     if (wm__writes_table(settings))
         return wm__choose_table(output, codec);
-    if ((settings->columns.size && !output->kind->keeps_pairs) || settings->merges_columns)
+    const bool has_pairs = output->kind->keeps_pairs && !wm__is_python(output->exec->job);
+    if ((settings->columns.size && !has_pairs) || settings->merges_columns)
         return wm__fail(WM_EARGUMENT,
                         "only a table has columns; add --format csv, jsonl or parquet");
     return is_sequence

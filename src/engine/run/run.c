@@ -217,9 +217,10 @@ static wm_status load_job(wm_run *run, const wm__programs **programs) {
         return refuse_reducers(run->exec.job);
     if (run->exec.reducers && !run->exec.info.groups)
         return wm__fail(WM_EARGUMENT,
-                        "%s has only a map, so it has no reducers; leave out --reducers, or add "
-                        ".sorted = true to its WM_JOB",
-                        run->exec.job->name);
+                        "%s has only a map, so it has no reducers; leave out --reducers, or add %s",
+                        run->exec.job->name,
+                        wm__is_python(run->exec.job) ? "a reducer"
+                                                     : ".sorted = true to its WM_JOB");
     if (run->exec.info.has_partition && reducers == WM__UNSET && !variant.stage)
         wm__engine_say(run->exec.job->engine, WM_NOTICE,
                        "the job's partition function is used only with --reducers N");

@@ -8,8 +8,13 @@
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { DAY_SECONDS = 86400, LIMBS = WM__MOST_SCALAR_BYTES / sizeof(uint32_t) };
+enum {
+    MOST_EXPANDED_BYTES = 160,
+    DAY_SECONDS = 86400,
+    LIMBS = WM__MOST_SCALAR_BYTES / sizeof(uint32_t)
+};
 
 // ---- Integers, with any decimal places ----
 
@@ -102,6 +107,30 @@ static bool parse_integer(const wm__arrow_type *type, wm__slice text, char *valu
     memcpy(value, &number, type->width);
     const wide again = widen(type, value);
     return memcmp(&again, &number, sizeof number) == 0;
+}
+
+// Python prints 0.00005 as 5e-05, which is still a decimal's value. False if it has no exponent,
+// or too many places for `plain`.
+static bool expand_exponent(wm__slice text, char plain[static MOST_EXPANDED_BYTES]) {
+    const char *letter = memchr(text.data, 'e', text.size);
+    const char *digits = text.data + (*text.data == '-');
+    if (!letter)
+        return false;
+    const char *point = memchr(digits, '.', (size_t)(letter - digits));
+    const long count = letter - digits - (point != NULL),
+               before = (point ? point : letter) - digits;
+    const long exponent = strtol(letter + 1, NULL, 10), most = MOST_EXPANDED_BYTES / 2 - 2;
+    if (count > most || exponent > most || exponent < -most)
+        return false;
+    const long whole = before + exponent;
+    plain = mempcpy(plain, text.data, (size_t)(digits - text.data));
+    for (long i = whole > 0 ? 0 : whole - 1; i < count || i < whole; i++) {
+        if (i == whole)
+            *plain++ = '.';
+        *plain++ = (char)(i < 0 || i >= count ? '0' : digits[i + (i >= before)]);
+    }
+    *plain = '\0';
+    return true;
 }
 
 // ---- Floats ----
@@ -278,5 +307,8 @@ bool wm__parse_scalar(const wm__arrow_type *type, wm__slice text, char *value) {
     }
     if (type->kind == WM__FLOAT_CELLS)
         return parse_float(type, text, value);
+    char plain[MOST_EXPANDED_BYTES];
+    if (!wm__is_moment(type) && type->scale && expand_exponent(text, plain))
+        text = (wm__slice){plain, strlen(plain)};
     return (wm__is_moment(type) ? parse_moment : parse_integer)(type, text, value);
 }

@@ -18,13 +18,19 @@ static inline bool has_types(context *c) {
     return wm__has_columns(&c->task) || wm__own_row(&c->task)->head->had_columns;
 }
 
-// Calls `visit` with each name and text of a row of CSV or WARC.
+// Calls `visit` with each name and text of a row of CSV or WARC. Names are as in its JSON.
 template <class Visit> static inline void each_cell(context *c, Visit visit) {
     const wm__table_head *head = wm__own_row(&c->task)->head;
     wm_columns all = {};
+    uint32_t column = 0;
+    if (head->has_row_names)
+        visit(WM__ROW_NAME, wm__read_field(c->task, wm__own_row(&c->task), 0));
 #pragma unroll 1
-    for (wm_bytes name, text; wm_next_column(&c->task, &all, &name, &text);)
+    for (wm_bytes name, text; wm_next_column(&c->task, &all, &name, &text); column++) {
+        if (column < head->columns)
+            name = wm__spanned((const char *)head, wm__key_of(head, column));
         visit(name, head->missing.bytes && wm__is_given_as_missing(head, text) ? "" : text);
+    }
 }
 
 WM__OUT_OF_LINE static value read_row(context *c) {

@@ -35,8 +35,8 @@ static inline bool wm__parse_field(wm_bytes text, int64_t *number) {
 // Where nothing has shown the mark, a point is assumed. Semicolons make 1.250 too likely a
 // thousand for that.
 static inline bool wm__doubts_points(const wm__table_head *head) {
-    return !head->decimal &&
-           (head->has_both_marks || head->dialect.separator == ';' || head->had_semicolons);
+    return !head->decimal && (head->has_both_marks || head->dialect.separator == ';' ||
+                              head->had_semicolons || head->had_decimal_comma);
 }
 
 // The text as C would have it, or nothing if it is not a number with the file's mark.
@@ -51,6 +51,8 @@ WM__OUT_OF_LINE static wm_bytes wm__apply_decimal_mark(wm_task task, const wm__t
     const bool has_comma = wm_contains(text, ","), has_point = wm_contains(text, ".");
     if (!(has_comma || has_point) || !(fits_comma || fits_point))
         return with_point;
+    if (head->had_decimal_comma && has_comma && fits_comma)
+        return wm__plain_number(text, ',', plain);
     if (head->has_both_marks)
         wm_fail(&task,
                 "some numbers of this file have a decimal point and others a decimal comma, so "

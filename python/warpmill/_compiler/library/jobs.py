@@ -18,6 +18,13 @@ def file_name() -> Any:
     return native.file_name()
 
 
+def call_singleton(function: Any) -> Any:
+    """Compiled code would make a new container each time, and so hide a change of it."""
+    result = function()
+    native.require(not isinstance(result, (list, dict, set)))
+    return result
+
+
 def results_of(returned: Any) -> Any:
     if returned is None:
         return
