@@ -33,7 +33,8 @@ class LongNumber(float):
 
 def read_typed_number(text: str) -> float:
     number = float(text)
-    return number if Decimal(text) == Decimal(repr(number)) else LongNumber(text)
+    printed = repr(number)
+    return number if printed == text or Decimal(printed) == Decimal(text) else LongNumber(text)
 
 
 def read_json(data: bytes, has_types: bool) -> Any:
@@ -58,10 +59,13 @@ def from_numpy(value: Any) -> Any:
     return value.tolist()
 
 
+ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=from_numpy)
+
+
 def as_json(row: Any) -> str:
-    marked = mark_long_numbers(row) if LongNumber.has_been_made else row
-    text = json.dumps(marked, ensure_ascii=False, separators=(",", ":"), default=from_numpy)
-    return MARKED.sub(r"\1", text)
+    if not LongNumber.has_been_made:
+        return ENCODER.encode(row)
+    return MARKED.sub(r"\1", ENCODER.encode(mark_long_numbers(row)))
 
 
 def as_utf8(row: str) -> bytes:

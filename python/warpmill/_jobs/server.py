@@ -11,12 +11,15 @@ import signal
 import socket
 import sys
 import traceback
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
+from .open_files import flush_open_files
+from .watch import Watch
 from .worker import Worker, describe
 
 FORMS = {"mapper": ["record"], "combiner": ["a", "b"], "reducer": ["key", "values"]}
@@ -129,7 +132,8 @@ def prepare(engine: socket.socket, path: str) -> Worker:
         messages.send(engine, kind, text)
     messages.send(engine, "k", made.constants)
     messages.send(engine, "c", made.code)
-    return Worker(module, functions, made, is_seeded)
+    create_watch = partial(Watch, module, is_seeded, flush_open_files(), made.singletons)
+    return Worker(module, functions, made.macros, create_watch)
 
 
 def work(worker: Worker, descriptor: int) -> None:

@@ -97,10 +97,10 @@ def reader_of(value: Any) -> Reader | None:
         return lambda: spread(value.flat).tobytes()
     if isinstance(value, itertools.count):
         return partial(repr, value)
-    return partial(pickle.dumps, value) if is_generator(value) else None
+    return partial(pickle.dumps, value) if is_random_generator(value) else None
 
 
-def is_generator(value: Any) -> bool:
+def is_random_generator(value: Any) -> bool:
     return type(value) is random.Random or str(type(value).__module__).startswith("numpy.random.")
 
 
@@ -211,7 +211,7 @@ class Watch:
 
     def add_items(self, name: str, value: Any) -> list[Any]:
         if reader := reader_of(value):
-            self.add_place(name, reader, FOR_GENERATOR if is_generator(value) else REMEDY)
+            self.add_place(name, reader, FOR_GENERATOR if is_random_generator(value) else REMEDY)
         sample = sample_of(value) if isinstance(value, list | tuple | dict | set | deque) else []
         self.budget -= len(sample)
         return sample

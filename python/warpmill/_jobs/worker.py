@@ -10,7 +10,7 @@ import functools
 import socket
 import struct
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,12 +18,12 @@ from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
 from .encoding import decode_key, decode_value, encode, encode_key
-from .open_files import flush_open_files, open_readers_again
+from .open_files import open_readers_again
 from .rows import as_json, as_utf8, fields_of, name_fields, read_json
 from .watch import Watch
 
 if TYPE_CHECKING:
-    from .._compiler.job import Functions, Translation
+    from .._compiler.job import Functions
 
 OF_TEXT, OF_JSON, OF_CELLS, OF_GROUP = range(4)
 PRINTS, WRITES_TABLE, HAS_TYPES, KEEPS_ROW = 1, 2, 4, 8
@@ -72,13 +72,16 @@ def describe(failure: BaseException) -> str:
 
 class Worker:
     def __init__(
-        self, module: ModuleType, functions: "Functions", made: "Translation", is_seeded: bool
+        self,
+        module: ModuleType,
+        functions: "Functions",
+        macros: dict[str, Any],
+        create_watch: Callable[[], Watch],
     ):
-        self.module, self.functions, self.fold = module, functions, made.macros.get("FOLD")
-        self.folds_all = "FOLDS_ALL" in made.macros
-        self.singletons = made.singletons
+        self.module, self.functions, self.fold = module, functions, macros.get("FOLD")
+        self.folds_all = "FOLDS_ALL" in macros
         self.separator = run.separator
-        self.is_seeded, self.files = is_seeded, flush_open_files()
+        self.create_watch = create_watch
 
     def read_requests(self, data: bytes) -> Iterator[Request]:
         at = 0
@@ -95,17 +98,16 @@ class Worker:
             at += SIZE.size
             yield Request(call, kind, flags, as_text(texts[0]), texts[1], texts[2], texts[3:])
 
+    def key_of(self, request: Request) -> Any:
+        first = request.rest[0]
+        return decode_key(request.subject, first[0] if self.fold else first)
+
     def reduce(self, request: Request) -> Any:
         pairs = request.rest if self.fold else [(rest, 0) for rest in request.rest]
-        key = decode_key(request.subject, pairs[0][0])
-        values = [decode_value(*pair) for pair in pairs]
+        key, values = self.key_of(request), [decode_value(*pair) for pair in pairs]
         if self.functions.combiner:
             values = [functools.reduce(self.functions.combiner, values)]
         return self.functions.reducer(key, values) if self.functions.reducer else [(key, *values)]
-
-    def name_key(self, request: Request) -> str:
-        first = request.rest[0]
-        return f"the key is {decode_key(request.subject, first[0] if self.fold else first)!r:.100}"
 
     def pair(self, key: Any, value: Any) -> bytes:
         head, rest = encode_key(key)
@@ -177,7 +179,7 @@ class Worker:
         except (Exception, SystemExit) as failure:
             cause = describe(failure)
             if request.kind == OF_GROUP:
-                cause += f"\n({self.name_key(request)})"
+                cause += f"\n(the key is {self.key_of(request)!r:.100})"
             items = [item(ERROR, cause.encode(errors="backslashreplace")[-MOST_TRACEBACK:])]
         run.counts.clear()
         data = b"".join(items) + b"\0"
@@ -185,8 +187,7 @@ class Worker:
 
     def serve(self, engine: socket.socket) -> None:
         open_readers_again()
-        # After the fork, which seeds `random` anew.
-        watch = Watch(self.module, self.is_seeded, self.files, self.singletons)
+        watch = self.create_watch()  # After the fork, which seeds `random` anew.
         while True:
             try:
                 replies = [*map(self.reply, self.read_requests(messages.receive(engine)))]
