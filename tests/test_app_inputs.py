@@ -137,6 +137,27 @@ def test_each_file_may_have_a_header(run, tmp_path, use):
     assert_as_clean(run, use, [in_pieces(tmp_path / "input", *pieces)])
 
 
+TOPS = [b"", b"x,y\n", b"2026 sales, by region and month\nx,y\n", b"For May\n\nx,y\n"]
+
+
+@pytest.mark.parametrize("first", [*TOPS[1:], b"# A note.\n" * 9 + TOPS[1]])
+@pytest.mark.parametrize("later", TOPS)
+def test_one_files_header_takes_no_row_from_another(run, tmp_path, first, later):
+    rows = [b"%d,%d\n" % (n, n + 1) for n in range(30)]
+    folder = in_pieces(tmp_path / "input", first + rows[0], later + b"".join(rows[1:]))
+    assert numbers(run("components", folder)).tolist() == [[n, 0] for n in range(31)]
+    result = run("k-means", folder, defines={"k": 1})
+    assert numbers(result).tolist() == [[0, 30, 14.5, 15.5]]
+    tops = re.findall(rb"(?m)^[^#\n]", first + later)
+    assert result.counters["Titles and headers"] == len(tops)
+
+
+@pytest.mark.parametrize("row", [b"1,NA", b"NA,1", b"1", b"1,2,3"])
+def test_a_bad_row_at_the_top_of_a_later_file_is_named(run, tmp_path, row):
+    folder = in_pieces(tmp_path / "input", TOPS[2] + b"1,2\n", row + b"\n3,4\n")
+    assert place(refusal(run, "pca", folder)) == ("part-1", 1)
+
+
 @pytest.mark.parametrize("fault", ["short", "long", "word"])
 @pytest.mark.parametrize("use", TABLES)
 def test_every_reader_names_a_bad_row(run, use, fault):
@@ -158,7 +179,7 @@ def test_a_bad_field_is_named(run, row):
     assert place(message) == ("in-0", 3)
 
 
-@pytest.mark.parametrize("row", [b"1 nan", b"1 2x", b",1", b"1,5;2,5"])
+@pytest.mark.parametrize("row", [b"1 nan", b"1 2x", b",1", b"1,5;2,5", b"$1 $2", b"1% 2%"])
 def test_a_bad_first_row_is_not_taken_for_a_header(run, row):
     assert place(refusal(run, "similarity-score", row + b"\n1 2\n3 4\n")) == ("in-0", 1)
 

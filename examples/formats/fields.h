@@ -58,13 +58,25 @@ static bool next_field(fields *line, wm_bytes *field) {
     return true;
 }
 
-// Returns how many fields the line has. `*numbers` is how many of them are numbers.
+// Also $5 and 5%, so that rows of them are refused, and not taken for a header.
+static bool is_numeric(wm_bytes field) {
+    double unused;
+    wm_bytes units = "$ € £ ¥ %";
+    for (wm_bytes unit; wm_next_word(&units, &unit);) {
+        if (wm_starts_with(field, unit))
+            field = wm_slice(field, unit.size, field.size);
+        if (wm_ends_with(field, unit))
+            field.size -= unit.size;
+    }
+    return wm_parse_double(field, &unused);
+}
+
+// Returns how many fields the line has. `*numbers` is how many of them are numeric.
 static int64_t count_fields(wm_bytes line, int64_t *numbers) {
     fields all = fields_of(line);
     int64_t count = 0;
-    double unused;
     *numbers = 0;
     for (wm_bytes field; next_field(&all, &field); count++)
-        *numbers += wm_parse_double(field, &unused);
+        *numbers += is_numeric(field);
     return count;
 }

@@ -44,6 +44,8 @@ static void look(wm_task *task, wm_bytes line) {
     if (found.has_text && !is_edge)
         return;
     found.start = wm_offset(task);
+    found.header = wm_hash(line, 0);
+    found.header_file = wm_hash(wm_file_name(task), 0);
     found.width = numbers ? count : 0;
     found.has_weights = count > 2 && wm_parse_double(field, &weight);
     wm_emit(task, WM_NONE, found);
@@ -58,10 +60,13 @@ static void keep_first(wm_task *task, wm_none key, wm_values *lines) {
             found.has_weights = line.has_weights;
             found.has_text = line.has_text;
         }
-        if (line.width)
+        if (line.width) {
             found.start = line.start, found.width = line.width;
-        else
+        } else {
             found.past_header = line.start + 1;
+            found.header = line.header;
+            found.header_file = line.header_file;
+        }
         found.rows = line.rows, found.columns = line.columns, found.entries = line.entries;
     }
     wm_write(task, key, found);

@@ -4,7 +4,9 @@
 typedef struct {
     uint64_t start;       // The offset of the first line of numbers.
     uint64_t past_header; // Just inside the last line before it with no number, or 0.
-    int64_t width;        // How many it has.
+    uint64_t header;      // The hash of that header.
+    uint64_t header_file; // The hash of its file's name, since an input may have several files.
+    int64_t width;        // How many numbers the first line of them has.
 
     // For an edge list, which may have further columns of any kind.
     int64_t has_weights, has_text;

@@ -11,26 +11,39 @@ static file_layout layout_of(wm_task *task) {
     return found;
 }
 
-// A title or a header comes before the first row, and could not be a row with a mistake in it.
-static bool holds_no_data(wm_task *task, wm_bytes line) {
-    enum { BYTE_ORDER_MARK = 3 };
-    if (is_empty_or_comment(line))
-        return true;
-    file_layout file = layout_of(task);
+// Only one file's first row is known. Near the top of another, a title or a header is a line that
+// could not be a row with a mistake in it.
+static bool is_title_or_header(wm_task *task, wm_bytes line, file_layout file) {
+    enum { BYTE_ORDER_MARK = 3, MOST_TITLE_BYTES = 4096 };
     uint64_t offset = wm_offset(task);
-    if (file.is_market ||
-        (offset >= file.start && offset != 0 && (offset != BYTE_ORDER_MARK || file.start == 0)))
+    if (file.is_market || offset >= file.start + MOST_TITLE_BYTES)
         return false;
-    if (offset < file.past_header && file.width)
+    if (file.width && offset < file.past_header &&
+        wm_hash(wm_file_name(task), 0) == file.header_file)
         return true;
+    if (file.past_header && wm_hash(line, 0) == file.header)
+        return true;
+    bool is_first = offset == 0 || (offset == BYTE_ORDER_MARK && file.start != 0);
+    if (offset >= file.start && !is_first)
+        return false;
     fields all = fields_of(line);
     wm_bytes first = {};
-    double unused;
     int64_t numbers, count = count_fields(line, &numbers);
     next_field(&all, &first);
-    bool may_be_title =
-        file.width && count != file.width && (!file.past_header || offset <= BYTE_ORDER_MARK);
-    return !wm_parse_double(first, &unused) && (numbers == 0 || may_be_title);
+    bool is_above_header = is_first || !file.past_header || offset < file.past_header;
+    if (!file.width || count == file.width || !is_above_header)
+        return numbers == 0;
+    // A title may start with a year, if words follow.
+    return !is_numeric(first) || (file.past_header && numbers == 1 && count > 2);
+}
+
+static bool holds_no_data(wm_task *task, wm_bytes line) {
+    if (is_empty_or_comment(line))
+        return true;
+    if (!is_title_or_header(task, line, layout_of(task)))
+        return false;
+    wm_count(task, "Titles and headers", 1);
+    return true;
 }
 
 static void refuse_decimal_commas(wm_task *task, fields read, wm_bytes line) {
