@@ -8,6 +8,7 @@ static bool is_chosen(wm_task *task, wm_bytes wanted) {
     wm_bytes rest = wm_param(task, "rules", "quality,repetition,c4");
     bool found = false;
     for (wm_bytes name; wm_next_field(&rest, ',', &name);) {
+        name = wm_trim(name);
         if (!wm_equal(name, "quality") && !wm_equal(name, "repetition") && !wm_equal(name, "c4"))
             wm_fail(task, "-D rules takes quality, repetition and c4, not \"%s\"", name);
         found |= wm_equal(name, wanted);

@@ -9,10 +9,11 @@
     "\\p{IsHangul}\\u30fc"
 // A letter in another encoding than UTF-8 matches as U+FFFD.
 #define SPACED "[\\w\\ufffd&&[^" UNSPACED "]]"
-#define NAME "(?:" SPACED "[" SPACED ".%+'-]*|[" UNSPACED "]+\\d*)"
+#define NAME "(?:" SPACED "[" SPACED ".%+'\\u2019-]*|[" UNSPACED "]+\\d*)"
 #define LABEL "(?:[" SPACED "-]+|[" UNSPACED "]+)"
 #define ENDING "(?:xn--[a-z0-9]+|[" SPACED "&&[\\p{L}\\p{M}]]{2,}|[" UNSPACED "]{2,})"
-#define EMAIL NAME "@[\\w\\ufffd-]+\\.(?:" LABEL "\\.)*" ENDING
+// A URL spells @ as %40.
+#define EMAIL NAME "(?:@|%40)[\\w\\ufffd-]+\\.(?:" LABEL "\\.)*" ENDING
 
 #define BYTE "(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"
 #define IPV4 "(?:" BYTE "\\.){3}" BYTE
@@ -49,16 +50,21 @@ static bool is_ip_address(wm_bytes text, wm_bytes match) {
     bool has_bracket =
         (start && text.data[start - 1] == '[') || (end < text.size && text.data[end] == ']');
     bool is_slice = has_bracket && colons == 2 && digits + 2 == match.size && digits < 5;
-    return digits && !goes_back && !goes_on(text, end) && !is_slice && !has_pairs;
+    bool is_version = !colons && (goes_back || goes_on(text, end));
+    return digits && !is_version && !is_slice && !has_pairs;
 }
 
-// As in logo@2x.png. No domain has such an ending.
-static bool is_picture(wm_bytes match) {
+// No domain ends as a picture's name does. So logo@2x.png has no address, but ann@example.com.png
+// has one. Returns nothing if there is none.
+static wm_bytes without_picture_ending(wm_task *task, wm_bytes match) {
     wm_bytes endings = ".png .jpg .jpeg .gif .svg .webp", ending;
-    while (wm_next_word(&endings, &ending))
-        if (wm_ends_with(match, ending))
-            return true;
-    return false;
+    while (wm_next_word(&endings, &ending)) {
+        if (!wm_ends_with(match, ending))
+            continue;
+        wm_bytes name = wm_slice(match, 0, match.size - ending.size);
+        return wm_has_match(task, address, name) ? name : "";
+    }
+    return match;
 }
 
 static void redact(wm_task *task, wm_bytes row) {
@@ -67,9 +73,10 @@ static void redact(wm_task *task, wm_bytes row) {
         wm_count(task, "Rows with no text", 1);
     wm_matches matches = wm_find_matches(task, address, patch.text);
     for (wm_bytes match; wm_next_match(&matches, &match);) {
-        if (is_picture(match))
+        match = without_picture_ending(task, match);
+        if (!match.size)
             continue;
-        if (wm_contains(match, "@")) {
+        if (wm_contains(match, "@") || wm_contains(match, "%40")) {
             wm_patch_part(task, &patch, match, wm_param(task, "email", "<EMAIL>"));
             wm_count(task, "E-mail addresses", 1);
         } else if (is_ip_address(patch.text, match)) {

@@ -68,6 +68,12 @@ def check_filter(run, texts, options=None, **defines):
     return dropped
 
 
+def test_a_list_may_have_blanks(run):
+    given = lines(rows_of(["der Hund und die Katze"]))
+    defines = {"rules": "quality, repetition", "min_words": 1, "stop_words": "das, die, und"}
+    assert run("quality-filter", given, defines=defines).text == given
+
+
 @pytest.mark.parametrize("rules", ["quality,c4,repetition", "quality", "c4", "repetition"])
 def test_quality_rules(run, rules):
     assert len(check_filter(run, flawed_essays(rules, 400), rules=rules)) > 1
@@ -126,6 +132,14 @@ def test_a_cluster_is_all_that_links_reach(run):
     firsts = firsts_of_clusters(texts)
     assert firsts == [0, 200, 201, 202, 203, 204, 206]
     assert kept_ids(run("dedup-near", lines(rows_of(texts)), **CRAMPED)) == firsts
+
+
+@pytest.mark.parametrize("unit", ["word", "character"])
+def test_texts_in_another_encoding_are_told_apart(run, unit):
+    rows = ["text", "в 2024 году купили дом", "а 2024 чаще писали нам", "и 2024 выше любого был"]
+    kept = lines(f"id,{row}".encode("cp1251") for row in rows)
+    given = kept + f"copy,{rows[1]}\n".encode("cp1251")
+    assert run("dedup-near", given, defines={"unit": unit}).text == kept
 
 
 def test_many_short_texts_are_not_linked_by_chance(run):
@@ -229,6 +243,16 @@ def test_addresses_that_touch_other_text(run):
     )
     expected = rows_of(["메일은<EMAIL>으로", "<IP>.51234 > <IP>.443:", "log_<IP>_a.txt"])
     assert run("redact", lines(given)).text == lines(expected)
+
+
+def test_addresses_in_links_and_dumps(run):
+    cases = {
+        "/a/ann@example.com.jpg": "/a/<EMAIL>.jpg",
+        "?to=ann.lee%40example.com&x=1": "?to=<EMAIL>&x=1",
+        "Mary.O\u2019Brien@example.com": "<EMAIL>",
+        "2001:db8::1.22 > 2001:db8::2.51234": "<IP>.22 > <IP>.51234",
+    }
+    assert run("redact", lines(rows_of(cases))).text == lines(rows_of(cases.values()))
 
 
 def test_addresses_in_latin_1_or_in_two_scripts(run):

@@ -187,7 +187,7 @@ def test_what_it_would_not_match_in_version_2(tokenize, gpt2, changed, cause):
         ({"normalizer": {"type": "Lowercase"}}, "normalizer"),
         ({"pre_tokenizer": {"type": "Metaspace"}}, "pre_tokenizer"),
         ({"pre_tokenizer": split_by(r"\p{N}{1,3}+")}, "pattern"),
-        ({"added_tokens": [added(END, 50256, lstrip=True)]}, "strips"),
+        ({"added_tokens": [added(END, 50256, lstrip=True)]}, '"lstrip".*endoftext'),
         ({"truncation": {"max_length": 9}}, "truncates"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

@@ -14,7 +14,7 @@ static int64_t count_stop_words(wm_task *task, wm_bytes text, double enough) {
     wm_tally unseen = {};
     int64_t count = 0;
     for (wm_bytes each; wm_next_field(&list, ',', &each);)
-        wm_tally_add(task, &unseen, each, !wm_tally_get(&unseen, each));
+        wm_tally_add(task, &unseen, wm_trim(each), !wm_tally_get(&unseen, wm_trim(each)));
     for (wm_bytes each; (double)count < enough && wm_next_unicode_word(task, &text, &each);) {
         if (wm_tally_get(&unseen, each)) {
             wm_tally_add(task, &unseen, each, -1);

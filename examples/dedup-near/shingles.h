@@ -18,13 +18,34 @@ typedef struct {
     uint64_t sum, highest;
 } shingles;
 
-static bool next_unit(wm_task *task, wm_bytes *rest, uint64_t *unit) {
-    wm_bytes word;
+// What is not UTF-8 reads as this. It is mostly letters of another encoding, which tell texts
+// apart.
+enum { INVALID = 0xfffd };
+
+static bool next_word_unit(wm_task *task, wm_bytes *rest, uint64_t *unit) {
+    wm_bytes word = {rest->data, 0};
+    for (uint32_t character; wm_next_character(rest, &character);) {
+        if (wm_is_word(task, character) || character == INVALID)
+            word.size = rest->data - word.data;
+        else if (word.size)
+            break;
+        else
+            word.data = rest->data;
+    }
+    *unit = wm_hash(word, 0);
+    return word.size;
+}
+
+static bool next_character_unit(wm_bytes *rest, uint64_t *unit) {
+    wm_bytes from = *rest;
     uint32_t character = 0;
-    bool found =
-        BY_WORDS ? wm_next_unicode_word(task, rest, &word) : wm_next_character(rest, &character);
-    *unit = BY_WORDS && found ? wm_hash(word, 0) : character + 1;
+    bool found = wm_next_character(rest, &character);
+    *unit = character == INVALID ? wm_hash({from.data, from.size - rest->size}, 0) : character + 1;
     return found;
+}
+
+static bool next_unit(wm_task *task, wm_bytes *rest, uint64_t *unit) {
+    return BY_WORDS ? next_word_unit(task, rest, unit) : next_character_unit(rest, unit);
 }
 
 // Stands at the first shingle. A text with no word has itself as its only one.

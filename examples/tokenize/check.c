@@ -73,6 +73,14 @@ static void note_token(wm_task *task, wm_bytes text, int32_t token, settings *fo
         found->end_token = token;
 }
 
+static void refuse_flag(wm_task *task, wm_bytes token, wm_bytes flag) {
+    require(task, false,
+            wm_format(task,
+                      "tokenize lacks \"%s\", which matters for the added token %s. If your texts "
+                      "never hold such a token, set it to false throughout a copy of the file",
+                      flag, token));
+}
+
 static void check_tokens(wm_task *task, wm_bytes file, settings *found) {
     wm_json_items known = wm_json_open(task, setting(task, file, "model.vocab"));
     wm_json_items added = wm_json_open(task, setting(task, file, "added_tokens"));
@@ -89,12 +97,12 @@ static void check_tokens(wm_task *task, wm_bytes file, settings *found) {
         kinds |= is_normalized ? 1 : 2;
         require(task, text.size && text.size <= MOST_ADDED_BYTES && !wm_contains(text, {"", 1}),
                 "an added token is empty or too long");
-        require(task,
-                !has(task, each, "lstrip", "true") && !has(task, each, "rstrip", "true") &&
-                    !has(task, each, "single_word", "true") &&
-                    !(is_normalized && found->uses_nfc) && kinds != 3,
-                "an added token strips spaces, is a single word, or is normalized where others are "
-                "not");
+        wm_bytes flags = "lstrip rstrip single_word";
+        for (wm_bytes flag; wm_next_word(&flags, &flag);)
+            if (has(task, each, flag, "true"))
+                refuse_flag(task, text, flag);
+        if ((is_normalized && found->uses_nfc) || kinds == 3)
+            refuse_flag(task, text, "normalized");
     }
     if (found->end_token < 0)
         wm_fail(task,
@@ -116,8 +124,9 @@ static void check(wm_task *task, wm_bytes file) {
                 has(task, model, "end_of_word_suffix", ""),
             "it marks parts of words");
     require(task, !normalizer.size || found.uses_nfc, "it has a normalizer other than NFC");
-    require(task, has(task, file, "truncation", "") && has(task, file, "padding", ""),
-            "it truncates or pads");
+    require(
+        task, has(task, file, "truncation", "") && has(task, file, "padding", ""),
+        "it truncates or pads; set \"truncation\" and \"padding\" to null in a copy of the file");
     wm_bytes pattern = find_pattern(task, file, &found);
     memcpy(found.pattern, pattern.data, pattern.size);
     check_tokens(task, file, &found);
