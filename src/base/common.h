@@ -41,6 +41,11 @@ static inline bool wm__starts_with(const char *text, const char *prefix) {
     return wm__bytes_start_with(text, strnlen(text, strlen(prefix)), prefix);
 }
 
+static inline bool wm__ends_with(const char *text, const char *suffix) {
+    const size_t size = strlen(text);
+    return size >= strlen(suffix) && strcmp(text + size - strlen(suffix), suffix) == 0;
+}
+
 /* Moves `*text` past `prefix`, if it starts so. */
 static inline bool wm__take_prefix(const char **text, const char *prefix) {
     const bool starts = wm__starts_with(*text, prefix);

@@ -223,6 +223,35 @@ def test_a_checkpoint_knows_the_jobs_constants(warpmill, job):
     assert outcome.status and "job" in outcome.errors and "ValueError" not in outcome.errors
 
 
+TAGGED = {
+    "helper.py": "import time\nSTART = time.time()\nWORDS = open('words').read().split()\n"
+    "class Tag:\n    def of(self, line):\n        return WORDS[0], 1 * int(line)\n",
+    "words": "old",
+}
+TAGS = "import helper\ndef mapper(line):\n    yield helper.Tag().of(line)\n" + SUM
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"words": "new"}, {"helper.py": TAGGED["helper.py"].replace("1 *", "22 *")}]
+)
+def test_a_checkpoint_knows_what_runs_in_cpython(warpmill, job, change):
+    flags = "--checkpoint=saved", "--split-size=1k"
+    write(TAGGED)
+    job(TAGS, "1\n" * 5000 + "x\n", *flags, output="out").failed("ValueError")
+    write(change)
+    cause = "the job has changed" if change else "ValueError"
+    warpmill.run("job.py", "in", "out", *flags).failed(cause)
+
+
+def test_overwrite_runs_a_finished_job_that_may_read_files(warpmill, job):
+    source = "def mapper(line):\n    yield open('word').read()\n"
+    write({"word": "old"})
+    job(source, "a\n", "--checkpoint=saved", output="out").succeeded()
+    write({"word": "new"})
+    warpmill.run("job.py", "in", "out", "--checkpoint=saved", "--overwrite").succeeded()
+    assert joined("out") == b"new\n"
+
+
 def test_bytes_that_are_not_utf8_pass_through(job, backend):
     assert (
         job(WORDS + SUM, b"a \xff\xfe\n\xff\xfe\n", backend=backend).succeeded()
@@ -285,6 +314,13 @@ def test_side_data_that_a_function_asks_for(job):
     source = "import warpmill\ndef mapper(line):\n    yield warpmill.side('t').get(line)\n"
     outcome = job(source, "a\nb\n", "--side", "t=t", quiet=False)
     assert outcome.succeeded() == b"None\n7\n" and "Python" not in outcome.errors
+
+
+def test_side_data_of_csv_is_not_taken_for_a_list_of_keys(job):
+    write({"pairs.csv": "a,1\r\nb,2\r\n", "keys.csv": "a\nb, c\n"})
+    source = "import warpmill\nT = warpmill.side('t')\ndef mapper(line):\n    yield line in T\n"
+    job(source, "a\n", "--side", "t=pairs.csv").failed("pairs.csv has no tabs", status=2)
+    assert job(source, "a\n", "--side", "t=keys.csv").succeeded() == b"True\n"
 
 
 def test_side_data_in_a_python_without_memfd_create(job):

@@ -157,6 +157,16 @@ def test_a_finished_flow_vouches_only_for_its_own_files(warpmill, file):
     warpmill.run("flow", "pairs", "out", *SAVE).failed("exists")
 
 
+def test_overwrite_runs_a_finished_flow_again_unless_it_is_an_example(warpmill):
+    shutil.copytree(JOBS / "resuming", "flow")
+    for flow, is_kept in ("flow", False), ("sort,sort", True):
+        command = flow, "pairs", "out", *SAVE, "--overwrite"
+        warpmill.run(*command).succeeded()
+        again = warpmill.run(*command, quiet=False)
+        again.succeeded()
+        assert ("already" in again.errors) == is_kept
+
+
 COUNTS_UP = {
     "flow/add.c": """#include <warpmill/kernel.h>
     WM_KERNEL(add, "global i => readwrite x[i]", int64_t i, wm_vector(double) x) { x[i] += 1; }""",

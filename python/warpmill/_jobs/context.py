@@ -20,6 +20,7 @@ class Run:
         self.sides: dict[str, str] = {}
         self.asked: set[str] = set()
         self.is_check = False  # The job is only being compiled.
+        self.has_checkpoint = False
         self.separator = "\t"
         self.file_name = b""
         self.counts: Counter[str] = Counter()
@@ -55,6 +56,14 @@ def read_input(path: str) -> bytes:
         return file.read()
 
 
+def is_csv(text: str) -> bool:
+    """A list of keys alone is none, though a few of them may hold commas."""
+    lines = text.split("\n", 9)[:9]
+    return "\t" not in text and any(
+        text.strip() and all(mark in line for line in lines if line.strip()) for mark in ",;"
+    )
+
+
 @functools.cache
 def side(name: str) -> dict[str, str]:
     """The lines of --side name=PATH, as a dict from what precedes each first tab to what follows.
@@ -68,6 +77,11 @@ def side(name: str) -> dict[str, str]:
         if name in run.sides
         else ""
     )
+    if ".csv" in os.path.basename(run.sides.get(name, "")).lower() and is_csv(text):
+        raise UsageError(
+            f"--side {name}={run.sides[name]} has no tabs between its keys and values; save it "
+            "with tabs, or read it with the csv module at the job's top level"
+        )
     pairs: dict[str, str] = {}
     for line in filter(None, text.replace("\r\n", "\n").split("\n")):
         key, _, value = line.partition("\t")

@@ -3,7 +3,6 @@ worker for each socket that it is sent. It ends them when the engine has gone.""
 
 import ast
 import inspect
-import linecache
 import os
 import random
 import re
@@ -18,6 +17,7 @@ from typing import Any
 from .._imports import PACKAGE
 from . import messages
 from .context import UsageError, run
+from .identity import identify_modules, source_of
 from .open_files import flush_open_files
 from .watch import Watch
 from .worker import Worker, describe
@@ -32,10 +32,12 @@ class Refusal(Exception):
 def take_settings(data: bytes) -> None:
     run.is_check = data == b"C"
     for kind, name, value in re.findall(
-        "(?s)([PST])(.*?)\0(.*?)\0", data.decode(errors="surrogateescape")
+        "(?s)([KPST])(.*?)\0(.*?)\0", data.decode(errors="surrogateescape")
     ):
         if kind == "T":
             run.separator = value
+        elif kind == "K":
+            run.has_checkpoint = True
         else:
             (run.parameters if kind == "P" else run.sides)[name] = value
 
@@ -51,10 +53,6 @@ def import_job(path: str) -> ModuleType:
     with open(path, "rb") as file:
         exec(compile(file.read(), path, "exec"), vars(module))
     return module
-
-
-def source_of(module: ModuleType) -> str:
-    return "".join(linecache.getlines(module.__file__ or ""))
 
 
 def count_uses(module: ModuleType, name: str) -> int:
@@ -128,7 +126,10 @@ def prepare(engine: socket.socket, path: str) -> Worker:
     parts += [("p", name) for name in run.asked | named] + [
         ("s", name) for name in run.asked | named
     ]
-    for kind, text in [*parts, ("i", made.identity), ("h", made.host_only)]:
+    # A flow's checkpoint knows its steps by a check of each.
+    needs_modules = made.notices and (run.has_checkpoint or run.is_check)
+    identity = made.identity + (identify_modules() if needs_modules else "")
+    for kind, text in [*parts, ("i", identity), ("h", made.host_only)]:
         messages.send(engine, kind, text)
     messages.send(engine, "k", made.constants)
     messages.send(engine, "c", made.code)

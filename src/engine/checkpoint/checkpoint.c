@@ -171,6 +171,9 @@ static wm_status check_output(wm__checkpoint *checkpoint, const wm__buffer *file
     if (!state->has_output || describe_change(checkpoint, state) ||
         !checkpoint->output->kind->has_parts)
         return WM_OK;
+    if (state->is_finished && checkpoint->exec->settings.overwrite &&
+        wm__may_read_own_files(checkpoint, &sources))
+        return WM_OK;
     WM__TRY(wm__fingerprint_output(&checkpoint->exec->access, output, &print));
     *is_ours = print.hash == state->output_hash && (print.hash || print.has_success) &&
                print.has_success == checkpoint->exec->settings.mark_success &&

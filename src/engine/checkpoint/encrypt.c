@@ -44,16 +44,23 @@ wm_status wm__checkpoint_seal(const wm__checkpoint *checkpoint, wm__buffer *file
     return status;
 }
 
+// The right key saves the work, so that remedy comes first.
+static wm_status refuse_key(const wm__checkpoint *checkpoint, const char *cause_and_remedy) {
+    return wm__fail(WM_EINPUT,
+                    "cannot resume from the checkpoint %s: %s, or remove it to start again",
+                    checkpoint->folder, cause_and_remedy);
+}
+
 // A state in the clear could be anybody's, so a run with keys takes none.
 wm_status wm__checkpoint_unseal(wm__checkpoint *checkpoint, wm__buffer *file) {
     const sealed_head *head = (const sealed_head *)file->data;
     const bool is_sealed = file->size >= sizeof *head + WM__TAG_BYTES &&
                            memcmp(head->magic, MAGIC, 8) == 0 && head->version == SEALED_VERSION;
     wm__cipher *cipher;
-    if (is_sealed != checkpoint->disk.is_secret)
-        return wm__checkpoint_refuse(checkpoint, is_sealed
-                                                     ? "it is encrypted, and there is no --identity"
-                                                     : "it was not made with an --identity");
+    if (is_sealed && !checkpoint->disk.is_secret)
+        return refuse_key(checkpoint, "it is encrypted; add the --identity that it was made with");
+    if (!is_sealed && checkpoint->disk.is_secret)
+        return refuse_key(checkpoint, "it is not encrypted; leave out --identity");
     if (!is_sealed)
         return WM_OK;
     const size_t size = file->size - sizeof *head - WM__TAG_BYTES;
@@ -61,8 +68,8 @@ wm_status wm__checkpoint_unseal(wm__checkpoint *checkpoint, wm__buffer *file) {
     WM__TRY(wm__checkpoint_set_salt(checkpoint, &head->salt));
     wm_status status = open_state_cipher(checkpoint, head, &cipher);
     if (status == WM_OK && !wm__unseal(cipher, (wm__nonce){0}, state, size, state, state + size))
-        status =
-            wm__checkpoint_refuse(checkpoint, "it was made with another --identity, or is damaged");
+        status = refuse_key(checkpoint, "it was made with another --identity, or is damaged; give "
+                                        "the first run's");
     wm__cipher_close(cipher);
     memmove(file->data, state, size);
     wm__resize(file, size);

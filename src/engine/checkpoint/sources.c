@@ -122,6 +122,17 @@ static bool are_jobs_unchanged(const wm__checkpoint *checkpoint, const wm__buffe
     return are_same;
 }
 
+bool wm__may_read_own_files(const wm__checkpoint *checkpoint, const wm__buffer *list) {
+    bool may = wm__is_python(checkpoint->exec->job);
+    for (wm__fields rest = wm__fields_of(list); !may && wm__has_fields(&rest);) {
+        source_entry entry;
+        may = take_entry(&rest, &entry, NULL) != WM_OK ||
+              (!entry.is_embedded &&
+               (entry.kind == FLOW || (entry.kind == JOB && wm__ends_with(entry.path, ".py"))));
+    }
+    return may;
+}
+
 // ---- Arrays' files ----
 
 static wm_status identify_file(const wm__checkpoint *checkpoint, const char *path,

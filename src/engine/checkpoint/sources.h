@@ -16,4 +16,7 @@ bool wm__are_sources_unchanged(const wm__checkpoint *checkpoint, const wm__buffe
 /* Keeps the arrays' files, which a replay does not read again, and refuses if one has changed. */
 wm_status wm__resume_sources(wm__checkpoint *checkpoint, const wm__buffer *list);
 
+/* Whether a user's main.c or Python is among them, which can read what no checkpoint knows. */
+bool wm__may_read_own_files(const wm__checkpoint *checkpoint, const wm__buffer *list);
+
 #endif

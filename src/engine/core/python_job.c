@@ -7,8 +7,7 @@
 #include <string.h>
 
 bool wm__is_python(const wm_job *job) {
-    const char *suffix = strrchr(job->place.path, '.');
-    return suffix && strcmp(suffix, ".py") == 0;
+    return wm__ends_with(job->place.path, ".py");
 }
 
 // The programs of an earlier run stay if the code is the same.

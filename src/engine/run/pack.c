@@ -149,11 +149,6 @@ static wm_status add_runtime(packer *work) {
     return status;
 }
 
-static bool ends_with(const char *text, const char *suffix) {
-    return strlen(text) >= strlen(suffix) &&
-           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
 wm_status wm_run_pack(wm_run *run, const char *archive, const char *const *targets) {
     wm_job *job = run->exec.job;
     if (wm__has_steps(job) || job->is_packed)
@@ -161,7 +156,7 @@ wm_status wm_run_pack(wm_run *run, const char *archive, const char *const *targe
                         "only one job's source can be packed, and %s is not that; name a .c file, "
                         "or an example that is one",
                         job->name);
-    if (!ends_with(archive, ".tgz") && !ends_with(archive, ".tar.gz"))
+    if (!wm__ends_with(archive, ".tgz") && !wm__ends_with(archive, ".tar.gz"))
         return wm__fail(WM_EARGUMENT,
                         "Hadoop and Spark unpack an archive by its suffix; name it %s.tgz",
                         archive);

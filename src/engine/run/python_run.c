@@ -24,6 +24,8 @@ wm_status wm__translate_for(wm_run *run, wm_job *job) {
         return wm__fail(WM_EARGUMENT, "a task is a job in C; run %s with `warpmill run`",
                         job->name);
     add_setting(&settings, "T", "", wm__buffer_text(&run->exec.settings.separator));
+    if (run->exec.settings.checkpoint.size)
+        add_setting(&settings, "K", "", "");
     WM__FOR (given, run->exec.settings.parameters)
         add_setting(&settings, "P", given->name, given->value);
     for (size_t i = 0; i < WM__SIZE(run->side_sources); i++)
