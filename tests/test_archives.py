@@ -135,6 +135,23 @@ def test_tars_that_are_joined_or_old(run, file, tmp_path):
     assert "--hard-dereference" in refusal(run, file(linked))
 
 
+@pytest.mark.parametrize("comment", [b"", b"a note"])
+def test_zips_that_are_joined_or_split(run, file, comment):
+    first = zipped({"a": SHORT})[:-2] + len(comment).to_bytes(2, "little") + comment
+    assert cat(file(first)).succeeded() == SHORT
+    joined = first + zipped({"b": TEXT})
+    assert "several zip files" in refusal(run, file(joined))
+    cat("-", feed=joined).failed("several zip files")
+    nested = zipped({"in.zip": first, "b": b"b"}, zipfile.ZIP_STORED)
+    assert cat("-", feed=nested).succeeded() == SHORT + b"b"
+    assert "split zip" in refusal(run, file(b"PK\x07\x08" + first))
+
+
+@each_packer
+def test_an_archive_of_one_hidden_folder_is_not_taken_for_empty(run, file, pack):
+    assert "from inside that folder" in refusal(run, file(pack({".local/logs/a": SHORT})))
+
+
 def test_nesting_has_a_limit(run, file):
     stored = SHORT
     for _ in range(4):

@@ -1,5 +1,6 @@
 #include "format/archive/members.h"
 
+#include "base/files.h"
 #include "base/trace.h"
 #include "format/archive/library.h"
 #include "format/codecs/codecs.h"
@@ -25,6 +26,9 @@ struct wm__archive {
     // Where a zip is read in order: whether its list of members has been seen, and the last bytes.
     bool has_ending;
     uint32_t last_bytes;
+    uint64_t last_joint; // Where an ending is followed by a header, perhaps inside a member.
+    uint64_t first_header_bytes; // Where it seeks.
+    bool has_visible_member, has_hidden_folder;
 };
 
 // ---- Recognising ----
@@ -71,6 +75,22 @@ static void look_for_ending(wm__archive *archive, const char *bytes, size_t size
     }
 }
 
+static size_t number_at(const char *bytes) {
+    return (uint8_t)bytes[0] | (size_t)(uint8_t)bytes[1] << 8;
+}
+
+// A joint that two reads share is missed, about one in 10,000.
+static void look_for_joints(wm__archive *archive, const char *bytes, size_t size) {
+    const char *end = bytes + size;
+    for (const char *at = bytes; (at = memmem(at, (size_t)(end - at), "PK\x05\x06", 4)); at++) {
+        if (end - at < EMPTY_ZIP_BYTES)
+            return;
+        const size_t next = EMPTY_ZIP_BYTES + number_at(at + EMPTY_ZIP_BYTES - 2);
+        if (next + 4 <= (size_t)(end - at) && memcmp(at + next, "PK\x03\x04", 4) == 0)
+            archive->last_joint = archive->packed.position - (uint64_t)(end - at);
+    }
+}
+
 static wm_status read_packed(wm__archive *archive, const char **bytes, size_t *size) {
     wm__source *packed = &archive->packed;
     uint64_t end = packed->position + READ_BYTES;
@@ -80,8 +100,10 @@ static wm_status read_packed(wm__archive *archive, const char **bytes, size_t *s
     *size = end - packed->position;
     WM__TRY(*size ? wm__source_view(packed, packed->position, end, bytes) : WM_OK);
     packed->position = end;
-    if (archive->kind == WM__ZIP && !can_seek(archive))
+    if (archive->kind == WM__ZIP && !can_seek(archive)) {
         look_for_ending(archive, *bytes, *size);
+        look_for_joints(archive, *bytes, *size);
+    }
     return WM_OK;
 }
 
@@ -121,6 +143,14 @@ static wm_status refuse(const wm__archive *archive, const char *cause) {
         archive->kind == WM__TAR ? "tar" : "zip", cause ? cause : "its list of members is missing");
 }
 
+// libarchive would read the first alone, or where it seeks, the last.
+static wm_status refuse_joined(const wm__archive *archive) {
+    return wm__fail(WM_EINPUT,
+                    "%s is several zip files joined, or has a member that its list lacks; give "
+                    "each zip as an input of its own",
+                    archive->packed.input->path);
+}
+
 static wm_status explain(const wm__archive *archive) {
     return refuse(archive, wm__libarchive.error_string(archive->reader));
 }
@@ -153,6 +183,19 @@ static unsigned depth_of(const wm__archive *archive) {
     return archive ? 1 + depth_of(archive->packed.archive) : 0;
 }
 
+static wm_status measure_first_header(wm__archive *archive) {
+    enum { NAME_BYTES_AT = 26, EXTRA_BYTES_AT = 28, FIXED_BYTES = 30 };
+    const char *header;
+    uint64_t end = FIXED_BYTES;
+    WM__TRY(wm__source_reach(&archive->packed, &end));
+    if (end < FIXED_BYTES)
+        return WM_OK;
+    WM__TRY(wm__source_view(&archive->packed, 0, end, &header));
+    archive->first_header_bytes =
+        FIXED_BYTES + number_at(header + NAME_BYTES_AT) + number_at(header + EXTRA_BYTES_AT);
+    return WM_OK;
+}
+
 wm_status wm__enter_archive(wm__source *source, wm__archive_kind kind) {
     wm__archive *archive = calloc(1, sizeof *archive);
     WM__TRY(wm__allocated(archive));
@@ -164,6 +207,7 @@ wm_status wm__enter_archive(wm__source *source, wm__archive_kind kind) {
         return wm__fail(WM_EINPUT, "%s lies in more than %d archives; unpack the outer ones",
                         archive->packed.input->path, MOST_DEPTH - 1);
     WM__TRY(wm__load_libarchive());
+    WM__TRY(can_seek(archive) ? measure_first_header(archive) : WM_OK);
     archive->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     archive->reader = wm__libarchive.read_new();
     WM__TRY(wm__allocated(archive->reader));
@@ -174,8 +218,8 @@ wm_status wm__enter_archive(wm__source *source, wm__archive_kind kind) {
 // libarchive takes a file that is cut between two members for a whole one. Reading to the end also
 // checks the codecs around the archive.
 static wm_status check_ending(wm__archive *archive) {
-    const int64_t ending_bytes = wm__libarchive.filter_bytes(archive->reader, 0) -
-                                 wm__libarchive.read_header_position(archive->reader);
+    const int64_t end = wm__libarchive.filter_bytes(archive->reader, 0);
+    const int64_t ending_bytes = end - wm__libarchive.read_header_position(archive->reader);
     const char *bytes = "";
     if (can_seek(archive)) {
         archive->packed.position = archive->packed.input->size;
@@ -183,6 +227,8 @@ static wm_status check_ending(wm__archive *archive) {
     }
     for (size_t size = 1; size;)
         WM__TRY(read_packed(archive, &bytes, &size));
+    if (archive->last_joint && archive->last_joint >= (uint64_t)end)
+        return refuse_joined(archive);
     const bool is_whole =
         archive->kind == WM__TAR ? ending_bytes >= TAR_BLOCK_BYTES : archive->has_ending;
     return is_whole ? WM_OK : refuse(archive, "it has no ending");
@@ -217,6 +263,13 @@ static wm_status check_member(const wm__archive *archive, struct archive_entry *
     return WM_OK;
 }
 
+// Members come in the order of their places. A link's target is read with its header.
+static bool starts_late(const wm__archive *archive, struct archive_entry *first) {
+    const bool is_link = wm__libarchive.entry_filetype(first) == AE_IFLNK;
+    return (uint64_t)wm__libarchive.filter_bytes(archive->reader, 0) >
+           archive->first_header_bytes + (is_link ? MOST_NAME_BYTES : 0);
+}
+
 // `*entry` is NULL at the end. A warning is about the name or the attributes.
 static wm_status next_entry(wm__archive *archive, struct archive_entry **entry, const char **name) {
     const locale_t before = uselocale(archive->locale);
@@ -231,10 +284,22 @@ static wm_status next_entry(wm__archive *archive, struct archive_entry **entry, 
     }
     if (!*name || strlen(*name) > MOST_NAME_BYTES)
         return refuse(archive, "a name is not valid, or is over 4,096 bytes");
+    if (can_seek(archive) && !archive->members && starts_late(archive, *entry))
+        return refuse_joined(archive);
     if (archive->kind == WM__ZIP && ++archive->members > MOST_ZIP_MEMBERS)
         return wm__fail(WM_EINPUT, "%s has over %d members; pack them with tar",
                         archive->packed.input->path, MOST_ZIP_MEMBERS);
     return WM_OK;
+}
+
+// As in `tar cf logs.tar .local/logs`, which its maker means to be read.
+static wm_status refuse_all_hidden(const wm__archive *archive) {
+    if (archive->has_visible_member || !archive->has_hidden_folder)
+        return WM_OK;
+    return wm__fail(WM_EINPUT,
+                    "%s has files only in folders that start with _ or ., which are skipped; "
+                    "pack them from inside that folder",
+                    archive->packed.input->path);
 }
 
 wm_status wm__next_member(wm__archive *archive, wm__input *member) {
@@ -242,12 +307,16 @@ wm_status wm__next_member(wm__archive *archive, wm__input *member) {
     struct archive_entry *entry;
     const char *name;
     *member = (wm__input){0};
-    do {
+    for (bool is_skipped = true; is_skipped;) {
         WM__TRY(next_entry(archive, &entry, &name));
         if (!entry)
-            return WM_OK;
-    } while (is_hidden(name) || (wm__libarchive.entry_filetype(entry) != AE_IFREG &&
-                                 !wm__libarchive.entry_hardlink(entry)));
+            return refuse_all_hidden(archive);
+        const bool is_file = wm__libarchive.entry_filetype(entry) == AE_IFREG ||
+                             wm__libarchive.entry_hardlink(entry);
+        is_skipped = !is_file || is_hidden(name);
+        archive->has_hidden_folder |= is_file && is_skipped && !is_hidden(wm__base_name(name));
+    }
+    archive->has_visible_member = true;
     wm__resize(&archive->name, 0);
     WM__TRY(
         wm__allocated(wm__appendf(&archive->name, "%s/%s", whole->path, skip_dot_folders(name))));

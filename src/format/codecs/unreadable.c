@@ -30,6 +30,10 @@ static const struct {
     {BYTES("Obj\x01"), "Avro", "Polars", false},
 };
 
+static bool is_piece_of_zip(wm__slice head) {
+    return WM__STARTS_WITH(head, "PK\x07\x08PK") || WM__STARTS_WITH(head, "PK00PK\x03\x04");
+}
+
 wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
     if (wm__starts_like_parquet(head.data, head.size))
         return wm__fail(
@@ -38,6 +42,11 @@ wm_status wm__refuse_unreadable(const char *path, wm__slice head) {
             "a compressed file; give it the file itself, and if that is remote or encrypted, add "
             "--parquet-input",
             path);
+    if (is_piece_of_zip(head))
+        return wm__fail(WM_EINPUT,
+                        "%s starts a split zip; join its pieces with `zip -s 0 NAME.zip --out "
+                        "whole.zip`",
+                        path);
     for (size_t i = 0; i < WM__COUNT(tables); i++)
         if (wm__has_magic(head, tables[i].magic) &&
             (!tables[i].needs_nul || memchr(head.data, 0, head.size)))
