@@ -23,8 +23,8 @@ wm_status wm__write_all(int fd, const char *path, const void *bytes, size_t size
 wm_status wm__close_written(int fd, const char *path, wm_status status);
 
 /* Creates a file in the folder of `beside`, named WM__UNFINISHED and six more characters. Fills a
- * PATH_MAX array. */
-#define WM__UNFINISHED "warpmill-unfinished-"
+ * PATH_MAX array. The dot keeps a file that a kill leaves from being a job's input. */
+#define WM__UNFINISHED ".warpmill-unfinished-"
 wm_status wm__create_beside(const char *beside, unsigned mode, char *path, int *fd);
 
 /* Writes a file by rename, so that it is never seen unfinished. */

@@ -108,6 +108,9 @@ static int name_the_hdfs(int count, char **args) {
 }
 
 static int run_fs(char **args) {
+    // A file that grows past `ulimit -f` is then an error from write, which is cleaned up after.
+    if (signal(SIGXFSZ, SIG_IGN) == SIG_ERR)
+        return complain(EXIT_FAILED, "cannot ignore SIGXFSZ");
     const wm_status status = wm__hadoop_fs((const char *const *)args, STDOUT_FILENO);
     if (status == WM_EPIPE)
         die_of(SIGPIPE);

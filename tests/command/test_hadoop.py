@@ -129,6 +129,25 @@ def test_a_missing_name_does_not_stop_the_others(fs):
     assert fs("-rm", "x", "a").status == 1 and names() == []
 
 
+def test_a_copy_that_is_cut_off_leaves_no_input(warpmill):
+    write({"d/whole": "a\n", "large": "b\n" * 50_000})
+    warpmill("hadoop", "fs", "-put", "large", "d", file_limit=9999).failed("too large")
+    assert os.listdir("d") == ["whole"]
+    copying = warpmill.spawn("hadoop", "fs", "-put", "-", "d/cut")
+    copying.stdin.write(b"b\n" * 50_000)  # More than a pipe holds, so the copy has begun.
+    copying.stdin.flush()
+    copying.kill()
+    copying.finish()
+    assert len(os.listdir("d")) == 2
+    assert warpmill.run("sort", "d", "-").succeeded() == b"a\n"
+
+
+def test_a_copy_removes_hadoops_sum_of_the_old_file(fs):
+    write({"d/a": "old", "d/.a.crc": "crc", "a": "new"})
+    fs("-put", "-f", "a", "d").succeeded()
+    assert os.listdir("d") == ["a"]
+
+
 def test_links_and_pipes_are_written_through(fs):
     write({"a/b": "1", "old": "2"})
     os.symlink("old", "link")

@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const char *path, *after_each;
@@ -60,11 +61,21 @@ wm_status wm__print_files(wm__access *access, const wm__strings *paths, bool dec
     return put_all(access, paths, &(target){"the output", "", fd, NULL, decodes});
 }
 
+// Hadoop would refuse the new file for the sum of the old.
+static wm_status remove_checksum(const char *path) {
+    const char *name = wm__base_name(path);
+    char sum[PATH_MAX];
+    WM__TRY(wm__format_path(sum, "%.*s.%s.crc", (int)(name - path), path, name));
+    return access(sum, F_OK) != 0 || unlink(sum) == 0 ? WM_OK : wm__fail_errno("remove", sum);
+}
+
 static wm_status save(wm__access *access, const wm__strings *paths, target to) {
     wm__replacement file;
     WM__TRY(wm__begin_replacement(to.path, &file));
     to.fd = file.fd;
     wm_status status = put_all(access, paths, &to);
+    if (status == WM_OK)
+        status = remove_checksum(to.path);
     if (status == WM_OK)
         status = wm__commit_replacement(&file, to.path, true);
     wm__abandon_replacement(&file);
