@@ -135,8 +135,8 @@ static void wm_seek_value(wm_values *values, uint64_t index);
 
 /* ---- Printing ----
  *
- * Formats are printf's (%d %i %u %x %X %o %c %s %f %e %g %%, flags, width, precision and `*`),
- * but the argument's own type decides its size, so %d prints any integer. Also:
+ * Formats are printf's (%d %i %u %x %X %o %c %s %f %e %g %%, flags but #, width, precision and
+ * `*`), but the argument's own type decides its size, so %d prints any integer. Also:
  *
  *     %s  takes wm_bytes, a C string, or a number, which prints as it would in a pair
  *     %x  on wm_bytes gives `61 0a ff`

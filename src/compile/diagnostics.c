@@ -18,7 +18,7 @@ enum { MOST_ERRORS = 8 };
 #define PAIR_TYPES "a key and a value must have the types that WM_PAIRS or WM_OUTPUT declares"
 #define UNDEFINED "undefined reference to `"
 #define MUTABLE "is a global or static variable that can change"
-#define LIBRARY "a job has no C library, since a GPU has none; "
+#define LIBRARY "a job has only a small C library, since a GPU has none; "
 
 typedef struct {
     const char *texts[2], *advice;
@@ -30,9 +30,8 @@ static const hint rewordings[] = {
      "this array is annotated with reduce, so its elements cannot be assigned or read; write "
      "wm_reduce(array, INDEX..., value)"},
     {{"no member named", "wm__job_fields"},
-     "WM_JOB has no such field; it has .map, .combine, .reduce, .sorted, .group_fields, "
-     ".descending, .partition, .generate, .record_bytes, .lines_per_record, .table, .raw_output "
-     "and .named_outputs"},
+     "WM_JOB has no such field; it has .map, .combine, .reduce, .sorted, .table and the others "
+     "that job.h lists"},
     {{"hook<"}, "a function has the wrong type; " SIGNATURES},
     {{"wm__map_hook"}, "a function has the wrong type; " SIGNATURES},
     {{"wm__declaration"}, "WM_JOB comes once, outside any function, at the end of the file"},
@@ -62,6 +61,7 @@ static const hint hints[] = {
     {{"string constant to 'char*'"}, "write `const char *`"},
     {{"invalid conversion from 'const", "to 'char*'"},
      "write `const char *`: a record is read-only"},
+    {{"invalid conversion from 'const char*' to 'char'"}, "one byte goes in single quotes: `','`"},
     {{"invalid conversion from"}, "C++ needs a cast here: `(Type)value`"},
     {{"jump to"}, "put braces around the declarations that the jump passes"},
     {{MUTABLE},
