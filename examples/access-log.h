@@ -23,10 +23,11 @@ static bool is_address(wm_bytes word) {
 
 // `who` is all before the time: any virtual host, the visitor, an identity and a user.
 static wm_bytes find_visitor(wm_bytes who) {
-    wm_bytes word[2] = {};
-    wm_split_log(who, word, 2);
+    wm_bytes word[3] = {};
+    wm_split_log(who, word, 3);
+    bool has_late_identity = !wm_equal(word[1], "-") && wm_equal(word[2], "-");
     bool has_host = !wm_ends_with(word[0], ",") && !is_address(word[0]) &&
-                    (is_address(word[1]) || wm_contains(word[0], ":"));
+                    (is_address(word[1]) || wm_contains(word[0], ":") || has_late_identity);
     return has_host ? word[1] : word[0];
 }
 

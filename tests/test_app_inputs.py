@@ -5,6 +5,7 @@ import re
 import pytest
 from app_reference import assert_close, matrix_market, numbers, place, refusal, table
 from reference import BOM, lines
+from test_archives import tar
 
 POINTS = b"1.5 2\n-3 0.25\n8 9\n7.5 -1\n0 4\n2 2.5\n"
 OPTIONS = b"42 40 0.5 0.1 0.2\n100 110 2 0.03 0.4\n9.5 9 1 0 0.15\n"
@@ -152,10 +153,44 @@ def test_one_files_header_takes_no_row_from_another(run, tmp_path, first, later)
     assert result.counters["Titles and headers"] == len(tops)
 
 
-@pytest.mark.parametrize("row", [b"1,NA", b"NA,1", b"1", b"1,2,3"])
+@pytest.mark.parametrize("row", [b"1,NA", b"NA,1", b"NA,NA", b"1", b"1,2,3", b"1|2", b"Y,x"])
 def test_a_bad_row_at_the_top_of_a_later_file_is_named(run, tmp_path, row):
     folder = in_pieces(tmp_path / "input", TOPS[2] + b"1,2\n", row + b"\n3,4\n")
     assert place(refusal(run, "pca", folder)) == ("part-1", 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (b"1 2\n", BOM + b"from,to\n2,3\n"),
+        (b"x,y\n1,2\n", b"# The second batch\nX,Y\n2,3\n"),
+        (b"NA,EU\n1,2\n", b"2,3\n"),
+        (b"1,2,66\n", b"2,3,A7\n"),
+    ],
+)
+def test_files_of_one_graph_may_differ(run, tmp_path, first, later):
+    result = run("components", in_pieces(tmp_path / "input", first, later))
+    assert numbers(result).tolist() == [[1, 1], [2, 1], [3, 1]]
+
+
+def test_members_of_one_name_are_different_files(run):
+    joined = tar({"e": b"Links of the first day\nfrom to\n1 2\n"}) + tar({"e": b"2 3\n1 x\n"})
+    assert "(line 2)" in refusal(run, "components", joined)
+    assert len(numbers(run("components", joined.replace(b"1 x", b"3 4")))) == 4
+
+
+@pytest.mark.parametrize("first", [b"A graph of ours\n", b"1 2 1.5\n", MATRIX])
+def test_a_matrix_market_file_after_another_is_refused(run, tmp_path, first):
+    message = refusal(run, "pagerank", in_pieces(tmp_path / "input", first, MATRIX))
+    assert place(message) == ("part-1", 1)
+
+
+def test_a_decimal_comma_beside_text_is_refused(run):
+    roads = b"from;to;km;road\n0;1;2,9;A1\n"
+    assert "decimal commas" in refusal(run, "shortest-paths", roads)
+    assert numbers(run("components", roads)).tolist() == [[0, 0], [1, 0]]
+    for edge in b"0;1;2.5;A1, north\n", b"0,1,2.5,1st Street\n":
+        assert numbers(run("shortest-paths", edge)).tolist() == [[0, 0], [1, 2.5]]
 
 
 @pytest.mark.parametrize("fault", ["short", "long", "word"])
@@ -321,10 +356,17 @@ def test_a_wrong_number_of_inputs_is_refused(run, job, count):
 
 @pytest.mark.parametrize(
     ("table", "line"),
-    [(b"a,b\nabout 1,5\n1,2\n3,4\n", 2), (b"1,2\n#N/A,3\n4,5\n", 2), (b"1\t2\n3\t\t4\n", 2)],
+    [(b"v\nNA\n1\n", 2), (b"x,y\n1,NA\nNA,NA\n3,4\n", 2)]
+    + [(b"a,b\nabout 1,5\n1,2\n3,4\n", 2), (b"1,2\n#N/A,3\n4,5\n", 2), (b"1\t2\n3\t\t4\n", 2)],
 )
 def test_a_damaged_row_is_not_passed_over(run, table, line):
     assert f"(line {line})" in refusal(run, "similarity-score", table)
+
+
+def test_visitors_with_names_follow_a_virtual_host(run):
+    rest = b' - - [10/Oct/2026:13:55:37 +0000] "GET /a HTTP/1.1" 200 1\n'
+    log = b"example.com a.example.net" + rest + b"example.com b.example.net" + rest
+    assert run("page-view-count", log).text == b"/a\t2\n"
 
 
 def test_a_banner_with_one_percent_sign(run):

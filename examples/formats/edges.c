@@ -5,7 +5,7 @@ WM_PAIRS(int64_t, int64_t);
 
 static void list_edges(wm_task *task, wm_bytes line) {
     edge found[2];
-    for (int i = 0, count = read_edges(task, line, 0, found); i < count; i++)
+    for (int i = 0, count = parse_edges(task, line, 0, false, found); i < count; i++)
         wm_emit(task, found[i].from, found[i].to);
 }
 

@@ -58,9 +58,10 @@ static bool next_field(fields *line, wm_bytes *field) {
     return true;
 }
 
-// Also $5 and 5%, so that rows of them are refused, and not taken for a header.
+// Also $5, 5% and 5|6, so that rows of them are refused, and not taken for a header.
 static bool is_numeric(wm_bytes field) {
     double unused;
+    field = wm_slice(field, 0, (size_t)wm_find(field, "|"));
     wm_bytes units = "$ € £ ¥ %";
     for (wm_bytes unit; wm_next_word(&units, &unit);) {
         if (wm_starts_with(field, unit))
@@ -71,12 +72,44 @@ static bool is_numeric(wm_bytes field) {
     return wm_parse_double(field, &unused);
 }
 
-// Returns how many fields the line has. `*numbers` is how many of them are numeric.
+static bool is_missing(wm_bytes field) {
+    wm_bytes marks = "NA N/A n/a NULL null None ?";
+    for (wm_bytes mark; wm_next_word(&marks, &mark);)
+        if (wm_equal(field, mark))
+            return true;
+    return false;
+}
+
+// Returns how many fields the line has. `*numbers` is how many of them are numeric. NA may be a
+// column's name, so it counts as a number only if all are missing.
 static int64_t count_fields(wm_bytes line, int64_t *numbers) {
     fields all = fields_of(line);
-    int64_t count = 0;
+    int64_t count = 0, missing = 0;
     *numbers = 0;
-    for (wm_bytes field; next_field(&all, &field); count++)
+    for (wm_bytes field; next_field(&all, &field); count++) {
         *numbers += is_numeric(field);
+        missing += is_missing(field);
+    }
+    *numbers = missing == count ? count : *numbers;
     return count;
+}
+
+static header_names names_in(wm_task *task, wm_bytes line) {
+    fields all = fields_of(wm_lower(task, line));
+    header_names names = {};
+    for (wm_bytes name; next_field(&all, &name);) {
+        names.in_order = wm_hash(name, names.in_order);
+        names.in_any_order += wm_hash(name, 0);
+    }
+    return names;
+}
+
+static bool is_banner(wm_task *task, wm_bytes line) {
+    return wm_contains(wm_lower(task, wm_slice(wm_trim(line), 0, 14)), "%matrixmarket");
+}
+
+// A number for the record's file. Names would not do, since two members of an archive may share
+// one.
+static int64_t file_of(wm_task *task) {
+    return wm_record_number(task) - (int64_t)wm_offset(task);
 }

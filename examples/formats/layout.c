@@ -11,6 +11,7 @@ static file_layout read_banner(wm_task *task, wm_bytes line) {
         i++;
     file_layout found = {};
     found.is_market = true;
+    found.header_file = file_of(task);
     found.has_weights = wm_equal(word[FIELD], "real") || wm_equal(word[FIELD], "integer");
     found.mirror =
         wm_equal(word[SYMMETRY], "symmetric") - wm_equal(word[SYMMETRY], "skew-symmetric");
@@ -28,7 +29,7 @@ static file_layout read_banner(wm_task *task, wm_bytes line) {
 static void look(wm_task *task, wm_bytes line) {
     file_layout found = {};
     int64_t numbers, *sizes[] = {&found.rows, &found.columns, &found.entries};
-    if (wm_contains(wm_lower(task, wm_slice(wm_trim(line), 0, 14)), "%matrixmarket"))
+    if (is_banner(task, line))
         wm_emit(task, WM_NONE, read_banner(task, line));
     if (is_empty_or_comment(line))
         return;
@@ -44,8 +45,8 @@ static void look(wm_task *task, wm_bytes line) {
     if (found.has_text && !is_edge)
         return;
     found.start = wm_offset(task);
-    found.header = wm_hash(line, 0);
-    found.header_file = wm_hash(wm_file_name(task), 0);
+    found.header = names_in(task, line);
+    found.header_file = file_of(task);
     found.width = numbers ? count : 0;
     found.has_weights = count > 2 && wm_parse_double(field, &weight);
     wm_emit(task, WM_NONE, found);
@@ -62,7 +63,7 @@ static void keep_first(wm_task *task, wm_none key, wm_values *lines) {
         }
         if (line.width) {
             found.start = line.start, found.width = line.width;
-        } else {
+        } else if (!found.is_market) {
             found.past_header = line.start + 1;
             found.header = line.header;
             found.header_file = line.header_file;

@@ -1,11 +1,16 @@
 // What the first lines of a number table or a graph say about the rest.
 #include <stdint.h>
 
+// Hashes of a header's names, in any letter case.
+typedef struct {
+    uint64_t in_order, in_any_order;
+} header_names;
+
 typedef struct {
     uint64_t start;       // The offset of the first line of numbers.
     uint64_t past_header; // Just inside the last line before it with no number, or 0.
-    uint64_t header;      // The hash of that header.
-    uint64_t header_file; // The hash of its file's name, since an input may have several files.
+    header_names header;  // Of that line.
+    int64_t header_file;  // Its file, or that of a Matrix Market banner. See file_of.
     int64_t width;        // How many numbers the first line of them has.
 
     // For an edge list, which may have further columns of any kind.

@@ -1,6 +1,7 @@
 // Reads the lines of a number table or a graph, once a flow has found the layout.
 #include "fields.h"
 
+#include <ctype.h>
 #include <math.h>
 
 WM_SIDE(layout, wm_none, file_layout);
@@ -11,6 +12,16 @@ static file_layout layout_of(wm_task *task) {
     return found;
 }
 
+static bool repeats_header(wm_task *task, wm_bytes line, header_names first) {
+    header_names own = names_in(task, line);
+    if (own.in_any_order == first.in_any_order && own.in_order != first.in_order)
+        wm_fail(task,
+                "\"%.200s\" has the first header's columns in another order; give all files "
+                "the same order",
+                line);
+    return own.in_order == first.in_order;
+}
+
 // Only one file's first row is known. Near the top of another, a title or a header is a line that
 // could not be a row with a mistake in it.
 static bool is_title_or_header(wm_task *task, wm_bytes line, file_layout file) {
@@ -18,17 +29,19 @@ static bool is_title_or_header(wm_task *task, wm_bytes line, file_layout file) {
     uint64_t offset = wm_offset(task);
     if (file.is_market || offset >= file.start + MOST_TITLE_BYTES)
         return false;
-    if (file.width && offset < file.past_header &&
-        wm_hash(wm_file_name(task), 0) == file.header_file)
+    if (file.width && offset < file.past_header && file_of(task) == file.header_file)
         return true;
-    if (file.past_header && wm_hash(line, 0) == file.header)
+    int64_t numbers, count = count_fields(line, &numbers);
+    if (numbers == count)
+        return false;
+    if (file.past_header && numbers == 0 && repeats_header(task, line, file.header))
         return true;
-    bool is_first = offset == 0 || (offset == BYTE_ORDER_MARK && file.start != 0);
+    // One row of a single number is as short as the mark.
+    bool is_first = offset == 0 || (offset == BYTE_ORDER_MARK && (file.start || file.width > 1));
     if (offset >= file.start && !is_first)
         return false;
     fields all = fields_of(line);
     wm_bytes first = {};
-    int64_t numbers, count = count_fields(line, &numbers);
     next_field(&all, &first);
     bool is_above_header = is_first || !file.past_header || offset < file.past_header;
     if (!file.width || count == file.width || !is_above_header)
@@ -38,9 +51,13 @@ static bool is_title_or_header(wm_task *task, wm_bytes line, file_layout file) {
 }
 
 static bool holds_no_data(wm_task *task, wm_bytes line) {
-    if (is_empty_or_comment(line))
+    file_layout file = layout_of(task);
+    if (is_empty_or_comment(line)) {
+        if (is_banner(task, line) && (!file.is_market || file_of(task) != file.header_file))
+            wm_fail(task, "a Matrix Market file starts here, after other lines; give it alone");
         return true;
-    if (!is_title_or_header(task, line, layout_of(task)))
+    }
+    if (!is_title_or_header(task, line, file))
         return false;
     wm_count(task, "Titles and headers", 1);
     return true;
@@ -106,9 +123,18 @@ static int64_t node_in(wm_task *task, wm_bytes field, int64_t least, int64_t mos
     return node;
 }
 
+// Beside text the fields cannot be counted, so 2,9 between semicolons would be read as 2.
+static double weight_in(wm_task *task, wm_bytes line, wm_bytes from, wm_bytes weight) {
+    wm_bytes before = wm_slice(line, from.data - line.data, weight.data - line.data);
+    wm_bytes after = wm_slice(line, weight.data + weight.size - line.data, line.size);
+    bool goes_on = after.size > 1 && after.data[0] == ',' && isdigit((uint8_t)after.data[1]);
+    refuse_decimal_commas(task, {{}, goes_on, !wm_contains(before, ",")}, line);
+    return number_in(task, weight);
+}
+
 // Returns how many edges the line stands for: up to two, if the matrix is symmetric. In an edge
-// list, the second node is at least `least_to`.
-static int read_edges(wm_task *task, wm_bytes line, int64_t least_to, edge found[2]) {
+// list, the second node is at least `least_to`, and the weight is 1 unless it `weighs`.
+static int parse_edges(wm_task *task, wm_bytes line, int64_t least_to, bool weighs, edge found[2]) {
     file_layout file = layout_of(task);
     if (holds_no_data(task, line) || (file.is_market && wm_offset(task) == file.start))
         return 0;
@@ -133,10 +159,15 @@ static int read_edges(wm_task *task, wm_bytes line, int64_t least_to, edge found
     found[0].from = node_in(task, from, file.is_market, file.is_market ? file.rows : INT64_MAX);
     found[0].to =
         node_in(task, to, file.is_market ? 1 : least_to, file.is_market ? file.columns : INT64_MAX);
-    found[0].weight = file.has_weights ? number_in(task, third) : 1;
+    bool has_weight = file.has_weights && (weighs || file.is_market);
+    found[0].weight = has_weight ? weight_in(task, line, from, third) : 1;
     if (file.is_market)
         wm_count(task, "Matrix entries", 1);
     found[1].from = found[0].to, found[1].to = found[0].from;
     found[1].weight = (double)file.mirror * found[0].weight;
     return file.mirror && found[0].from != found[0].to ? 2 : 1;
+}
+
+static int read_edges(wm_task *task, wm_bytes line, int64_t least_to, edge found[2]) {
+    return parse_edges(task, line, least_to, true, found);
 }

@@ -70,7 +70,8 @@ static inline void check_entries(wm_flow *flow, const char *input, file_layout g
     int64_t entries = wm_flow_counter(flow, "Matrix entries");
     if (graph.is_market && entries != graph.entries)
         blame(flow, input,
-              "the matrix states %" PRId64 " entries, but has %" PRId64 "; is the file whole?",
+              "the matrix states %" PRId64 " entries, but %" PRId64
+              " were read; give the whole file, with no --limit or --skip-bad",
               graph.entries, entries);
 }
 
