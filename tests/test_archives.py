@@ -152,6 +152,21 @@ def test_an_archive_of_one_hidden_folder_is_not_taken_for_empty(run, file, pack)
     assert "from inside that folder" in refusal(run, file(pack({".local/logs/a": SHORT})))
 
 
+@pytest.mark.parametrize("name", ["tar", "tar.gz", "zip"])
+def test_binary_records_in_an_archive(run, file, name):
+    rows = [random.Random(n).randbytes(100) for n in range(450)]
+    stored = PACKERS[name]({"a": b"".join(rows[:7]), "b": b"".join(rows[7:])})
+    assert run("terasort", file(stored, f".{name}")).text == b"".join(sorted(rows))
+
+
+def test_bad_records_of_members_with_one_name_are_all_listed(backend, file, tmp_path):
+    path = file(tar({"a": b"k,v\na,XX\n"}) + tar({"a": b"k,v\na,YY\n"}))
+    flags = "-Dkey=k", "-Dvalue=v", "--skip-bad=9", "--devices=0,0"
+    Command().run("group-by", path, tmp_path / "out", *flags, backend=backend).succeeded()
+    listed = (tmp_path / "out" / "_bad-records").read_text().splitlines()
+    assert [line.split("\t")[-1] for line in listed] == ["a,XX", "a,YY"]
+
+
 def test_nesting_has_a_limit(run, file):
     stored = SHORT
     for _ in range(4):

@@ -1,6 +1,7 @@
 #include "format/source.h"
 
 #include "base/common.h"
+#include "base/files.h"
 #include "format/archive/members.h"
 #include "format/codecs/codecs.h"
 #include "format/codecs/gzip/header.h"
@@ -197,6 +198,11 @@ static wm_status enter_archive(wm__source *source, wm__archive_kind kind) {
                     source->input->path);
 }
 
+static bool has_archive_suffix(const char *path) {
+    return strstr(wm__base_name(path), ".tar.") || wm__ends_with(path, ".tar") ||
+           wm__ends_with(path, ".tgz") || wm__ends_with(path, ".zip");
+}
+
 // If the input is an archive, that is entered, and the source is left with no input.
 static wm_status open_input(wm__source *source, const wm__input *input, wm__reading how) {
     *source = (wm__source){.input = &source->reader.input,
@@ -210,13 +216,15 @@ static wm_status open_input(wm__source *source, const wm__input *input, wm__read
     if (how.as >= WM__READ_PLAIN)
         return WM_OK;
     const wm__codec *named = wm__codec_of_path(input->path);
-    if (how.as == WM__READ_BINARY)
+    if (how.as == WM__READ_BINARY && !has_archive_suffix(input->path))
         return open_binary(source, named);
     wm__slice head;
     WM__TRY(open_codecs(source, named, &head));
     const wm__archive_kind kind = wm__archive_kind_of(input->path, head);
     if (kind)
         return enter_archive(source, kind);
+    if (how.as == WM__READ_BINARY)
+        return WM_OK;
     if (wm__is_sequence(head))
         return open_sequence(source);
     return how.as == WM__READ_DECODED ? WM_OK : open_text(source, head);

@@ -1,6 +1,7 @@
 #include "engine/input/bad_records.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "engine/exec/exec.h"
 
 #include <inttypes.h>
@@ -31,13 +32,19 @@ typedef struct {
     uint64_t line_bytes; // The line starts with the place, and follows this.
 } entry;
 
-// A flow may read an input again, every rank opens every file, and so does a rerun.
-static wm_status is_new(wm__bad_records *all, const char *line, size_t place_bytes, bool *answer) {
+// A flow may read an input again, every rank opens every file, and so does a rerun. Two members of
+// an archive may have one name, so a record is known by its text too, which is the last field.
+static wm_status is_new(wm__bad_records *all, entry head, const char *line, bool *answer) {
+    wm__buffer key = {0};
     *answer = true;
     if (!wm__has_steps(all->exec->job) && !all->exec->comm && !all->exec->settings.checkpoint.size)
         return WM_OK;
-    char *place = strndup(line, place_bytes),
+    const char *text = memrchr(line, '\t', head.line_bytes);
+    const size_t text_bytes = text && !head.is_file ? head.line_bytes - (size_t)(text - line) : 0;
+    wm__appendf(&key, "%.*s%" PRIx64, (int)head.place_bytes, line, wm__hash(text, text_bytes, 0));
+    char *place = key.failed ? NULL : strdup(key.data),
          **found = place ? tsearch(place, &all->seen, by_text) : NULL;
+    wm__buffer_free(&key);
     if (!(*answer = found && *found == place))
         free(place);
     return wm__allocated(found);
@@ -62,9 +69,8 @@ static wm_status save(wm__bad_records *all, entry head, const char *line) {
 }
 
 static wm_status enter(wm__bad_records *all, entry head, const char *line, bool *skipped) {
-
     bool counts;
-    WM__TRY(is_new(all, line, head.place_bytes, &counts));
+    WM__TRY(is_new(all, head, line, &counts));
     *skipped = !counts || head.is_file || all->records < all->exec->settings.most_bad_records;
     if (!counts || !*skipped)
         return WM_OK;
@@ -77,7 +83,6 @@ static wm_status enter(wm__bad_records *all, entry head, const char *line, bool 
 }
 
 static wm_status keep_untold(wm__bad_records *all, entry head, const char *line, bool *skipped) {
-
     if (!(*skipped = head.is_file || all->untold_records++ < all->exec->settings.most_bad_records))
         return WM_OK;
     wm__append(&all->untold, &head, sizeof head);
@@ -86,7 +91,6 @@ static wm_status keep_untold(wm__bad_records *all, entry head, const char *line,
 
 // Frees the line.
 static wm_status skip(wm__bad_records *all, entry head, wm__buffer *line, bool *skipped) {
-
     pthread_mutex_lock(&all->lock);
     wm_status status = wm__buffer_status(line);
     if (status == WM_OK)
@@ -116,7 +120,6 @@ wm_status wm__skip_file(wm__bad_records *all, const wm__input *input) {
 }
 
 wm_status wm__take_skipped(wm__bad_records *all, const char *entries, size_t size) {
-
     all->untold_records = 0;
     for (const char *at = entries; at < entries + size;) {
         entry head;
