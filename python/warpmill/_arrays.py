@@ -62,6 +62,16 @@ def words(distribution: str | None) -> bytes | None:
     return None if distribution is None else encode(distribution)
 
 
+def converted(rows: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """Floats round, but NumPy would also wrap an integer, or cut a fraction."""
+    made = plain_array(rows.astype(dtype, copy=False))
+    if made.dtype.kind in "iu" and made.dtype != rows.dtype and (changed := made != rows).any():
+        raise ValueError(
+            f"{rows[changed][0]} does not fit {made.dtype}; if that is meant, convert with astype"
+        )
+    return made
+
+
 class Queue:
     """Makes arrays and kernels, and runs launches in order. Its options: check, temp_dir, identity.
 
@@ -98,7 +108,7 @@ class Queue:
                 "array_from_data", lambda: (data.address(), kind, words(distribution))
             )
         rows = plain_array(values)
-        rows = rows if dtype is None else plain_array(rows.astype(dtype, copy=False))
+        rows = rows if dtype is None else converted(rows, dtype)
         return self.zeros(rows.shape, rows.dtype, distribution)._copy("array_put", rows)
 
     def load(self, path: Path, dtype: DTypeLike = None, distribution: str | None = None) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from ctypes import byref, c_char, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any
 
@@ -94,8 +95,25 @@ def is_foreign_table(given: object) -> bool:
     return is_table and not isinstance(given, Dataset)
 
 
+def with_index_first(frame: Any) -> Any:
+    """As pandas shows it. It exports an index last, even the row numbers that a filter leaves."""
+    index = frame.index
+    is_numbering = index.names == [None] and index.dtype.kind in "iu"
+    if is_numbering and type(index).__name__ == "RangeIndex":
+        return frame
+    if is_numbering or all(name in frame.columns for name in index.names):
+        return frame.reset_index(drop=True)
+    names = [
+        f"__index_level_{level}__" if name is None or name in frame.columns else name
+        for level, name in enumerate(index.names)
+    ]
+    return frame.rename_axis(names).reset_index()
+
+
 def export_stream(table: Any) -> object:
     """A pyarrow dataset or scanner has no stream of its own."""
+    if isinstance(table, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        table = with_index_first(table)
     if not hasattr(table, "__arrow_c_stream__"):
         table = (table.scanner() if hasattr(table, "scanner") else table).to_reader()
     return table.__arrow_c_stream__()

@@ -60,6 +60,14 @@ def test_an_integer_that_would_lose_its_sign_is_refused(mill, numbers, message):
         queue.kernel(KERNELS, "scalars")(1, queue.zeros(3, float), *numbers)
 
 
+@pytest.mark.parametrize("values", [[1, 300], [-1], [0.5]])
+def test_a_value_that_does_not_fit_an_integer_is_refused(mill, values):
+    queue = warpmill.Queue(mill)
+    assert queue.array([2.0, 255.0], "uint8").to_numpy().tolist() == [2, 255]
+    with pytest.raises(ValueError, match=f"{values[-1]} does not fit uint8"):
+        queue.array(values, "uint8")
+
+
 def test_files_and_datasets(mill, tmp_path):
     queue = warpmill.Queue(mill)
     numpy.save(tmp_path / "in.npy", VALUES)

@@ -469,3 +469,15 @@ warpmill.Engine(backend="cuda").run({job!r}, pyarrow.table({{"a": [1]}}), pairs=
     env = os.environ | false_gpu_here() | paths
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
     assert "given sm_90 and sm_90" in done.stderr
+
+
+def test_a_pandas_index_comes_first_unless_it_numbers_the_rows(mill):
+    pandas = pytest.importorskip("pandas")
+    words = pandas.DataFrame({"text": ["a b", None, "a", "a"]}).dropna()
+    assert bytes(mill.run("wordcount", words).data) == b"a\t3\nb\t1\n"
+    sums = "#include <warpmill/job.h>\nWM_PAIRS(int64_t, int64_t);\nWM_JOB(.combine = wm_sum);"
+    frame = pandas.DataFrame({"k": [1, 1, 2, 2], "v": [1, 2, 3, 4]})
+    for given in frame, frame.set_index("k"), frame.set_index("k", drop=False):
+        assert bytes(mill.run(sums, given).data) == b"1\t3\n2\t7\n"
+    labelled = pandas.DataFrame({"v": [5]}, index=["x"])
+    assert bytes(mill.run(sums.replace("(int64_t", "(wm_bytes"), labelled).data) == b"x\t5\n"

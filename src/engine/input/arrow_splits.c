@@ -64,7 +64,7 @@ static wm_status open_table(wm__splitter *splitter) {
     if (data->arrow->is_taken)
         return wm__fail(WM_EARGUMENT,
                         "%s is a stream, and has been read already; export the table again, or "
-                        "read it into pairs once and use those",
+                        "for a flow that reads it twice, save it as Parquet and give that file",
                         data->name);
     data->arrow->is_taken = true;
     return wm__prepare_columns(splitter, data->arrow);
