@@ -147,6 +147,22 @@ def test_zips_that_are_joined_or_split(run, file, comment):
     assert "split zip" in refusal(run, file(b"PK\x07\x08" + first))
 
 
+@pytest.mark.parametrize("job", ["wordcount", "terasort"])
+@pytest.mark.parametrize("name", ["tar", "TAR", "tar.gz", "tgz", "zip"])
+def test_an_archive_that_has_lost_its_start(run, file, job, name):
+    whole = (zipped if name == "zip" else tar)({"a": TEXT})
+    for stored in b"X" + whole[1:], whole[40:]:
+        stored = stored[: len(stored) // 100 * 100]
+        path = file(gzip.compress(stored) if name.endswith("gz") else stored, f".{name}")
+        with pytest.raises(Failure, match="the name says tar or zip"):
+            run(job, path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_that_is_named_after_an_archive(run, file, encoding):
+    assert run("wordcount", file("a a\n".encode(encoding), ".tar.txt")).text == b"a\t2\n"
+
+
 @each_packer
 def test_an_archive_of_one_hidden_folder_is_not_taken_for_empty(run, file, pack):
     assert "from inside that folder" in refusal(run, file(pack({".local/logs/a": SHORT})))

@@ -198,9 +198,19 @@ static wm_status enter_archive(wm__source *source, wm__archive_kind kind) {
                     source->input->path);
 }
 
-static bool has_archive_suffix(const char *path) {
-    return strstr(wm__base_name(path), ".tar.") || wm__ends_with(path, ".tar") ||
-           wm__ends_with(path, ".tgz") || wm__ends_with(path, ".zip");
+static bool is_named_as_archive(const char *path) {
+    return wm__has_archive_suffix(path) || strcasestr(wm__base_name(path), ".tar.");
+}
+
+// An archive whose first bytes are damaged or missing would pass for records.
+static wm_status refuse_headless_archive(const char *path, wm__slice head) {
+    if (!is_named_as_archive(path) || !wm__has_control_bytes(head) ||
+        wm__find_wide_encoding(head) || wm__is_sequence(head))
+        return WM_OK;
+    return wm__fail(WM_EINPUT,
+                    "%s, byte 0: the name says tar or zip, but the data does not start like that; "
+                    "fetch it again, join it to its other pieces, or if it is no archive rename it",
+                    path);
 }
 
 // If the input is an archive, that is entered, and the source is left with no input.
@@ -216,13 +226,14 @@ static wm_status open_input(wm__source *source, const wm__input *input, wm__read
     if (how.as >= WM__READ_PLAIN)
         return WM_OK;
     const wm__codec *named = wm__codec_of_path(input->path);
-    if (how.as == WM__READ_BINARY && !has_archive_suffix(input->path))
+    if (how.as == WM__READ_BINARY && !is_named_as_archive(input->path))
         return open_binary(source, named);
     wm__slice head;
     WM__TRY(open_codecs(source, named, &head));
     const wm__archive_kind kind = wm__archive_kind_of(input->path, head);
     if (kind)
         return enter_archive(source, kind);
+    WM__TRY(refuse_headless_archive(input->path, head));
     if (how.as == WM__READ_BINARY)
         return WM_OK;
     if (wm__is_sequence(head))

@@ -2,7 +2,7 @@
  * bundle with a splitter of its own, so the files are decompressed side by side. */
 #include "engine/input/kinds.h"
 
-#include <strings.h>
+#include "format/archive/members.h"
 
 enum { MOST_FETCHES = 16, MANY_OBJECTS = 64 };
 
@@ -12,18 +12,12 @@ static bool is_slight_object(const wm__input *input, uint64_t input_bytes) {
                             input->size <= wm__min(input_bytes / MANY_OBJECTS, 256 * WM__MIB));
 }
 
-static bool has_archive_suffix(const char *path) {
-    const char *suffix = strrchr(path, '.');
-    return suffix && (strcasecmp(suffix, ".tar") == 0 || strcasecmp(suffix, ".tgz") == 0 ||
-                      strcasecmp(suffix, ".zip") == 0);
-}
-
 // A checkpoint counts splits, and a stored one may have counted those of plain files named .br.
 static bool seems_packed(const wm__splitter *splitter, const char *path) {
     const wm__codec *codec = wm__codec_of_path(path);
     if (codec && wm__has_suffix_of_texts(codec))
         return !splitter->exec->settings.checkpoint.size;
-    return codec || has_archive_suffix(path);
+    return codec || wm__has_archive_suffix(path);
 }
 
 // One of a few files is better shared out, though only its blocks are then decompressed side by

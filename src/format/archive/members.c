@@ -57,6 +57,12 @@ wm__archive_kind wm__archive_kind_of(const char *path, wm__slice head) {
                : WM__NO_ARCHIVE;
 }
 
+bool wm__has_archive_suffix(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    return suffix && (strcasecmp(suffix, ".tar") == 0 || strcasecmp(suffix, ".tgz") == 0 ||
+                      strcasecmp(suffix, ".zip") == 0);
+}
+
 // ---- What libarchive reads ----
 
 static bool can_seek(const wm__archive *archive) {
