@@ -274,6 +274,10 @@ template <class Declaration> constexpr bool wm__check_job() {
     static_assert(job.descending >> fields == 0, ".descending names a field that the key lacks");
     static_assert(!job.combine.set || !(wm__contents<typename Pairs::value>() & WM__HAS_BYTES),
                   ".combine needs a value of fixed size; use a char array, or .reduce");
+    static_assert(job.combine.builtin != wm_sum ||
+                      !(wm__contents<typename Pairs::value>() & WM__HAS_STRING),
+                  "wm_sum cannot add a char array, which is text; move it into the key, or write "
+                  "your own combine");
     static_assert(!job.combine.set || sizeof(typename Pairs::value) <= 16384,
                   ".combine takes values of up to 16 KiB; move part of the value into the key");
     return true;
