@@ -22,11 +22,20 @@ static bool is_address(wm_bytes word) {
 }
 
 // `who` is all before the time: any virtual host, the visitor, an identity and a user.
-static wm_bytes find_visitor(wm_bytes who) {
+static wm_bytes find_visitor(wm_task *task, wm_bytes who) {
     wm_bytes word[3] = {};
     wm_split_log(who, word, 3);
+    if (wm_ends_with(word[0], ","))
+        return word[0];
+    if (is_address(word[0]) && is_address(word[1])) {
+        int64_t place = wm_param_int(task, "visitor", 0);
+        if (place != 1 && place != 2)
+            wm_fail(task, "the line starts with two addresses, and either may be the server's; add "
+                          "-D visitor=1 or -D visitor=2 to say which is the visitor's");
+        return place == 1 ? word[0] : word[1];
+    }
     bool has_late_identity = !wm_equal(word[1], "-") && wm_equal(word[2], "-");
-    bool has_host = !wm_ends_with(word[0], ",") && !is_address(word[0]) &&
+    bool has_host = !is_address(word[0]) &&
                     (is_address(word[1]) || wm_contains(word[0], ":") || has_late_identity);
     return has_host ? word[1] : word[0];
 }
@@ -60,7 +69,7 @@ static bool read_request(wm_task *task, wm_bytes line, request *found) {
         size_t time_at = (size_t)wm_find(line, " [");
         count =
             TIME + wm_split_log(wm_slice(line, time_at, line.size), field + TIME, FIELDS - TIME);
-        field[VISITOR] = find_visitor(wm_slice(line, 0, time_at));
+        field[VISITOR] = find_visitor(task, wm_slice(line, 0, time_at));
     }
     found->size = 0;
     if (count < FIELDS || !wm_parse_time(field[TIME], &found->time) ||

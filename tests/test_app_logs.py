@@ -230,3 +230,11 @@ def test_logs_as_servers_write_them(run):
     assert (
         run("page-view-count", lines(start + end for start in starts)).text == b"/my file.pdf\t2\n"
     )
+
+
+def test_two_addresses_need_the_visitors_place(run):
+    end = b' - - [10/Oct/2026:13:55:36 +0000] "GET /a HTTP/1.1" 200 9'
+    log = lines(b"198.51.100.7 192.0.2.%d" % n + end for n in range(3))
+    assert "-D visitor=2" in refusal(run, "page-view-count", log)
+    assert run("page-view-count", log, defines={"visitor": 1}).text == b"/a\t1\n"
+    assert run("page-view-count", log, defines={"visitor": 2}).text == b"/a\t3\n"
