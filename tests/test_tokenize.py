@@ -107,6 +107,16 @@ def test_gpt2(tokenize, gpt2):
     tokenize(gpt2, [*hard_texts(), None])
 
 
+def test_the_head_of_a_wet_file_is_no_document(run, tmp_path, gpt2):
+    record = b"WARC/1.0\r\nWARC-Type: %s\r\nContent-Length: 6\r\n\r\n%s\r\n\r\n\r\n"
+    wet = record % (b"warcinfo", b"a: b") + record % (b"conversion", b"c: d")
+    (tmp_path / "tokenizer.json").write_text(json.dumps(gpt2))
+    theirs = tokenizers.Tokenizer.from_str(json.dumps(gpt2))
+    for stored in wet, run("dedup", wet).text:
+        result = run("tokenize", stored, sides={"tokenizer": tmp_path / "tokenizer.json"})
+        assert numpy.frombuffer(result.text, "<u2").tolist() == theirs.encode(f"c: d\r\n{END}").ids
+
+
 def test_with_little_room(tokenize, gpt2):
     # Reading all 50,000 tokens in so little room takes compute-sanitizer over ten minutes.
     size = 2000
