@@ -113,6 +113,19 @@ wm_status wm__make_parents(const char *path, unsigned mode) {
     return WM_OK;
 }
 
+bool wm__lies_inside(const char *path, const char *folder) {
+    char existing[PATH_MAX], real_path[PATH_MAX], real_folder[PATH_MAX];
+    if (realpath(folder, real_folder)) {
+        snprintf(existing, sizeof existing, "%s%s", *path == '/' ? "" : "./", path);
+        while (!realpath(existing, real_path) && strchr(existing, '/'))
+            *strrchr(existing, '/') = '\0';
+        path = *existing ? real_path : "/";
+        folder = real_folder;
+    }
+    const size_t size = strlen(folder) - wm__ends_with(folder, "/");
+    return strncmp(path, folder, size) == 0 && strchr("/", path[size]);
+}
+
 wm_status wm__make_private_folder(const char *folder) {
     char inside[PATH_MAX];
     WM__TRY(wm__format_path(inside, "%s/", folder));

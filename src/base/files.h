@@ -51,6 +51,9 @@ wm_status wm__check_private(const char *real_path, const char *what, const char 
 /* Fills a PATH_MAX array. */
 wm_status wm__format_path(char *path, const char *format, ...);
 
+/* Or is that folder. If the folder does not exist, only the spelling counts. */
+bool wm__lies_inside(const char *path, const char *folder);
+
 const char *wm__base_name(const char *path);
 
 #endif

@@ -222,6 +222,14 @@ def test_foreign_folder_is_refused_and_left_alone(warpmill, name):
     assert contents("saved") == {name: b"mine"}
 
 
+@pytest.mark.parametrize(("output", "saved"), [("out", "out"), ("out", "out/a"), ("out/", "out/a")])
+def test_folder_inside_the_output_is_refused_and_not_made(warpmill, output, saved):
+    result = warpmill.run("sort", "in", output, "--checkpoint", saved)
+    result.failed("inside the output", status=2)
+    assert not os.path.exists("out")
+    warpmill.run("sort", "in", output, "--checkpoint", "out.saved").succeeded()
+
+
 def test_folder_in_use_is_refused(warpmill):
     first = warpmill.start("sort", "in", "out", *SAVE, env=fault("renameat", 3, "stop"))
     wait_for_stop(first)

@@ -247,6 +247,10 @@ wm_status wm__checkpoint_open(wm__checkpoint *checkpoint, const char *output, bo
         return wm__fail(WM_EARGUMENT,
                         "a checkpoint is encrypted like the output, and needs a key to "
                         "resume with; add --identity FILE, with any key from age-keygen");
+    if (output && wm__lies_inside(checkpoint->exec->settings.checkpoint.data, output))
+        return wm__fail(WM_EARGUMENT,
+                        "the checkpoint %s lies inside the output %s; choose a folder beside it",
+                        checkpoint->exec->settings.checkpoint.data, output);
     wm_status status = wm__rank_info_of(checkpoint->exec->comm).rank
                            ? WM_OK
                            : open_folder(checkpoint, output, &file, finished);

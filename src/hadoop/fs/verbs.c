@@ -232,18 +232,6 @@ static wm_status merge(command *given) {
     return wm__join_files(&given->access, &given->sources, has(given, 'n') ? "\n" : "", to);
 }
 
-static bool lies_inside(const char *path, const char *folder) {
-    char existing[PATH_MAX], real_path[PATH_MAX], real_folder[PATH_MAX];
-    if (!wm__is_url(path) && !wm__is_url(folder) && realpath(folder, real_folder)) {
-        snprintf(existing, sizeof existing, "%s%s", *path == '/' ? "" : "./", path);
-        while (!realpath(existing, real_path) && strchr(existing, '/'))
-            *strrchr(existing, '/') = '\0';
-        path = *existing ? real_path : "/";
-        folder = real_folder;
-    }
-    return wm__starts_with(path, folder) && strchr("/", path[strlen(folder)]);
-}
-
 static wm_status copy_match(void *context, const wm__file *file);
 
 static wm_status copy_to(command *given, const wm__file *file, const char *to) {
@@ -259,7 +247,7 @@ static wm_status copy_to(command *given, const wm__file *file, const char *to) {
         return wm__join_files(&given->access, &(wm__strings){{(char *)&path, .size = sizeof path}},
                               "", to);
     }
-    if (lies_inside(to, file->path))
+    if (wm__is_url(to) == wm__is_url(file->path) && wm__lies_inside(to, file->path))
         return refuse(WM_EOUTPUT, to, "lies inside the folder to copy");
     WM__TRY(wm__make_folder(&given->access, to));
     given->to = to;
