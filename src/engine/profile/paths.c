@@ -13,11 +13,9 @@
 #include <unistd.h>
 
 static wm_status check_folder(const char *option, const char *path, const char *output) {
-    char folder[PATH_MAX], real_folder[PATH_MAX], real_output[PATH_MAX];
+    char folder[PATH_MAX];
     WM__TRY(wm__format_path(folder, "%.*s.", (int)(wm__base_name(path) - path), path));
-    const size_t size = output && realpath(output, real_output) ? strlen(real_output) : 0;
-    if (!realpath(folder, real_folder) || (size && strncmp(real_folder, real_output, size) == 0 &&
-                                           (!real_folder[size] || real_folder[size] == '/')))
+    if (access(folder, F_OK) != 0 || (output && wm__lies_inside(folder, output)))
         return wm__fail(WM_EARGUMENT,
                         "%s cannot write %s; name a file in a folder that exists, outside "
                         "the output",
