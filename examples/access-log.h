@@ -27,7 +27,9 @@ static wm_bytes find_visitor(wm_task *task, wm_bytes who) {
     wm_split_log(who, word, 3);
     if (wm_ends_with(word[0], ","))
         return word[0];
-    if (is_address(word[0]) && is_address(word[1])) {
+    if (is_address(word[0])) {
+        if (!is_address(word[1]))
+            return word[0];
         int64_t place = wm_param_int(task, "visitor", 0);
         if (place != 1 && place != 2)
             wm_fail(task, "the line starts with two addresses, and either may be the server's; add "
@@ -35,8 +37,7 @@ static wm_bytes find_visitor(wm_task *task, wm_bytes who) {
         return place == 1 ? word[0] : word[1];
     }
     bool has_late_identity = !wm_equal(word[1], "-") && wm_equal(word[2], "-");
-    bool has_host = !is_address(word[0]) &&
-                    (is_address(word[1]) || wm_contains(word[0], ":") || has_late_identity);
+    bool has_host = is_address(word[1]) || wm_contains(word[0], ":") || has_late_identity;
     return has_host ? word[1] : word[0];
 }
 
