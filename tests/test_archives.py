@@ -103,6 +103,20 @@ def test_no_members(run, file, pack):
         assert run("wordcount", file(pack(members), ".tar"), b"a").text == b"a\t1\n"
 
 
+@pytest.mark.parametrize("suffix", [".TAR", ".Tgz", ".TAR.gz", ".tariffs.tar"])
+def test_an_empty_tar_in_any_case(run, file, suffix):
+    stored = gzip.compress(tar({})) if suffix.endswith("gz") else tar({})
+    assert run("wordcount", file(stored, suffix), b"a").text == b"a\t1\n"
+
+
+@pytest.mark.parametrize("name", ["zeros", "zeros.target", "from.tar/zeros"])
+def test_zeros_are_no_empty_tar_under_another_name(run, tmp_path, name):
+    path = tmp_path / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(bytes(2048) + b"\na\n")
+    assert run("sort", path).text == path.read_bytes()
+
+
 @each_packer
 def test_every_cut_is_an_error(engine, file, pack):
     stored = pack({"a": SHORT, "b": SHORT.ljust(512, b"\0"), "c": SHORT})

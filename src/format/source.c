@@ -198,13 +198,9 @@ static wm_status enter_archive(wm__source *source, wm__archive_kind kind) {
                     source->input->path);
 }
 
-static bool is_named_as_archive(const char *path) {
-    return wm__has_archive_suffix(path) || strcasestr(wm__base_name(path), ".tar.");
-}
-
 // An archive whose first bytes are damaged or missing would pass for records.
 static wm_status refuse_headless_archive(const char *path, wm__slice head) {
-    if (!is_named_as_archive(path) || !wm__has_control_bytes(head) ||
+    if (!wm__is_named_as_archive(path) || !wm__has_control_bytes(head) ||
         wm__find_wide_encoding(head) || wm__is_sequence(head))
         return WM_OK;
     return wm__fail(WM_EINPUT,
@@ -226,7 +222,7 @@ static wm_status open_input(wm__source *source, const wm__input *input, wm__read
     if (how.as >= WM__READ_PLAIN)
         return WM_OK;
     const wm__codec *named = wm__codec_of_path(input->path);
-    if (how.as == WM__READ_BINARY && !is_named_as_archive(input->path))
+    if (how.as == WM__READ_BINARY && !wm__is_named_as_archive(input->path))
         return open_binary(source, named);
     wm__slice head;
     WM__TRY(open_codecs(source, named, &head));

@@ -46,10 +46,28 @@ static bool is_tar_header(wm__slice head) {
     return strtoul(stated, NULL, 8) == sum;
 }
 
+// Suffixes of codecs or encryption may follow the part.
+static bool has_name_part(const char *path, const char *part) {
+    for (const char *at = wm__base_name(path); (at = strcasestr(at, part)); at++) {
+        const char next = at[strlen(part)];
+        if (!next || next == '.')
+            return true;
+    }
+    return false;
+}
+
+static bool is_named_as_tar(const char *path) {
+    return has_name_part(path, ".tar") || has_name_part(path, ".tgz");
+}
+
+bool wm__is_named_as_archive(const char *path) {
+    return is_named_as_tar(path) || wm__has_archive_suffix(path);
+}
+
 wm__archive_kind wm__archive_kind_of(const char *path, wm__slice head) {
     static const char zeros[2 * TAR_BLOCK_BYTES];
-    const bool is_empty_tar = wm__has_magic(head, (wm__slice){zeros, sizeof zeros}) &&
-                              (strstr(path, ".tar") || strstr(path, ".tgz"));
+    const bool is_empty_tar =
+        wm__has_magic(head, (wm__slice){zeros, sizeof zeros}) && is_named_as_tar(path);
     if (is_tar_header(head) || is_empty_tar)
         return WM__TAR;
     return WM__STARTS_WITH(head, "PK\x03\x04") || WM__STARTS_WITH(head, "PK\x05\x06")

@@ -9,6 +9,7 @@ typedef enum { WM__NO_ARCHIVE, WM__TAR, WM__ZIP } wm__archive_kind;
 
 wm__archive_kind wm__archive_kind_of(const char *path, wm__slice head);
 bool wm__has_archive_suffix(const char *path);
+bool wm__is_named_as_archive(const char *path); // Also as in x.tar.gz.
 
 /* Takes over the source, which has been read no further than its head, and leaves it closed but for
  * its `archive`, even after a failure. */
