@@ -53,7 +53,7 @@ def create_parser() -> argparse.ArgumentParser:
     add("--backends", type=names_among(BACKENDS), default=list(BACKENDS), metavar="cuda,cpu")
     add("--scale", type=float, default=1.0, metavar="F", help="multiply the inputs' sizes by F")
     add("--dir", type=absolute_path, help="where inputs and outputs go (BUILD/bench/data)")
-    add("--keep", action="store_true", help="keep the generated inputs in DIR, and reuse them")
+    add("--keep", action="store_true", help="keep the inputs and compiled jobs in DIR, for reuse")
     add(
         "--repeats",
         type=int,

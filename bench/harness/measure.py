@@ -186,7 +186,7 @@ class Bench:
         stdout: IO[str] | None = None,
         stdin: IO[bytes] | None = None,
     ) -> Run:
-        cache = cache or self.scratch / "cache"
+        cache = cache or (self.keep_folder or self.scratch) / "cache"
         # CUDA's own cache moves too, or it would hide the cost of compiling.
         environment = {"WARPMILL_CACHE": str(cache), "CUDA_CACHE_PATH": str(cache / "nvidia")}
         options = ["--backend", backend, "--quiet"]
