@@ -340,16 +340,11 @@ class Program:
 
 
 CUPY_K_MEANS = Program(CUPY, "import cupy; cupy.cuda.Device().attributes", "k_means.py")
-CUDF_FIRST_ROWS = Program(CUDF, "import pylibcudf, rmm", "first_rows.py")
 GIGATOKEN_TOKENS = Program(GIGATOKEN, "import gigatoken", "tokens.py")
 
 
-def cudf_documents(job: str) -> Program:
-    return Program(CUDF, "import pylibcudf, rmm", "documents.py", (job,))
-
-
-def cudf_lines(job: str) -> Program:
-    return Program(CUDF, "import pylibcudf, rmm", "lines.py", (job,))
+def cudf(file: str, *arguments: str) -> Program:
+    return Program(CUDF, "import pylibcudf, rmm", file, arguments)
 
 
 def plain_rows(job: Path) -> Program:

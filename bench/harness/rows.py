@@ -41,11 +41,18 @@ def wordcount_shape(dataset: str, description: str, sql: peer.Query = peer.wordc
         size=GB,
         description=description,
         peer_sql=sql,
+        peer_program=peer.cudf("lines.py", "wordcount"),
         memory_limit_bytes=WORDCOUNT_MEMORY_BYTES,
     )
 
 
-def on_access_log(name: str, sql: peer.Query, target: float | None = None, job: str = "") -> Row:
+def on_access_log(
+    name: str,
+    sql: peer.Query,
+    target: float | None = None,
+    job: str = "",
+    program: peer.Program | None = None,
+) -> Row:
     return application(
         name=name,
         job=job or name,
@@ -53,6 +60,7 @@ def on_access_log(name: str, sql: peer.Query, target: float | None = None, job: 
         size=10 * GB,
         description="Zipf over a million URLs, 10 million visitors",
         peer_sql=sql,
+        peer_program=program,
         target_speedups={"cuda": target} if target else {},
     )
 
@@ -66,6 +74,7 @@ def group_by(form: str, description: str, sql: peer.Query) -> Row:
         description=f"{description}, 10,000 keys",
         defines=("key=city", "value=amount"),
         peer_sql=sql,
+        peer_program=peer.cudf("records.py", f"group-by-{form}"),
         tolerance=SUM_TOLERANCE,
         target_speedups={"cuda": 6},
     )
@@ -172,7 +181,7 @@ ROWS = (
         size=10 * GB,
         description="Zipf over 4 million words",
         peer_sql=peer.wordcount,
-        peer_program=peer.cudf_lines("wordcount"),
+        peer_program=peer.cudf("lines.py", "wordcount"),
         target_speedups={"cpu": 2},
         max_times_floor=1.2,
         memory_limit_bytes=WORDCOUNT_MEMORY_BYTES,
@@ -184,7 +193,7 @@ ROWS = (
         size=10**9,
         description="413 keys",
         peer_sql=peer.stations,
-        peer_program=peer.cudf_lines("stations"),
+        peer_program=peer.cudf("lines.py", "stations"),
         target_speedups={"cpu": 2},
         max_times_floor=1.15,
     ),
@@ -195,7 +204,7 @@ ROWS = (
         size=10 * GB,
         description="100-byte lines",
         peer_sql=peer.sort,
-        peer_program=peer.cudf_lines("sort"),
+        peer_program=peer.cudf("lines.py", "sort"),
         target_speedups={"cpu": 2},
         max_times_floor=1.3,
     ),
@@ -323,7 +332,12 @@ ROWS = (
         peer_program=peer.scipy_graph("components"),
         target_speedups={"cuda": 10},
     ),
-    on_access_log("page-view-count", peer.page_view_count, target=8),
+    on_access_log(
+        "page-view-count",
+        peer.page_view_count,
+        target=8,
+        program=peer.cudf("records.py", "page-view-count"),
+    ),
     application(
         name="join",
         job="join",
@@ -332,6 +346,7 @@ ROWS = (
         description="customers, and as many orders",
         input_count=2,
         peer_sql=peer.join,
+        peer_program=peer.cudf("records.py", "join"),
         target_speedups={"cuda": 8},
     ),
     application(
@@ -370,12 +385,15 @@ ROWS = (
         target_speedups={"cuda": 3},
     ),
     on_documents(
-        "words", sql=peer.document_words, program=peer.cudf_documents("words"), times_floor=2
+        "words", sql=peer.document_words, program=peer.cudf("documents.py", "words"), times_floor=2
     ),
     on_documents("filter", times_floor=2),
     on_documents("emails", sql=peer.document_emails, times_floor=2),
     on_documents(
-        "dedup", sql=peer.document_dedup, program=peer.cudf_documents("dedup"), times_floor=2.5
+        "dedup",
+        sql=peer.document_dedup,
+        program=peer.cudf("documents.py", "dedup"),
+        times_floor=2.5,
     ),
     on_documents("minhash", times_cpu=12),
     on_documents("gopher", times_cpu=5, size=2 * GB),
@@ -387,6 +405,7 @@ ROWS = (
         size=10 * GB,
         description="URLs that share their first 40 bytes",
         peer_sql=peer.sort,
+        peer_program=peer.cudf("lines.py", "sort"),
         with_cpu=True,
         max_times_floor=1.5,
     ),
@@ -397,6 +416,7 @@ ROWS = (
         size=10 * GB,
         description="Zipf over a million such URLs, with no combiner",
         peer_sql=peer.url_visits,
+        peer_program=peer.cudf("records.py", "url-visits"),
         with_cpu=True,
         max_times_floor=2,
     ),
@@ -418,6 +438,7 @@ ROWS = (
         size=10 * GB,
         description="`web` as Snappy Parquet",
         peer_sql=peer.document_words,
+        peer_program=peer.cudf("documents.py", "words"),
         decoded_column="text",
         target_speedups={"cuda": 0.77},  # 1.3 times the time of decoding.
     ),
@@ -444,7 +465,7 @@ ROWS = (
         job="dedup",
         description="`web`, with whole rows written",
         peer_sql=corpus.dedup,
-        peer_program=peer.CUDF_FIRST_ROWS,
+        peer_program=peer.cudf("first_rows.py"),
         with_cpu=False,
         target_speedups={"cuda": 2},
     ),

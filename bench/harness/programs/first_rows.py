@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cuda.bindings import runtime
-from documents import cudf, read_fields, rmm
+from frames import choose_rows, cudf, read_fields, use_memory_pool
 
 CORES = len(os.sched_getaffinity(0))
 BUFFER_BYTES = 8 << 20
@@ -25,11 +25,6 @@ def checked(result: tuple[Any, ...]) -> Any:
 
 def read_lines(path: Path) -> Any:
     return cudf.io.text.multibyte_split(cudf.io.text.make_source_from_file(str(path)), "\n")
-
-
-def choose_rows(rows: Any, indexes: Any) -> Any:
-    unchecked = cudf.copying.OutOfBoundsPolicy.DONT_CHECK
-    return cudf.copying.gather(rows, indexes, unchecked).columns()[0]
 
 
 def write_rows(rows: Any, path: Path) -> None:
@@ -57,14 +52,14 @@ def find_firsts(paths: list[Path]) -> Any:
 
 def main() -> None:
     folder, output = map(Path, sys.argv[1:])
-    rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
+    use_memory_pool()
     paths = sorted(folder.iterdir())
     firsts = find_firsts(paths)
     # cuDF's readers fail when threads run them side by side.
     rows = cudf.Table([cudf.concatenate.concatenate([read_lines(path) for path in paths])])
     cuts = [firsts.size() * core // CORES for core in range(1, CORES)]
     parts = [output.with_name(f"part-{core:05}") for core in range(CORES)]
-    shares = [choose_rows(rows, indexes) for indexes in cudf.copying.split(firsts, cuts)]
+    shares = [choose_rows(rows, indexes)[0] for indexes in cudf.copying.split(firsts, cuts)]
     checked(runtime.cudaDeviceSynchronize())
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(write_rows, shares, parts))

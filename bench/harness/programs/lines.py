@@ -4,28 +4,26 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from documents import count_words, cudf, merge, rmm, write_sorted
+from frames import (
+    REAL,
+    TEXT,
+    aggregate,
+    count_words,
+    cudf,
+    merge,
+    read_columns,
+    use_memory_pool,
+    write_sorted,
+)
 
-TEXT, REAL = cudf.DataType(cudf.TypeId.STRING), cudf.DataType(cudf.TypeId.FLOAT64)
 NO_SEPARATOR = "\x1f"
-
-
-def read_columns(path: Path, separator: str, *types: Any) -> Any:
-    builder = cudf.io.csv.CsvReaderOptions.builder(cudf.io.SourceInfo([str(path)]))
-    options = builder.quoting(cudf.io.types.QuoteStyle.NONE).na_filter(False).build()
-    options.set_header(-1)
-    options.set_delimiter(separator)
-    options.set_dtypes([*types])
-    return cudf.io.csv.read_csv(options).tbl
 
 
 def summarize(path: Path) -> list[list[Any]]:
     """The names, and for each its least, greatest, sum and count."""
     names, degrees = read_columns(path, ";", TEXT, REAL).columns()
-    ways = [getattr(cudf.aggregation, way)() for way in ("min", "max", "sum", "count")]
-    request = cudf.groupby.GroupByRequest(degrees, ways)
-    distinct, (results,) = cudf.groupby.GroupBy(cudf.Table([names])).aggregate([request])
-    return [column.to_pylist() for column in distinct.columns() + results.columns()]
+    table = aggregate(names, degrees, "min", "max", "sum", "count")
+    return [column.to_pylist() for column in table.columns()]
 
 
 def write_stations(paths: list[Path], output: str) -> None:
@@ -44,16 +42,16 @@ def write_stations(paths: list[Path], output: str) -> None:
 
 def main() -> None:
     job, folder, output = sys.argv[1:]
-    rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
+    use_memory_pool()
     paths = sorted(Path(folder).iterdir())
     tables = (read_columns(path, NO_SEPARATOR, TEXT) for path in paths)
     if job == "wordcount":
         parts = [count_words(*table.columns()) for table in tables]
-        words, counts = merge(parts, cudf.aggregation.sum())
-        write_sorted(words, [words, counts], output)
+        words, counts = merge(parts, "sum")
+        write_sorted([words], [words, counts], output)
     elif job == "sort":
         (lines,) = cudf.concatenate.concatenate([*tables]).columns()
-        write_sorted(lines, [lines], output)
+        write_sorted([lines], [lines], output)
     else:
         write_stations(paths, output)
 
