@@ -65,7 +65,9 @@ def on_access_log(
     )
 
 
-def group_by(form: str, description: str, sql: peer.Query) -> Row:
+def group_by(
+    form: str, description: str, sql: peer.Query, program: peer.Program | None = None
+) -> Row:
     return application(
         name=f"group-by-{form}",
         job="group-by",
@@ -74,7 +76,7 @@ def group_by(form: str, description: str, sql: peer.Query) -> Row:
         description=f"{description}, 10,000 keys",
         defines=("key=city", "value=amount"),
         peer_sql=sql,
-        peer_program=peer.cudf("records.py", f"group-by-{form}"),
+        peer_program=program,
         tolerance=SUM_TOLERANCE,
         target_speedups={"cuda": 6},
     )
@@ -372,8 +374,9 @@ ROWS = (
     # These two show whether gains hold for other jobs, so nothing is to be tuned for them.
     on_access_log("percentiles", peer.percentiles),
     on_access_log("traffic", peer.traffic, job=str(JOBS / "traffic.c")),
+    # cuDF 26.10 misreads a quoted field in which a line starts with a doubled quote.
     group_by("csv", "quoted CSV", peer.group_by_csv),
-    group_by("json", "JSON Lines", peer.group_by_json),
+    group_by("json", "JSON Lines", peer.group_by_json, peer.cudf("records.py", "group-by-json")),
     application(
         name="grep",
         job="grep",

@@ -4,12 +4,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from frames import count_words, cudf, merge, read_fields, source, use_memory_pool, write_sorted
+from frames import (
+    INTEGER,
+    TEXT,
+    count_words,
+    cudf,
+    merge,
+    read_fields,
+    source,
+    use_memory_pool,
+    write_sorted,
+)
 
 
 def read_texts(path: Path) -> Any:
     if path.suffix != ".parquet":
-        return read_fields(path, "text")[0]
+        return read_fields(path, {"text": TEXT})[0]
     options = cudf.io.parquet.ParquetReaderOptions.builder(source(path)).column_names(["text"])
     return cudf.io.parquet.read_parquet(options.build()).columns[0]
 
@@ -22,7 +32,8 @@ def main() -> None:
         words, counts = merge([count_words(read_texts(path)) for path in paths], "sum")
         write_sorted([words], [words, counts], output)
     else:
-        texts, ids = merge([cudf.Table(read_fields(path, "text", "id")) for path in paths], "min")
+        parts = [cudf.Table(read_fields(path, {"text": TEXT, "id": INTEGER})) for path in paths]
+        texts, ids = merge(parts, "min")
         write_sorted([texts], [ids], output)
 
 

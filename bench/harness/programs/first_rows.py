@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cuda.bindings import runtime
-from frames import choose_rows, cudf, read_fields, use_memory_pool
+from frames import TEXT, choose_rows, cudf, read_fields, use_memory_pool
 
 CORES = len(os.sched_getaffinity(0))
 BUFFER_BYTES = 8 << 20
@@ -39,7 +39,7 @@ def write_rows(rows: Any, path: Path) -> None:
 
 
 def find_firsts(paths: list[Path]) -> Any:
-    texts = cudf.concatenate.concatenate([read_fields(path, "text")[0] for path in paths])
+    texts = cudf.concatenate.concatenate([read_fields(path, {"text": TEXT})[0] for path in paths])
     firsts = cudf.stream_compaction.distinct_indices(
         cudf.Table([texts]),
         cudf.stream_compaction.DuplicateKeepOption.KEEP_FIRST,

@@ -22,13 +22,8 @@ def source(path: Path) -> Any:
     return cudf.io.SourceInfo([str(path)])
 
 
-def columns_named(table: Any, *names: str) -> list[Any]:
-    known = table.column_names(False)
-    return [table.columns[known.index(name)] for name in names]
-
-
 def read_columns(path: Path, separator: str, *types: Any, places: tuple[int, ...] = ()) -> Any:
-    """With `places`, only those columns are read."""
+    """With `places`, only those columns are read. A single type serves for all columns."""
     builder = cudf.io.csv.CsvReaderOptions.builder(source(path))
     options = builder.quoting(cudf.io.types.QuoteStyle.NONE).na_filter(False).build()
     options.set_header(-1)
@@ -39,9 +34,13 @@ def read_columns(path: Path, separator: str, *types: Any, places: tuple[int, ...
     return cudf.io.csv.read_csv(options).tbl
 
 
-def read_fields(path: Path, *names: str) -> list[Any]:
-    options = cudf.io.json.JsonReaderOptions.builder(source(path))
-    return columns_named(cudf.io.json.read_json(options.lines(True).build()), *names)
+def read_fields(path: Path, types: dict[str, Any]) -> list[Any]:
+    builder = cudf.io.json.JsonReaderOptions.builder(source(path))
+    options = builder.lines(True).prune_columns(True).build()
+    options.set_dtypes([(name, kind, []) for name, kind in types.items()])
+    table = cudf.io.json.read_json(options)
+    names = table.column_names(False)
+    return [table.columns[names.index(name)] for name in types]
 
 
 def choose_rows(table: Any, indexes: Any) -> Any:

@@ -1,12 +1,11 @@
 """Jobs on tables and logs with cuDF.
 
-Usage: records.py group-by-csv|group-by-json INPUT_FOLDER OUTPUT_FILE key=NAME value=NAME
+Usage: records.py group-by-json INPUT_FOLDER OUTPUT_FILE key=NAME value=NAME
        records.py join|page-view-count|url-visits INPUT_FOLDER OUTPUT_FILE
 """
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,10 @@ from frames import (
     TEXT,
     aggregate,
     choose_rows,
-    columns_named,
     cudf,
     merge,
     read_columns,
     read_fields,
-    source,
     use_memory_pool,
     write_sorted,
 )
@@ -29,26 +26,12 @@ from frames import (
 URL_PLACE = 6  # Among the words of a log's line. The visitor is first.
 
 
-def read_quoted(path: Path, key: str, value: str) -> list[Any]:
-    options = cudf.io.csv.CsvReaderOptions.builder(source(path)).na_filter(False).build()
-    options.set_use_cols_names([key, value])
-    options.set_dtypes({key: TEXT, value: REAL})
-    columns: list[Any] = columns_named(cudf.io.csv.read_csv(options), key, value)
-    return columns
-
-
 def read_table(paths: list[Path], *types: Any) -> Any:
     return cudf.concatenate.concatenate([read_columns(path, "\t", *types) for path in paths])
 
 
-def group_by(
-    read: Callable[[Path, str, str], list[Any]],
-    paths: list[Path],
-    output: str,
-    key: str,
-    value: str,
-) -> None:
-    parts = [cudf.Table(read(path, key, value)) for path in paths]
+def group_by(paths: list[Path], output: str, key: str, value: str) -> None:
+    parts = [cudf.Table(read_fields(path, {key: TEXT, value: REAL})) for path in paths]
     columns = merge(parts, "count", "sum", "min", "max", "mean")
     # cuDF's writer keeps too few digits for the comparison, and the groups are few.
     with open(output, "w", encoding="utf-8") as file:
@@ -70,7 +53,7 @@ def join(paths: list[Path], output: str) -> None:
 
 
 def page_view_count(paths: list[Path], output: str) -> None:
-    parts = [read_columns(path, " ", TEXT, TEXT, places=(0, URL_PLACE)) for path in paths]
+    parts = [read_columns(path, " ", TEXT, places=(0, URL_PLACE)) for path in paths]
     visitors, urls = cudf.stream_compaction.distinct(
         cudf.concatenate.concatenate(parts),
         [0, 1],
@@ -89,8 +72,7 @@ def url_visits(paths: list[Path], output: str) -> None:
 
 
 JOBS: dict[str, Callable[..., None]] = {
-    "group-by-csv": partial(group_by, read_quoted),
-    "group-by-json": partial(group_by, read_fields),
+    "group-by-json": group_by,
     "join": join,
     "page-view-count": page_view_count,
     "url-visits": url_visits,
