@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import statistics
 
 import pytest
 from app_reference import SETTINGS, defining, fields, place, refusal
@@ -176,6 +177,29 @@ def test_near_duplicates(run, options, defines):
     assert sum(error**2 for error in errors) / len(errors) < 0.06**2
 
 
+@pytest.mark.parametrize("shingles", [3, 33, 150])
+def test_near_duplicates_misses_and_errs_as_seldom_as_the_manual_says(run, shingles):
+    # Each pair of texts shares half of its shingles, and none with another pair.
+    pairs, shift = 1000, shingles // 3
+    rows = [
+        b"%d\t" % pair + b" ".join(b"%d-%d" % (pair, start + n) for n in range(shingles + 2))
+        for pair in range(pairs)
+        for start in (0, shift)
+    ]
+    found = fields(run("near-duplicates", lines(rows), defines={"threshold": 0}))
+    assert all(first == second for first, second, _ in found)
+    assert 1 - len(found) / pairs == pytest.approx(1 / 8, abs=0.035)
+    estimates = [float(estimate) for _, _, estimate in found]
+    assert statistics.mean(estimates) == pytest.approx(0.5, abs=0.01)
+    assert statistics.stdev(estimates) < 0.047
+
+
+def test_near_duplicates_spends_little_on_unrelated_texts(run):
+    result = run("near-duplicates", lines(b"name\ttext number %d" % n for n in range(1000)))
+    assert result.text == b""
+    assert result.counters["Map output records"] < 40 * 1000
+
+
 @pytest.mark.parametrize(
     ("first", "second", "same"),
     [
@@ -184,6 +208,9 @@ def test_near_duplicates(run, options, defines):
         (b"a b c d e", b"e d c b a", False),
         (b"ab c d", b"a bc d", False),
         (b"a b c", b"a b d", False),
+        (b"a b", b"A  B", True),
+        (b"a b", b"b a", False),
+        (b"a", b"a a", False),
         (b"\xc3\xa9 b c", b"\xc3\x89 b c", False),
         (b"[ b c", b"{ b c", False),
     ],

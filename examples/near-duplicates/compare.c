@@ -25,8 +25,8 @@ static int count_same(const signature *a, const signature *b, const holder *of_a
             (of_a->places[place / 64] & of_b->places[place / 64]) >> place % 64 & 1)
             return 0;
         same += agree;
-        in_band = (place % HASHES_PER_BAND ? in_band : 0) + agree;
-        whole_bands += in_band == HASHES_PER_BAND;
+        in_band = (place % BAND_HASHES ? in_band : 0) + agree;
+        whole_bands += in_band == BAND_HASHES;
     }
     return whole_bands ? same : 0;
 }

@@ -4,6 +4,7 @@
 
 void wm_main(wm_flow *flow) {
     wm_step(flow, "sign.c", "input", "documents");
+    wm_step(flow, "link.c", "documents", "linked");
     wm_step(flow, "count.c", "documents", "common");
     wm_step(flow, "rarest.c", "documents", "holders");
     wm_step(flow, "compare.c", "holders", "output");

@@ -2,10 +2,13 @@
 // footer that all documents have brings none of them together.
 #include "signature.h"
 
+WM_SIDE(linked, uint64_t, wm_none);
 WM_SIDE(common, uint64_t, int64_t);
 WM_PAIRS(uint64_t, holder);
 
 static void offer_rarest(wm_task *task, wm_bytes name, signature own) {
+    if (!wm_lookup(task, linked, wm_offset(task), NULL))
+        return;
     uint64_t order[HASHES];
     for (int place = 0; place < HASHES; place++) {
         int64_t count = 0;

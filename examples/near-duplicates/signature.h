@@ -1,8 +1,7 @@
-#include <warpmill/job.h>
+enum { BANDS = 32, BAND_HASHES = 4, HASHES = BANDS * BAND_HASHES };
 
-enum { BANDS = 32, HASHES_PER_BAND = 4, HASHES = BANDS * HASHES_PER_BAND };
+#include "../corpus/minhash.h"
 
-// Two documents agree on each least hash as often as they share shingles.
 typedef struct {
     uint32_t least[HASHES];
 } signature;
@@ -20,7 +19,7 @@ typedef struct {
 
 static int needed_hashes(wm_task *task) {
     double threshold = wm_param_double(task, "threshold", 0.8);
-    int needed = HASHES_PER_BAND;
+    int needed = BAND_HASHES;
     if (!(threshold >= 0 && threshold <= 1))
         wm_fail(task, "-D threshold must be from 0 to 1");
     while (needed < threshold * (int)HASHES)

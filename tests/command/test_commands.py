@@ -109,6 +109,7 @@ def test_new_job_runs(warpmill):
     ("example", "feed", "expected"),
     [
         ("dedup-near", b'{"text":"a"}\n{"text":"A"}\n', b'{"text":"a"}\n'),
+        ("near-duplicates", b"x\ta\ny\tA\n", b"x\ty\t1.0\n"),
         ("components", b"5 3\n", b"3\t3\n5\t3\n"),
         ("page-view-count", b'a - - [1/Jan/2026:00:00:00] "GET /x HTTP/1.0" 200 1\n', b"/x\t1\n"),
     ],
