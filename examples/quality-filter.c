@@ -1,8 +1,8 @@
 // Keeps the rows whose -D field=text passes Gopher's rules and C4's, and counts what each drops.
 // -D rules=quality,repetition,c4 chooses among them. docs/corpus.md lists their thresholds.
-#include "corpus/c4.h"
-#include "corpus/quality.h"
-#include "corpus/repetition.h"
+#include "corpus-headers/c4.h"
+#include "corpus-headers/quality.h"
+#include "corpus-headers/repetition.h"
 
 static bool is_chosen(wm_task *task, wm_bytes wanted) {
     wm_bytes rest = wm_param(task, "rules", "quality,repetition,c4");

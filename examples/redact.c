@@ -1,6 +1,6 @@
 // Replaces e-mail and IP addresses in -D field=text, and keeps every other byte of each row.
 // -D email=TEXT and -D ip=TEXT take their places, and -D address=PATTERN finds them.
-#include "corpus/document.h"
+#include "corpus-headers/document.h"
 
 // These scripts have no spaces, or none before a particle, so an address beside them ends where the
 // script changes.

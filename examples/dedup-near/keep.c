@@ -1,5 +1,5 @@
 // Writes the rows that are first in their clusters, or in none.
-#include "../corpus/document.h"
+#include "../corpus-headers/document.h"
 
 WM_SIDE(parents, int64_t, int64_t);
 

@@ -2,7 +2,7 @@
 // them alone, so a page with a million copies costs no more than a million pages.
 #include "shingles.h"
 
-#include "../corpus/minhash.h"
+#include "../corpus-headers/minhash.h"
 
 WM_PAIRS(uint64_t, int64_t);
 WM_OUTPUT(int64_t, int64_t);

@@ -1,5 +1,5 @@
 // A shingle is SHINGLE words or characters in a row, or all of a shorter text.
-#include "../corpus/document.h"
+#include "../corpus-headers/document.h"
 
 // main.c sets these.
 #ifndef SHINGLE

@@ -1,5 +1,5 @@
 // The number of the first record with each text. The key is all of the text, so no hash can err.
-#include "../corpus/document.h"
+#include "../corpus-headers/document.h"
 
 WM_PAIRS(wm_bytes, int64_t);
 WM_OUTPUT(int64_t, wm_none);

@@ -1,5 +1,5 @@
 // Writes the first rows, in their order.
-#include "../corpus/document.h"
+#include "../corpus-headers/document.h"
 
 WM_SIDE(firsts, int64_t, wm_none);
 

@@ -1,6 +1,6 @@
 enum { BANDS = 32, BAND_HASHES = 4, HASHES = BANDS * BAND_HASHES };
 
-#include "../corpus/minhash.h"
+#include "../corpus-headers/minhash.h"
 
 typedef struct {
     uint32_t least[HASHES];

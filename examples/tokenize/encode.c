@@ -1,5 +1,5 @@
 // Writes each document's tokens, the least significant byte first.
-#include "../corpus/document.h"
+#include "../corpus-headers/document.h"
 #include "bpe.h"
 
 // main.c sets these.

@@ -121,6 +121,13 @@ def test_new_flow_brings_what_it_shares(warpmill, example, feed, expected):
     warpmill("new", "flows/mine", "--from", example).failed("flows/mine", "exists")
 
 
+@pytest.mark.parametrize(("name", "example"), [("mine", "near-duplicates"), ("mine.c", "redact")])
+def test_new_leaves_a_users_corpus_alone(warpmill, name, example):
+    Path("corpus").mkdir()
+    warpmill("new", name, "--from", example).succeeded()
+    assert names("corpus") == []
+
+
 def test_new_job_brings_its_header(warpmill):
     Path("jobs").mkdir()
     warpmill("new", "jobs/mine.c", "--from", "sessions").succeeded()
