@@ -1,5 +1,5 @@
 // MinHash: two documents agree on each least hash as often as they share shingles.
-// Define BANDS and BAND_HASHES first.
+// Define BANDS, BAND_HASHES, the type `shingles`, hash_shingle and next_shingle first.
 #include <warpmill/job.h>
 
 // So many shingles fit in a GPU thread's registers, and take each hash together.
@@ -28,6 +28,21 @@ static void lower_bands(const uint32_t *lows, const uint32_t *highs, uint32_t *l
         uint32_t *own = least + band * BAND_HASHES;
         lower_hashes(lows, &state, own, HALF);
         lower_hashes(highs, &state, own + HALF, BAND_HASHES - HALF);
+    }
+}
+
+static void find_least_hashes(wm_task *task, shingles all, uint32_t *least) {
+    for (int i = 0; i < BANDS * BAND_HASHES; i++)
+        least[i] = UINT32_MAX;
+    uint32_t lows[BLOCK], highs[BLOCK];
+    for (bool has_more = true; has_more;) {
+        for (int at = 0; at < BLOCK; at++) {
+            uint64_t hash = hash_shingle(&all);
+            lows[at] = (uint32_t)hash;
+            highs[at] = (uint32_t)(hash >> 32);
+            has_more = next_shingle(task, &all);
+        }
+        lower_bands(lows, highs, least);
     }
 }
 

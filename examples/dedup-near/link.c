@@ -11,20 +11,8 @@ static void sign(wm_task *task, wm_bytes row) {
     wm_bytes text;
     if (!read_text(task, &text))
         return;
-    uint32_t lows[BLOCK], highs[BLOCK];
     uint32_t *least = wm_scratch(task, uint32_t, BANDS * BAND_HASHES);
-    for (int i = 0; i < BANDS * BAND_HASHES; i++)
-        least[i] = UINT32_MAX;
-    shingles all = open_shingles(task, text);
-    for (bool has_more = true; has_more;) {
-        for (int at = 0; at < BLOCK; at++) {
-            uint64_t hash = hash_shingle(&all);
-            lows[at] = (uint32_t)hash;
-            highs[at] = (uint32_t)(hash >> 32);
-            has_more = next_shingle(task, &all);
-        }
-        lower_bands(lows, highs, least);
-    }
+    find_least_hashes(task, open_shingles(task, text), least);
     for (int band = 0; band < BANDS; band++)
         wm_emit(task, hash_band(least, band), wm_record_number(task));
 }

@@ -1,3 +1,5 @@
+#include "shingles.h"
+
 enum { BANDS = 32, BAND_HASHES = 4, HASHES = BANDS * BAND_HASHES };
 
 #include "../corpus-headers/minhash.h"
