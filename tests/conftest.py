@@ -5,6 +5,7 @@ import importlib.util
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -30,7 +31,15 @@ def has_gpu():
     return not is_hidden and any(Path("/dev").glob("nvidia[0-9]*"))
 
 
+def keep_ignored_signals_from_children():
+    """Under nohup or in the background, some are ignored. A child inherits that, but no handler."""
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 def pytest_configure(config):
+    keep_ignored_signals_from_children()
     os.environ.setdefault("WARPMILL_CACHE", str(BUILD / "test-cache"))
     # One process should not load two versions of Arrow.
     if pyarrow := importlib.util.find_spec("pyarrow"):

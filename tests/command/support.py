@@ -59,9 +59,8 @@ class Command:
 
     def spawn(self, *args, env=None, file_limit=None, ignore=(), launcher=(), **options):
         def prepare():
-            # The tests themselves may run under nohup, or in the background.
-            for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD:
-                signal.signal(number, signal.SIG_IGN if number in ignore else signal.SIG_DFL)
+            for number in ignore:
+                signal.signal(number, signal.SIG_IGN)
             if file_limit:
                 resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
 
@@ -69,9 +68,10 @@ class Command:
         environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
         if RANKS and args[:1] in (("run",), ("streaming",)):
             args = args[0], "--devices", ",".join("0" * RANKS), *args[1:]
-        process = Process(
-            [*launcher, WARPMILL, *args], env=environment, preexec_fn=prepare, **options
-        )
+        # With preexec_fn, Python forks this large process, which takes longer than most runs.
+        if ignore or file_limit:
+            options["preexec_fn"] = prepare
+        process = Process([*launcher, WARPMILL, *args], env=environment, **options)
         self.started.append(process)
         return process
 
