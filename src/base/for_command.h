@@ -15,6 +15,9 @@ wm_status wm__hadoop_fs(const char *const *args, int fd);
  * job. */
 const char *wm__job_translation(const wm_job *job);
 
+/* The bytes that a text such as 512M stands for, or 0 if it is no size. */
+uint64_t wm__parse_size(const char *text);
+
 #pragma GCC visibility pop
 
 #endif

@@ -25,14 +25,22 @@ static void shorten_cuda_start(void) {
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // Failing only costs that time.
 }
 
-// Decoders free a split's buffers and ask for them again, and new pages are slow. These are the
-// limits that glibc would reach by itself, after one large block. Failing only costs time.
-static void keep_freed_pages(const call *given) {
+// Failing only costs time or some memory.
+static void keep_freed_blocks(int largest) {
+    (void)mallopt(M_MMAP_THRESHOLD, largest);
+    (void)mallopt(M_TRIM_THRESHOLD, 2 * largest);
+}
+
+// Left alone, glibc keeps freed blocks as large as the largest so far, up to 32 MiB.
+static void limit_freed_pages(const call *given) {
+    const char *budget = NULL;
     for (int i = 0; i < given->nsettings; i++)
         if (strcmp(option_name(given->settings[i]), "--memory") == 0)
-            return; // A small budget has no room for them.
-    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    (void)mallopt(M_TRIM_THRESHOLD, 64 << 20);
+            budget = given->settings[i].value;
+    if (!budget)
+        keep_freed_blocks(32 << 20); // Decoders ask for a split's buffers again and again.
+    else if (wm__parse_size(budget) < 1 << 30)
+        keep_freed_blocks(1 << 20); // A few long records would overdraw so small a budget.
 }
 
 int run_command(int count, char **args) {
@@ -44,7 +52,7 @@ int run_command(int count, char **args) {
                                "run needs a job, an input and an output (a new folder, or -), as "
                                "in: warpmill run wordcount books/ out/");
     if (exit_status == 0)
-        keep_freed_pages(&given);
+        limit_freed_pages(&given);
     if (exit_status == 0 && given.debug)
         exit_status = ensure_sanitizer("run", count, args);
     if (exit_status == 0)

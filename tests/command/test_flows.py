@@ -168,5 +168,5 @@ def test_the_installed_command_and_exports(prefix):
         for name in ("warpmill.h", "flow.h", "array.h")
     )
     declared = set(re.findall(r"^\w[\w *]*\b(wm_\w+)\(", headers, re.M))
-    for_command = {"wm__hadoop_fs", "wm__job_translation"}
+    for_command = {"wm__hadoop_fs", "wm__job_translation", "wm__parse_size"}
     assert exported == declared - {"wm_main"} | for_command

@@ -1,5 +1,6 @@
 #include "engine/core/option_types.h"
 
+#include "base/for_command.h"
 #include "base/hash.h"
 #include "engine/core/hadoop_options.h"
 #include "storage/age/age.h"
@@ -62,6 +63,12 @@ static wm_status parse_size(wm__option_value given, void *bytes) {
         return wm__refuse_value(given, "a size such as 512M or 8G");
     return set_in_range(given, number < (double)WM__NO_LIMIT ? (uint64_t)number : UINT64_MAX,
                         " bytes", bytes);
+}
+
+uint64_t wm__parse_size(const char *text) {
+    uint64_t bytes = 0;
+    const wm__option_value given = {.name = "size", .value = text, .most = WM__NO_LIMIT};
+    return parse_size(given, &bytes) == WM_OK ? bytes : 0;
 }
 
 const wm__option_type wm__count_option = {parse_count, .bytes = sizeof(uint64_t)};
