@@ -25,14 +25,14 @@ static void shorten_cuda_start(void) {
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // Failing only costs that time.
 }
 
-// Failing only costs time or some memory.
+// A limit that glibc refuses only costs time or some memory.
 static void keep_freed_blocks(int largest) {
     (void)mallopt(M_MMAP_THRESHOLD, largest);
     (void)mallopt(M_TRIM_THRESHOLD, 2 * largest);
 }
 
 // Left alone, glibc keeps freed blocks as large as the largest so far, up to 32 MiB.
-static void limit_freed_pages(const call *given) {
+static void limit_freed_blocks(const call *given) {
     const char *budget = NULL;
     for (int i = 0; i < given->nsettings; i++)
         if (strcmp(option_name(given->settings[i]), "--memory") == 0)
@@ -52,7 +52,7 @@ int run_command(int count, char **args) {
                                "run needs a job, an input and an output (a new folder, or -), as "
                                "in: warpmill run wordcount books/ out/");
     if (exit_status == 0)
-        limit_freed_pages(&given);
+        limit_freed_blocks(&given);
     if (exit_status == 0 && given.debug)
         exit_status = ensure_sanitizer("run", count, args);
     if (exit_status == 0)
