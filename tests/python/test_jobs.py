@@ -161,9 +161,7 @@ def test_python_runs_during_a_job_and_can_end_it(mill, tmp_path, capsys):
 
 
 def test_ctrl_c_stops_a_run_whose_progress_shows(tmp_path):
-    script = """import signal, sys, warpmill
-# What a shell starts in the background ignores it.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+    script = """import sys, warpmill
 try:
     warpmill.run(sys.argv[1], None, "out", params={"rows": 10**13})
 except KeyboardInterrupt:
